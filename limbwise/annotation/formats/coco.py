@@ -69,7 +69,7 @@ class CocoFile:
             "people",
             (
                 {"id": one.id, "uuid": one.uuid, "name": one.name}
-                | {"confirmed_by": project.people.confirmed_by(one.id), "fields": project.people.fields(one.id)}
+                | {"confirmed_by": project.people.confirmed_by(one.id), "fields": project.sharing.shared_fields(one.id)}
                 for one in dict.fromkeys(track.person for track in tracks)
                 if one
             ),

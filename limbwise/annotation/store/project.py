@@ -18,6 +18,7 @@ from limbwise.annotation.store.poses import Poses
 from limbwise.annotation.store.proposals import Run
 from limbwise.annotation.store.prostheses import Prostheses
 from limbwise.annotation.store.review import Review
+from limbwise.annotation.store.sharing import Sharing
 from limbwise.annotation.store.team import Team
 from limbwise.annotation.store.track_edits import TrackEdits
 from limbwise.annotation.store.videos import Video, Videos
@@ -33,6 +34,7 @@ class Project:
         self.history = History(self._database)
         self.videos = Videos(self._database, self.history)
         self.people = People(self._database, self.history)
+        self.sharing = Sharing(self._database)
         self.prostheses = Prostheses(self._database, self.history)
         self.poses = Poses(self._database, self.videos, self.people)
         self.track_edits = TrackEdits(self._database, self.history, self.people, self.prostheses)
