@@ -1,5 +1,6 @@
 """Open projects and videos. Reading and writing files has a worker of its own, which waits for no model."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QUrl, Signal
@@ -30,6 +31,8 @@ class Documents(QObject):
         super().__init__()
         self._session, self._modelling, self._settings, self._window = session, modelling, settings, window
         self._sample_project = user.data_folder() / "projects" / "Sample"
+        self._own_project = self._remembered("own_project") or self._sample_project.with_name("My project")
+        """Where videos go while the sample, or no project, is shown. Other windows cannot change it."""
         self.link = WorkerLink()
         self.link.failed.connect(session.complain)
 
@@ -41,18 +44,22 @@ class Documents(QObject):
         elif path.is_dir() and any(one.suffix[1:].lower() in SUFFIXES for one in path.iterdir()):
             self.add_folder(path)
         else:
-            self.link.submit(Running(f"Opening {path.name}", OpenVideo(path.absolute()), on_done=self._add_own))
+            add = partial(self._add_to, self._destination)
+            self.link.submit(Running(f"Opening {path.name}", OpenVideo(path.absolute()), on_done=add))
 
     def add_folder(self, folder: Path) -> None:
         def add(opened: Opened) -> None:
             session = self._session
-            if opened.sources and self.use_own() and session.project:
+            if opened.sources:
+                if not (self._use_destination(destination, folder) and session.project):
+                    return
                 with session.project.transaction():
                     videos = [session.project.videos.add(source) for source in opened.sources]
                 session.show_video(videos[0].id)
             skipped = f" Skipped {len(opened.refused)}, such as {opened.refused[0]}" if opened.refused else ""
             session.told.emit(f"Added {counted(len(opened.sources), 'video')}.{skipped}", bool(skipped))
 
+        destination = self._destination
         self.link.submit(Running(f"Adding {folder.name}", OpenFolder(folder.absolute()), on_done=add))
 
     def ask_for_folder(self) -> None:
@@ -129,15 +136,32 @@ class Documents(QObject):
         self._modelling.link.cancel_all()
         self._session.use_project(project)
         self._settings.setValue("last_project", str(folder))
-        if folder != self._sample_project.resolve():
+        is_hand_out = project.setting("copy") is not None
+        if folder != self._sample_project.resolve() and not is_hand_out:
+            self._own_project = folder
             self._settings.setValue("own_project", str(folder))
         return True
 
-    def use_own(self) -> bool:
-        return self._use(self._remembered("own_project") or self._sample_project.with_name("My project"))
+    @property
+    def _destination(self) -> Path:
+        """The project that new videos go into: the one shown, unless that is the sample."""
+        project = self._session.project
+        if project and project.folder != self._sample_project.resolve():
+            return project.folder
+        return self._own_project.resolve()
 
-    def _add_own(self, source: Source) -> None:
-        if self.use_own():
+    def use_own(self) -> bool:
+        return self._use(self._destination)
+
+    def _use_destination(self, destination: Path, added: Path) -> bool:
+        """Open the project that `added` was meant for, unless the user has turned to another while it was read."""
+        if destination != self._destination:
+            self._session.complain(f"{added.name} was not added, since another project was opened meanwhile.")
+            return False
+        return self._use(destination)
+
+    def _add_to(self, destination: Path, source: Source) -> None:
+        if self._use_destination(destination, source.path):
             self._add(source)
 
     def _add(self, source: Source, frame: int | None = None) -> None:
