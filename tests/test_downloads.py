@@ -1,7 +1,10 @@
 """Downloads, against a stand-in hub on this machine."""
 
 import http.server
+import os
+import select
 import socket
+import socketserver
 import threading
 
 import huggingface_hub.constants
@@ -23,6 +26,9 @@ class Hub(http.server.BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         self.server.requests += 1
+        if self.server.status:
+            self.send_error(self.server.status)
+            return
         self.is_weights = self.path.endswith("safetensors")
         self.send_response(200)
         self.send_header("X-Repo-Commit", MODEL.revision)
@@ -42,6 +48,35 @@ class Hub(http.server.BaseHTTPRequestHandler):
         pass
 
 
+class SocksProxy(socketserver.BaseRequestHandler):
+    """Speaks SOCKS5, and joins every client to the stand-in hub."""
+
+    def handle(self):
+        client = self.request
+        client.recv(256)
+        client.sendall(b"\x05\x00")  # No password is needed.
+        client.recv(256)
+        client.sendall(b"\x05\x00\x00\x01" + bytes(6))  # Connected.
+        self.server.connections += 1
+        with socket.create_connection(self.server.hub) as upstream:
+            while ready := select.select([client, upstream], [], [], 5)[0]:
+                if not (data := ready[0].recv(1 << 16)):
+                    return
+                (upstream if ready[0] is client else client).sendall(data)
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    """The hub's client reads the environment once, when its session is made."""
+    for kind in ("http", "https", "all", "no"):
+        monkeypatch.delenv(f"{kind}_proxy", raising=False)
+        monkeypatch.delenv(f"{kind}_proxy".upper(), raising=False)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    huggingface_hub.close_session()
+    yield
+    huggingface_hub.close_session()
+
+
 def point_hub_at(port, tmp_path, monkeypatch):
     template = f"http://127.0.0.1:{port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
     monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", f"http://127.0.0.1:{port}")
@@ -54,7 +89,8 @@ def point_hub_at(port, tmp_path, monkeypatch):
 def server(tmp_path, monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.breaks, server.go_on = 0, False, threading.Event()
-        threading.Thread(target=server.serve_forever).start()
+        server.status = None
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         point_hub_at(server.server_port, tmp_path, monkeypatch)
         yield server
         server.go_on.set()
@@ -101,6 +137,53 @@ def test_no_network_before_the_first_download_gets_one_message(dead_port, tmp_pa
     assert capfd.readouterr().err == ""
 
 
+def test_a_download_goes_through_a_socks_proxy(server, monkeypatch):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), SocksProxy) as proxy:
+        proxy.hub, proxy.connections = server.server_address, 0
+        threading.Thread(target=proxy.serve_forever, args=(0.02,)).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        try:
+            folder = finish(hub.fetch(MODEL, ["config.json"]))
+        finally:
+            proxy.shutdown()
+    assert (folder / "config.json").read_text() == "{}"
+    assert proxy.connections
+
+
+@pytest.mark.parametrize(
+    ("scheme", "cause"),
+    [("socks5", "proxy socks5://127.0.0.1"), ("http", "proxy http://127.0.0.1"), ("socks", "begins with socks://")],
+)
+def test_a_proxy_that_fails_is_named_without_its_password(server, dead_port, monkeypatch, scheme, cause):
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@127.0.0.1:{dead_port}")
+    with pytest.raises(LimbwiseError, match=cause) as failure:
+        finish(hub.fetch(MODEL))
+    assert "ALL_PROXY" in str(failure.value)
+    assert "secret" not in str(failure.value)
+    assert "internet" not in str(failure.value)
+
+
+def test_offline_mode_is_named_as_the_cause(server, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(LimbwiseError, match="switched off by HF_HUB_OFFLINE"):
+        finish(hub.fetch(MODEL))
+    assert server.requests == 0
+
+
+@pytest.mark.parametrize(("status", "cause"), [(404, "no such public model"), (403, "refused"), (503, "busy")])
+def test_a_refusal_is_named_as_the_cause(server, status, cause):
+    server.status = status
+    with pytest.raises(LimbwiseError, match=f"{cause}.*HTTP {status}"):
+        finish(hub.fetch(MODEL))
+
+
+def test_a_cache_that_cannot_be_written_is_named_as_the_cause(server, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "file"))
+    with pytest.raises(LimbwiseError, match=r"cannot be saved.*HF_HOME"):
+        finish(hub.fetch(MODEL))
+
+
 def test_a_folder_stands_in_for_the_hub(tmp_path, monkeypatch):
     monkeypatch.setenv(offline.VARIABLE, str(tmp_path))
     (tmp_path / "stand-in").mkdir()
@@ -117,3 +200,14 @@ def test_the_sample_without_a_network_gets_one_message(tmp_path, monkeypatch):
     with pytest.raises(LimbwiseError, match="sample clip could not be downloaded"):
         finish(sample.open_sample())
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_sample_names_a_proxy_that_fails(dead_port, tmp_path, monkeypatch):
+    monkeypatch.setattr(sample, "user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{dead_port}/simple")
+    for name in ("PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX", offline.VARIABLE):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{dead_port}")
+    with pytest.raises(LimbwiseError, match="the proxy"):
+        finish(sample.open_sample())

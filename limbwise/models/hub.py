@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from tqdm import tqdm
 
 from limbwise import offline
 from limbwise.errors import LimbwiseError
+from limbwise.models.download_errors import explain_failure
 from limbwise.progress import Progress
 
 FILES = ("config.json", "model.safetensors")
@@ -46,6 +47,11 @@ def is_there(model: HubModel) -> bool:
     return all(isinstance(try_to_load_from_cache(model.repository, n, revision=model.revision), str) for n in FILES)
 
 
+def is_switched_off() -> bool:
+    """Say whether the environment forbids the hub's client to download."""
+    return constants.is_offline_mode()
+
+
 def fetch(model: HubModel, files: Sequence[str] = FILES) -> Generator[Progress, None, Path]:
     """Return the model's folder. The network is touched only for a file that this machine lacks."""
     if root := offline.folder():
@@ -64,6 +70,7 @@ def fetch(model: HubModel, files: Sequence[str] = FILES) -> Generator[Progress, 
 def _download(model: HubModel, name: str) -> Generator[Progress, None, str]:
     """Download on a thread, since the hub's client reports by callback. Closing the generator stops it."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    url = hf_hub_url(model.repository, name, revision=model.revision)
     stopped = threading.Event()
     result: Future[str] = Future()
     done = total = 0.0
@@ -83,7 +90,7 @@ def _download(model: HubModel, name: str) -> Generator[Progress, None, str]:
     def run() -> None:
         try:
             # This fails at once without a network, where the download would retry for half a minute.
-            get_hf_file_metadata(hf_hub_url(model.repository, name, revision=model.revision))
+            get_hf_file_metadata(url)
             result.set_result(hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=Meter))
         except BaseException as error:
             result.set_exception(error)
@@ -96,11 +103,6 @@ def _download(model: HubModel, name: str) -> Generator[Progress, None, str]:
     finally:
         stopped.set()
     if error := result.exception():
-        cause = getattr(error, "strerror", None) or (
-            "the connection broke off" if done else "huggingface.co cannot be reached, or refused it"
-        )
-        raise LimbwiseError(
-            f"{model.repository}: the model could not be downloaded: {cause}. It is needed once: connect to the "
-            f"internet and try again, or see 'limbwise doctor' for a machine that is never online."
-        ) from error
+        cause = explain_failure(error, url, has_begun=done > 0)
+        raise LimbwiseError(f"{model.repository}: the model could not be downloaded: {cause}") from error
     return result.result()

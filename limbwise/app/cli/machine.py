@@ -70,6 +70,8 @@ def _downloads() -> Iterator[Finding]:
         else:
             yield _NOTE, f"{name} is missing. It is downloaded on first use, or now by 'limbwise models fetch'."
     if not folder and not all(there.values()):
+        if hub.is_switched_off():
+            yield _NOTE, "HF_HUB_OFFLINE (or TRANSFORMERS_OFFLINE) is set, so no model can be downloaded. Unset it."
         yield (
             _NOTE,
             f"If this machine is never online, fetch them on another, and copy them to {offline.usual_folder()}",
@@ -82,9 +84,11 @@ def _device() -> Iterator[Finding]:
         return
     import torch
 
-    from limbwise.models.devices import choose_device
+    from limbwise.models.devices import choose_device, explain_cpu_fallback
 
-    if (device := choose_device()).type != "cpu":
+    if reason := explain_cpu_fallback():
+        yield _NOTE, reason
+    elif (device := choose_device()).type != "cpu":
         yield _FINE, f"Models run on the GPU, through {device.type.upper()}."
     elif not shutil.which("nvidia-smi"):
         yield _NOTE, "No GPU was found, so models run on the CPU. That needs no fix."
