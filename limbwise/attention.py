@@ -14,7 +14,7 @@ from limbwise.analysis.attention.exhibit import Exhibit, Settings
 from limbwise.analysis.attention.positions import Positions
 from limbwise.analysis.figures.drawing import figure_of
 from limbwise.analysis.figures.sheet import encoded
-from limbwise.annotation.files import replacing
+from limbwise.annotation.outputs import write_file
 from limbwise.annotation.pictures import read_picture
 from limbwise.app.cli.terminal import run
 from limbwise.app.jobs import inspecting, model_library
@@ -87,5 +87,5 @@ def save(drawn: Figure, path: str | PathLike[str]) -> None:
     """Write a PDF, SVG or PNG with its fonts embedded."""
     if (suffix := Path(path).suffix.lower()) not in (".pdf", ".svg", ".png"):
         raise LimbwiseError(f"{fspath(path)}: its name must end in one of .pdf, .svg, .png.")
-    with replacing(Path(path)) as partial:
+    with write_file(Path(path), []) as partial:
         partial.write_bytes(encoded(drawn, suffix[1:]))

@@ -21,9 +21,10 @@ settings.load_profile(os.environ.get("EXAMPLES", "seeded"))
 
 
 @pytest.fixture(autouse=True)
-def own_data_folder(tmp_path, monkeypatch):
+def own_data_folder(tmp_path_factory, monkeypatch):
     """Keep the tests out of the developer's own projects and settings."""
-    monkeypatch.setattr(account, "data_folder", lambda: tmp_path / "user data")
+    folder = tmp_path_factory.mktemp("home") / "user data"
+    monkeypatch.setattr(account, "data_folder", lambda: folder)
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,16 @@
-"""Output that appears whole or not at all."""
+"""Write files and folders so that they appear whole or not at all.
+
+These functions replace whatever they are given, so they are for Limbwise's own files. An output that the user names
+goes through `outputs.py`.
+"""
 
 import os
 import re
-import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+from limbwise.annotation import partials
 from limbwise.errors import LimbwiseError
 
 
@@ -29,45 +32,42 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a new file beside `path`, which takes its place only if the block ends well.
+    """Yield a new file beside `path`, which takes its place only if the block ends well.
 
     The file is made on entry, so work done inside the block never starts for an output that cannot be written.
     """
-    partial = path.parent / f".limbwise-{uuid.uuid4().hex[:12]}.partial"
-    try:
-        with writing(path):
-            if path.is_dir():
-                raise LimbwiseError(f"{path}: cannot be written: it is a folder.")
-            if not path.parent.is_dir():
-                raise LimbwiseError(f"{path}: cannot be written: there is no folder {path.parent}.")
+    with writing(path):
+        if path.is_dir():
+            raise LimbwiseError(f"{path}: cannot be written: it is a folder.")
+        _check_parent(path)
+        with partials.reserve(path.parent) as partial:
             partial.touch()
             yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+            move_into_place(partial, path)
+
+
+def move_into_place(partial: Path, path: Path) -> None:
+    """Flush a finished file to the disk, and only then give it its name."""
+    with partial.open("rb+") as file:
+        os.fsync(file.fileno())
+    partial.replace(path)
 
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """Give a hidden folder beside `folder`, which takes its name only if the block ends well."""
+    """Yield a hidden folder beside `folder`, which takes its name only if the block ends well."""
     folder = folder.absolute()
-    partial = folder.parent / f".limbwise-{uuid.uuid4().hex[:12]}.partial"
-    try:
-        with writing(folder):
-            if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-                raise LimbwiseError(f"{folder}: already exists. Give a new name, or an empty folder.")
-            if not folder.parent.is_dir():
-                raise LimbwiseError(f"{folder}: cannot be written: there is no folder {folder.parent}.")
+    with writing(folder):
+        partials.remove_abandoned([folder.parent, folder])
+        if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+            raise LimbwiseError(f"{folder}: already exists. Give a new name, or an empty folder.")
+        _check_parent(folder)
+        with partials.reserve(folder.parent) as partial:
             partial.mkdir()
             yield partial
             if folder.exists():
                 folder.rmdir()
             partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager
@@ -81,3 +81,8 @@ def output_folder(folder: Path) -> Iterator[None]:
         finally:
             if is_new and not any(folder.iterdir()):
                 folder.rmdir()
+
+
+def _check_parent(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise LimbwiseError(f"{path}: cannot be written: there is no folder {path.parent}.")

@@ -58,6 +58,15 @@ def _video_stream(container: InputContainer, path: Path) -> VideoStream:
     return streams[0]
 
 
+def read_tags(path: Path) -> dict[str, str] | None:
+    """Return a video's metadata, or None if the file is no video."""
+    with suppress(LimbwiseError), _open(path) as container:
+        stream = _video_stream(container, path)
+        # FFmpeg also opens a drawing, and anything that is merely named like a picture, but finds no size in them.
+        return dict(container.metadata) if stream.width else None
+    return None
+
+
 def index_file(path: Path) -> Generator[Progress, None, FileIndex]:
     length = path.stat().st_size
     if not length:

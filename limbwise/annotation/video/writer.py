@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
+from limbwise.annotation.video.origin import FILM_TAGS
 from limbwise.arrays import Image
 
 
@@ -18,6 +19,7 @@ def mp4_writer(path: Path, size: tuple[int, int], rate: float, padding: int = 0)
     """A picture of another size is shrunk to fit, and padded."""
     width, height = (side + side % 2 for side in size)
     with av.open(f"file:{path.absolute()}", "w", "mp4", options={"movflags": "faststart"}) as container:
+        container.metadata.update(FILM_TAGS)
         stream = container.add_stream(
             "libx264", Fraction(rate).limit_denominator(1001), {"crf": "20", "preset": "veryfast"}
         )

@@ -9,7 +9,7 @@ import typer
 from limbwise.analysis.attention.choices import keypoint_row
 from limbwise.analysis.attention.exhibit import Settings, read_exhibit
 from limbwise.annotation.exporting import faces
-from limbwise.annotation.files import replacing
+from limbwise.annotation.outputs import check_outputs, write_file
 from limbwise.annotation.skeleton import NAMES
 from limbwise.annotation.store.folder import is_project
 from limbwise.annotation.store.project import Project
@@ -57,8 +57,7 @@ def attention(
         raise LimbwiseError(f"{out}: its name must end in one of {', '.join(_SUFFIXES)}.")
     if frames and (out.suffix.lower() != ".mp4" or at or arrays or len(inputs) > 1):
         raise LimbwiseError("--frames makes an .mp4 of one video, and goes with neither --at nor --arrays.")
-    for path, source in ((path, source) for path in (out, arrays) for source in inputs if path):
-        arguments.distinct(path, source)
+    check_outputs([path for path in (out, arrays) if path], inputs)
     names = tuple(dict.fromkeys(NAMES[keypoint_row(name, NAMES)] for name in keypoint or ()))
     chosen: dict[str, Any] = {
         "figure": figure,
@@ -141,7 +140,7 @@ def _again(path: Path, out: Path, chosen: dict[str, Any]) -> None:
     exhibit = read_exhibit(path)
     if out.suffix.lower() == ".mp4":
         raise LimbwiseError(f"{out}: a sweep is made from the pictures, not from saved numbers.")
-    with replacing(out) as partial, understood(path, "the numbers of a figure"):
+    with write_file(out, [path]) as partial, understood(path, "the numbers of a figure"):
         partial.write_bytes(
             encoded(figure_of(replace(exhibit, settings=replace(exhibit.settings, **chosen))), out.suffix[1:].lower())
         )

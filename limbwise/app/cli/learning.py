@@ -9,8 +9,9 @@ import typer
 
 from limbwise.analysis import tables
 from limbwise.analysis.comparison import Comparison
-from limbwise.annotation.files import replacing
 from limbwise.annotation.formats.coco_dataset import read_dataset
+from limbwise.annotation.formats.coco_reader import POSE_MASKS
+from limbwise.annotation.outputs import write_file
 from limbwise.app.cli import arguments
 from limbwise.app.cli.opening import existing
 from limbwise.app.cli.options import DeviceOption, ModelOption, ProjectArgument, ProjectModelOption
@@ -32,8 +33,7 @@ def predict(
 ) -> None:
     """Propose keypoints in the true boxes of a COCO set."""
     entries = read_dataset(dataset)
-    arguments.distinct(out, dataset)
-    with replacing(out) as partial:
+    with write_file(out, [dataset, dataset.with_name(POSE_MASKS), model]) as partial:
         from limbwise.app.jobs.predict import predict as predict_job
         from limbwise.app.jobs.toolbox import Toolbox
 

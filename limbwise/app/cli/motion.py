@@ -8,8 +8,8 @@ import numpy as np
 import typer
 
 from limbwise.annotation import lengths
-from limbwise.annotation.files import replacing
 from limbwise.annotation.formats.arrays_2d import read_flat
+from limbwise.annotation.outputs import check_outputs, write_file
 from limbwise.annotation.rig import Kind, slot_names
 from limbwise.annotation.store.folder import is_project
 from limbwise.annotation.store.project import Project
@@ -26,9 +26,8 @@ def lift(
     out: Annotated[Path, typer.Option(metavar="OUT.npz", help="Gets joints, names and states.")],
 ) -> None:
     """Lift 2D joints to 3D."""
-    arguments.distinct(out, source)
     flat = read_flat(source)
-    with replacing(out) as partial, partial.open("wb") as file:
+    with write_file(out, [source]) as partial, partial.open("wb") as file:
         from limbwise.app.jobs.measure import lifted
 
         is_guess = np.isnan(flat.places[..., 0]) & (flat.kinds == Kind.OBSERVED)
@@ -61,11 +60,11 @@ def gait(
     from limbwise.app.jobs import gait_files
 
     outs = tuple(dict.fromkeys(out or ()))
+    inputs = [Path(given) for given in (source, before) if given]
     for path in (*outs, *filter(None, [measures])):
         if path.suffix.lower() not in (suffixes := gait_files.SUFFIXES if path in outs else (".csv",)):
             raise LimbwiseError(f"{path}: its name must end in {', '.join(suffixes)}.")
-        for given in (source, *map(Path, filter(None, [before]))):
-            arguments.distinct(path, given)
+        check_outputs([path], inputs)
     if before and not any(path.suffix.lower() == ".pdf" for path in outs):
         raise LimbwiseError("--before is compared in the report. Give --out report.pdf.")
     if is_project(source):
@@ -86,5 +85,5 @@ def gait(
             raise LimbwiseError(f"{source}: is no project. --video, --person, --frames and --height are for one.")
         about = arguments.markers(marker or ()), arguments.anatomy(limb or ()), arguments.limbs(prosthesis or ())
         study, *others = (gait_files.study_markers(Path(one), *about) for one in (source, before) if one)
-        gait_files.write_files(study, outs, measures, next(iter(others), None))
+        gait_files.write_files(study, inputs, outs, measures, next(iter(others), None))
     typer.echo(json.dumps(summary.plain(study), indent=1) if as_json else summary.as_text(study))

@@ -11,8 +11,8 @@ import typer
 
 from limbwise.analysis import tables
 from limbwise.analysis.tables import Table
-from limbwise.annotation.files import replacing
-from limbwise.app.cli import arguments
+from limbwise.annotation.formats.coco_reader import POSE_MASKS
+from limbwise.annotation.outputs import write_file
 from limbwise.app.cli.options import (
     DeviceOption,
     EveryOption,
@@ -50,7 +50,7 @@ def evaluate(
     """Score keypoints as the benchmarks do. Each file or model is a row of the tables."""
     if as_json + as_csv + as_latex > 1:
         raise LimbwiseError("Give one of --json, --csv and --latex. --out saves any number of forms.")
-    with _saving(out or [], [truth, *map(Path, results)]) as save:
+    with _saving(out or [], [truth, truth.parent / POSE_MASKS, *map(Path, results)]) as save:
         request = Evaluate(truth, tuple(results), split, every, seed, flip_test, device)
         report = run(evaluate_job(request, cache(_toolbox))).report
         save(report.tables)
@@ -70,8 +70,8 @@ def stats(
     """Count a project's videos, poses and people, by split, site of limb difference, gender and prosthesis use."""
     if plot and plot.suffix.lower() not in (".pdf", ".svg", ".png"):
         raise LimbwiseError(f"{plot}: its name must end in one of .pdf, .svg, .png.")
-    with _saving(out or [], []) as save, ExitStack() as files:
-        partial = plot and files.enter_context(replacing(plot))
+    with _saving(out or [], [project]) as save, ExitStack() as files:
+        partial = plot and files.enter_context(write_file(plot, [project]))
         counted = run(count(Count(project, proposals, every, seed, plot.suffix[1:].lower() if plot else None)))
         save(counted.tables)
         if partial:
@@ -82,10 +82,8 @@ def stats(
 @contextmanager
 def _saving(paths: Sequence[Path], inputs: Sequence[Path]) -> Iterator[Callable[[Sequence[Table]], None]]:
     """Refuse a bad name before the work, and not after it."""
-    for path, source in ((path, source) for path in paths for source in inputs):
-        arguments.distinct(path, source)
     with ExitStack() as files:
-        targets = [(tables.writer_for(path), files.enter_context(replacing(path))) for path in paths]
+        targets = [(tables.writer_for(path), files.enter_context(write_file(path, inputs))) for path in paths]
 
         def save(figures: Sequence[Table]) -> None:
             for written, partial in targets:

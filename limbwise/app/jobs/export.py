@@ -8,11 +8,11 @@ from pathlib import Path
 from limbwise.annotation.exporting import faces
 from limbwise.annotation.exporting.drawing import drawn
 from limbwise.annotation.exporting.splits import splits_of
-from limbwise.annotation.files import new_folder, plain_name, replacing
+from limbwise.annotation.files import plain_name
 from limbwise.annotation.formats import coco, labelme, mmpose, posetrack, tidy_csv, yolo
 from limbwise.annotation.formats.outgoing import Scope, Shot, Sink, Written, frames_in, shots, videos_in
+from limbwise.annotation.outputs import write_file, write_folder
 from limbwise.annotation.pictures import save_picture
-from limbwise.annotation.store.folder import FILE_NAME
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.store.videos import Video
 from limbwise.annotation.video.index import rate
@@ -39,14 +39,12 @@ _FOLDERS: dict[Format, type[Sink]] = {
 
 
 def export(request: Export) -> Task[Written]:
-    if request.out.name.startswith(FILE_NAME):
-        raise LimbwiseError(f"{request.out}: that is the name of a project's own file. Choose another.")
     if request.with_images and request.format in (Format.CSV, Format.MP4):
         raise LimbwiseError(f"--format {request.format} takes no --images.")
     with (
         Project(request.project) as project,
         project.transaction(),
-        (new_folder if request.is_folder else replacing)(request.out) as partial,
+        write_folder(request.out) if request.is_folder else write_file(request.out, [request.project]) as partial,
     ):
         scope = _scope(project, request)
         if request.format is Format.MP4:

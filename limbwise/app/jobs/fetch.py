@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from limbwise.annotation.files import output_folder, replacing
+from limbwise.annotation.store.ownership import check_unowned
 from limbwise.app.jobs import sample
 from limbwise.app.jobs.answers import Task
 from limbwise.app.jobs.messages import SamSize
@@ -26,5 +27,6 @@ def fetch_all(sizes: Iterable[SamSize], out: Path | None) -> Task[None]:
     if out:
         for count, (name, file) in enumerate(files.items()):
             yield Progress("Copying", count, len(files))
+            check_unowned(out / name)
             with output_folder((out / name).parent), replacing(out / name) as partial:
                 shutil.copyfile(file, partial)

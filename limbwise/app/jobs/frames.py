@@ -1,12 +1,12 @@
 """Save frames of a video as pictures."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import PIL.Image
 
-from limbwise.annotation.files import output_folder, replacing
+from limbwise.annotation.outputs import write_files
 from limbwise.annotation.video.source import Source
 from limbwise.app.jobs.answers import Task
 from limbwise.arrays import Image
@@ -21,8 +21,8 @@ def save_frames(
     """Read the frames in the order given. The files appear only when all have been read."""
     for frame in frames:
         source.check_frame(frame)
-    with output_folder(folder), closing(source.reader()) as reader, ExitStack() as files:
+    names = {frame: f"{frame:06d}.png" for frame in frames}
+    with write_files(folder, list(names.values()), [source.path]) as partial, closing(source.reader()) as reader:
         for count, frame in enumerate(frames):
             yield Progress("Saving frames", count, len(frames))
-            partial = files.enter_context(replacing(folder / f"{frame:06d}.png"))
-            PIL.Image.fromarray(edit(reader.read(frame), frame)).save(partial, "PNG", compress_level=3)
+            PIL.Image.fromarray(edit(reader.read(frame), frame)).save(partial / names[frame], "PNG", compress_level=3)

@@ -12,9 +12,9 @@ from limbwise.analysis.motion import summary
 from limbwise.analysis.motion.recording import Recording
 from limbwise.analysis.motion.study import Study, study_of
 from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.files import replacing
 from limbwise.annotation.formats.documents import text
 from limbwise.annotation.formats.trc import read_trc
+from limbwise.annotation.outputs import write_file
 from limbwise.annotation.paths import LEGS
 from limbwise.annotation.pose import Track
 from limbwise.annotation.skeleton import Limb
@@ -47,6 +47,7 @@ def study_markers(path: Path, markers: Mapping[str, str], anatomy: Anatomy | Non
 
 def write_files(
     study: Study,
+    inputs: Sequence[Path],
     outs: Sequence[Path],
     measures: Path | None = None,
     before: Study | None = None,
@@ -56,7 +57,7 @@ def write_files(
     """All appear, or none."""
     with ExitStack() as stack:
         for out in outs:
-            partial = stack.enter_context(replacing(out))
+            partial = stack.enter_context(write_file(out, inputs))
             if out.suffix.lower() == ".pdf":
                 from limbwise.analysis.figures.gait_report import Report, report_pdf  # matplotlib is slow to import.
 
@@ -64,7 +65,7 @@ def write_files(
             else:
                 partial.write_bytes(summary.WRITERS[out.suffix.lower()](study, out).encode(errors="replace"))
         if measures:
-            stack.enter_context(replacing(measures)).write_bytes(summary.measures_csv(study).encode())
+            stack.enter_context(write_file(measures, inputs)).write_bytes(summary.measures_csv(study).encode())
 
 
 def report_gait(request: ReportGait) -> Task[Study]:
@@ -88,7 +89,9 @@ def report_gait(request: ReportGait) -> Task[Study]:
         visits = [
             studies[one.id] for one in visits_of(project, track) if one.id in studies and studies[one.id].gait.strides
         ]
-    write_files(study, request.outs, request.measures, studies.get(request.before or 0), visits, plates)
+    write_files(
+        study, [request.project], request.outs, request.measures, studies.get(request.before or 0), visits, plates
+    )
     return study
 
 

@@ -10,9 +10,9 @@ from limbwise.analysis.attention.choices import MEAN
 from limbwise.analysis.attention.exhibit import Exhibit
 from limbwise.analysis.figures import sheet
 from limbwise.analysis.figures.drawing import figure_of
-from limbwise.annotation.files import replacing
 from limbwise.annotation.formats.documents import text
 from limbwise.annotation.model_file import digest_of
+from limbwise.annotation.outputs import write_file
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.index import rate
 from limbwise.annotation.video.source import Pictures
@@ -35,7 +35,9 @@ _LIFTED = ("poses3d", "lifter")
 def illustrate(request: Illustrate, toolbox: Toolbox) -> Task[bytes]:
     """Without an output, return a PNG to preview."""
     with ExitStack() as stack:
-        out, arrays = (path and stack.enter_context(replacing(path)) for path in (request.out, request.arrays))
+        inputs: list[Path | str] = [*{sitting.source.path for sitting in request.sittings}, *request.models]
+        inputs += [request.project] if request.project else []
+        out, arrays = (path and stack.enter_context(write_file(path, inputs)) for path in (request.out, request.arrays))
         project = stack.enter_context(Project(request.project)) if request.project else None
         gatherer = _Gatherer(request, toolbox, project, stack.enter_context(closing(Pictures())))
         if request.sweep == "frames" and out:

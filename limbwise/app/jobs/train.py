@@ -15,6 +15,7 @@ from limbwise.analysis.comparison import Comparison, errors_of
 from limbwise.annotation.examples import Example
 from limbwise.annotation.files import output_folder, replacing
 from limbwise.annotation.model_file import FILE_NAME
+from limbwise.annotation.outputs import check_outputs
 from limbwise.annotation.skeleton import END_NAMES, NAMES, mirrored
 from limbwise.annotation.video.source import Pictures
 from limbwise.app.jobs import model_library, stills
@@ -50,6 +51,7 @@ def train(request: Train, device: torch.device) -> Task[Outcome | None]:
 
     Of several processes, only the leader has an outcome.
     """
+    check_outputs([request.out / FILE_NAME], [*request.data, *filter(None, [request.model, request.backbone])])
     with assembled(device) as (crew, device), closing(Pictures()) as pictures, output_folder(request.out):
         torch.manual_seed(request.seed)
         base = yield from base_of(request)

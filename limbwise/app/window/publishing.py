@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from limbwise.annotation.files import replacing
 from limbwise.annotation.formats.outgoing import Written
+from limbwise.annotation.outputs import write_file
 from limbwise.app.jobs.messages import Count, Export, MakeRelease
 from limbwise.app.jobs.release import Counted
 from limbwise.app.window.dialogs.dataset import DatasetDialog
@@ -41,7 +41,7 @@ class Publishing:
             if project and session.project is project:
                 dialog = DatasetDialog(self._window, project, counted.tables, counted.plot, self._release)
                 dialog.save_tables.clicked.connect(
-                    lambda: ask_to_save_tables(dialog, session, counted.tables, "data set")
+                    lambda: ask_to_save_tables(dialog, session, counted.tables, "data set", [project.folder])
                 )
                 dialog.save_plot.clicked.connect(lambda: self._ask_to_plot(dialog, project.folder))
                 dialog.open()
@@ -53,7 +53,7 @@ class Publishing:
     def _ask_to_plot(self, parent: QWidget, project: Path) -> None:
         def save(counted: Counted) -> None:
             assert out
-            with replacing(out) as partial:
+            with write_file(out, [project]) as partial:
                 partial.write_bytes(counted.plot)
             self._session.told.emit(f"Saved {out}.", False)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from limbwise.analysis import tables
-from limbwise.annotation.files import replacing
+from limbwise.annotation.outputs import Inputs, write_file
 from limbwise.app.window.session import Session
 
 _TABLES = {"CSV": ".csv", "LaTeX": ".tex", "JSON": ".json", "Text": ".txt", "Markdown": ".md"}
@@ -21,9 +21,11 @@ def ask_for_file(parent: QWidget, title: str, suggested: str, kinds: Mapping[str
     return Path(name + filters.get(chosen, next(iter(kinds.values()))))
 
 
-def ask_to_save_tables(parent: QWidget, session: Session, figures: Sequence[tables.Table], suggested: str) -> None:
+def ask_to_save_tables(
+    parent: QWidget, session: Session, figures: Sequence[tables.Table], suggested: str, inputs: Inputs = ()
+) -> None:
     if path := ask_for_file(parent, "Save the tables", suggested, _TABLES):
         with session.attempt():
-            with replacing(path) as partial:
+            with write_file(path, inputs) as partial:
                 partial.write_text(tables.writer_for(path)(figures), encoding="utf-8")
             session.told.emit(f"Saved {path}.", False)
