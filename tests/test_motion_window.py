@@ -18,7 +18,6 @@ def test_gait_is_shown_linked_to_the_video_edited_and_reported(user, project, tr
         return [(measuring.frame_at(e.time), e.side, e.kind) for e in measuring.study.gait.events]
 
     propose_walk(project, track)
-    project.set_setting("cuts in 1", [])  # This clip's frames are unlike each other.
     project.close()
     user.drop(project.folder)
     user.wait_for_frame()

@@ -11,6 +11,7 @@ from limbwise.annotation.labels import BODY, MaskProposal, PointProposal
 from limbwise.annotation.paths import SIDES, Paths
 from limbwise.annotation.store.history import Step
 from limbwise.annotation.store.proposals import Proposals
+from limbwise.app.jobs.scene_cuts import store_cuts
 from tests.support import block
 
 STRIDE, STANCE, SPEED, SEGMENT = 1.1, 0.6, 1.1, 0.45
@@ -62,3 +63,4 @@ def propose_walk(project, track, pixels=70, limp=0.0):
         pose = {name: PointProposal(tuple(place.tolist()), 0.9, 1, "made-up") for name, place in places.items()}
         run.propose(track.id, frame, Proposals({BODY: MaskProposal(block(120, 35, 200, 160), 0.8, "made-up")}, pose))
     run.finish()
+    store_cuts(project, track.video, [])  # The clip's frames are unlike each other, and do not show the walker.

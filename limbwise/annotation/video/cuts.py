@@ -11,7 +11,8 @@ _SIDE = 24
 _LEAST_CHANGE = 0.3
 _FLAT = 10
 _SUDDEN = 3
-_NEIGHBOURS = 3
+NEIGHBOURS = 3
+"""A change between two frames is compared with this many on either side."""
 
 
 def thumbnail(picture: Image) -> Image:
@@ -29,7 +30,7 @@ def cuts_among(changes: Sequence[float]) -> list[int]:
     """`changes[n]` is from frame n to n + 1. Return the first frame of each new scene. A pan changes steadily."""
     cuts = []
     for index in np.flatnonzero(np.array(changes) > _LEAST_CHANGE).tolist():
-        near = [*changes[max(index - _NEIGHBOURS, 0) : index], *changes[index + 1 : index + 1 + _NEIGHBOURS]]
+        near = [*changes[max(index - NEIGHBOURS, 0) : index], *changes[index + 1 : index + 1 + NEIGHBOURS]]
         if changes[index] > _SUDDEN * np.median(near or [0]):
             cuts.append(index + 1)
     return cuts

@@ -18,6 +18,7 @@ from limbwise.app.jobs import folders, overnight, teamwork
 from limbwise.app.jobs.export import chosen_videos
 from limbwise.app.jobs.messages import Choice, Compare, Device, HandOut, Quality, Refresh, Relink, Target
 from limbwise.app.jobs.recorder import recorded
+from limbwise.app.jobs.scene_cuts import ensure_cuts_stored
 from limbwise.errors import LimbwiseError
 from limbwise.progress import counted
 
@@ -52,6 +53,7 @@ def propose(
         for count, video in enumerate(videos, 1):
             say(f"{count} of {len(videos)}: {video.name}")
             try:
+                run(ensure_cuts_stored(store, video.id))
                 for request in overnight.requests(store, video, choice):
                     run(recorded(track_people(request, toolbox), store, video.id, "Track everyone"))
                     overnight.note_done(store, request)

@@ -16,6 +16,7 @@ from limbwise.annotation.skeleton import Limb
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.index import rate
 from limbwise.app.jobs.answers import Task
+from limbwise.app.jobs.scene_cuts import cuts_within
 from limbwise.arrays import Bitmap, Floats
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
@@ -29,6 +30,8 @@ class Filmed:
     slots: Slotted
     worn: dict[Limb, Bitmap]
     checked: Checked
+    cuts_are_known: bool
+    """False if the video was never searched for scene cuts, and cannot be read now."""
 
 
 def read_track(project: Project, track: Track, frames: range | None = None) -> Task[Filmed]:
@@ -39,7 +42,14 @@ def read_track(project: Project, track: Track, frames: range | None = None) -> T
     is_kept, margin = np.zeros(video.frame_count, bool), int(LONGEST_BRIDGE * rate(index) / 2) + 1
     for kept in project.curation.segments(video):
         is_kept[kept.start : kept.stop] = True
-    for cut in project.setting(f"cuts in {video.id}") or ():
+    covered = [frame for frame in covered if is_kept[frame]]
+    cuts: list[int] | None = []
+    if covered:
+        try:
+            cuts = yield from cuts_within(project, video.id, range(covered[0] - margin, covered[-1] + margin + 1))
+        except LimbwiseError:  # Labels can be measured without their video.
+            cuts = None
+    for cut in cuts or ():
         is_kept[max(cut - margin, 0) : cut + margin] = False
     covered = [frame for frame in covered if is_kept[frame]]
     span = range(covered[0], covered[-1] + 1) if covered else range(0)
@@ -63,7 +73,7 @@ def read_track(project: Project, track: Track, frames: range | None = None) -> T
     paths = Paths.sampled(points, times, is_flat=True)
     worn = {limb: np.interp(paths.times, times, is_worn) > 0.5 for limb, is_worn in worn.items()}
     checked = Checked(counts["placed"], counts["accepted"], counts["proposed"] + counts["doubtful"], counts["doubtful"])
-    return Filmed(paths, slotted(paths, track.anatomy, worn, index.size(span.start)), worn, checked)
+    return Filmed(paths, slotted(paths, track.anatomy, worn, index.size(span.start)), worn, checked, cuts is not None)
 
 
 def _is_in_clear_view(pose: Pose, width: int) -> bool:

@@ -59,6 +59,8 @@ def study_track(project: Project, track: Track, frames: range | None = None) -> 
         remarks.append(
             f"These are pictures, which are taken to be {FOLDER_RATE} a second. If they are not, all times are wrong."
         )
+    if not filmed.cuts_are_known:
+        remarks.append("The video cannot be read, so it was not searched for scene cuts. A stride may span one.")
     is_there = np.isfinite(joints[:, 0, 0])
     if any(0.05 < worn[is_there].mean() < 0.95 for worn in filmed.worn.values()):
         remarks.append("A prosthesis is worn for only part of this. Measure each part by itself.")

@@ -33,7 +33,7 @@ _JOBS: dict[type, str] = {
     messages.Check: "safekeeping.check",
     messages.Spread: "spread.spread",
     messages.FindDoubts: "survey.find_doubts",
-    messages.FindCuts: "survey.find_cuts",
+    messages.FindCuts: "scene_cuts.find_cuts",
     messages.AddModel: "add_model.add_model",
     messages.Learn: "learn.learn",
     messages.OpenFolder: "folders.open_folder",

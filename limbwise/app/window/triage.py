@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from limbwise.analysis import doubts
 from limbwise.analysis.doubts import NEAR, Doubt
 from limbwise.app.jobs.messages import FindCuts, FindDoubts
+from limbwise.app.jobs.scene_cuts import store_cuts, stored_cuts
 from limbwise.app.window.session import Session
 from limbwise.app.window.worker_link import Running, WorkerLink
 
@@ -116,10 +117,10 @@ class Triage(QObject):
         self._take(range(0), [])
         if (project := session.project) and (video := session.video) and session.player.source:
             self._survey()
-            known = project.setting(name := f"cuts in {video.id}")
+            known = stored_cuts(project, video.id)
 
             def keep(cuts: list[int]) -> None:
-                project.set_setting(name, cuts)
+                store_cuts(project, video.id, cuts)
                 self.cuts = cuts
                 self.changed.emit()
 
