@@ -19,6 +19,7 @@ from limbwise.app.jobs.recorder import recorded
 from limbwise.app.jobs.segment import segment
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.app.jobs.track import track_people
+from limbwise.errors import LimbwiseError
 from tests.support import WALKER, finish, read_frames, save_folder, shared
 
 pytestmark = pytest.mark.models
@@ -110,6 +111,34 @@ def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(bench, 
         assert exact.mask.iou(rough.mask) > 0.7
         assert exact.mask.iou(batched.mask) > 0.95
         assert np.median([math.dist(place, batched.placed[name]) for name, place in exact.placed.items()]) < 3
+
+
+def test_tracking_keeps_to_the_segments_and_finds_the_person_again_after_a_gap(bench, sample):
+    bench = bench(sample)
+    video = bench.project.videos.get(bench.target.video)
+    walker = bench.outline(107, WALKER)
+    for segment_frames in (range(107, 109), range(135, 137)):
+        bench.project.curation.keep(video, segment_frames)
+    finish(bench.tracking(walker, 107))
+    assert np.flatnonzero(bench.seen(walker)).tolist() == [107, 108, 135, 136]
+    with pytest.raises(LimbwiseError, match="frames 110 to 119 are all left out"):
+        finish(bench.tracking(walker, 107, range(110, 120)))
+
+
+def test_a_range_is_tracked_from_an_outline_that_lies_outside_it(bench, sample):
+    bench = bench(sample)
+    walker = bench.outline(107, WALKER)
+    before = bench.project.poses.stored(walker.id, 107)
+    finish(bench.tracking(walker, 107, range(112, 114)))
+    assert np.flatnonzero(bench.seen(walker)).tolist() == [107, 112, 113]
+    assert bench.project.poses.stored(walker.id, 107) == before
+
+
+def test_everyone_is_looked_for_in_the_kept_frames_only(bench, sample):
+    bench = bench(sample)
+    bench.project.curation.keep(bench.project.videos.get(bench.target.video), range(107, 108))
+    finish(bench.tracking(None, 0))
+    assert {frame for track in bench.tracks for frame in np.flatnonzero(bench.seen(track))} == {107}
 
 
 def test_steadying_moves_no_label(bench, sample):

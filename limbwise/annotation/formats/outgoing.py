@@ -20,7 +20,7 @@ from limbwise.progress import counted
 
 @dataclass(frozen=True)
 class Scope:
-    """What to take. With `frames`, each of them is a shot, also one with nobody in it."""
+    """What to take. With `frames`, each kept one is a shot, also one with nobody in it."""
 
     proposals: bool = False
     every: int = 1
@@ -126,7 +126,9 @@ def videos_in(project: Project, scope: Scope) -> list[Video]:
 
 
 def frames_in(project: Project, scope: Scope, video: Video) -> Sequence[int]:
-    return scope.frames or [n for n in project.kept_frames(video, scope.proposals) if n % scope.every == 0]
+    if scope.frames:
+        return project.curation.frames_in_segments(video, scope.frames)
+    return [n for n in project.kept_frames(video, scope.proposals) if n % scope.every == 0]
 
 
 def shots(project: Project, scope: Scope) -> Iterator[Shot]:

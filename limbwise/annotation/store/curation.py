@@ -32,6 +32,14 @@ class Curation:
         """Return what exports, training and queued proposals take of a video."""
         return [] if EXCLUDED in self.fields(video.id) else self.segments(video)
 
+    def frames_in_segments(self, video: Video, frames: range) -> list[int]:
+        """Return those of `frames` that lie in a chosen segment, in order."""
+        return [
+            frame
+            for segment in self.segments(video)
+            for frame in range(max(segment.start, frames.start), min(segment.stop, frames.stop))
+        ]
+
     def keep(self, video: Video, frames: range) -> None:
         """Add a segment. The first one leaves the rest of the video out."""
         chosen = [one for one in self.segments(video) if len(one) < video.frame_count]

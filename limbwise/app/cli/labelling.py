@@ -59,7 +59,7 @@ def annotate(
 
         if project:
             back_up(project)
-        plan = Plan(source, span, at, Choice(model, sam, quality, device), person, anatomy, devices)
+        plan = Plan(source, span, at, Choice(model, sam, quality, device), person, anatomy, devices, bool(project))
         written = run(annotate_job(plan, project or Path(scratch), partial, user.login_name(), Toolbox(device)))
     say(written.summary(out))
 

@@ -19,10 +19,12 @@ from limbwise.app.jobs.answers import Job, Proposed, Task
 from limbwise.app.jobs.export import fill
 from limbwise.app.jobs.find import SAME_PERSON, find_people
 from limbwise.app.jobs.messages import Choice, FindPeople, Segment, Target, TrackPeople
+from limbwise.app.jobs.overnight import note_progress
 from limbwise.app.jobs.recorder import recorded
+from limbwise.app.jobs.scene_cuts import ensure_cuts_stored
 from limbwise.app.jobs.segment import segment
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.app.jobs.track import checked_frames, track_people
+from limbwise.app.jobs.track import checked_frames, frames_to_track, track_people
 from limbwise.arrays import Box
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
@@ -39,6 +41,8 @@ class Plan:
     box: Box | None = None
     anatomy: Anatomy | None = None
     prostheses: Mapping[Limb, Box | None] = field(default_factory=dict)
+    keeps_project: bool = False
+    """Whether the project outlasts this run, so that it is worth searching the video for scene cuts."""
 
 
 def annotate(plan: Plan, folder: Path, out: Path, annotator: str, toolbox: Toolbox) -> Task[Written]:
@@ -53,10 +57,16 @@ def annotate(plan: Plan, folder: Path, out: Path, annotator: str, toolbox: Toolb
         target = Target(folder, project.videos.add(plan.source).id, plan.choice)
         if project.videos.index(target.video) != plan.source.index:
             raise LimbwiseError(f"{plan.source.path}: has other frames than when it was added to {folder}.")
+        frames = frames_to_track(project, target.video, plan.frames)
+        if not plan.box and plan.at not in frames:
+            plan = replace(plan, at=min(frames, key=lambda frame: abs(frame - plan.at)))
+        if plan.keeps_project:
+            yield from ensure_cuts_stored(project, target.video)
         track = _declare(plan, plan.box, project, target.video, annotator) if plan.box else None
         tracks: tuple[int, ...] | None = None if everyone or track is None else (track,)
         job = _propose(plan, project, target, track, tracks, toolbox)
         joined = yield from recorded(job, project, target.video, "Track")
+        note_progress(project, project.videos.get(target.video))
         tracks = tracks and tuple(joined.get(one, one) for one in tracks)
         return (
             yield from fill(Coco(project, Scope(True, videos=[target.video], frames=plan.frames, tracks=tracks), out))

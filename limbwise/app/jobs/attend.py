@@ -42,7 +42,10 @@ def attend(request: Attend, toolbox: Toolbox) -> Task[Attended]:
 def measure_shares(request: MeasureShares, toolbox: Toolbox) -> Task[Shares]:
     estimator = yield from toolbox.estimator(request.model)
     with frames_of(request.target.project, request.target.video) as (project, source, pictures):
-        covered = np.flatnonzero(project.poses.coverage(request.track, range(len(source.index)))).tolist()
+        video = project.videos.get(request.target.video)
+        coverage = project.poses.coverage(request.track, range(video.frame_count))
+        kept = project.curation.frames_in_segments(video, range(video.frame_count))
+        covered = [frame for frame in kept if coverage[frame]]
         frames, found = covered[:: len(covered) // _MOST_FRAMES + 1], {}
         for count, frame in enumerate(frames):
             yield Progress("Measuring attention", count, len(frames))
@@ -52,7 +55,7 @@ def measure_shares(request: MeasureShares, toolbox: Toolbox) -> Task[Shares]:
                     raise LimbwiseError(no_tokens(attention.name))
                 found[frame] = shares_in(attention, pose)
     if not found:
-        raise LimbwiseError("This person has no masks to measure attention on. Track them first.")
+        raise LimbwiseError("This person has no masks in the kept frames to measure attention on. Track them first.")
     return Shares(attention.name, attention.keypoints, list(found), list(found.values()))
 
 

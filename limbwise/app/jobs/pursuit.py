@@ -1,6 +1,7 @@
 """One track followed in one direction, through the frames where people have said what is right."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 
 from limbwise.annotation.labels import BODY, MaskProposal
 from limbwise.annotation.mask import Mask
@@ -18,11 +19,21 @@ _PATIENCE_SECONDS = 3
 """How long someone unseen is looked for. After that, only their next anchor takes the track up again."""
 
 
+def unbroken_stretches(frames: Iterable[int]) -> list[range]:
+    """Group frames into ascending runs of consecutive ones."""
+    stretches = []
+    for _, run in itertools.groupby(enumerate(sorted(frames)), lambda numbered: numbered[1] - numbered[0]):
+        members = [frame for _, frame in run]
+        stretches.append(range(members[0], members[-1] + 1))
+    return stretches
+
+
 class Pursuit:
     """For each frame that is `due`: `look`, let others contest the `sighting`, then `settle`."""
 
-    def __init__(self, scene: Scene, viewer: Viewer, track: int, frames: range) -> None:
-        self._scene, self._viewer, self._frames = scene, viewer, frames
+    def __init__(self, scene: Scene, viewer: Viewer, track: int, frames: list[int], step: int) -> None:
+        """`frames` are in the order of `step`, which is 1 or -1, and may have gaps. The first one has a mask."""
+        self._scene, self._viewer, self._frames, self._step = scene, viewer, frames, step
         self.track = scene.project.people.track(track)
         self._anchors = {part: set(scene.project.poses.anchors(track, part)) for part in (BODY, *Limb)}
         self.follower: Follower | None = None
@@ -59,7 +70,8 @@ class Pursuit:
         if devices or BODY not in self.given:
             self.sighting = self.follower.look(picture, devices)
 
-    def settle(self, frame: int, picture: Image, others: Sequence[Mask], posing: Posing) -> None:
+    def settle(self, frame: int, picture: Image, others: Sequence[Mask], posing: Posing, is_wanted: bool) -> None:
+        """A frame that is not wanted only shows who is to be followed, and gets no proposals."""
         masks = self.masks
         if self.follower and masks.get(BODY):
             if self.sighting:
@@ -75,17 +87,21 @@ class Pursuit:
             if part not in self.given:
                 proposals[part] = MaskProposal(seen.mask, round(seen.score, 4), self._scene.proposer.mask_model)
         person = Outlined(picture, outline_of(masks, others), self.track.anatomy, self._bearing)
-        posing.add(Proposed(self.track.id, frame, Proposals(proposals)), person)
+        if is_wanted:
+            posing.add(Proposed(self.track.id, frame, Proposals(proposals)), person)
 
         rest = self._frames[self._frames.index(frame) + 1 :]
         if self.follower and not self.relieved and self.follower.missed < self._scene.frames_in(_PATIENCE_SECONDS):
             self.due = rest[0] if rest else None
+            if rest and rest[0] != frame + self._step:
+                self.follower.skip_frames()
             return
         self.follower, self.relieved = None, False
         self.due = min((anchor for anchor in self._anchors[BODY] if anchor in rest), key=rest.index, default=None)
         # What an earlier run left further on came from this side, unless there is an anchor beyond it.
-        if rest and not any((anchor - frame) * rest.step > 0 for anchor in self._anchors[BODY]):
-            posing.add(Gone(self.track.id, rest[:: rest.step]))
+        if rest and not any((anchor - frame) * self._step > 0 for anchor in self._anchors[BODY]):
+            for stretch in unbroken_stretches(rest):
+                posing.add(Gone(self.track.id, stretch))
 
     def _acquainted(self, frame: int) -> Follower:
         """Return a follower that has seen each part at its nearest anchor, wherever in the video that is."""

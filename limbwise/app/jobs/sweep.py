@@ -27,25 +27,31 @@ class Sweeper:
         self._overruled: dict[int, set[int]] = defaultdict(set)
         self._duplicates = Duplicates(scene)
         self._posing = Posing(scene.proposer)
+        self._wanted: set[int] = set()
         self._visited: dict[int, set[int]] = defaultdict(set)
 
     def sweep(
-        self, starts: Mapping[int, int], frames: range, directions: Sequence[int], stage: str
+        self, starts: Mapping[int, int], frames: Sequence[int], directions: Sequence[int], stage: str
     ) -> Job[dict[int, int]]:
-        """Follow each track from its starting frame to the ends of `frames`. Return which were joined to which."""
-        ends = {1: frames.stop, -1: frames.start - 1}
-        legs = [{track: range(start, ends[step], step) for track, start in starts.items()} for step in directions]
-        lengths = [max(map(len, leg.values()), default=0) for leg in legs]
+        """Follow each track from its starting frame through `frames`, which ascend. Return which were joined to which.
+
+        A starting frame need not be among `frames`. Nothing is proposed in any frame that is not.
+        """
+        self._wanted = set(frames)
+        legs = [{track: _route(start, frames, step) for track, start in starts.items()} for step in directions]
+        visits = [set[int]().union(*leg.values()) for leg in legs]
+        done, total = 0, sum(map(len, visits))
         for number, (step, leg) in enumerate(zip(directions, legs, strict=True)):
             pursuits = [
-                Pursuit(self._scene, self._viewer, track, span)
-                for track, span in leg.items()
-                if number == 0 or len(span) > 1
+                Pursuit(self._scene, self._viewer, track, route, step)
+                for track, route in leg.items()
+                if number == 0 or len(route) > 1
             ]
+            positions = {frame: done + count for count, frame in enumerate(sorted(visits[number])[::step])}
+            done += len(positions)
             while due := [pursuit.due for pursuit in pursuits if pursuit.due is not None]:
                 frame = min(due, key=lambda frame: frame * step)
-                done = sum(lengths[: number + 1]) - abs(ends[step] - frame)
-                progress = Progress(stage, done, sum(lengths), f"frame {frame}")
+                progress = Progress(stage, positions[frame], total, f"frame {frame}")
                 yield from self._frame([p for p in pursuits if p.due == frame], frame, step, progress)
             yield from self._posing.release(everything=True)
         joined = yield from self._duplicates.join()
@@ -74,8 +80,9 @@ class Sweeper:
         everyone = others | {pursuit.track.id: Mask.union(pursuit.masks.values()) for pursuit in pursuits}
         for pursuit in pursuits:
             rest = [mask for track, mask in everyone.items() if track != pursuit.track.id]
-            pursuit.settle(frame, picture, rest, self._posing)
-            self._visited[pursuit.track.id].add(frame)
+            pursuit.settle(frame, picture, rest, self._posing, frame in self._wanted)
+            if frame in self._wanted:
+                self._visited[pursuit.track.id].add(frame)
         yield from self._posing.release()
 
     def _give_way(self, pursuit: Pursuit, others: Mapping[int, Mask]) -> None:
@@ -91,6 +98,11 @@ class Sweeper:
     def _cede(self, pursuit: Pursuit, other: int, mask: Mask) -> None:
         self._duplicates.clash(pursuit, other, mask)
         pursuit.sighting = pursuit.sighting and pursuit.sighting.without(mask)
+
+
+def _route(start: int, frames: Sequence[int], step: int) -> list[int]:
+    """Return the starting frame, and then those of `frames` that lie beyond it in the direction of `step`."""
+    return [start, *(frame for frame in frames[::step] if (frame - start) * step > 0)]
 
 
 def _by_claim(first: Pursuit, second: Pursuit, picture: Image) -> list[Pursuit]:

@@ -77,6 +77,7 @@ class Modelling(QObject):
             return
         tracks = None if everyone or not pose else (pose.track.id,)
         title = f"Track {pose.track.name if tracks and pose else 'everyone'}"
+        frames = frames or session.span
         request = messages.TrackPeople(
             target, tracks, frames or range(session.player.count), session.player.frame, directions
         )

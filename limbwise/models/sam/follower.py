@@ -90,6 +90,7 @@ class Follower:
         self._picture: Image | None = None
         """The last frame, if flow may go on from it."""
         self._carried = 0
+        self._may_be_anywhere = False
         self.missed = 0
         """For how many frames in a row the person has not been seen."""
 
@@ -112,6 +113,7 @@ class Follower:
     def stand(self, picture: Image, masks: Mapping[str, Mask]) -> None:
         """Say where these parts now are. The others are taken to be where they were last seen."""
         self._motion, self._edges, self.missed = np.zeros(2), (), 0
+        self._may_be_anywhere = False
         self._picture, self._carried = picture if self._parts.keys() <= masks.keys() else None, 0
         for name, part in self._parts.items():
             part.last = masks.get(name, part.last)
@@ -138,6 +140,11 @@ class Follower:
         region, embedding = self._viewer.view(picture, box, margin)
         body = self._find(BODY, picture, region, embedding)
         whole = Region.whole(picture)
+        if body is None and self._may_be_anywhere:
+            body = self._find(BODY, picture, *self._viewer.view(picture, (0, 0, *picture.shape[1::-1]), 1))
+            if body:
+                region, embedding = self._viewer.view(picture, body.mask.box, _MARGIN)
+                body = self._find(BODY, picture, region, embedding)
         if body and np.greater(region.touched(body.mask), whole.touched(body.mask)).any():
             # They outran the crop. Remembering them cut off would teach SAM to leave that limb out for good.
             region, embedding = self._viewer.view(picture, body.mask.box, margin * _SECOND_LOOK)
@@ -189,7 +196,16 @@ class Follower:
         centre = (box[:2] + box[2:]) / 2
         moved = (centre - (self._box[:2] + self._box[2:]) / 2) / (1 + self.missed)
         self._box = np.concatenate([centre - size / 2, centre + size / 2])
+        if self._may_be_anywhere:
+            moved = np.zeros(2)
         self._motion, self._edges, self.missed = (self._motion + moved) / 2, sighting.edges, 0
+        self._may_be_anywhere = False
+
+    def skip_frames(self) -> None:
+        """Frames were passed over, so the person may be anywhere in the next one, and must be recognised afresh."""
+        self.miss()
+        self._motion, self._edges, self.missed = np.zeros(2), (), 1
+        self._may_be_anywhere = True
 
     def miss(self) -> None:
         """The person was not there. Nothing is remembered of such a frame, so a stranger cannot creep in."""
