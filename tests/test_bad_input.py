@@ -27,7 +27,7 @@ ANNOTATE = ["annotate", CLIP, "--out", "labels.json", "--project", "project"]
         ([*ANNOTATE, "--quality", "perfect"], "perfect"),
         (["annotate", CLIP, "--out", "nowhere/labels.json"], "there is no folder"),
         (["annotate", CLIP, "--out", "."], "it is a folder"),
-        (["annotate", CLIP, "--out", CLIP], "is the input"),
+        (["annotate", CLIP, "--out", CLIP], "is an input"),
         (["annotate", CLIP], "--out"),
         (["frames", CLIP, "--at", "1,120", "--out", "pictures"], "has no frame 120"),
         (["frames", CLIP, "--at", "-1", "--out", "pictures"], "has no frame -1"),

@@ -20,6 +20,7 @@ from limbwise.annotation.store.history import Step
 from limbwise.annotation.store.intake import Intake
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.store.prostheses import Span
+from limbwise.annotation.video.index import FileIndex
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress, counted
 
@@ -92,7 +93,7 @@ def take(project: Project, incoming: Incoming, terms: Terms) -> Generator[Progre
     with closing(project.intake(Step(f"Import {text(incoming.path.name)}"))) as intake:
         intake.annotator, intake.overwrite, taken.tally = terms.annotator, terms.overwrite, intake.tally
         cast = _Cast(project, intake)
-        _without_erased(incoming, project.erasure.marks())
+        _drop_erased(incoming, project, names)
         with intake.writing():
             wanted = (one for one in incoming.figures if not one.points or any(map(names.get, one.points)))
             clips = [*incoming.clips, *(figure.picture.clip for figure in wanted)]
@@ -120,12 +121,26 @@ def take(project: Project, incoming: Incoming, terms: Terms) -> Generator[Progre
     return taken
 
 
-def _without_erased(incoming: Incoming, marks: set[str]) -> None:
+def _drop_erased(incoming: Incoming, project: Project, names: Mapping[str, str | None]) -> None:
+    """Leave out what was erased. It is known by a UUID if the file has one, and otherwise by its points."""
+    marks, poses = project.erasure.marks(), project.erasure.read_poses()
+
+    def was_erased(given: Figure) -> bool:
+        if not poses:
+            return False
+        figure, picture = fitted(given, names, None), given.picture
+        places = {name: point.place for name, point in figure.points.items() if point.place}
+        # Exported pictures that stand in for a video are a folder of their own, and could be of any video.
+        is_film = picture.clip and isinstance(picture.clip.source.index, FileIndex)
+        video = picture.clip.video if picture.clip and is_film else None
+        return poses.has_pose(video, picture.frame, picture.name, places, figure.box)
+
     def is_kept(*things: Clip | Figure | Someone | Thread | None) -> bool:
         return not any(thing and thing.uuid and mark(thing.uuid) in marks for thing in things)
 
     for part in incoming.parts if marks else ():
         kept = [one for one in part if is_kept(one, one.someone, one.thread, one.picture.clip)]
+        kept = [one for one in kept if not was_erased(one)]
         incoming.skipped["poses of people who were erased"] += len(part) - len(kept)
         part[:] = kept
     incoming.clips = list(filter(is_kept, incoming.clips))

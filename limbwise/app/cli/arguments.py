@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from limbwise.annotation.anatomy import Anatomy, Level
 from limbwise.annotation.formats.names import known_name
@@ -103,11 +102,6 @@ def track(project: Project, video: str | None, person: str | None, must_be_alone
             f"{project.folder}: choose with --person and --video. It has {', '.join(list(options)[:20])}."
         )
     return fitting[0]
-
-
-def distinct(out: Path, source: Path) -> None:
-    if out.exists() and source.exists() and out.samefile(source):
-        raise LimbwiseError(f"{out}: is the input, and would be overwritten. Choose another name for the output.")
 
 
 def model_for(project: Project, model: str | None) -> str:

@@ -63,6 +63,8 @@ def import_labels(
     except BaseException:
         importing.discard(incoming.unpacked)
         raise
+    if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
+        importing.discard(incoming.unpacked)
     details = taken.details()
     more = [f"And {len(details) - _MOST_LINES:,} more."] * (len(details) > _MOST_LINES)
     typer.echo("\n".join([taken.summary(), *details[:_MOST_LINES], *more]))

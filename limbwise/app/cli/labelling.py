@@ -1,7 +1,6 @@
 """Commands on videos and projects. Each checks what it was given before it waits for a model."""
 
 import json
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,8 @@ import typer
 
 from limbwise import user
 from limbwise.annotation.exporting import faces
-from limbwise.annotation.files import replacing
+from limbwise.annotation.outputs import write_file
+from limbwise.annotation.partials import scratch_folder
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.source import open_source
 from limbwise.app.cli import arguments
@@ -51,8 +51,7 @@ def annotate(
         raise LimbwiseError(f"{video}: --at {at} is not within --frames {frames}.")
     person = None if box is None else arguments.box(box, source, at)
     devices = arguments.prostheses(prosthesis or [], anatomy, source, at)
-    arguments.distinct(out, video)
-    with replacing(out) as partial, tempfile.TemporaryDirectory() as scratch:
+    with write_file(out, [video, model, *filter(None, [project])]) as partial, scratch_folder() as scratch:
         from limbwise.app.jobs.annotate import Plan
         from limbwise.app.jobs.annotate import annotate as annotate_job
         from limbwise.app.jobs.toolbox import Toolbox
@@ -60,7 +59,7 @@ def annotate(
         if project:
             back_up(project)
         plan = Plan(source, span, at, Choice(model, sam, quality, device), person, anatomy, devices, bool(project))
-        written = run(annotate_job(plan, project or Path(scratch), partial, user.login_name(), Toolbox(device)))
+        written = run(annotate_job(plan, project or scratch, partial, user.login_name(), Toolbox(device)))
     say(written.summary(out))
 
 

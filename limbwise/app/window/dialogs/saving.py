@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from limbwise.analysis import tables
 from limbwise.annotation.outputs import Inputs, write_file
@@ -18,7 +19,19 @@ def ask_for_file(parent: QWidget, title: str, suggested: str, kinds: Mapping[str
     name, chosen = QFileDialog.getSaveFileName(parent, title, suggested, ";;".join(filters))
     if not name or Path(name).suffix.lower() in kinds.values():
         return Path(name) if name else None
-    return Path(name + filters.get(chosen, next(iter(kinds.values()))))
+    path = Path(name + filters.get(chosen, next(iter(kinds.values()))))
+    # The dialog has asked only about the name as it was typed.
+    return path if not path.exists() or _ask_to_replace(parent, title, path) else None
+
+
+def _ask_to_replace(parent: QWidget, title: str, path: Path) -> bool:
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(
+        QMessageBox.Icon.Warning, title, f"{path.name} already exists. Replace it?", buttons.Yes | buttons.No, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    return box.exec() == buttons.Yes
 
 
 def ask_to_save_tables(
