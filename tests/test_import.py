@@ -88,7 +88,7 @@ def test_two_files_with_the_same_ids_and_shuffled_points_keep_their_own_people(t
     other = [("a.png", moved(POSE, 60), {"track_id": 1}), ("b.png", moved(POSE, 5), {"track_id": 1})]
     document = take(save_coco(tmp_path / "in/b.json", other, NAMES[::-1], spell=lambda n: n.upper().replace("_", " ")))
     assert points_of(document) == [POSE, moved(POSE, 5), moved(POSE, 60)]
-    assert len({a["person_id"] for a in document["annotations"] if a["image_id"] == 1}) == 2
+    assert len({a["person_id"] for a in document["annotations"] if a["image_id"] == document["images"][0]["id"]}) == 2
 
 
 def test_an_import_is_one_undo_adds_nothing_twice_and_overwrites_only_when_asked(take, tmp_path):

@@ -12,6 +12,7 @@ from limbwise import __version__
 from limbwise.annotation.formats import rle
 from limbwise.annotation.formats.coco_reader import POSE_MASKS
 from limbwise.annotation.formats.documents import compact
+from limbwise.annotation.formats.image_numbering import ImageNumbering
 from limbwise.annotation.formats.outgoing import Scope, Shot, Sink, Written, triple, videos_in
 from limbwise.annotation.labels import BODY, MaskLabel, MaskProposal, PointLabel, PointProposal, Stamp, State
 from limbwise.annotation.pose import Pose, Track
@@ -46,14 +47,16 @@ class CocoFile:
     def __init__(self, project: Project, proposals: bool, file: IO[str], files: ExitStack) -> None:
         self._project, self._file, self._annotations = project, files.enter_context(file), JsonList(file)
         self._images = JsonList(files.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")))  # noqa: SIM115
+        self._numbering = ImageNumbering(project)
         self.tracks: dict[int, Track] = {}
         info = {"description": "Exported by Limbwise", "version": __version__, "includes_proposals": proposals}
         file.write(f'{{"info":{compact(info)},\n"licenses":[],\n"categories":[{compact(CATEGORY)}],\n"annotations":[')
 
     def add(self, shot: Shot, name: str) -> None:
-        self._images.add({"id": self._images.count + 1, "file_name": name} | image_of(shot))
+        image_id = self._numbering.id_of(shot.video.id, shot.frame)
+        self._images.add({"id": image_id, "file_name": name} | image_of(shot))
         for pose in shot.poses:
-            ids = {"id": self._annotations.count + 1, "image_id": self._images.count}
+            ids = {"id": self._annotations.count + 1, "image_id": image_id}
             self._annotations.add(ids | annotation_of(shot, pose) | _additions(shot, pose))
             if pose.track.person:
                 self.tracks[pose.track.id] = pose.track

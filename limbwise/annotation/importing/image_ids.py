@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from limbwise.annotation.formats.image_numbering import ImageNumbering
 from limbwise.annotation.formats.incoming import Clip, Figure, Incoming, Picture
 from limbwise.annotation.formats.results import image_ids, read_results
 from limbwise.annotation.importing.matching import matched
@@ -14,6 +15,9 @@ _SETTING = "image ids"
 _Table = dict[str, list[int]]
 """For each id: its video, its frame, and the turn of its labels."""
 _SAMPLES = 200
+_MIN_SHARE_ON_PEOPLE = 0.5
+ASK_FOR_DATASET = "Name the COCO file that the results were made for, with --dataset."
+"""Ends each message that naming the file would settle. The window then asks for it."""
 
 
 def remember(project: Project, incoming: Incoming) -> None:
@@ -24,26 +28,34 @@ def remember(project: Project, incoming: Incoming) -> None:
 
 
 def figures_of(results: list[Any], path: Path, project: Project | None) -> list[Figure]:
-    """Try the ids of each file that was imported, and of the project's own exports.
+    """Place results by the project's own image ids, or else by those of a file that was imported.
 
-    An export's ids change as labels are added, so they are trusted only if most results then lie on known people.
+    Other files mostly number their images from 1, as the first release's exports did. So an import's ids are taken
+    only if no other reading puts the results on known people too.
     """
-    wanted, choices = image_ids(results, path), []
-    for is_import, names, table in _tables(project) if project else ():
-        if project and wanted <= table.keys():
-            figures = read_results(results, path, _pictures(project, {key: table[key] for key in wanted}, path), names)
-            choices.append((_share_on_people(project, figures), is_import, figures))
-    fitting = [figures for share, _, figures in sorted(choices, key=lambda choice: -choice[0]) if share > 0.5]
-    imported = [figures for _, is_import, figures in choices if is_import]
-    if not (fitting or len(imported) == 1):
-        raise LimbwiseError(
-            f"{path}: results name their pictures only by id, and nothing in the project says which these are. "
-            "Import the COCO file that they were made for first, or name it with --dataset."
-        )
-    return (fitting or imported)[0]
+    wanted = image_ids(results, path)
+    unknown = LimbwiseError(f"{path}: nothing says which frames its image ids stand for. {ASK_FOR_DATASET}")
+    if project is None:
+        raise unknown
+    numbering = ImageNumbering(project)
+    own = {key: [*place, 1] for key in wanted if (place := numbering.frame_of(key))}
+    if len(own) == len(wanted):
+        return read_results(results, path, _pictures(project, own, path), [])
+
+    readings: list[tuple[_Table, list[Figure], bool]] = []
+    for is_import, names, whole_table in _tables(project):
+        table = {key: whole_table[key] for key in wanted if key in whole_table}
+        if len(table) == len(wanted) and all(table != known for known, _, _ in readings):
+            readings.append((table, read_results(results, path, _pictures(project, table, path), names), is_import))
+    fitting = [reading for reading in readings if _share_on_people(project, reading[1]) > _MIN_SHARE_ON_PEOPLE]
+    match fitting or [reading for reading in readings if reading[2]]:
+        case [(_, figures, True)]:
+            return figures
+    raise unknown
 
 
 def _tables(project: Project) -> Iterator[tuple[bool, list[str], _Table]]:
+    """Yield each import's ids, and then the frames by position. Each comes with whether it is an import's."""
     for entry in project.setting(_SETTING) or []:
         yield True, entry["names"], entry["table"]
     for proposals in (False, True):

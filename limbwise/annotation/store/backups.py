@@ -2,13 +2,13 @@
 
 import re
 import shutil
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from limbwise.annotation.files import output_folder, replacing, writing
-from limbwise.annotation.store.connection import connect_to_read, explained, log_of, verified_format
+from limbwise.annotation.store.connection import explained, log_of, sqlite_uri, verified, verified_format
 from limbwise.annotation.store.folder import BACKUPS, FILE_NAME, check_links, check_project, locked
 from limbwise.errors import DamagedProject, LimbwiseError
 
@@ -45,8 +45,10 @@ def listed(folder: Path) -> list[Backup]:
 def is_due(folder: Path) -> bool:
     if not (last := next(iter(listed(folder)), None)):
         return True
-    files = filter(Path.exists, (folder / FILE_NAME, log_of(folder / FILE_NAME)))
-    is_changed = any(file.stat().st_size and file.stat().st_mtime > last.time.timestamp() for file in files)
+    # The log comes first, since the store's own file is written a moment after each edit.
+    files = filter(Path.exists, (log_of(folder / FILE_NAME), folder / FILE_NAME))
+    changed_at = next((file.stat().st_mtime for file in files if file.stat().st_size), 0)
+    is_changed = changed_at > last.time.timestamp()
     return is_changed and abs(datetime.now(UTC) - last.time) >= INTERVAL
 
 
@@ -55,15 +57,14 @@ def make(folder: Path, reason: str = "") -> Backup:
     store, time = folder / FILE_NAME, datetime.now(UTC)
     path = folder / BACKUPS / f"{_name(time, reason)}.sqlite"
     check_links(folder)
-    verified_format(store, "quick_check")
-    with output_folder(path.parent):
+    with verified(store, "quick_check") as connection, output_folder(path.parent):
         for left in path.parent.glob(".limbwise-*.partial*"):
             if time.timestamp() - left.stat().st_mtime > INTERVAL.total_seconds():
                 left.unlink()
         if shutil.disk_usage(folder).free < store.stat().st_size + _SPARE_BYTES:
             raise LimbwiseError(f"{folder}: no backup was made, since the disk is nearly full. Free some space.")
-        with replacing(path) as partial, explained(store, "no backup was made"), closing(connect_to_read(store)) as db:
-            db.execute("VACUUM INTO ?", [partial.absolute().as_uri()])
+        with replacing(path) as partial, explained(store, "no backup was made"):
+            connection.execute("VACUUM INTO ?", [sqlite_uri(partial.absolute())])
         rolling = [backup for backup in listed(folder) if not backup.reason]
         for backup in set(rolling) - _worth_keeping(rolling):
             backup.path.unlink(missing_ok=True)

@@ -4,17 +4,37 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path, PurePath
 
 from limbwise.annotation.store import schema
+from limbwise.annotation.store.location import describe_sharing
 from limbwise.errors import DamagedProject, LimbwiseError
 
 _NO_ROOM = 1 << 20
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """Return an absolute path as a URI. SQLite takes no host in one, so a Windows share's server goes in the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 def connect(path: Path, query: str = "mode=rw") -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?{query}", uri=True, isolation_level=None)
+    return _connect(f"{sqlite_uri(path.absolute())}?{query}")
+
+
+def private_copy(source: sqlite3.Connection) -> sqlite3.Connection:
+    """Copy the state that `source` sees to a temporary store, which has no name and goes when it is closed."""
+    with ExitStack() as unless_copied:
+        copy = unless_copied.enter_context(closing(_connect("")))
+        source.backup(copy)
+        unless_copied.pop_all()
+    return copy
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
     connection.execute("PRAGMA trusted_schema = OFF")
     return connection
 
@@ -30,7 +50,8 @@ def connect_to_read(path: Path) -> sqlite3.Connection:
         raise DamagedProject(path, "it is empty")
     if log_of(path).exists():
         return connect(path, "mode=ro")
-    return connect(path, "mode=rw" if os.access(path.parent, os.W_OK) else "immutable=1")
+    may_be_edited = os.access(path.parent, os.W_OK) and not describe_sharing(path.parent)
+    return connect(path, "mode=rw" if may_be_edited else "immutable=1")
 
 
 def log_of(path: Path) -> Path:
@@ -39,11 +60,25 @@ def log_of(path: Path) -> Path:
 
 def verified_format(path: Path, check: str | None) -> int:
     """Return the store's format. `check` is `quick_check`, or `integrity_check`, which also reads the indexes."""
-    with explained(path, "cannot be read"), closing(connect_to_read(path)) as connection:
-        version = schema.format_of(connection, path)
-        if check and connection.execute(f"PRAGMA {check}(1)").fetchone() != ("ok",):
+    with verified(path, check) as connection:
+        return schema.format_of(connection, path)
+
+
+@contextmanager
+def verified(path: Path, check: str | None) -> Iterator[sqlite3.Connection]:
+    """Give a connection to a store that has passed `check`.
+
+    A store that is in use is checked in a copy, since a long read would keep new edits out of its file.
+    """
+    with explained(path, "cannot be read"), ExitStack() as stack:
+        is_in_use = log_of(path).exists()
+        connection = stack.enter_context(closing(connect_to_read(path)))
+        schema.format_of(connection, path)
+        if check and is_in_use:
+            connection = stack.enter_context(closing(private_copy(connection)))
+        if check and connection.execute(f"PRAGMA {check}(1)").fetchall() != [("ok",)]:
             raise DamagedProject(path, "a part of it cannot be read")
-        return version
+        yield connection
 
 
 @contextmanager

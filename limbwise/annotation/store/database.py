@@ -9,7 +9,15 @@ from typing import Any
 
 from limbwise.annotation.files import replacing
 from limbwise.annotation.store import backups, schema
-from limbwise.annotation.store.connection import connect, connect_to_read, explained, in_words, verified_format
+from limbwise.annotation.store.checkpoints import Checkpointer, ReadTransaction
+from limbwise.annotation.store.connection import (
+    connect,
+    connect_to_read,
+    explained,
+    in_words,
+    private_copy,
+    verified_format,
+)
 from limbwise.annotation.store.folder import FILE_NAME, check_links, check_project, is_project, locked
 from limbwise.errors import DamagedProject, LimbwiseError
 
@@ -19,14 +27,28 @@ _LOG_BYTES = 16 << 20
 
 
 class Database:
-    """One program at a time may have it `writable`; any number may read beside it."""
+    """One program at a time may have it `writable`; any number may read beside it.
 
-    def __init__(self, folder: Path, writable: bool) -> None:
+    A `staged` store is being built in a hidden folder that nothing else opens. It has no log, so it may be anywhere.
+    """
+
+    def __init__(self, folder: Path, writable: bool, staged: bool = False) -> None:
         self.path = folder / FILE_NAME
         self.damage: LimbwiseError | None = None
         """Once this is set, no edit is taken."""
+        self._checkpointer: Checkpointer | None = None
+        self._probe: sqlite3.Connection | None = None
+        self._reading: ReadTransaction | None = None
         with ExitStack() as stack, explained(self.path, "cannot be opened"):
-            self._connection = _to_write(folder, stack) if writable else _to_read(folder, stack)
+            if staged:
+                self._connection = _to_stage(folder, stack)
+            elif writable:
+                self._connection = _to_write(folder, stack)
+                self._checkpointer = Checkpointer(self.path)
+                stack.enter_context(self._checkpointer.running())
+            else:
+                self._connection = _to_read(folder, stack)
+                self._probe = stack.enter_context(closing(connect_to_read(self.path)))
             self._opened = self.path.stat() if writable else None
             self._resources = stack.pop_all()
 
@@ -42,12 +64,18 @@ class Database:
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         try:
+            if self._reading:
+                with self._reading.lock:
+                    return self._reading.connection.execute(sql, values)
             return self._connection.execute(sql, values)
         except sqlite3.DatabaseError as error:
             raise self._failure(error, "the change was not saved") from error
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         try:
+            if self._reading:
+                with self._reading.lock:
+                    return self._reading.connection.execute(sql, values).fetchall()
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
             raise self._failure(error, "cannot be read") from error
@@ -63,10 +91,15 @@ class Database:
             return wanted
         return int(1 + (self.value(f"SELECT max(id) FROM {table}") or 0))
 
+    def empty_log(self) -> bool:
+        """Move the whole log into the store's file, and cut it to nothing. Return False if a reader prevents it."""
+        with explained(self.path, "cannot be written"):
+            return self._checkpointer.empty_log() if self._checkpointer else True
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, and on disk when it ends. Reads inside it see one state. An inner one joins the outer."""
-        if self._connection.in_transaction:
+        if self._reading or self._connection.in_transaction:
             yield
             return
         if self.damage:
@@ -75,17 +108,34 @@ class Database:
             raise LimbwiseError(
                 f"{self.path}: was moved or replaced while it was open, so the change was not saved. Open it again."
             )
-        self.execute("BEGIN")
         try:
-            with self._connection:
-                yield
+            if self._probe:
+                self._reading = ReadTransaction(self._connection, self._probe)
+                with self._reading.running():
+                    yield
+            else:
+                self._connection.execute("BEGIN")
+                with self._connection:
+                    yield
         except sqlite3.DatabaseError as error:
-            raise self._failure(error, "the change was not saved") from error
+            raise self._failure(error, "cannot be read" if self._probe else "the change was not saved") from error
+        finally:
+            self._reading = None
 
     def _failure(self, error: sqlite3.DatabaseError, what: str) -> Exception:
         if isinstance(failure := in_words(error, self.path, what), DamagedProject):
             self.damage = failure
         return failure
+
+
+def _to_stage(folder: Path, stack: ExitStack) -> sqlite3.Connection:
+    path = folder / FILE_NAME
+    version = verified_format(path, None) if path.exists() else 0
+    connection = stack.enter_context(closing(connect(path, "mode=rwc")))
+    if schema.is_old(version):
+        schema.migrate(connection, version)
+    connection.execute("PRAGMA foreign_keys = ON")
+    return connection
 
 
 def _to_write(folder: Path, stack: ExitStack) -> sqlite3.Connection:
@@ -114,7 +164,7 @@ def _to_read(folder: Path, stack: ExitStack) -> sqlite3.Connection:
     check_links(folder)
     connection = stack.enter_context(closing(connect_to_read(folder / FILE_NAME)))
     if schema.is_old(version := schema.format_of(connection, folder / FILE_NAME)):
-        connection.backup(copy := stack.enter_context(closing(sqlite3.connect("", isolation_level=None))))
-        schema.migrate(connection := copy, version)
+        connection = stack.enter_context(closing(private_copy(connection)))
+        schema.migrate(connection, version)
     connection.execute("PRAGMA query_only = ON")
     return connection

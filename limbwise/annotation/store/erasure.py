@@ -72,7 +72,7 @@ class Erasure:
             for partial in folder.glob(".limbwise-*.partial"):
                 partial.unlink()
         database.execute("VACUUM")
-        if database.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+        if not database.empty_log():
             raise LimbwiseError(
                 f"{folder}: another program is reading it, so traces of the erased person are still in its files. "
                 "Close that, and open the project again."

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from limbwise.annotation.files import writing
+from limbwise.annotation.store.location import check_local
 from limbwise.errors import LimbwiseError
 
 FILE_NAME, BACKUPS, IMPORTED = "project.sqlite", "backups", "imported"
@@ -40,6 +41,7 @@ def locked(folder: Path) -> Iterator[None]:
     """The system lets go of it when the process ends, however that happens."""
     with ExitStack() as stack:
         with writing(folder):
+            check_local(folder)
             folder.mkdir(parents=True, exist_ok=True)
             if not all(os.access(path, os.W_OK) for path in (folder, *folder.glob(f"{FILE_NAME}*"))):
                 raise LimbwiseError(f"{folder}: is read-only. To edit, copy it to a place where you may write.")

@@ -26,11 +26,11 @@ from limbwise.errors import DamagedProject
 
 
 class Project:
-    """Opened `writable`, it is made if it is new, and no other program can write to it."""
+    """Opened `writable`, it is made if it is new, and no other program can write to it. For `staged`, see Database."""
 
-    def __init__(self, folder: Path, writable: bool = False) -> None:
+    def __init__(self, folder: Path, writable: bool = False, staged: bool = False) -> None:
         self.folder = folder
-        self._database = Database(folder, writable)
+        self._database = Database(folder, writable, staged)
         self.history = History(self._database)
         self.videos = Videos(self._database, self.history)
         self.people = People(self._database, self.history)

@@ -120,10 +120,13 @@ class Videos:
                 writer.delete("removed_video", video)
         return self.get(video)
 
-    def relink(self, video: int, path: Path) -> None:
+    def relink(self, video: int, path: Path, project_folder: Path | None = None) -> None:
+        """Record where a video is. Give `project_folder` for a project that is about to move there."""
         sql = "UPDATE video SET relative_path = ?, absolute_path = ? WHERE id = ?"
         with self._database.transaction():
-            self._database.execute(sql, [*stored_paths(self._folder, path.resolve()), video])
+            self._database.execute(sql, [*stored_paths(project_folder or self._folder, path.resolve()), video])
+            if self.fingerprint(video).startswith(UNSEEN):  # These may be other pictures than before.
+                self._database.execute("DELETE FROM setting WHERE name = ?", [f"cuts in {video}"])
 
     def fingerprint(self, video: int) -> str:
         return str(self._database.value("SELECT fingerprint FROM video WHERE id = ?", [video]))
@@ -134,7 +137,12 @@ class Videos:
 
     def _known(self, source: Source) -> int | None:
         for video, fingerprint in self._database.rows("SELECT id, fingerprint FROM video"):
-            if isinstance(source.index, FolderIndex):
+            if fingerprint.startswith(UNSEEN):
+                # Names and sizes are all that is known of these pictures, and anyone else's may have the same.
+                places = self.places(video)
+                if any(place.path.resolve() == source.path.resolve() and place.is_there() for place in places):
+                    return int(video)
+            elif isinstance(source.index, FolderIndex):
                 # A folder may have gained pictures, so it is checked against the list that was stored.
                 if Source(source.path, self.index(video), fingerprint).is_there():
                     return int(video)

@@ -51,6 +51,7 @@ _COMMANDS = {
     "merge": projects.merge,
     "check": safekeeping.check,
     "restore": safekeeping.restore,
+    "copy": safekeeping.copy,
     "erase": safekeeping.erase,
     "predict": learning.predict,
     "train": learning.train,

@@ -18,6 +18,7 @@ from limbwise.app.jobs import folders, overnight, teamwork
 from limbwise.app.jobs.export import chosen_videos
 from limbwise.app.jobs.messages import Choice, Compare, Device, HandOut, Quality, Refresh, Relink, Target
 from limbwise.app.jobs.recorder import recorded
+from limbwise.app.jobs.relink import relink as relink_job
 from limbwise.app.jobs.scene_cuts import ensure_cuts_stored
 from limbwise.errors import LimbwiseError
 from limbwise.progress import counted
@@ -97,10 +98,32 @@ def clear(project: ProjectArgument, video: Annotated[str, typer.Argument(help="T
     say(f"Cleared the proposals of {video}.")
 
 
-def relink(project: ProjectArgument, folder: Annotated[Path, typer.Argument(help="Where the videos are now.")]) -> None:
+def relink(
+    project: ProjectArgument,
+    folder: Annotated[Path, typer.Argument(help="Where the videos are now.")],
+    video: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Link this video there, in place of where it is now.")
+    ] = None,
+) -> None:
     """Find a project's moved videos anywhere within a folder."""
     with existing(project) as store:
-        say(run(folders.relink(Relink(project, folder))).record(store))
+        named = [one for one in store.videos.all() if video in (one.name, one.uuid)]
+        if video is not None and not named:
+            raise LimbwiseError(f"{project}: has no video called {video}.")
+        if len(named) > 1:
+            choices = ", ".join(f"{one.uuid} ({store.videos.places(one.id)[-1].path})" for one in named)
+            raise LimbwiseError(f"{project}: has {len(named)} videos called {video}. Give one's UUID: {choices}.")
+        result = run(relink_job(Relink(project, folder, named[0].id if named else None)))
+        if named and result.missing:
+            raise LimbwiseError(f"{folder}: does not hold what {video} was labelled on.")
+        say(result.record(store))
+    for unclear, paths in result.ambiguous.items():
+        typer.echo("\n".join(f"{unclear.name}\t{path}" for path in paths))
+    if result.ambiguous:
+        raise LimbwiseError(
+            f"{folder}: only you can say which pictures belong to {counted(len(result.ambiguous), 'video')}. "
+            "Link each with 'limbwise relink PROJECT ITS-FOLDER --video NAME'."
+        )
 
 
 def roster(

@@ -1,5 +1,6 @@
-"""Commands that check a project, restore it, and erase a person from it."""
+"""Commands that check a project, restore it, copy it, and erase a person from it."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +11,8 @@ from limbwise.annotation.store.project import Project
 from limbwise.app.cli.options import ProjectArgument
 from limbwise.app.cli.terminal import run, say
 from limbwise.app.jobs import safekeeping
-from limbwise.app.jobs.messages import Check
+from limbwise.app.jobs.copy_project import copy_project
+from limbwise.app.jobs.messages import Check, CopyProject
 from limbwise.errors import LimbwiseError
 
 
@@ -35,6 +37,12 @@ def restore(
     if backup > len(listed := backups.listed(project)):
         raise LimbwiseError(f"{project}: has no backup {backup}. 'limbwise check' lists them.")
     say(backups.restore(project, listed[backup - 1]))
+
+
+def copy(project: ProjectArgument, out: Annotated[Path, typer.Argument(help="The copy's folder.")]) -> None:
+    """Copy a project, such as from a network drive to this computer, or back. It may be open meanwhile."""
+    run(copy_project(CopyProject(project, out)))
+    say(f"Copied {project} to {out}. Its videos stay where they are.")
 
 
 def erase(

@@ -46,12 +46,13 @@ def evaluate(
     seed: SeedOption = 0,
     flip_test: Annotated[bool, typer.Option("--flip-test", help="Average a model with its mirror image.")] = False,
     device: DeviceOption = Device.AUTO,
+    dataset: Annotated[Path | None, typer.Option(help="The COCO file that the results were made for.")] = None,
 ) -> None:
     """Score keypoints as the benchmarks do. Each file or model is a row of the tables."""
     if as_json + as_csv + as_latex > 1:
         raise LimbwiseError("Give one of --json, --csv and --latex. --out saves any number of forms.")
-    with _saving(out or [], [truth, truth.parent / POSE_MASKS, *map(Path, results)]) as save:
-        request = Evaluate(truth, tuple(results), split, every, seed, flip_test, device)
+    with _saving(out or [], [truth, truth.parent / POSE_MASKS, *map(Path, results), *filter(None, [dataset])]) as save:
+        request = Evaluate(truth, tuple(results), split, every, seed, flip_test, device, dataset)
         report = run(evaluate_job(request, cache(_toolbox))).report
         save(report.tables)
     written = tables.long_csv if as_csv else tables.latex if as_latex else tables.text

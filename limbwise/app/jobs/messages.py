@@ -136,6 +136,8 @@ class Evaluate:
     seed: int = 0
     flip_test: bool = False
     device: Device = Device.AUTO
+    dataset: Path | None = None
+    """The COCO file that the results were made for, if their image ids are not the project's own."""
 
 
 @dataclass(frozen=True)
@@ -207,6 +209,14 @@ class OpenFolder:
 class Relink:
     project: Path
     folder: Path
+    video: int | None = None
+    """Look only for this video, even if it is not missing."""
+
+
+@dataclass(frozen=True)
+class CopyProject:
+    project: Path
+    out: Path
 
 
 @dataclass(frozen=True)
@@ -325,4 +335,5 @@ Request = (
     (OpenVideo | OpenFolder | Relink | Export | ReadImport | Count | MakeRelease | HandOut | Compare)
     | (Spread | FindDoubts | FindCuts | AddModel | LoadModels | Segment | FindPeople | TrackPeople | Refresh)
     | (Evaluate | Learn | Attend | MeasureShares | Illustrate | Measure | AttendInTime | ReportGait | BackUp | Check)
+    | CopyProject
 )

@@ -1,9 +1,6 @@
 """Hand videos out, and compare a project that has come back."""
 
-import tempfile
-from pathlib import Path
-
-from limbwise.annotation.files import writing
+from limbwise.annotation.outputs import write_folder
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.store.team import Merge
 from limbwise.app.jobs.answers import Task
@@ -16,16 +13,13 @@ def hand_out(request: HandOut) -> Task[None]:
     out = request.out
     if out.exists():
         raise LimbwiseError(f"{out}: already exists. Give the hand-out a new name.")
+    # The hidden folder is beside the final one, so its paths to the videos hold there.
     with (
-        writing(out),
         Project(request.project) as source,
-        tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as near,
+        write_folder(out) as partial,
+        Project(partial, writable=True, staged=True) as new,
     ):
-        # Beside its final place, so that its paths to the videos hold there.
-        with Project(Path(near), writable=True) as new:
-            yield from new.team.fill_from(source.team, request.videos)
-        Path(near).chmod(out.parent.stat().st_mode)
-        Path(near).rename(out)
+        yield from new.team.fill_from(source.team, request.videos)
 
 
 def compare(request: Compare) -> Task[Merge]:

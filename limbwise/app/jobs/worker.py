@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from limbwise.app.jobs.toolbox import Toolbox
 
 _JOBS: dict[type, str] = {
-    messages.Relink: "folders.relink",
+    messages.Relink: "relink.relink",
+    messages.CopyProject: "copy_project.copy_project",
     messages.Export: "export.export",
     messages.ReadImport: "importing.read_import",
     messages.Count: "release.count",

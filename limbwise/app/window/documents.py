@@ -1,21 +1,26 @@
 """Open projects and videos. Reading and writing files has a worker of its own, which waits for no model."""
 
+import itertools
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, QUrl, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from limbwise import user
+from limbwise.annotation.files import writing
 from limbwise.annotation.store.folder import FILE_NAME, is_project
+from limbwise.annotation.store.location import SharedLocationError, describe_sharing
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.source import Source
-from limbwise.app.jobs.folders import SUFFIXES, Opened, Relinked
-from limbwise.app.jobs.messages import OpenFolder, OpenVideo, Relink
+from limbwise.app.jobs.folders import SUFFIXES, Opened
+from limbwise.app.jobs.messages import CopyProject, OpenFolder, OpenVideo
 from limbwise.app.jobs.sample import DEMO_FRAMES, DEMO_NOTE
 from limbwise.app.window.modelling import Modelling
+from limbwise.app.window.relinking import Relinking
 from limbwise.app.window.session import Session
+from limbwise.app.window.widgets import column, label, ok_or_cancel
 from limbwise.app.window.worker_link import Running, WorkerLink
 from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.progress import counted
@@ -31,10 +36,13 @@ class Documents(QObject):
         super().__init__()
         self._session, self._modelling, self._settings, self._window = session, modelling, settings, window
         self._sample_project = user.data_folder() / "projects" / "Sample"
-        self._own_project = self._remembered("own_project") or self._sample_project.with_name("My project")
+        remembered = self._remembered("own_project")
+        is_usable = remembered and not describe_sharing(remembered)
+        self._own_project = remembered if remembered and is_usable else self._sample_project.with_name("My project")
         """Where videos go while the sample, or no project, is shown. Other windows cannot change it."""
         self.link = WorkerLink()
         self.link.failed.connect(session.complain)
+        self.relinking = Relinking(session, self.link, self.start, window)
 
     def open(self, path: Path) -> None:
         """Open a project, or add a video to the one in use."""
@@ -66,17 +74,36 @@ class Documents(QObject):
         if name := QFileDialog.getExistingDirectory(self._window, "Add a folder of videos", self.start()):
             self.add_folder(self.chosen(name))
 
-    def ask_to_relink(self) -> None:
-        def keep(relinked: Relinked) -> None:
-            if project and session.project is project:
-                session.told.emit(relinked.record(project), bool(relinked.missing))
-                session.show_video(session.video.id if session.video else None)
+    def ask_to_copy(self) -> None:
+        title = "Name the copy's folder"
+        if (project := self._session.project) and (name := QFileDialog.getSaveFileName(self._window, title)[0]):
+            note = f"Copied the project to {name}. Its videos stay where they are."
+            request = CopyProject(project.folder, Path(name))
+            self.link.submit(Running("Copying", request, on_done=lambda _: self._session.told.emit(note, False)))
 
-        session, project = self._session, self._session.project
-        if project and (
-            name := QFileDialog.getExistingDirectory(self._window, "Where are the videos now?", self.start())
-        ):
-            self.link.submit(Running("Looking for moved videos", Relink(project.folder, Path(name)), on_done=keep))
+    def _offer_local_copy(self, folder: Path) -> None:
+        """Offer the way on for a project that cannot be edited where it is."""
+
+        def show(_: None) -> None:
+            if self._use(out):
+                note = f"This is a copy, in {out}. To share your work, choose File > Copy the project to."
+                self._session.told.emit(note, False)
+
+        projects = self._sample_project.parent
+        names = itertools.chain([folder.name], (f"{folder.name} {number}" for number in itertools.count(2)))
+        out = next(path for name in names if not (path := projects / name).exists() and path != self._sample_project)
+        with self._session.attempt(), writing(projects):
+            projects.mkdir(parents=True, exist_ok=True)
+        dialog = QDialog(self._window, windowTitle="Edit a copy on this computer?")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setMinimumWidth(520)
+        text = (
+            f"{folder.name} is {describe_sharing(folder)}, where editing it could lose work.\n\n"
+            f"Limbwise can copy it to {out}, and open that. The original and the videos stay as they are."
+        )
+        dialog.setLayout(column(label(text, wrap=True), ok_or_cancel(dialog, "Copy and open"), margin=14))
+        dialog.accepted.connect(lambda: self.link.submit(Running("Copying", CopyProject(folder, out), on_done=show)))
+        dialog.open()
 
     def reopen(self) -> None:
         if folder := self._remembered("last_project"):
@@ -129,6 +156,10 @@ class Documents(QObject):
         try:
             project = Project(folder, writable=True)
         except LimbwiseError as error:
+            can_copy = is_project(folder) and not describe_sharing(self._sample_project)
+            if isinstance(error, SharedLocationError) and can_copy:
+                self._offer_local_copy(folder)
+                return False
             self._session.complain(str(error))
             if isinstance(error, DamagedProject):
                 self.damaged.emit(error)

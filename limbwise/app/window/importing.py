@@ -1,6 +1,7 @@
 """Read labels in the background, ask how to take them, and write them a slice at a time."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer
@@ -15,6 +16,7 @@ from limbwise.app.jobs.importing import discard
 from limbwise.app.jobs.messages import ReadImport
 from limbwise.app.window.dialogs.importer import ImportDialog
 from limbwise.app.window.dialogs.notice import Notice
+from limbwise.app.window.dialogs.results_dataset import ask_for_dataset_or_complain
 from limbwise.app.window.documents import Documents
 from limbwise.app.window.session import Session
 from limbwise.app.window.widgets import label
@@ -45,7 +47,11 @@ class Importing(QObject):
         if name := QFileDialog.getExistingDirectory(self._window, "Import a folder of labels", self._documents.start()):
             self.read(self._documents.chosen(name))
 
-    def read(self, path: Path) -> None:
+    def read(self, path: Path, dataset: Path | None = None) -> None:
+        def fail(message: str) -> None:
+            retry = partial(self.read, path)
+            QTimer.singleShot(0, self, lambda: ask_for_dataset_or_complain(self._window, session, message, retry))
+
         def ask(incoming: Incoming) -> None:
             if not project or session.project is not project:
                 discard(incoming.unpacked)
@@ -60,7 +66,12 @@ class Importing(QObject):
         session = self._session
         if project := session.project or (session.project if self._documents.use_own() else None):
             self._documents.link.submit(
-                Running(f"Reading {path.name}", ReadImport(project.folder, path.absolute()), on_done=ask)
+                Running(
+                    f"Reading {path.name}",
+                    ReadImport(project.folder, path.absolute(), dataset),
+                    on_done=ask,
+                    on_failure=fail,
+                )
             )
 
     def _take(self, project: Project, incoming: Incoming, terms: Terms) -> None:

@@ -1,13 +1,15 @@
 """Score models or results on the project's labels, and go to the frames behind a figure."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from limbwise.analysis.scoring.report import Fault
 from limbwise.app.jobs.messages import Evaluate
 from limbwise.app.jobs.scored import Evaluated
+from limbwise.app.window.dialogs.results_dataset import ask_for_dataset_or_complain
 from limbwise.app.window.dialogs.saving import ask_to_save_tables
 from limbwise.app.window.modelling import Modelling
 from limbwise.app.window.session import Session
@@ -48,10 +50,16 @@ class Scoring(QObject):
                 session.show_video(where.video, where.frame)
             session.go_to(where.track, where.frame, fault.point)
 
-    def _score(self, results: tuple[str, ...]) -> None:
+    def _score(self, results: tuple[str, ...], dataset: Path | None = None) -> None:
+        def fail(message: str) -> None:
+            retry = partial(self._score, results)
+            QTimer.singleShot(0, self, lambda: ask_for_dataset_or_complain(self._window, self._session, message, retry))
+
         if (project := self._session.project) and not self.link.jobs:
-            request = Evaluate(Path(project.folder), results, self.split, device=self._modelling.choice.device)
-            self.link.submit(Running("Scoring", request, on_done=self._keep))
+            request = Evaluate(
+                project.folder, results, self.split, device=self._modelling.choice.device, dataset=dataset
+            )
+            self.link.submit(Running("Scoring", request, on_done=self._keep, on_failure=fail))
 
     def _keep(self, result: Evaluated | None) -> None:
         self.result = result

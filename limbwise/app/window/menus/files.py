@@ -42,6 +42,7 @@ def file_menu(
         Entry("dataset", "Data set figures and releases…", publishing.show_dataset, has_video),
         None,
         Entry("back_up", "Back up now", safekeeping.back_up, lambda: session.project),
+        Entry("copy_project", "Copy the project to…", documents.ask_to_copy, lambda: session.project),
         Entry("check", "Check the project", safekeeping.check, lambda: safekeeping.folder),
         Entry("restore", "Restore a backup…", safekeeping.ask_to_restore, lambda: safekeeping.folder),
         Entry("erase", "Erase a person for good…", safekeeping.ask_to_erase, lambda: session.project),
@@ -70,7 +71,8 @@ def videos_menu(session: Session, collection: Collection, documents: Documents) 
             short="Track all videos",
             tip="One after another, such as overnight. Those already done are skipped",
         ),
-        Entry("relink", "Find moved videos in a folder…", documents.ask_to_relink, has_video),
+        Entry("relink", "Find moved videos in a folder…", documents.relinking.ask_for_folder, has_video),
+        Entry("change_link", "Change where this video is…", documents.relinking.ask_to_change_link, has_video),
         None,
         Entry("video_details", "Source, date, licence or exclusion…", collection.ask_for_details, has_video),
         Entry(
