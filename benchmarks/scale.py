@@ -11,6 +11,7 @@ import typer
 
 from benchmarks.common import Cost, cost_of, show
 from benchmarks.large_project import FRAMES, write_clip, write_project
+from limbwise.annotation.formats.image_numbering import ImageNumbering
 from limbwise.annotation.formats.outgoing import Scope, shots, triple
 from limbwise.annotation.skeleton import NAMES
 from limbwise.annotation.store.project import Project
@@ -23,9 +24,12 @@ def write_results(project: Path, videos: int, out: Path) -> None:
             [[value + 3 * bool(value) for name in NAMES for value in triple(pose, name)] for pose in shot.poses]
             for shot in shots(store, Scope(videos=[1]))
         ]
+        numbering, first = ImageNumbering(store), store.videos.get(1)
+        kept = store.kept_frames(first, proposals=False)
+        image_ids = [numbering.id_of(video.id, frame) for video in store.videos.all() for frame in kept]
     results = [
         {"image_id": image, "category_id": 1, "keypoints": keypoints, "score": 1 / (1 + image % 7)}
-        for image, poses in enumerate(frames * videos, 1)
+        for image, poses in zip(image_ids, frames * videos, strict=True)
         for keypoints in poses
     ]
     out.write_text(json.dumps(results))

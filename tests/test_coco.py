@@ -59,8 +59,8 @@ def test_pycocotools_reads_the_masks_and_the_prosthesis(project, track):
     exported(project)
     coco = COCO(project.folder.parent / "exported.json")
     annotation = coco.anns[1]
-    assert coco.imgs[1] == {
-        "id": 1,
+    assert coco.imgs[annotation["image_id"]] == {
+        "id": annotation["image_id"],
         "file_name": "h264_bframes/000006.png",
         "width": 320,
         "height": 180,

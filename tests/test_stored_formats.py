@@ -22,10 +22,19 @@ from tests.support import DATA, command, exported, finish, read_frames
 FIRST, SECOND, THIRD, FOURTH = (DATA / f"format-{number}" for number in (1, 2, 3, 4))
 
 
+def numbered_by_position(document):
+    """Give an export the image ids that the stored ones have."""
+    positions = {image["id"]: position for position, image in enumerate(document["images"], 1)}
+    return document | {
+        "images": [image | {"id": positions[image["id"]]} for image in document["images"]],
+        "annotations": [pose | {"image_id": positions[pose["image_id"]]} for pose in document["annotations"]],
+    }
+
+
 def test_a_project_of_format_1_opens_with_its_labels_video_and_history(tmp_path):
     shutil.copytree(DATA / "clips", tmp_path / "clips")
     with Project(shutil.copytree(FIRST, tmp_path / "format-1") / "project", writable=True) as project:
-        document = exported(project, proposals=True)
+        document = numbered_by_position(exported(project, proposals=True))
         for name, stored in json.loads((FIRST / "project.json").read_bytes()).items():
             assert [{key: new[key] for key in old} for old, new in zip(stored, document[name], strict=True)] == stored
         assert read_frames(project.videos.source(1), [119])[0].shape == (180, 320, 3)
@@ -40,7 +49,7 @@ def test_a_project_of_format_1_opens_with_its_labels_video_and_history(tmp_path)
 def test_a_project_of_format_2_opens_with_its_review_curation_and_history(tmp_path):
     shutil.copytree(DATA / "clips", tmp_path / "clips")
     with Project(shutil.copytree(SECOND, tmp_path / "format-2") / "project", writable=True) as project:
-        document = exported(project, proposals=True)
+        document = numbered_by_position(exported(project, proposals=True))
         for name, stored in json.loads((SECOND / "project.json").read_bytes()).items():
             assert [{key: new[key] for key in old} for old, new in zip(stored, document[name], strict=True)] == stored
         (batch,) = project.review.batches()
@@ -53,7 +62,7 @@ def test_a_project_of_format_3_opens_with_its_import_and_release_and_so_does_its
     assert command("import", tmp_path / "new", THIRD / "project.json") == 0
     for one in (folder, tmp_path / "new"):
         with Project(one) as project:
-            document = exported(project)
+            document = numbered_by_position(exported(project))
         for name, stored in json.loads((THIRD / "project.json").read_bytes()).items():
             if name != "info":
                 assert [
