@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from limbwise import user as account
 from limbwise.annotation.store.connection import sqlite_uri
 from limbwise.annotation.store.folder import FILE_NAME
 from limbwise.annotation.store.location import describe_sharing
@@ -142,11 +143,11 @@ def test_a_hand_out_can_be_written_to_a_share_and_merged_from_it(on_share, tmp_p
     assert command("merge", tmp_path / "local", on_share.with_name("away")) == 0
 
 
-def test_the_window_offers_a_copy_on_this_computer(user, on_share, tmp_path, monkeypatch):
+def test_the_window_offers_a_copy_on_this_computer(user, on_share, monkeypatch):
     monkeypatch.setattr(Modelling, "warm_up", lambda self: None)
     user.drop(on_share)
     assert user.session.project is None
     user.dialog().accept()
     user.wait_for_frame()
-    assert user.session.project.folder == tmp_path / "user data/projects/study"
+    assert user.session.project.folder == account.data_folder() / "projects/study"
     assert user.session.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]

@@ -100,6 +100,13 @@ def test_a_whole_export_is_matched_by_its_videos_and_not_its_file_names(export, 
     assert score(tmp_path / "whole.json") == 100
 
 
+def test_a_whole_file_is_refused_where_file_names_do_not_tell_images_apart(export, tmp_path, capfd):
+    export["images"][1]["file_name"] = export["images"][0]["file_name"]
+    (path := tmp_path / "whole.json").write_text(json.dumps(export))
+    assert command("evaluate", path, path) == 1
+    assert "two images of the truth have the same one" in capfd.readouterr().err
+
+
 def test_imported_results_land_on_their_own_frames_or_are_refused(project, track, export, tmp_path):
     new = save_perfect_results(export, tmp_path / "new.json")
     old = save_perfect_results(number_by_position(export, tmp_path / "export.json"), tmp_path / "old.json")

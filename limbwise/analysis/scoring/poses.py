@@ -106,6 +106,8 @@ def guesses_of(results: Any, path: Path, truth: Truth) -> Guesses:
     with understood(path, "a list of COCO results") as cursor:
         if is_whole := isinstance(results, dict):
             by_name = {picture.name: row for row, picture in enumerate(truth.pictures)}
+            if len(by_name) < len(truth.pictures):
+                raise LimbwiseError(f"{path}: is matched by file name, but two images of the truth have the same one.")
             order = {shown.id: by_name.get(shown.name, -1) for shown in map(_shown, results["images"])}
             if max(order.values(), default=0) < 0:
                 raise LimbwiseError(f"{path}: none of its images has the file name of one in the truth.")
