@@ -15,7 +15,6 @@ from limbwise.annotation.importing import image_ids, inference
 from limbwise.annotation.importing.fitting import fitted
 from limbwise.annotation.importing.matching import matched
 from limbwise.annotation.skeleton import Limb, spoken
-from limbwise.annotation.store.erased_poses import ErasedPoses
 from limbwise.annotation.store.erasure import mark
 from limbwise.annotation.store.history import Step
 from limbwise.annotation.store.intake import Intake
@@ -124,7 +123,7 @@ def take(project: Project, incoming: Incoming, terms: Terms) -> Generator[Progre
 
 def _drop_erased(incoming: Incoming, project: Project, names: Mapping[str, str | None]) -> None:
     """Leave out what was erased. It is known by a UUID if the file has one, and otherwise by its points."""
-    marks, poses = project.erasure.marks(), ErasedPoses(project._database)
+    marks, poses = project.erasure.marks(), project.erasure.read_poses()
 
     def was_erased(given: Figure) -> bool:
         if not poses:

@@ -10,6 +10,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -18,6 +19,7 @@ from limbwise.annotation.mask import Mask
 from limbwise.annotation.store.database import Database
 from limbwise.annotation.video.index import FolderIndex, Index
 from limbwise.arrays import Box
+from limbwise.errors import LimbwiseError
 
 _SETTING = "erased poses"
 _SHORT_DIGITS, _LONG_DIGITS = 4, 8
@@ -111,8 +113,9 @@ def _hash_boxes(database: Database, tracks: Sequence[int], with_history: bool = 
     for frame, *box in _select(database, "x0, y0, x1, y1", ["box_label"], tracks, with_history):
         hashes[frame].add(_hash_place("box", box))
     for frame, packed in _select(database, "mask", _MASK_TABLES, tracks, with_history):
-        if mask := Mask.from_bytes(packed):
-            hashes[frame].add(_hash_place("box", mask.box))
+        with suppress(LimbwiseError):  # A damaged mask must not keep anyone from being erased.
+            if mask := Mask.from_bytes(packed):
+                hashes[frame].add(_hash_place("box", mask.box))
     return hashes
 
 

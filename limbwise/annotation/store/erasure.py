@@ -3,14 +3,18 @@
 import hashlib
 import json
 import shutil
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from limbwise.annotation import partials
 from limbwise.annotation.files import writing
 from limbwise.annotation.pose import Person
-from limbwise.annotation.store import backups
+from limbwise.annotation.store import backups, ownership
 from limbwise.annotation.store.database import Database
-from limbwise.annotation.store.folder import BACKUPS
+from limbwise.annotation.store.erased_poses import ErasedPoses
+from limbwise.annotation.store.folder import BACKUPS, IMPORTED
 from limbwise.annotation.store.history import TABLES
 from limbwise.annotation.store.people import IN_USE
 from limbwise.annotation.store.videos import Videos
@@ -38,6 +42,10 @@ class Erasure:
         """Return the `mark` of each person, track and video that was erased. No merge or import brings them back."""
         return set(json.loads(self._database.value("SELECT value FROM setting WHERE name = ?", [_ERASED]) or "[]"))
 
+    def read_poses(self) -> ErasedPoses:
+        """Return what recognises an erased pose that comes back with no UUID, or under another."""
+        return ErasedPoses(self._database)
+
     def reach(self, person: Person) -> Reach:
         theirs = self._column("SELECT DISTINCT video FROM track WHERE person = ?", person.id)
         others = self._column(f"SELECT DISTINCT video FROM track WHERE person IS NOT ? AND {IN_USE}", person.id)
@@ -48,29 +56,33 @@ class Erasure:
         with self._database.transaction():
             reach = self.reach(person)
             alone, videos = json.dumps(reach.alone), json.dumps(reach.alone + reach.shared)
-            execute("DELETE FROM step")
             # A track that was removed, or joined to theirs, may be of them too. With no history, it is of no use.
             sql = f"SELECT id FROM track WHERE person = ? OR (video {_AMONG} AND NOT ({IN_USE}))"
-            keys = self._delete("track", self._column(sql, person.id, videos)) + self._delete("person", [person.id])
+            tracks = self._column(sql, person.id, videos)
+            self._remember_poses(tracks, reach.alone + reach.shared)
+            unpacked = self._list_unpacked(reach.alone)
+            execute("DELETE FROM step")
+            keys = self._delete("track", tracks) + self._delete("person", [person.id])
             keys += self._column(f"SELECT uuid FROM video WHERE id {_AMONG}", alone)
             for video in reach.alone:
                 self._blank(video)
             execute(f"DELETE FROM common WHERE owner {_AMONG}", [json.dumps(keys)])
-            for name, value in ((_ERASED, sorted(self.marks().union(map(mark, keys)))), (_UNFINISHED, True)):
+            for name, value in ((_ERASED, sorted(self.marks().union(map(mark, keys)))), (_UNFINISHED, unpacked)):
                 execute("REPLACE INTO setting VALUES (?, ?)", [name, json.dumps(value)])
         self.finish()
 
     def finish(self) -> None:
         """Deleted rows stay in the file until it is written afresh. After a crash, this runs on the next opening."""
         database, folder = self._database, self._database.path.parent
-        if not database.value("SELECT 1 FROM setting WHERE name = ?", [_UNFINISHED]):
+        if not (unfinished := database.value("SELECT value FROM setting WHERE name = ?", [_UNFINISHED])):
             return
+        # The setting lists the marks of the unpacked folders that are still to be deleted.
+        unpacked = [path for path in folder.glob(f"{IMPORTED}/*") if _mark_of(path) in unfinished and path.is_dir()]
         with writing(folder / BACKUPS):
-            for copies in (folder / BACKUPS, folder / "models" / "unfinished"):
+            for copies in (folder / BACKUPS, folder / "models" / "unfinished", *unpacked):
                 if copies.exists():
                     shutil.rmtree(copies)
-            for partial in folder.glob(".limbwise-*.partial"):
-                partial.unlink()
+        partials.remove_abandoned(ownership.list_own_folders(folder))
         database.execute("VACUUM")
         if not database.empty_log():
             raise LimbwiseError(
@@ -79,6 +91,27 @@ class Erasure:
             )
         database.execute("DELETE FROM setting WHERE name = ?", [_UNFINISHED])
         backups.make(folder)
+
+    def find_unpacked(self, videos: list[int]) -> list[Path]:
+        """Return the folders that imports unpacked which hold one of these videos, and no other of the project's."""
+        imported = (self._database.path.parent / IMPORTED).resolve()
+        users: dict[Path, set[int]] = defaultdict(set)
+        erased = self.marks()
+        for video in (one for one in self._videos.ever_added() if mark(one.uuid) not in erased):
+            for source in self._videos.places(video.id):
+                if imported in source.path.parents:
+                    users[imported / source.path.relative_to(imported).parts[0]].add(video.id)
+        return [folder for folder, using in users.items() if using <= set(videos) and folder.is_dir()]
+
+    def _list_unpacked(self, videos: list[int]) -> list[str]:
+        return [_mark_of(folder) for folder in self.find_unpacked(videos)]
+
+    def _remember_poses(self, tracks: list[int], videos: list[int]) -> None:
+        poses = self.read_poses()
+        for video in videos:
+            in_video = self._column(f"SELECT id FROM track WHERE video = ? AND id {_AMONG}", video, json.dumps(tracks))
+            poses.add(video, self._videos.index(video), in_video)
+        poses.save()
 
     def _delete(self, owner: str, numbers: list[int]) -> list[str]:
         """Delete these tracks or people with all that is theirs, and return their UUIDs."""
@@ -108,6 +141,11 @@ class Erasure:
 
     def _column(self, sql: str, *values: object) -> list[Any]:
         return [cell for (cell,) in self._database.rows(sql, values)]
+
+
+def _mark_of(folder: Path) -> str:
+    """A folder's name may say whose it is."""
+    return mark(ascii(folder.name))
 
 
 def mark(uuid: str) -> str:

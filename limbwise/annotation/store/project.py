@@ -5,9 +5,12 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, Self
 
+from limbwise.annotation import partials
+from limbwise.annotation.store import ownership
 from limbwise.annotation.store.curation import Curation
 from limbwise.annotation.store.database import Database
 from limbwise.annotation.store.erasure import Erasure
+from limbwise.annotation.store.folder import is_project
 from limbwise.annotation.store.gait_events import GaitEvents
 from limbwise.annotation.store.history import History, Step
 from limbwise.annotation.store.intake import Intake
@@ -30,6 +33,8 @@ class Project:
 
     def __init__(self, folder: Path, writable: bool = False, staged: bool = False) -> None:
         self.folder = folder
+        if writable and not is_project(folder):
+            ownership.check_unowned(folder)
         self._database = Database(folder, writable, staged)
         self.history = History(self._database)
         self.videos = Videos(self._database, self.history)
@@ -46,6 +51,9 @@ class Project:
         if writable:
             with ExitStack() as unless_opened:
                 unless_opened.callback(self.close)
+                if not staged:
+                    ownership.remember_project(folder)
+                partials.remove_abandoned(ownership.list_own_folders(folder))
                 self.history.close_abandoned()
                 self.erasure.finish()
                 unless_opened.pop_all()

@@ -20,7 +20,7 @@ def check(project: ProjectArgument) -> None:
     """Check a project's store, videos, models and releases, and list its backups. Nothing is changed."""
     found = run(safekeeping.check(Check(project)))
     listed = [f"Backup {number}: {backup.title}" for number, backup in enumerate(backups.listed(project), 1)]
-    typer.echo("\n".join([found.verdict, *found.problems, *(listed or ["There is no backup."])]))
+    typer.echo("\n".join([found.verdict, *found.problems, *found.notes, *(listed or ["There is no backup."])]))
     if found.damage:
         way_on = "'limbwise restore' goes back to a backup" if listed else "Put back a copy of your own"
         raise LimbwiseError(f"{found.damage.path}: is damaged, and is left as it is. {way_on}.")

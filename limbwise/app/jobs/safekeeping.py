@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from limbwise.annotation import partials
 from limbwise.annotation.exporting import releases
 from limbwise.annotation.model_file import read_header
 from limbwise.annotation.pose import Person
-from limbwise.annotation.store import backups
+from limbwise.annotation.store import backups, ownership
 from limbwise.annotation.store.connection import verified_format
 from limbwise.annotation.store.folder import FILE_NAME, IMPORTED, check_project
 from limbwise.annotation.store.project import Project
@@ -29,6 +30,13 @@ class Findings:
     damage: DamagedProject | None = None
     problems: list[str] = field(default_factory=list)
     """Those that leave the store itself sound."""
+    leftovers: list[Path] = field(default_factory=list)
+    """Hidden, unfinished output of a Limbwise that was killed."""
+
+    @property
+    def notes(self) -> list[str]:
+        ending = "It is removed by the next export, or when the project is next opened for editing."
+        return [f"{path}: is unfinished output. {ending}" for path in self.leftovers]
 
     @property
     def verdict(self) -> str:
@@ -76,6 +84,7 @@ def check(request: Check) -> Task[Findings]:
     for model in project_models.listed(folder):
         attempt(read_header, model.folder)
     attempt(verify_releases)
+    found.leftovers = partials.find_abandoned(ownership.list_own_folders(folder))
     for backup in backups.listed(folder):
         try:
             verified_format(backup.path, "quick_check")
@@ -91,14 +100,19 @@ def beyond_erasing(project: Project, person: Person) -> list[str]:
     taught = [model for model in models if _saw(model, person)]
     lines = [f"This model was trained on them. Delete it, and train again: {model}" for model in taught]
     lines = lines or ["No model in this project, or in your list of models, was trained on them."]
+    going = project.erasure.find_unpacked(reach.alone)
     for video in (*reach.alone, *reach.shared):
         path = next((one for one in project.videos.places(video) if one.path.exists()), None)
         fate = "leaves the project, but its file stays" if video in reach.alone else "shows others too, and stays"
+        if path and any(path.path.is_relative_to(one) for one in going):
+            continue
         lines.append(f"This video {fate}: {path.path if path else project.videos.get(video).name}")
     theirs = {project.videos.get(video).uuid for video in (*reach.alone, *reach.shared)}
     frozen = [one.folder for one in releases.listed(folder) if theirs & one.videos.keys()]
     lines += [f"This release has a video of theirs, and is not changed: {one}" for one in frozen]
-    lines += [f"Files that an import unpacked are not changed: {one}" for one in folder.glob(f"{IMPORTED}/*")]
+    for unpacked in sorted(folder.glob(f"{IMPORTED}/[!.]*")):
+        fate = "are theirs alone, and are deleted" if unpacked.resolve() in going else "are not changed"
+        lines.append(f"Files that an import unpacked {fate}: {unpacked}")
     return [*lines, "Exports, reports, hand-outs and your own copies are not changed."]
 
 

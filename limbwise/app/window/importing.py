@@ -123,6 +123,8 @@ class Importing(QObject):
     def _show(self, taken: Taken) -> None:
         session, project = self._session, self._session.project
         assert project
+        if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
+            discard(taken.incoming.unpacked)
         for video in taken.videos:
             overnight.note_progress(project, project.videos.get(video))
         if not taken.videos or (session.video and session.video.id in taken.videos):

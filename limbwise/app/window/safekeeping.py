@@ -53,7 +53,7 @@ class Safekeeping(QObject):
     def check(self) -> None:
         def show(found: Findings) -> None:
             lines = [f"Backup of {backup.title}" for backup in backups.listed(folder)] if folder else []
-            Notice(self._window, "Check the project", found.verdict, [*found.problems, *lines]).show()
+            Notice(self._window, "Check the project", found.verdict, [*found.problems, *found.notes, *lines]).show()
             self._heed(found)
 
         if folder := self.folder:

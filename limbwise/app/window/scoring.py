@@ -28,6 +28,7 @@ class Scoring(QObject):
         self.link.failed.connect(session.complain)
         self.split: str | None = None
         self.result: Evaluated | None = None
+        self._inputs: list[Path | str] = []
         session.project_closing.connect(self.link.stop)
         session.project_changed.connect(lambda: self._keep(None))
 
@@ -41,7 +42,7 @@ class Scoring(QObject):
 
     def ask_to_save(self) -> None:
         if self.result:
-            ask_to_save_tables(self._window, self._session, self.result.report.tables, "scores")
+            ask_to_save_tables(self._window, self._session, self.result.report.tables, "scores", self._inputs)
 
     def go_to(self, fault: Fault) -> None:
         session = self._session
@@ -59,6 +60,7 @@ class Scoring(QObject):
             request = Evaluate(
                 project.folder, results, self.split, device=self._modelling.choice.device, dataset=dataset
             )
+            self._inputs = [request.truth, *results]
             self.link.submit(Running("Scoring", request, on_done=self._keep, on_failure=fail))
 
     def _keep(self, result: Evaluated | None) -> None:

@@ -35,7 +35,7 @@ def _ask_to_replace(parent: QWidget, title: str, path: Path) -> bool:
 
 
 def ask_to_save_tables(
-    parent: QWidget, session: Session, figures: Sequence[tables.Table], suggested: str, inputs: Inputs = ()
+    parent: QWidget, session: Session, figures: Sequence[tables.Table], suggested: str, inputs: Inputs
 ) -> None:
     if path := ask_for_file(parent, "Save the tables", suggested, _TABLES):
         with session.attempt():
