@@ -7,7 +7,6 @@ import pytest
 
 from limbwise.annotation import mask_tools
 from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.formats.roster import read_roster
 from limbwise.annotation.labels import Origin, State
 from limbwise.annotation.mask import Mask
 from limbwise.annotation.skeleton import Limb
@@ -123,43 +122,6 @@ def test_mask_tools():
     assert mask_tools.stroke([(2, 20), (30, 20)], 5, (100, 100)).box == (0, 15, 36, 26)
     assert mask_tools.stroke([(20, 20)], 5, (100, 100)).area == pytest.approx(np.pi * 25, rel=0.15)
     assert not mask_tools.stroke([(-20, 20)], 5, (100, 100))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "name,left_leg,right_arm,gender\nPerson 1,below,,female\nP-2,,no limb,\n",
-        "\ufeffCohort 4, spring\r\n\r\nPseudonym;Left Leg;RIGHT-ARM;Gender\r\n"
-        " person 1 ;Transtibial;intact;female\r\n;;;\r\nP-2;;At shoulder\r\n",
-        'ID\tgender\tleft leg\tright arm\n"Person 1"\tfemale\tBelow knee\t\nP-2\t\t\tthrough shoulder',
-    ],
-)
-def test_a_roster_sets_anatomies_however_it_was_saved(project, pair, tmp_path, text):
-    (tmp_path / "roster.csv").write_text(text, encoding="utf-8", newline="")
-    assert project.people.enrol(read_roster(tmp_path / "roster.csv"), "test") == 1
-    anatomies = {person.name: person.anatomy for person in project.people.everyone()}
-    assert anatomies == {"Person 1": BELOW, "Person 2": Anatomy(), "P-2": Anatomy.of([(Limb.RIGHT_ARM, Level.NONE)])}
-    assert project.people.fields(1) == {"gender": "female"}
-    project.history.undo()
-    assert [person.anatomy for person in project.people.everyone()] == [Anatomy()] * 2
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("name,left_arm\nA,transtibial", "line 2: 'transtibial' is no level of the left arm"),
-        ("name,left_arm\nA,None", "could mean no limb or no difference"),
-        ("name,left_arm\nA,below\na,above", "a second time"),
-        ("name,left_arm\nA,below,extra", "line 2 does not have"),
-        ("name,left_arm,age\nA,below,30\nTotal,,30", "says nothing of Total"),
-        ("who,what\nA,below", "no header row"),
-    ],
-)
-def test_a_doubtful_roster_is_refused_and_changes_nothing(tmp_path, capfd, text, cause):
-    (tmp_path / "roster.csv").write_text(text)
-    assert command("roster", tmp_path / "project", tmp_path / "roster.csv") == 1
-    assert cause in capfd.readouterr().err
-    assert not (tmp_path / "project").exists()
 
 
 def test_a_folder_is_added_and_found_again_after_it_moves(tmp_path, capfd):

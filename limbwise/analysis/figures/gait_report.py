@@ -186,11 +186,12 @@ def _introduce(page: _Page, report: Report) -> None:
     view = "" if study.view is None else f", {study.view:.0f}° from side-on"
     scale = ""
     if recording.flat and study.metres is not None:
-        scale = (
-            " Scaled by a line of known length."
-            if recording.metres_a_pixel
-            else f" Scaled by a height of {recording.height:.2f} m."
-        )
+        if recording.metres_a_pixel:
+            scale = " Scaled by a line of known length."
+        elif recording.is_height_shared:
+            scale = f" Scaled by a height of {recording.height:.2f} m."
+        else:
+            scale = " Scaled by the person's height."
     lines = {
         "Anatomy": f"{anatomy}.",
         "Recording": f"{shortened(recording.visit, 3)}: {length}{view}.{scale}",

@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from limbwise.analysis.figures.sheet import BLUE, print_style
+from limbwise.analysis.figures.fonts import assign_fonts
+from limbwise.analysis.figures.sheet import BLUE, print_style, shortened
 from limbwise.analysis.tables import Table, shown
 
 _MOST_BARS = 9
+_LABEL_INCHES = 1.5
 
 
 def population_figure(tables: Sequence[Table]) -> Figure:
@@ -28,6 +30,7 @@ def population_figure(tables: Sequence[Table]) -> Figure:
         figure.suptitle(
             "   ·   ".join(f"{n}: {shown(x)}" for n, x in zip(size.header[1:], size.rows[-1][1:], strict=True))
         )
+        assign_fonts(figure)
     return figure
 
 
@@ -38,7 +41,7 @@ def _bars(axes: Axes, table: Table) -> None:
     axes.bar_label(
         bars, [f"{count} ({share:.0f}%)" for (_, count, _), share in zip(rows, shares, strict=True)], padding=2
     )
-    axes.set_yticks(range(len(rows)), [shown(name)[:24] for name, *_ in rows])
+    axes.set_yticks(range(len(rows)), [shortened(shown(name), _LABEL_INCHES) for name, *_ in rows])
     axes.set(xlim=(0, 1.7 * max([*shares, 1])), ylim=(max(len(rows), 4) - 0.5, -0.5), xticks=[])
     axes.set_title(table.title, loc="left")
     axes.tick_params(length=0)

@@ -1,32 +1,31 @@
 """A figure laid out in inches, so that its type has its stated size in print."""
 
-import base64
 import io
-import re
+import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any
 
 import matplotlib
 import numpy as np
-from fontTools import subset
-from fontTools.ttLib import TTFont
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont
 
+from limbwise.analysis.figures import fonts
 from limbwise.arrays import Image
 
 POINTS, LINE = 7, 0.13
 """The smallest type, and the height of a line of it in inches."""
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
-_FONT = "DejaVu Sans"
+_VIRAMA_CLASS = 9
 _STYLE: Any = {
     "font.size": POINTS,
-    "font.family": _FONT,
+    "font.family": fonts.MAIN_FAMILY,
     "axes.titlesize": POINTS + 1,
     "axes.titlepad": 3,
     "pdf.fonttype": 42,
@@ -83,12 +82,33 @@ class Sheet:
         self.figure.set_size_inches(self.width, height)
         for axes, (left, top, across, down) in self._placed:
             axes.set_position((left / self.width, 1 - (top + down) / height, across / self.width, down / height))
+        fonts.assign_fonts(self.figure)
         return self.figure
 
 
 def shortened(words: str, inches: float) -> str:
+    """Return users' text as it can be drawn, cut to about this width in the smallest type."""
+    words = fonts.make_drawable(words)
     most = max(int(inches / 0.06), 4)
-    return words if len(words) <= most else f"{words[: most - 1]}…"
+    widths = list(accumulate(map(_count_columns, words)))
+    if not widths or widths[-1] <= most:
+        return words
+    end = bisect_right(widths, most - 1)
+    while end and _are_joined(words[end - 1], words[end]):
+        end -= 1
+    return f"{words[:end]}…"
+
+
+def _are_joined(first: str, second: str) -> bool:
+    """A vowel sign or accent stays with its letter, and so does a consonant after a virama."""
+    return unicodedata.category(second).startswith("M") or unicodedata.combining(first) == _VIRAMA_CLASS
+
+
+def _count_columns(letter: str) -> int:
+    """Return a character's width in Latin letters."""
+    if unicodedata.category(letter) == "Mn":
+        return 0
+    return 2 if unicodedata.east_asian_width(letter) in ("W", "F") else 1
 
 
 def encoded(figure: Figure, file_format: str, dpi: int = 400) -> bytes:
@@ -96,7 +116,7 @@ def encoded(figure: Figure, file_format: str, dpi: int = 400) -> bytes:
     metadata = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(file_format)
     with print_style():
         figure.savefig(file := io.BytesIO(), format=file_format, dpi=dpi, metadata=metadata)
-    return _with_font(file.getvalue().decode()).encode() if file_format == "svg" else file.getvalue()
+    return fonts.embed_fonts(file.getvalue().decode(), figure).encode() if file_format == "svg" else file.getvalue()
 
 
 def pixels(figure: Figure, width: int) -> Image:
@@ -104,17 +124,3 @@ def pixels(figure: Figure, width: int) -> Image:
     with print_style():
         (canvas := FigureCanvasAgg(figure)).draw()  # type: ignore[no-untyped-call]
     return np.array(canvas.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]
-
-
-def _with_font(svg: str) -> str:
-    """matplotlib can keep an SVG's text as text, but then leaves its font out."""
-    font, cutter = (
-        TTFont(findfont(_FONT), recalcTimestamp=False),
-        subset.Subsetter(subset.Options(drop_tables=["FFTM", "MATH"])),
-    )
-    cutter.populate(text="".join(set(svg)))
-    cutter.subset(font)
-    font.save(file := io.BytesIO())
-    data = base64.b64encode(file.getvalue()).decode()
-    face = f"@font-face{{font-family:'{_FONT}';src:url(data:font/ttf;base64,{data})}}"
-    return re.sub(r"<style[^>]*>", lambda tag: tag[0] + face, svg, count=1)

@@ -34,6 +34,8 @@ class Recording:
     placed: Sequence[Event] = ()
     removed: Sequence[Event] = ()
     height: float | None = None
+    is_height_shared: bool = False
+    """Whether a report may state the height, which is one of the person's fields."""
     metres_a_pixel: float | None = None
     checked: Checked | None = None
     remarks: list[str] = field(default_factory=list)

@@ -24,7 +24,7 @@ _LARGEST = 1e12
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(_contents(path, MAX_JSON_BYTES), path)
+    return parse_json(read_bytes(path, MAX_JSON_BYTES), path)
 
 
 def parse_json(data: bytes, path: Path) -> Any:
@@ -38,7 +38,7 @@ def parse_json(data: bytes, path: Path) -> Any:
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     try:
-        return _contents(path, limit).decode("utf-8-sig")
+        return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeError as error:
         raise LimbwiseError(f"{path}: is not UTF-8 text. Save it as that, such as 'CSV UTF-8'.") from error
 
@@ -78,7 +78,7 @@ def compact(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
-def _contents(path: Path, limit: int) -> bytes:
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if path.stat().st_size > limit:
             raise LimbwiseError(f"{path}: is larger than the limit of {limit >> 20:,} MiB.")

@@ -2,11 +2,11 @@
 
 import time
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from limbwise.annotation.anatomy import Anatomy
-from limbwise.annotation.formats.roster import RosterEntry, roster_key
+from limbwise.annotation.formats.roster import NAME_FIELD, RosterEntry, roster_key
 from limbwise.annotation.pose import Person, Track
 from limbwise.annotation.store.database import Database
 from limbwise.annotation.store.history import History, Step, Writer
@@ -89,20 +89,38 @@ class People:
             writer.put_fields("person_field", self.person_of(writer, track.id), fields)
 
     def enrol(self, roster: Sequence[RosterEntry], annotator: str) -> int:
-        """Set these people's anatomies and fields, by name, in one step. Return how many were new to the project."""
+        """Set the limbs and fields that a roster gives, in one step. Return how many people were new to the project."""
+        matches = self._match_roster(roster)
+        with self._history.edit(Step("Read a roster")) as writer:
+            for entry, person in zip(roster, matches, strict=True):
+                number = person.id if person else self.insert_person(entry.name)
+                if person and roster_key(person.name) != roster_key(entry.name):
+                    writer.put("person", number, person.uuid, entry.name, person.anatomy.stored)
+                self.put_anatomy(writer, number, entry.apply_to(person.anatomy if person else Anatomy()), [annotator])
+                writer.put_fields("person_field", number, entry.fields)
+        return matches.count(None)
+
+    def _match_roster(self, roster: Sequence[RosterEntry]) -> list[Person | None]:
+        """Find each entry's person by pseudonym, or else by the real name that they have gone under so far."""
         known: dict[str, list[Person]] = defaultdict(list)
         for person in self.everyone():
             known[roster_key(person.name)].append(person)
-        new = 0
-        with self._history.edit(Step("Read a roster")) as writer:
-            for entry in roster:
-                found = known[roster_key(entry.name)]
-                if len(found) > 1:
-                    raise LimbwiseError(f"{len(found)} people in the project are called {entry.name}. Rename them.")
-                number, new = found[0].id if found else self.insert_person(entry.name), new + (not found)
-                self.put_anatomy(writer, number, entry.anatomy, [annotator])
-                writer.put_fields("person_field", number, entry.fields)
-        return new
+        pseudonyms = {roster_key(entry.name) for entry in roster}
+        real_names = Counter(roster_key(entry.fields.get(NAME_FIELD, "")) for entry in roster)
+        matches = []
+        for entry in roster:
+            found = known[roster_key(entry.name)]
+            real_name = roster_key(entry.fields.get(NAME_FIELD, ""))
+            if not found and real_name not in pseudonyms:
+                found = known[real_name]
+                if found and real_names[real_name] > 1:
+                    raise LimbwiseError(
+                        f"The roster has several people called {found[0].name}. Rename the project's to their id."
+                    )
+            if len(found) > 1:
+                raise LimbwiseError(f"{len(found)} people in the project are called {found[0].name}. Rename them.")
+            matches.append(found[0] if found else None)
+        return matches
 
     def rename(self, track: Track, name: str) -> None:
         if not name.strip():

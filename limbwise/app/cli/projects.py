@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from limbwise import user
 from limbwise.annotation import conflicts
-from limbwise.annotation.formats.roster import read_roster
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.source import open_source
 from limbwise.app.cli.arguments import model_for
@@ -124,18 +122,6 @@ def relink(
             f"{folder}: only you can say which pictures belong to {counted(len(result.ambiguous), 'video')}. "
             "Link each with 'limbwise relink PROJECT ITS-FOLDER --video NAME'."
         )
-
-
-def roster(
-    project: ProjectArgument, file: Annotated[Path, typer.Argument(help="A CSV with a row for each person.")]
-) -> None:
-    """Set many people's anatomies at once, by name."""
-    entries = read_roster(file)
-    with to_edit(project) as store:
-        new = store.people.enrol(entries, user.login_name())
-    for entry in entries:
-        typer.echo(f"{entry.name}: {entry.anatomy.summary()}" + "".join(f"; {k}: {v}" for k, v in entry.fields.items()))
-    say(f"Set {counted(len(entries), 'anatomy', 'anatomies')}, {new} of them for people new to the project.")
 
 
 def handout(

@@ -75,6 +75,7 @@ def study_track(project: Project, track: Track, frames: range | None = None) -> 
         placed=project.gait_events.of(track, is_there=True),
         removed=project.gait_events.of(track, is_there=False),
         height=height,
+        is_height_shared=lengths.HEIGHT in project.sharing.shared_names(),
         metres_a_pixel=scale,
         checked=filmed.checked,
         remarks=remarks,

@@ -7,7 +7,7 @@ from limbwise.app.jobs import model_library
 from limbwise.app.jobs.answers import Task
 from limbwise.app.jobs.messages import Choice, Device, SamSize
 from limbwise.models import hub
-from limbwise.models.devices import choose_device
+from limbwise.models.devices import choose_device, explain_cpu_fallback
 from limbwise.models.finder import Finder
 from limbwise.models.keypoints.estimator import Estimator
 from limbwise.models.keypoints.weights import load_model
@@ -50,8 +50,8 @@ class Toolbox:
             self._finder = self._finder or Finder(folder, self.device)
         return self._finder
 
-    def load(self, choice: Choice) -> Task[str]:
-        """Load what masks and keypoints need, and return the name of the device that they run on."""
+    def load(self, choice: Choice) -> Task[tuple[str, str]]:
+        """Load what masks and keypoints need. Return their device's name, and why a GPU was passed over, if one was."""
         yield from self.estimator(choice.keypoints)
         yield from self.segmenter(choice.sam)
-        return self.device.type
+        return self.device.type, explain_cpu_fallback() if choice.device == Device.AUTO else ""

@@ -14,6 +14,7 @@ from limbwise.annotation.store.project import Project
 from limbwise.annotation.suggestion import suggested_anatomy
 from limbwise.app.window.dialogs.chooser import Chooser
 from limbwise.app.window.dialogs.form import Form
+from limbwise.app.window.dialogs.shared_fields import SharedFieldsDialog
 from limbwise.app.window.session import Session
 from limbwise.progress import counted
 
@@ -83,9 +84,8 @@ class Casting:
 
     def ask_for_roster(self) -> None:
         session = self._session
-        name = QFileDialog.getOpenFileName(self._window, "Read a roster", "", "CSV (*.csv *.tsv *.txt);;All files (*)")[
-            0
-        ]
+        kinds = "Tables (*.xlsx *.xlsm *.csv *.tsv *.txt);;All files (*)"
+        name, _ = QFileDialog.getOpenFileName(self._window, "Read a roster", "", kinds)
         if name and session.project:
             with session.attempt():
                 entries = read_roster(Path(name))
@@ -93,6 +93,21 @@ class Casting:
                 advice = f" {new} are in no video yet: pick them with People > Is someone already in the project."
                 session.told.emit(f"Set {counted(len(entries), 'anatomy', 'anatomies')}.{advice if new else ''}", False)
             session.refresh()
+
+    def ask_for_shared_fields(self) -> None:
+        session, project = self._session, self._session.project
+        if not project:
+            return
+
+        def keep(names: list[str]) -> None:
+            with session.attempt():
+                project.sharing.set_shared_names(names)
+                session.told.emit(f"Fields that may leave the project: {', '.join(names) or 'none'}.", False)
+
+        if names := project.sharing.field_names():
+            SharedFieldsDialog(self._window, names, project.sharing.shared_names(), keep).open()
+        else:
+            session.told.emit("Nobody has any fields yet. They come from a roster, or from Name and details.", False)
 
     def split(self) -> None:
         def split(project: Project, track: Track) -> None:

@@ -50,10 +50,15 @@ class Modelling(QObject):
         loading = any(job.request == messages.LoadModels(self.choice) for job in self.link.jobs)
         if not (loading or (self.device and self.link.process_id)):
             job = Running("Starting the models", messages.LoadModels(self.choice), urgent=True)
-            job.on_done = lambda device: setattr(self, "device", device)
+            job.on_done = self._note_device
             job.on_end = lambda how: None if how is End.DONE else self.link.cancel_all(how)
             self.device = ""
             self.link.submit(job)
+
+    def _note_device(self, answer: tuple[str, str]) -> None:
+        self.device, fallback_reason = answer
+        if fallback_reason:
+            self._session.told.emit(fallback_reason, False)
 
     def find_people(self) -> None:
         def report(tracks: list[int]) -> None:

@@ -65,6 +65,13 @@ def people_menu(session: Session, editing: Editing, modelling: Modelling, castin
         Entry("rename", "Name and details…", casting.ask_for_details, has_person),
         Entry("identify", "Is someone already in the project…", casting.ask_who, has_person),
         Entry("roster", "Read a roster of anatomies…", casting.ask_for_roster, lambda: session.project),
+        Entry(
+            "shared_fields",
+            "Fields that may leave the project…",
+            casting.ask_for_shared_fields,
+            lambda: session.project,
+            tip="Choose which of people's details go into exports, releases, reports and hand-outs",
+        ),
         None,
         Entry(
             "split", "Split the track here", casting.split, is_followed, tip="From this frame on, it is someone else"
