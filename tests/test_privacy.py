@@ -37,6 +37,7 @@ def odd(project, track):
     propose_walk(project, track)
     project.people.rename(track, ODD)
     project.people.set_fields(track, {ODD: ODD, "gender": ODD})
+    project.sharing.set_shared_names([ODD, "gender"])
     project.curation.set_fields(1, {"source": ODD, "licence": ODD})
     project._database.execute("UPDATE video SET name = ?", [ODD])
     project.pose_edits(ODD).accept([track], range(2))

@@ -77,8 +77,10 @@ def test_our_coco_comes_back_the_same(steps, proposals):
             at_its_frame = (edit[0], 2, *edit[2:]) if row == 0 and isinstance(edit[1], int) else edit
             with suppress(LimbwiseError):
                 apply(first, first.people.track(tracks[row]), at_its_frame)
+        first.sharing.set_shared_names(["gender"])
         document, file = exported(first, proposals), Path(folder, "a/exported.json")
         with Project(Path(folder, "b/project"), writable=True) as second:
+            second.sharing.set_shared_names(["gender"])
             for project in (second, second, first):
                 finish(take(project, finish(read_import(ReadImport(project.folder, file))), Terms("Other")))
                 assert exported(project, proposals) == document
