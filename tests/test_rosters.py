@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from limbwise.annotation.anatomy import Anatomy, Level
+from limbwise.annotation.formats.documents import read_text
 from limbwise.annotation.formats.roster import RosterEntry, read_roster
 from limbwise.annotation.skeleton import Limb
 from limbwise.errors import LimbwiseError
@@ -69,6 +70,13 @@ def test_western_names_survive_each_encoding(read, name, encoding):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_other_scripts_survive_unicode(read, name, encoding):
     assert read(f"id,left leg\n{name},below\n", encoding)[0].name == name
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_text_files_are_decoded_as_rosters_are(tmp_path, encoding):
+    header = "PathFileType\t4\t(X/Y/Z)\tC:\\Müller\\walk.trc"
+    (tmp_path / "walk.trc").write_text(header, encoding=encoding)
+    assert read_text(tmp_path / "walk.trc") == header
 
 
 def test_a_workbook_is_read_as_excel_shows_it(tmp_path):

@@ -49,6 +49,7 @@ def test_a_project_of_format_1_opens_with_its_labels_video_and_history(tmp_path)
 def test_a_project_of_format_2_opens_with_its_review_curation_and_history(tmp_path):
     shutil.copytree(DATA / "clips", tmp_path / "clips")
     with Project(shutil.copytree(SECOND, tmp_path / "format-2") / "project", writable=True) as project:
+        project.sharing.set_shared_names(["gender"])
         document = numbered_by_position(exported(project, proposals=True))
         for name, stored in json.loads((SECOND / "project.json").read_bytes()).items():
             assert [{key: new[key] for key in old} for old, new in zip(stored, document[name], strict=True)] == stored

@@ -11,15 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from limbwise.annotation.formats.documents import MAX_TEXT_BYTES, read_bytes
+from limbwise.annotation.formats.documents import MAX_TEXT_BYTES, read_bytes, read_text
 from limbwise.errors import LimbwiseError
 
 if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet
 
 SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf-8", "windows-1252"]
-"""Tried in this order, unless the file begins with a byte order mark, as Excel's UTF-16 does."""
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 _MAX_UNPACKED_BYTES = 20 << 20
@@ -49,9 +47,7 @@ def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[list
 
 def _read_separated_text(path: Path, is_header: Callable[[list[str]], bool]) -> list[list[Row]]:
     """Return the rows under the separator that gives a header, as one sheet, or no sheet if none does."""
-    from bs4 import UnicodeDammit  # It is slow to import, and every command imports this module.
-
-    text = UnicodeDammit(read_bytes(path, MAX_TEXT_BYTES), user_encodings=_ENCODINGS).unicode_markup or ""
+    text = read_text(path)
     for separator in SEPARATORS:
         rows = _split_rows(text, separator, path)
         if any(is_header(row.cells) for row in rows):
