@@ -5,11 +5,16 @@ import datetime
 from limbwise.annotation.anatomy import Anatomy
 from limbwise.annotation.mask import Mask
 from limbwise.annotation.skeleton import spoken
-from limbwise.annotation.store.differences import Difference
+from limbwise.annotation.store.differences import ARRANGEMENT, REMOVED_VIDEO, Difference
 from limbwise.annotation.store.exchange import KINDS, Rows, parsed
+
+_IN_WORDS = {ARRANGEMENT: "who is who", REMOVED_VIDEO: "whether the video stays"}
+"""The subjects of the conflicts whose two sides are already sentences."""
 
 
 def subject(conflict: Difference) -> str:
+    if conflict.thing in _IN_WORDS:
+        return f"{conflict.owner.title}: {_IN_WORDS[conflict.thing]}"
     kind, key = parsed(conflict.thing)
     named = dict(zip(KINDS[kind].key, key, strict=True))
     what = spoken(named.get("name") or named.get("part") or named.get("limb") or "").lower()
@@ -21,6 +26,8 @@ def subject(conflict: Difference) -> str:
 
 def version(conflict: Difference, rows: Rows) -> str:
     """Say what one side has."""
+    if conflict.thing in _IN_WORDS:
+        return str(rows[0][0])
     name = parsed(conflict.thing)[0]
     texts = []
     for row in (dict(zip(KINDS[name].columns, one, strict=True)) for one in rows):

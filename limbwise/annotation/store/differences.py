@@ -5,7 +5,16 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from limbwise.annotation.store.exchange import Rows
+from limbwise.annotation.store.exchange import ANATOMY, KINDS, PERSON, REMOVED, Rows, digest, parsed
+
+Digests = dict[str, bytes | None]
+"""By thing. None stands for a thing that is not there."""
+ARRANGEMENT = '["arrangement"]'
+"""The `thing` of a conflict about which poses belong to which track. Each side's one row describes it in words."""
+REMOVED_VIDEO = '["removed video"]'
+"""The `thing` of a conflict about a video that we removed and they worked on. Its rows are words too."""
+_BLANKS: dict[str, Rows] = {ANATOMY: [(None,)], PERSON: [(None,)], REMOVED: [(0,)]}
+"""What a row holds before anything is said of it."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,43 @@ class Difference:
     theirs: Rows
     names: Mapping[str, str] = field(default_factory=dict)
     """For a conflict: the people of both projects, by UUID."""
+
+
+@dataclass
+class Outcome:
+    """What becomes of the things that they changed."""
+
+    taken: list[Difference] = field(default_factory=list)
+    noted: list[Difference] = field(default_factory=list)
+    """Ours stay: both came out the same, or they are only proposals."""
+    conflicts: list[Difference] = field(default_factory=list)
+
+
+def compare_three_ways(
+    owner: Owner, mine: dict[str, Rows], yours: dict[str, Rows], base: Digests, names: Mapping[str, str]
+) -> Outcome:
+    """Compare one person's, video's, track's or pose's things with how they were in the base."""
+    anatomies_differ = owner.kind == "person" and mine.get(ANATOMY) != yours[ANATOMY]
+    they_declared = digest(ANATOMY, yours.get(ANATOMY, [])) != base.get(ANATOMY)
+    outcome = Outcome()
+    for thing in dict.fromkeys([*yours, *base]):
+        difference = Difference(owner, thing, mine.get(thing, []), yours.get(thing, []), names)
+        ours = digest(thing, difference.ours)
+        theirs = digest(thing, difference.theirs)
+        before = base.get(thing, digest(thing, _BLANKS.get(thing, [])) if mine else None)
+        kind = parsed(thing)[0]
+        if anatomies_differ and kind == "confirmation":
+            if they_declared:
+                outcome.taken.append(difference)
+        elif theirs == before:
+            continue
+        elif ours == before:
+            outcome.taken.append(difference)
+        elif ours == theirs or not KINDS[kind].disputable:
+            outcome.noted.append(difference)
+        else:
+            outcome.conflicts.append(difference)
+    return outcome
 
 
 class Differences:

@@ -54,6 +54,8 @@ KINDS = {
     "spread": Kind("track", "point_spread", ("frame",), _POINT, disputable=False),
     "masks": Kind("track", "mask_proposal", ("frame",), ("part", "mask", "score", "model"), disputable=False),
 }
+LABEL_KINDS = ("point", "mask", "box")
+NAME, ANATOMY, PERSON, REMOVED = (json.dumps([kind]) for kind in ("name", "anatomy", "person", "removed"))
 _PORTABLE = {
     "model": "(SELECT name FROM model WHERE id = model)",
     "person": "(SELECT uuid FROM person WHERE person.id = track.person)",
@@ -65,6 +67,13 @@ def parsed(thing: str) -> tuple[str, list[Any]]:
     """Return a thing's kind and key."""
     kind, *key = json.loads(thing)
     return kind, key
+
+
+def frame_of(thing: str) -> int | None:
+    """Return the frame of a thing that is part of a pose, and None for any other."""
+    kind, key = parsed(thing)
+    columns = KINDS[kind].key
+    return key[columns.index("frame")] if "frame" in columns else None
 
 
 def digest(thing: str, rows: Rows) -> bytes | None:

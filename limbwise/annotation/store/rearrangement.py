@@ -1,0 +1,293 @@
+"""Merge a tangle of tracks body by body, so that labels follow a split, join or swap made in the other project.
+
+An arrangement says which track each body is in, and which tracks are removed. If only one project changed it, that
+one's is used. If both did, or if it leaves no place for what the other project labelled, a person chooses.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from limbwise.annotation.store.bodies import Body
+from limbwise.annotation.store.database import Database
+from limbwise.annotation.store.differences import ARRANGEMENT, Difference, Digests, Outcome, Owner, compare_three_ways
+from limbwise.annotation.store.exchange import (
+    ANATOMY,
+    KINDS,
+    LABEL_KINDS,
+    REMOVED,
+    Rows,
+    digest,
+    parsed,
+    read_things,
+    write_thing,
+)
+from limbwise.annotation.store.history import Writer
+from limbwise.annotation.store.snapshots import TrackRow, group_by_frame
+from limbwise.annotation.store.tangles import Tangle, VideoTracks
+from limbwise.errors import LimbwiseError
+from limbwise.progress import counted
+
+_Poses = dict[int | None, dict[str, Rows]]
+"""A track's things, by frame."""
+
+
+@dataclass(eq=False)
+class MergedBody:
+    body: Body
+    outcome: Outcome
+    our_labels: int
+    """How many of its labels we have made or changed since the base."""
+    their_labels: int
+    is_empty: bool
+    """Whether nothing is left of its pose once merged."""
+
+
+@dataclass
+class Arrangement:
+    places: dict[MergedBody, str] = field(default_factory=dict)
+    removed: set[str] = field(default_factory=set)
+    left_out: dict[int, int] = field(default_factory=lambda: defaultdict(int))
+    """By frame: how many of the other project's new labels have no place, or are in a removed track."""
+    left_out_details: list[str] = field(default_factory=list)
+    """Those who are removed, though the other project has said more about them, such as their anatomy."""
+
+
+@dataclass
+class Rearrangement:
+    """How to merge one tangle."""
+
+    title: str
+    tracks: list[str]
+    bodies: list[MergedBody]
+    ours: Arrangement
+    theirs: Arrangement
+    takes_theirs: bool
+    """Which arrangement is used, unless there is a `conflict` to answer."""
+    conflict: Difference | None
+    new_base: dict[tuple[str, str], bytes | None]
+    """By their track and thing: the digests to note."""
+    fingerprint: bytes
+    """Of our tracks as they were compared."""
+
+    @property
+    def conflicts(self) -> list[Difference]:
+        of_labels = [conflict for merged in self.bodies for conflict in merged.outcome.conflicts]
+        return [self.conflict, *of_labels] if self.conflict else of_labels
+
+    def chosen(self, take_theirs: Mapping[Difference, bool]) -> Arrangement:
+        takes_theirs = take_theirs[self.conflict] if self.conflict else self.takes_theirs
+        return self.theirs if takes_theirs else self.ours
+
+    def count_labels(self, take_theirs: Mapping[Difference, bool]) -> int:
+        """Return how many of their labels are taken into a track that is shown."""
+        arrangement = self.chosen(take_theirs)
+        shown = [merged for merged, track in arrangement.places.items() if track not in arrangement.removed]
+        return sum(parsed(taken.thing)[0] in LABEL_KINDS for merged in shown for taken in merged.outcome.taken)
+
+    def check_unedited(self, database: Database) -> None:
+        if _fingerprint(_read_poses(database, track) for track in self.tracks) != self.fingerprint:
+            raise LimbwiseError(f"{self.title} was edited since the comparison. Nothing was merged: merge again.")
+
+    def apply(self, database: Database, writer: Writer, take_theirs: Mapping[Difference, bool]) -> None:
+        """Write the merged poses. All the tracks must be in the project by now."""
+        arrangement = self.chosen(take_theirs)
+        old = {track: _read_poses(database, track) for track in self.tracks}
+        new: dict[str, dict[str, Rows]] = {track: {} for track in self.tracks}
+        for merged, track in arrangement.places.items():
+            body, outcome = merged.body, merged.outcome
+            if body.ours:
+                new[track].update(old[body.ours][body.frame])
+            chosen = [conflict for conflict in outcome.conflicts if take_theirs[conflict]]
+            new[track].update({difference.thing: difference.theirs for difference in (*outcome.taken, *chosen)})
+        for track in self.tracks:
+            number = _track_id(database, track) or 0
+            before = {
+                thing: rows for frame, pose in old[track].items() if frame is not None for thing, rows in pose.items()
+            }
+            for thing in dict.fromkeys([*before, *new[track]]):
+                if before.get(thing, []) != (rows := new[track].get(thing, [])):
+                    write_thing(database, writer, number, thing, rows)
+            write_thing(database, writer, number, REMOVED, [(int(track in arrangement.removed),)])
+
+
+class RearrangementPlanner:
+    """Works out the `Rearrangement` of one tangle."""
+
+    def __init__(self, video: Owner, tracks: VideoTracks, tangle: Tangle) -> None:
+        self._video = video
+        self._tracks = tracks
+        self._bodies = sorted(tangle.bodies, key=lambda body: body.frame)
+        self._our_rows = {key: tracks.ours[key] for key in sorted(tangle.tracks) if key in tracks.ours}
+        self._their_rows = {
+            tracks.our_key(key): row for key, row in tracks.theirs.items() if tracks.our_key(key) in tangle.tracks
+        }
+        self._keys = list(self._our_rows | self._their_rows)
+        self._ours = {key: _read_poses(tracks.our_database, key) for key in self._keys}
+        their_keys = {row.uuid for row in self._their_rows.values()}
+        self._theirs = {
+            key: _read_poses(tracks.their_database, key)
+            for key in their_keys | {body.theirs for body in tangle.bodies if body.theirs}
+        }
+        self._base = {key: group_by_frame(tracks.base.digests(key, key in tracks.ours)) for key in their_keys}
+
+    def plan(self) -> Rearrangement | None:
+        """Return None if they have changed nothing in these tracks."""
+        if not (new_base := self._list_new_base()):
+            return None
+        bodies = [self._merge_body(body) for body in self._bodies]
+        ours = self._arrange(bodies, is_theirs=False)
+        theirs = self._arrange(bodies, is_theirs=True)
+        our_changes = self._describe_changes(is_theirs=False)
+        their_changes = self._describe_changes(is_theirs=True)
+        takes_theirs = bool(their_changes and not our_changes)
+        preferred = theirs if takes_theirs else ours
+        names = sorted({self._name(key, is_theirs=False) for key in self._keys})
+        title = f"{' and '.join(names)} in {self._video.title}"
+        conflict = None
+        are_different = ours.removed != theirs.removed or any(
+            body.ours and body.theirs and body.our_place != body.their_place for body in self._bodies
+        )
+        if (our_changes and their_changes and are_different) or preferred.left_out or preferred.left_out_details:
+            owner = Owner("video", self._video.uuid, title, self._video.uuid)
+            our_text = _describe(our_changes, ours, "their")
+            their_text = _describe(their_changes, theirs, "our")
+            conflict = Difference(owner, ARRANGEMENT, [(our_text,)], [(their_text,)])
+        fingerprint = _fingerprint(self._ours[key] for key in self._keys)
+        return Rearrangement(title, self._keys, bodies, ours, theirs, takes_theirs, conflict, new_base, fingerprint)
+
+    def _list_new_base(self) -> dict[tuple[str, str], bytes | None]:
+        """Return what differs between the base and their tracks as they are now."""
+        new = {(row.uuid, REMOVED): digest(REMOVED, [(int(row.removed),)]) for row in self._their_rows.values()}
+        for body in self._bodies:
+            if body.theirs:
+                # Nothing is noted of an erased person's track, so a body that they moved there is noted where it stays.
+                track = body.our_place if body.theirs in self._tracks.erased else body.theirs
+                pose = self._theirs[body.theirs][body.frame]
+                new.update({(track or "", thing): digest(thing, rows) for thing, rows in pose.items()})
+        old = {
+            (track, thing): value
+            for track, poses in self._base.items()
+            for frame, pose in poses.items()
+            for thing, value in pose.items()
+            if frame is not None or thing == REMOVED
+        }
+        return {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
+
+    def _merge_body(self, body: Body) -> MergedBody:
+        mine = self._ours[body.ours][body.frame] if body.ours else {}
+        yours = self._theirs[body.theirs][body.frame] if body.theirs else {}
+        base = self._base[body.base][body.frame] if body.base and body.in_base else {}
+        track = body.our_place or body.their_place or self._tracks.our_key(body.base or "")
+        owner = Owner("track", track, f"{self._name(track, is_theirs=False)} in {self._video.title}", self._video.uuid)
+        outcome = compare_three_ways(owner, mine, yours, base, {})
+        result = mine | {difference.thing: difference.theirs for difference in outcome.taken}
+        is_empty = not (any(result.values()) or outcome.conflicts)
+        outcome.noted.clear()
+        return MergedBody(body, outcome, _count_new_labels(mine, base), _count_new_labels(yours, base), is_empty)
+
+    def _arrange(self, bodies: list[MergedBody], is_theirs: bool) -> Arrangement:
+        own_rows, other_rows = (self._their_rows, self._our_rows) if is_theirs else (self._our_rows, self._their_rows)
+        arrangement = Arrangement(removed={key for key, row in (other_rows | own_rows).items() if row.removed})
+        occupied = set()
+        # Where two bodies belong in one track, the one that this side has a pose of stays.
+        for merged in sorted(bodies, key=lambda merged: not (merged.body.theirs if is_theirs else merged.body.ours)):
+            body = merged.body
+            if merged.is_empty:
+                continue
+            place, other_place = (body.their_place, body.our_place) if is_theirs else (body.our_place, body.their_place)
+            if place and (place, body.frame) not in occupied:
+                occupied.add((place, body.frame))
+                arrangement.places[merged] = place
+            is_shown = merged in arrangement.places and place not in arrangement.removed
+            was_shown = other_place in other_rows and not other_rows[other_place].removed
+            labels = merged.our_labels if is_theirs else merged.their_labels
+            if labels and was_shown and not is_shown:
+                arrangement.left_out[body.frame] += labels
+        for key in sorted(arrangement.removed & other_rows.keys()):
+            if not other_rows[key].removed and self._has_new_details(key, is_theirs=not is_theirs):
+                arrangement.left_out_details.append(other_rows[key].name)
+        return arrangement
+
+    def _has_new_details(self, key: str, is_theirs: bool) -> bool:
+        """Say whether this side has changed the track's prostheses, who it is, or that person's anatomy."""
+        tracks, their_key = self._tracks, self._their_rows[key].uuid
+        if not (base := self._base[their_key][None]):
+            return False
+        database = tracks.their_database if is_theirs else tracks.our_database
+        row = self._their_rows[key] if is_theirs else self._our_rows[key]
+        details = self._theirs[their_key][None] if is_theirs else self._ours[key][None]
+        if any(digest(thing, rows) != base.get(thing) for thing, rows in details.items() if thing != REMOVED):
+            return True
+        anatomy = read_things(database, "person", row.person_id).get(ANATOMY, [])
+        return digest(ANATOMY, anatomy) != tracks.base.digests(row.person_uuid or "", is_known=True).get(ANATOMY)
+
+    def _describe_changes(self, is_theirs: bool) -> list[str]:
+        """Return a sentence for each way in which this side has rearranged the tracks since the base."""
+        moved: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+        for body in self._bodies:
+            place = body.their_place if is_theirs else body.our_place
+            base = body.base and self._tracks.our_key(body.base)
+            has_pose = body.theirs if is_theirs else body.ours
+            is_disputed = body.ours and body.theirs and body.our_place != body.their_place
+            if place and has_pose and (place != base if base else is_disputed):
+                moved[base, place].append(body.frame)
+        sentences = []
+        for (base, place), frames in moved.items():
+            who = f"the person who was {self._name(base, is_theirs)}" if base else "the person in question"
+            sentences.append(f"In {_describe_frames(frames)}, {who} is {self._name(place, is_theirs)}.")
+        for row in (self._their_rows if is_theirs else self._our_rows).values():
+            their_row = self._their_rows.get(self._tracks.our_key(row.uuid))
+            was_removed = bool(their_row and their_row.uuid in self._tracks.removed_in_base)
+            if bool(row.removed) != was_removed:
+                sentences.append(f"{row.name} is {'removed' if row.removed else 'brought back'}.")
+        return sentences
+
+    def _name(self, key: str, is_theirs: bool) -> str:
+        first, second = (self._their_rows, self._our_rows) if is_theirs else (self._our_rows, self._their_rows)
+        row: TrackRow = first.get(key) or second[key]
+        return row.name
+
+
+def _describe(changes: list[str], arrangement: Arrangement, whose_labels: str) -> str:
+    sentences = changes.copy() or ["Nobody is split, joined, swapped or removed."]
+    if arrangement.left_out:
+        count = sum(arrangement.left_out.values())
+        frames = _describe_frames(arrangement.left_out)
+        sentences.append(f"Choosing this leaves out {counted(count, 'label')} of {whose_labels}s, in {frames}.")
+    for name in arrangement.left_out_details:
+        sentences.append(
+            f"Choosing this leaves out {whose_labels} changes to {name}'s anatomy, prostheses or identity."
+        )
+    if not (arrangement.left_out or arrangement.left_out_details):
+        sentences.append("Choosing this keeps the labels of both.")
+    return " ".join(sentences)
+
+
+def _describe_frames(frames: Iterable[int]) -> str:
+    ordered = sorted(frames)
+    return f"frame {ordered[0]}" if ordered[0] == ordered[-1] else f"frames {ordered[0]} to {ordered[-1]}"
+
+
+def _count_new_labels(pose: dict[str, Rows], base: Digests) -> int:
+    labels = (thing for thing in pose if KINDS[parsed(thing)[0]].disputable)
+    return sum(digest(thing, pose[thing]) != base.get(thing) for thing in labels)
+
+
+def _track_id(database: Database, track: str) -> int | None:
+    number: int | None = database.value("SELECT id FROM track WHERE uuid = ?", [track])
+    return number
+
+
+def _read_poses(database: Database, track: str) -> _Poses:
+    return group_by_frame(read_things(database, "track", _track_id(database, track)))
+
+
+def _fingerprint(tracks: Iterable[_Poses]) -> bytes:
+    hasher = hashlib.blake2b()
+    for poses in tracks:
+        for pose in poses.values():
+            if pose:
+                hasher.update(repr(pose).encode())
+    return hasher.digest()

@@ -1,0 +1,395 @@
+"""Merging after tracks were split, joined, swapped or removed on either side."""
+
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from limbwise.annotation import conflicts
+from limbwise.annotation.anatomy import Anatomy, Level
+from limbwise.annotation.labels import BODY, MaskProposal, PointProposal
+from limbwise.annotation.skeleton import Limb
+from limbwise.annotation.store.differences import ARRANGEMENT
+from limbwise.annotation.store.exchange import parsed
+from limbwise.annotation.store.history import Step
+from limbwise.annotation.store.project import Project
+from limbwise.annotation.store.proposals import Proposals
+from limbwise.annotation.video.source import open_source
+from limbwise.app.jobs.messages import HandOut
+from limbwise.app.jobs.teamwork import hand_out
+from limbwise.errors import LimbwiseError
+from tests.support import CLIP, block, command, contents, finish
+
+LANE = 100
+"""Each body keeps to a strip of the picture this wide, so that any label shows whose it is."""
+FRAMES = range(6)
+BELOW_KNEE = Anatomy.of([(Limb.LEFT_LEG, Level.BELOW)])
+
+
+def track_body(project, track, body, frames, jitter=0):
+    run = project.start_run(Step("Track", 1))
+    left = LANE * body + 20 + jitter
+    for frame in frames:
+        mask = MaskProposal(block(left, 10, left + 50, 150), 0.8, "made-up")
+        run.propose(track, frame, Proposals({BODY: mask}, {"nose": PointProposal((left + 25, 20), 0.9, 1, "made-up")}))
+    run.finish()
+
+
+def label(project, track, frame, body, name="nose", y=30):
+    project.labelling("X").place_point(project.people.track(track), frame, name, (LANE * body + 45, y))
+
+
+def split(project, track, frame):
+    return project.track_edits.split(project.people.track(track), frame)
+
+
+def swap(project, first, second, frame):
+    project.track_edits.exchange(project.people.track(first), project.people.track(second), frame)
+
+
+def join(project, kept, other):
+    project.track_edits.join(project.people.track(kept), project.people.track(other))
+
+
+def remove(project, track):
+    project.people.remove_track(project.people.track(track))
+
+
+def read_poses(project):
+    """Return {(track, frame): (the bodies that its points lie on, its labels)} for every pose that is shown."""
+    poses = {}
+    for track in project.people.tracks(1):
+        for frame in FRAMES:
+            stored = project.poses.stored(track.id, frame)
+            points = [*stored.point_labels.values(), *stored.point_proposals.values()]
+            if points:
+                labels = {name: point.place for name, point in stored.point_labels.items()}
+                poses[track.id, frame] = {int(point.place[0] // LANE) for point in points}, labels
+    return poses
+
+
+def bodies_of(project):
+    """Return, for each track, the body in each frame as a string. A labelled frame is followed by a star."""
+    poses = read_poses(project)
+    texts = {track.id: "" for track in project.people.tracks(1)}
+    for track in texts:
+        for frame in FRAMES:
+            bodies, labels = poses.get((track, frame), ("-", {}))
+            texts[track] += "+".join(map(str, sorted(bodies))) + ("*" if labels else "")
+    return list(texts.values())
+
+
+def merge(project, other, take_theirs=None):
+    plan = finish(project.team.compare(other.team))
+    project.team.apply(plan, {} if take_theirs is None else dict.fromkeys(plan.conflicts, take_theirs))
+    return plan
+
+
+def open_pair(start, folder):
+    shutil.copytree(start, folder, dirs_exist_ok=True)
+    return Project(folder / "ours", writable=True), Project(folder / "theirs", writable=True)
+
+
+def make_start(folder, add_poses):
+    with Project(folder / "ours", writable=True) as project:
+        project.videos.add(finish(open_source(CLIP)))
+        for body, frames in ((0, FRAMES), (1, FRAMES[:3]), (1, FRAMES[3:])):
+            add_poses(project, project.people.new_track(1), body, frames)
+    finish(hand_out(HandOut(folder / "ours", folder / "theirs", (1,))))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """A project and its hand-out. Track 1 follows body 0. Body 1 is track 2 until frame 2, and then track 3."""
+    return make_start(tmp_path_factory.mktemp("start"), track_body)
+
+
+@pytest.fixture(scope="module")
+def start_without_proposals(tmp_path_factory):
+    def add_labels(project, track, body, frames):
+        for frame in frames:
+            label(project, track, frame, body)
+
+    return make_start(tmp_path_factory.mktemp("start"), add_labels)
+
+
+@pytest.fixture
+def pair(start, tmp_path):
+    ours, theirs = open_pair(start, tmp_path)
+    with ours, theirs:
+        yield ours, theirs
+
+
+@pytest.fixture(params=["we rearrange", "they rearrange"])
+def roles(request, pair):
+    """The side that rearranges the tracks, and the side that labels them."""
+    return pair if request.param == "we rearrange" else pair[::-1]
+
+
+def test_labels_follow_a_join(pair, roles):
+    join(roles[0], 2, 3)
+    label(roles[1], 3, 4, body=1)
+    assert (
+        merge(*pair).summary()
+        == f"Merged theirs: {'1 label' if roles == pair else '0 labels'} taken, 0 conflicts settled."
+    )
+    assert bodies_of(pair[0]) == ["000000", "11111*1"]
+
+
+def test_labels_follow_a_split(pair, roles):
+    split(roles[0], 1, 3)
+    label(roles[1], 1, 1, body=0)
+    label(roles[1], 1, 4, body=0)
+    merge(*pair)
+    assert bodies_of(pair[0]) == ["00*0---", "111---", "---111", "---00*0"]
+
+
+@pytest.mark.parametrize("tracked_again", [False, True])
+def test_labels_follow_a_swap(pair, roles, tracked_again):
+    swap(roles[0], 1, 3, 4)
+    if tracked_again:
+        track_body(roles[0], 1, 1, FRAMES[4:], jitter=3)
+        track_body(roles[0], 3, 0, FRAMES[4:], jitter=3)
+    label(roles[1], 1, 5, body=0)
+    merge(*pair)
+    assert bodies_of(pair[0]) == ["000011", "111---", "---100*"]
+
+
+def test_a_label_beyond_the_tracked_frames_follows_a_join(pair, roles):
+    join(roles[0], 2, 3)
+    label(roles[1], 3, 50, body=1)
+    merge(*pair)
+    assert [pose.track.id for pose in pair[0].poses.at(1, 50) if pose.placed] == [2]
+
+
+@pytest.mark.parametrize("keeps_the_labels", [False, True])
+def test_removing_someone_whom_the_other_labels_is_a_conflict(pair, roles, keeps_the_labels):
+    remove(roles[0], 3)
+    label(roles[1], 3, 4, body=1)
+    (conflict,) = merge(*pair, take_theirs=(roles[1] is pair[1]) == keeps_the_labels).conflicts
+    removal, whose = (conflict.ours, "theirs") if roles == pair else (conflict.theirs, "ours")
+    assert conflicts.subject(conflict) == "Person 3 in h264_bframes.mp4: who is who"
+    assert conflicts.version(conflict, removal) == (
+        f"Person 3 is removed. Choosing this leaves out 1 label of {whose}, in frame 4."
+    )
+    assert bodies_of(pair[0])[2:] == (["---11*1"] if keeps_the_labels else [])
+    assert merge(*pair).summary() == "theirs has nothing new."
+
+
+def test_removing_someone_whom_the_other_left_alone_needs_no_answer(pair, roles):
+    remove(roles[0], 3)
+    merge(*pair)
+    assert bodies_of(pair[0]) == ["000000", "111---"]
+
+
+def test_joining_away_someone_whose_anatomy_the_other_declared_is_a_conflict(pair, roles):
+    join(roles[0], 2, 3)
+    roles[1].people.set_anatomy(roles[1].people.track(3), BELOW_KNEE, "X")
+    (conflict,) = finish(pair[0].team.compare(pair[1].team)).conflicts
+    assert "changes to Person 3's anatomy" in conflict.ours[0][0] + conflict.theirs[0][0]
+
+
+def test_the_same_split_on_both_sides_gives_one_new_person(pair):
+    ours, theirs = pair
+    for side, frame in ((ours, 3), (theirs, 4)):
+        label(side, split(side, 1, 3), frame, body=0)
+    theirs.people.rename(theirs.people.track(4), "P7")
+    merge(ours, theirs)
+    theirs.people.set_anatomy(theirs.people.track(4), BELOW_KNEE, "X")
+    label(theirs, 4, 5, body=0)
+    merge(ours, theirs)
+    assert bodies_of(ours) == ["000---", "111---", "---111", "---0*0*0*"]
+    assert [(person.name, person.anatomy) for person in ours.people.ever_known()[3:]] == [("P7", BELOW_KNEE)]
+
+
+@pytest.mark.parametrize(("take_theirs", "first", "new"), [(False, "00----", "--0*0*00"), (True, "000*0*--", "----00")])
+def test_different_splits_are_a_conflict_and_either_answer_keeps_all_labels(pair, take_theirs, first, new):
+    ours, theirs = pair
+    label(ours, split(ours, 1, 2), 2, body=0)
+    split(theirs, 1, 4)
+    label(theirs, 1, 3, body=0)
+    (conflict,) = merge(ours, theirs, take_theirs).conflicts
+    assert conflicts.version(conflict, conflict.ours) == (
+        "In frames 2 to 5, the person who was Person 1 is Person 4. Choosing this keeps the labels of both."
+    )
+    assert bodies_of(ours) == [first, "111---", "---111", new]
+
+
+def test_labels_on_a_body_that_the_track_no_longer_follows_are_a_conflict(pair, roles):
+    track_body(roles[0], 1, 2, FRAMES[4:])
+    label(roles[1], 1, 5, body=0)
+    (conflict,) = finish(pair[0].team.compare(pair[1].team)).conflicts
+    assert conflict.thing == ARRANGEMENT
+
+
+def test_a_rearranging_merge_is_one_undo_and_never_overwrites_a_later_edit(pair):
+    ours, theirs = pair
+    swap(theirs, 1, 3, 4)
+    plan = finish(ours.team.compare(theirs.team))
+    label(ours, 1, 5, body=0)
+    before = bodies_of(ours)
+    with pytest.raises(LimbwiseError, match="edited since"):
+        ours.team.apply(plan, {})
+    merge(ours, theirs)
+    ours.history.undo()
+    assert bodies_of(ours) == before
+
+
+@pytest.mark.parametrize("take_theirs", [False, True])
+def test_work_on_a_video_that_we_removed_is_a_conflict(pair, take_theirs):
+    ours, theirs = pair
+    ours.videos.remove(1)
+    assert merge(ours, theirs).conflicts == []
+    label(theirs, 1, 0, body=0)
+    (conflict,) = merge(ours, theirs, take_theirs).conflicts
+    assert conflicts.subject(conflict) == "h264_bframes.mp4: whether the video stays"
+    assert len(ours.videos.all()) == take_theirs
+
+
+def test_two_copies_of_one_hand_out_do_not_undo_each_other(pair, start, tmp_path):
+    ours, first = pair
+    with Project(shutil.copytree(start / "theirs", tmp_path / "second"), writable=True) as second:
+        for colleague, frame in ((first, 0), (second, 1), (first, 2)):
+            label(colleague, 1, frame, body=0)
+            merge(ours, colleague)
+    assert bodies_of(ours)[0] == "0*0*0*000"
+
+
+@pytest.mark.parametrize("edit", ["split", "split and track again", "split with no history", "swap", "join"])
+def test_an_erased_person_does_not_come_back_from_a_rearranged_hand_out(pair, edit):
+    ours, theirs = pair
+    label(theirs, 1, 4, body=0)
+    label(theirs, 3, 5, body=1)
+    if edit == "swap":
+        swap(theirs, 1, 3, 4)
+    elif edit == "join":
+        join(theirs, 2, split(theirs, 1, 3))
+    elif edit == "split and track again":
+        theirs.history.undo()
+        theirs.history.undo()
+        track_body(theirs, split(theirs, 1, 3), 0, FRAMES[3:], jitter=3)
+        label(theirs, 3, 5, body=1)
+    else:
+        split(theirs, 1, 3)
+    if edit == "split with no history":
+        theirs._database.execute("DELETE FROM step")
+    ours.erasure.erase(ours.people.track(1).person)
+    merge(ours, theirs)
+    assert merge(ours, theirs).summary() == "theirs has nothing new."
+    assert bodies_of(ours) == ["111---", "---111*"]
+    assert len(ours.people.ever_known()) == 2
+
+
+def test_a_hand_out_has_only_the_chosen_fields_and_merging_keeps_the_others(pair, tmp_path):
+    ours, _ = pair
+    ours.people.set_fields(ours.people.track(1), {"real name": "SECRET", "age group": "adult"})
+    ours.people.rename(ours.people.track(3), "REMOVED")
+    remove(ours, 3)
+    ours.sharing.set_shared_names(["age group"])
+    assert command("handout", ours.folder, tmp_path / "away", "--video", CLIP.name) == 0
+    sent = b"".join(contents(tmp_path / "away").values())
+    assert not [word for word in (b"SECRET", b"real name", b"REMOVED") if word in sent]
+    with Project(tmp_path / "away", writable=True) as away:
+        away.people.set_fields(away.people.track(1), {"age group": "child", "side": "left"})
+        merge(ours, away)
+    assert ours.people.fields(1) == {"real name": "SECRET", "age group": "child", "side": "left"}
+
+
+def test_scene_cuts_travel_both_ways(pair, tmp_path):
+    ours, theirs = pair
+    theirs.set_setting("cuts in 1", [20])
+    merge(ours, theirs)
+    finish(hand_out(HandOut(ours.folder, tmp_path / "away", (1,))))
+    with Project(tmp_path / "away") as away:
+        assert ours.setting("cuts in 1") == away.setting("cuts in 1") == [20]
+
+
+EDITS = st.tuples(
+    st.sampled_from([0, 1]),
+    st.sampled_from(["label", "label", "label", "join", "split", "swap", "remove", "undo", "track again"]),
+    st.integers(0, 5),
+    st.integers(0, 5),
+    st.sampled_from(FRAMES),
+    st.sampled_from(["nose", "left_eye"]),
+)
+
+
+def make_edit(project, edit, serial):
+    """Make the edit as a user would, if the project allows it. `serial` makes each label unlike all others."""
+    _, action, first, second, frame, name = edit
+    tracks = [track.id for track in project.people.tracks(1)]
+    if action == "undo":
+        if (step := project.history.next_undo()) and not step.title.startswith("Merge"):
+            project.history.undo()
+        return
+    if not tracks:
+        return
+    first, second = tracks[first % len(tracks)], tracks[second % len(tracks)]
+    bodies, _ = read_poses(project).get((first, frame), ((), {}))
+    with suppress(LimbwiseError):
+        if action == "label" and bodies:
+            label(project, first, frame, min(bodies), name, y=30 + serial / 8)
+        elif action == "track again" and bodies:
+            track_body(project, first, min(bodies), [frame], jitter=1 + serial % 4)
+        elif action == "split":
+            split(project, first, frame)
+        elif action == "remove":
+            remove(project, first)
+        elif action == "join" and first != second:
+            join(project, first, second)
+        elif action == "swap" and first != second:
+            swap(project, first, second, frame)
+
+
+def list_labels(project):
+    return [
+        (frame, name, place)
+        for (_, frame), (_, labels) in read_poses(project).items()
+        for name, place in labels.items()
+    ]
+
+
+@settings(max_examples=max(settings().max_examples, 60))
+@given(
+    has_proposals=st.booleans(),
+    rounds=st.lists(st.tuples(st.lists(EDITS, min_size=2, max_size=8), st.booleans()), min_size=1, max_size=2),
+)
+def test_each_label_ends_on_its_body_or_is_shown_in_a_conflict(start, start_without_proposals, has_proposals, rounds):
+    with tempfile.TemporaryDirectory() as folder:
+        sides = ours, theirs = open_pair(start if has_proposals else start_without_proposals, Path(folder))
+        with ours, theirs:
+            for side in sides:
+                side._database.execute("PRAGMA synchronous = OFF")
+            passed_between, serial = set(list_labels(ours)), 0
+            for edits, take_theirs in rounds:
+                for edit in edits:
+                    serial += 1
+                    make_edit(sides[edit[0]], edit, serial)
+                made = {one for side in sides for one in list_labels(side)} - passed_between
+                kept_by_both = set(list_labels(ours)) & set(list_labels(theirs))
+                plan = merge(ours, theirs, take_theirs)
+
+                result = list_labels(ours)
+                assert all(len(bodies) == 1 for bodies, _ in read_poses(ours).values())
+                assert len(result) == len(set(result))
+                for frame, name, _ in (made | kept_by_both) - set(result):
+                    assert any(is_shown(conflict, take_theirs, frame, name) for conflict in plan.conflicts)
+                last_step = ours.history.latest()
+                assert merge(ours, theirs).conflicts == []
+                assert ours.history.latest() == last_step
+                passed_between |= set(list_labels(theirs))
+
+
+def is_shown(conflict, take_theirs, frame, name):
+    """Say whether the conflict told the user that their answer would lose this label."""
+    if conflict.thing != ARRANGEMENT:
+        return parsed(conflict.thing) == ("point", [frame, name])
+    text = conflicts.version(conflict, conflict.theirs if take_theirs else conflict.ours)
+    frames = re.search(r"leaves out .* in frames? (\d+)(?: to (\d+))?", text)
+    return bool(frames) and int(frames[1]) <= frame <= int(frames[2] or frames[1])
