@@ -6,9 +6,10 @@ Nothing here relies on a record of the edits, so it works whichever version of L
 """
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from limbwise.annotation.mask import box_iou
@@ -43,10 +44,16 @@ class Snapshot:
     def poses_at(self, frame: int) -> dict[str, set[bytes]]:
         """Return a frame's poses, without the copies that joining leaves behind in the removed track."""
         poses = self.poses.get(frame, {})
-        visible = set[bytes]().union(*(digests for track, digests in poses.items() if track not in self.removed))
-        return {
-            track: digests for track, digests in poses.items() if track not in self.removed or not digests & visible
-        }
+        kept = {track: digests for track, digests in poses.items() if track not in self.removed}
+        # Of two removed tracks, the longer is the one that the other was joined to.
+        for track in sorted(poses.keys() & self.removed, key=lambda track: (-self._pose_counts[track], track)):
+            if not any(poses[track] & digests for digests in kept.values()):
+                kept[track] = poses[track]
+        return kept
+
+    @cached_property
+    def _pose_counts(self) -> Counter[str]:
+        return Counter(track for poses in self.poses.values() for track in poses)
 
 
 @dataclass(slots=True, eq=False)

@@ -47,6 +47,11 @@ class Outcome:
     conflicts: list[Difference] = field(default_factory=list)
 
 
+def blank_digest(thing: str) -> bytes | None:
+    """Return the digest of a thing of which nothing has been said yet."""
+    return digest(thing, _BLANKS.get(thing, []))
+
+
 def compare_three_ways(
     owner: Owner, mine: dict[str, Rows], yours: dict[str, Rows], base: Digests, names: Mapping[str, str]
 ) -> Outcome:
@@ -58,7 +63,7 @@ def compare_three_ways(
         difference = Difference(owner, thing, mine.get(thing, []), yours.get(thing, []), names)
         ours = digest(thing, difference.ours)
         theirs = digest(thing, difference.theirs)
-        before = base.get(thing, digest(thing, _BLANKS.get(thing, [])) if mine else None)
+        before = base.get(thing, blank_digest(thing) if mine else None)
         kind = parsed(thing)[0]
         if anatomies_differ and kind == "confirmation":
             if they_declared:

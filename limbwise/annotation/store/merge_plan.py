@@ -6,7 +6,7 @@ changed is taken. What both changed differently is a conflict, which a person mu
 
 import json
 import re
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from limbwise.annotation.store.differences import (
     Owner,
     compare_three_ways,
 )
+from limbwise.annotation.store.erased_poses import ErasedPoses
 from limbwise.annotation.store.erasure import mark
 from limbwise.annotation.store.exchange import (
     LABEL_KINDS,
@@ -80,11 +81,13 @@ class Merge:
     """All of them, also those within `rearrangements`."""
     labels: int = 0
     """How many of those `taken` are labels."""
+    answers: Mapping[Difference, bool] = field(default_factory=dict)
+    """Once it is applied: whether theirs was taken, for each conflict."""
 
-    def summary(self, take_theirs: dict[Difference, bool] | None = None) -> str:
+    def summary(self) -> str:
         if not (self.taken or self.conflicts or self.rearrangements):
             return f"{self.name} has nothing new."
-        answers = take_theirs or dict.fromkeys(self.conflicts, False)
+        answers = dict.fromkeys(self.conflicts, False) | dict(self.answers)
         labels = self.labels + sum(rearrangement.count_labels(answers) for rearrangement in self.rearrangements)
         return (
             f"Merged {self.name}: {counted(labels, 'label')} taken, {counted(len(self.conflicts), 'conflict')} settled."
@@ -118,6 +121,7 @@ class MergePlanner:
         self._ours = ours
         self._theirs = theirs
         self._erased_marks = erased_marks
+        self._erased_poses = ErasedPoses(ours)
         self._scope = scope
         folder = theirs.path.parent
         copy = read_copy_id(theirs) or f"video {theirs.value('SELECT uuid FROM video ORDER BY id')}"
@@ -166,16 +170,18 @@ class MergePlanner:
         work_before = merge.labels, len(merge.conflicts), len(merge.rearrangements)
         yield 0
         mine = read_things(self._ours, "video", number)
-        self._compare(owner, mine, read_things(self._theirs, "video", video.id), self._base.digests(key, True))
+        base = self._base.digests(key, is_known=True) if number else {}
+        self._compare(owner, mine, read_things(self._theirs, "video", video.id), base)
 
         their_rows = read_tracks(self._theirs, video.id)
         if self._scope:
             their_rows = {track: row for track, row in their_rows.items() if not row.removed}
         our_rows = read_tracks(self._ours, number)
         erased = self._find_erased(their_rows, our_rows)
-        tracks = VideoTracks(self._ours, self._theirs, self._base, our_rows, their_rows, erased)
+        frames = {key: self._erased_poses.find_frames(number, self._theirs, row.id) for key, row in their_rows.items()}
+        tracks = VideoTracks(self._ours, self._theirs, self._base, our_rows, their_rows, erased, frames)
         tangled = set()
-        for tangle in tracks.find_tangles():
+        for tangle in [] if self._scope else tracks.find_tangles():
             tangled |= tangle.tracks
             if rearrangement := RearrangementPlanner(owner, tracks, tangle).plan():
                 merge.rearrangements.append(rearrangement)
@@ -220,7 +226,7 @@ class MergePlanner:
         owner = Owner("track", row.uuid, f"{row.name} in {video.title}", video.uuid, row.only_frame)
         mine = read_things(self._ours, "track", self._merge.find(self._ours, "track", row.uuid))
         yours = read_things(self._theirs, "track", row.id)
-        base = self._base.digests(row.uuid, is_known=bool(mine))
+        base = self._base.digests(row.uuid, is_known=True) if mine else {}
         if is_tangled:  # Its poses, and whether it is removed, are merged with the rest of its tangle.
             yours = {thing: rows for thing, rows in yours.items() if thing != REMOVED and frame_of(thing) is None}
             base = {thing: value for thing, value in base.items() if thing != REMOVED and frame_of(thing) is None}
@@ -232,11 +238,11 @@ class MergePlanner:
     def _compare_person(self, owner: Owner, number: int) -> None:
         mine = read_things(self._ours, "person", self._merge.find(self._ours, "person", owner.uuid))
         yours = read_things(self._theirs, "person", number)
-        base = self._base.digests(owner.uuid, is_known=bool(mine))
+        base = self._base.digests(owner.uuid, is_known=True) if mine else {}
         if self._scope:
             yours = {thing: rows for thing, rows in yours.items() if not _is_private(thing, self._scope)}
         if owner.uuid in self._merge.aliases and NAME not in base:
-            # A name that was given yields to none that was made up.
+            # A name that someone chose wins over a default one, without a conflict.
             for things in (yours, mine):
                 if _DEFAULT_NAME.fullmatch(things[NAME][0][0]):
                     base[NAME] = digest(NAME, things[NAME])
@@ -245,8 +251,7 @@ class MergePlanner:
 
     def _compare(self, owner: Owner, mine: dict[str, Rows], yours: dict[str, Rows], base: Digests) -> None:
         merge = self._merge
-        # A hand-out of a hand-out gets everything, and not only what has changed.
-        outcome = compare_three_ways(owner, mine, yours, {} if self._scope else base, merge.names)
+        outcome = compare_three_ways(owner, mine, yours, base, merge.names)
         merge.taken.put(owner, outcome.taken)
         merge.noted.put(owner, outcome.noted)
         merge.conflicts += outcome.conflicts

@@ -11,11 +11,20 @@ from dataclasses import dataclass, field
 
 from limbwise.annotation.store.bodies import Body
 from limbwise.annotation.store.database import Database
-from limbwise.annotation.store.differences import ARRANGEMENT, Difference, Digests, Outcome, Owner, compare_three_ways
+from limbwise.annotation.store.differences import (
+    ARRANGEMENT,
+    Difference,
+    Digests,
+    Outcome,
+    Owner,
+    blank_digest,
+    compare_three_ways,
+)
 from limbwise.annotation.store.exchange import (
     ANATOMY,
     KINDS,
     LABEL_KINDS,
+    PERSON,
     REMOVED,
     Rows,
     digest,
@@ -48,6 +57,8 @@ class MergedBody:
 class Arrangement:
     places: dict[MergedBody, str] = field(default_factory=dict)
     removed: set[str] = field(default_factory=set)
+    contested: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By a track's name: the frames in which the other project has another body that would belong there."""
     left_out: dict[int, int] = field(default_factory=lambda: defaultdict(int))
     """By frame: how many of the other project's new labels have no place, or are in a removed track."""
     left_out_details: list[str] = field(default_factory=list)
@@ -134,7 +145,9 @@ class RearrangementPlanner:
 
     def plan(self) -> Rearrangement | None:
         """Return None if they have changed nothing in these tracks."""
-        if not (new_base := self._list_new_base()):
+        new_base = self._list_new_base()
+        removed = [key for key, row in self._our_rows.items() if row.removed and key in self._their_rows]
+        if not (new_base or any(self._has_new_details(key, is_theirs=True) for key in removed)):
             return None
         bodies = [self._merge_body(body) for body in self._bodies]
         ours = self._arrange(bodies, is_theirs=False)
@@ -142,14 +155,16 @@ class RearrangementPlanner:
         our_changes = self._describe_changes(is_theirs=False)
         their_changes = self._describe_changes(is_theirs=True)
         takes_theirs = bool(their_changes and not our_changes)
-        preferred = theirs if takes_theirs else ours
+        # With no side's arrangement to prefer, two poses that are far apart must not displace each other unasked.
+        candidates = [theirs if takes_theirs else ours] if our_changes or their_changes else [ours, theirs]
+        loses_work = any(candidate.left_out or candidate.left_out_details for candidate in candidates)
         names = sorted({self._name(key, is_theirs=False) for key in self._keys})
         title = f"{' and '.join(names)} in {self._video.title}"
         conflict = None
         are_different = ours.removed != theirs.removed or any(
             body.ours and body.theirs and body.our_place != body.their_place for body in self._bodies
         )
-        if (our_changes and their_changes and are_different) or preferred.left_out or preferred.left_out_details:
+        if (our_changes and their_changes and are_different) or loses_work:
             owner = Owner("video", self._video.uuid, title, self._video.uuid)
             our_text = _describe(our_changes, ours, "their")
             their_text = _describe(their_changes, theirs, "our")
@@ -160,6 +175,10 @@ class RearrangementPlanner:
     def _list_new_base(self) -> dict[tuple[str, str], bytes | None]:
         """Return what differs between the base and their tracks as they are now."""
         new = {(row.uuid, REMOVED): digest(REMOVED, [(int(row.removed),)]) for row in self._their_rows.values()}
+        for row in self._their_rows.values():
+            if row.removed:  # It may hold copies that a join left behind, which are no bodies.
+                poses = (pose for frame, pose in self._theirs[row.uuid].items() if frame is not None)
+                new.update({(row.uuid, thing): digest(thing, rows) for pose in poses for thing, rows in pose.items()})
         for body in self._bodies:
             if body.theirs:
                 # Nothing is noted of an erased person's track, so a body that they moved there is noted where it stays.
@@ -197,7 +216,9 @@ class RearrangementPlanner:
             if merged.is_empty:
                 continue
             place, other_place = (body.their_place, body.our_place) if is_theirs else (body.our_place, body.their_place)
-            if place and (place, body.frame) not in occupied:
+            if place and (place, body.frame) in occupied:
+                arrangement.contested[self._name(place, is_theirs)].append(body.frame)
+            elif place:
                 occupied.add((place, body.frame))
                 arrangement.places[merged] = place
             is_shown = merged in arrangement.places and place not in arrangement.removed
@@ -218,10 +239,11 @@ class RearrangementPlanner:
         database = tracks.their_database if is_theirs else tracks.our_database
         row = self._their_rows[key] if is_theirs else self._our_rows[key]
         details = self._theirs[their_key][None] if is_theirs else self._ours[key][None]
-        if any(digest(thing, rows) != base.get(thing) for thing, rows in details.items() if thing != REMOVED):
+        ignored = {REMOVED} if key == their_key else {REMOVED, PERSON}  # Each side made its own person for it.
+        if any(_differs(thing, rows, base) for thing, rows in details.items() if thing not in ignored):
             return True
         anatomy = read_things(database, "person", row.person_id).get(ANATOMY, [])
-        return digest(ANATOMY, anatomy) != tracks.base.digests(row.person_uuid or "", is_known=True).get(ANATOMY)
+        return bool(anatomy) and _differs(ANATOMY, anatomy, tracks.base.digests(row.person_uuid or "", is_known=True))
 
     def _describe_changes(self, is_theirs: bool) -> list[str]:
         """Return a sentence for each way in which this side has rearranged the tracks since the base."""
@@ -252,6 +274,8 @@ class RearrangementPlanner:
 
 def _describe(changes: list[str], arrangement: Arrangement, whose_labels: str) -> str:
     sentences = changes.copy() or ["Nobody is split, joined, swapped or removed."]
+    for name, contested in arrangement.contested.items():
+        sentences.append(f"In {_describe_frames(contested)}, {name} keeps this side's pose and not the other side's.")
     if arrangement.left_out:
         count = sum(arrangement.left_out.values())
         frames = _describe_frames(arrangement.left_out)
@@ -272,7 +296,11 @@ def _describe_frames(frames: Iterable[int]) -> str:
 
 def _count_new_labels(pose: dict[str, Rows], base: Digests) -> int:
     labels = (thing for thing in pose if KINDS[parsed(thing)[0]].disputable)
-    return sum(digest(thing, pose[thing]) != base.get(thing) for thing in labels)
+    return sum(_differs(thing, pose[thing], base) for thing in labels)
+
+
+def _differs(thing: str, rows: Rows, base: Digests) -> bool:
+    return digest(thing, rows) != base.get(thing, blank_digest(thing))
 
 
 def _track_id(database: Database, track: str) -> int | None:

@@ -28,6 +28,8 @@ class VideoTracks:
     theirs: dict[str, TrackRow]
     erased: set[str]
     """Their tracks of people who were erased here. Nothing of these people is merged."""
+    erased_frames: dict[str, set[int]]
+    """By their track: the frames in which it holds a pose that was erased here."""
     aliases: dict[str, str] = field(default_factory=dict)
     """Where both projects made a new track for one person, as in the same split: our UUID for theirs."""
     removed_in_base: set[str] = field(default_factory=set)
@@ -40,7 +42,7 @@ class VideoTracks:
         base = Snapshot()
         for track in self.theirs:
             add_to_base_snapshot(base, track, self.base.digests(track, track in self.ours or track in self.erased))
-        if not (base.tracks or self.ours.keys() & self.theirs.keys()):
+        if not (base.tracks or self.ours.keys() & self.theirs.keys() or any(self.erased_frames.values())):
             return []
         self.removed_in_base = base.removed
         ours = take_snapshot(self.our_database, self.ours)
@@ -54,11 +56,13 @@ class VideoTracks:
 
     def _drop_erased(self, bodies: list[Body]) -> tuple[list[Body], set[str]]:
         """Return the bodies of those who were not erased, and the other tracks that held an erased one's poses."""
-        censored = {body.theirs for body in bodies if body.theirs and body.base in self.erased}
+        censored = {body.theirs for body in bodies if body.theirs and self._was_erased(body)}
+        censored |= {track for track, frames in self.erased_frames.items() if frames}
         self.erased |= censored - self.ours.keys()
         kept = []
         for body in bodies:
-            is_erased = (body.base or body.theirs) in self.erased or body.our_place in self.erased
+            is_erased = self._was_erased(body) or (body.base or body.theirs) in self.erased
+            is_erased = is_erased or body.our_place in self.erased
             if is_erased and body.ours:
                 kept.append(Body(body.frame, ours=body.ours, our_place=body.ours, their_place=body.ours))
             elif not is_erased:
@@ -66,6 +70,9 @@ class VideoTracks:
                     body.their_place = body.our_place
                 kept.append(body)
         return kept, censored - self.erased
+
+    def _was_erased(self, body: Body) -> bool:
+        return body.base in self.erased or body.frame in self.erased_frames.get(body.theirs or "", ())
 
     def _find_aliases(self, bodies: list[Body]) -> None:
         pairs = Counter((body.theirs, body.ours) for body in bodies if body.theirs and body.ours)

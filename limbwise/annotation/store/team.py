@@ -35,6 +35,7 @@ class Team:
             raise LimbwiseError(f"{unsettled} of the conflicts are not settled yet.")
         with self._history.edit(Step(f"Merge {merge.name}")) as writer:
             _MergeWriter(self._database, writer, merge, take_theirs).write()
+        merge.answers = take_theirs
 
     def fill_from(self, source: "Team", videos: Sequence[int]) -> Generator[Progress, None, None]:
         """Make this new, empty project a hand-out of those videos, with their people, labels and proposals."""

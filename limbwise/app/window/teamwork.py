@@ -6,7 +6,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from limbwise.annotation.store.differences import Difference
-from limbwise.annotation.store.team import Merge
+from limbwise.annotation.store.merge_plan import Merge
 from limbwise.app.jobs import overnight
 from limbwise.app.jobs.messages import Compare, HandOut
 from limbwise.app.window.dialogs.chooser import Chooser

@@ -12,8 +12,8 @@ from limbwise.annotation import conflicts
 from limbwise.annotation.mask import Mask
 from limbwise.annotation.store.differences import Difference
 from limbwise.annotation.store.exchange import Rows, parsed
+from limbwise.annotation.store.merge_plan import Merge
 from limbwise.annotation.store.project import Project
-from limbwise.annotation.store.team import Merge
 from limbwise.app.window import theme
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.picture import draw_picture
