@@ -22,8 +22,9 @@ from limbwise.annotation.store.proposals import Proposals
 from limbwise.annotation.video.source import open_source
 from limbwise.app.jobs.messages import HandOut
 from limbwise.app.jobs.teamwork import hand_out
+from limbwise.app.window.dialogs.conflicts import Conflicts
 from limbwise.errors import LimbwiseError
-from tests.support import CLIP, block, command, contents, finish
+from tests.support import CLIP, DATA, block, command, contents, finish
 
 LANE = 100
 """Each body keeps to a strip of the picture this wide, so that any label shows whose it is."""
@@ -299,6 +300,50 @@ def test_a_hand_out_has_only_the_chosen_fields_and_merging_keeps_the_others(pair
         away.people.set_fields(away.people.track(1), {"age group": "child", "side": "left"})
         merge(ours, away)
     assert ours.people.fields(1) == {"real name": "SECRET", "age group": "child", "side": "left"}
+
+
+def test_new_people_of_both_sides_get_different_default_names(pair):
+    ours, theirs = pair
+    split(ours, 1, 3)
+    split(theirs, 3, 5)
+    merge(ours, theirs)
+    assert [track.name for track in ours.people.tracks(1)[3:]] == ["Person 4", "Person 5"]
+    theirs.people.rename(theirs.people.track(4), "P7")
+    merge(ours, theirs)
+    assert [track.name for track in ours.people.tracks(1)[3:]] == ["Person 4", "P7"]
+
+
+def test_a_hand_out_made_and_edited_by_the_first_release_merges(tmp_path):
+    """We swapped tracks 1 and 3 from frame 4, and labelled track 2. They split track 2 at frame 2, and labelled 1."""
+    shutil.unpack_archive(DATA / "format-4" / "hand-out.zip", tmp_path)
+    assert command("merge", tmp_path / "ours", tmp_path / "theirs") == 0
+    with Project(tmp_path / "ours") as ours:
+        assert bodies_of(ours) == ["000011", "11----", "---100*", "--1*---"]
+
+
+def test_the_command_says_who_is_who_in_a_conflict(pair, capfd):
+    ours, theirs = pair
+    remove(ours, 3)
+    label(theirs, 3, 4, body=1)
+    ours.close()
+    assert command("merge", ours.folder, theirs.folder) == 1
+    assert capfd.readouterr().out.splitlines()[0].split("\t") == [
+        "Person 3 in h264_bframes.mp4: who is who",
+        "ours: Person 3 is removed. Choosing this leaves out 1 label of theirs, in frame 4.",
+        "theirs: Nobody is split, joined, swapped or removed. Choosing this keeps the labels of both.",
+    ]
+
+
+def test_the_dialog_shows_who_is_who_on_each_side(pair, qtbot):
+    ours, theirs = pair
+    swap(ours, 1, 3, 4)
+    split(theirs, 1, 5)
+    plan = finish(ours.team.compare(theirs.team))
+    qtbot.addWidget(dialog := Conflicts(None, ours, plan, lambda answers: None))
+    assert "the person who was Person 1 is Person 3" in dialog.texts[0].text()
+    assert "the person who was Person 1 is Person 4" in dialog.texts[1].text()
+    left, right = (picture.pixmap().toImage() for picture in dialog._pictures)
+    assert not left.isNull() and left != right
 
 
 def test_scene_cuts_travel_both_ways(pair, tmp_path):

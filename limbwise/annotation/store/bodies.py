@@ -71,6 +71,11 @@ class Body:
     """The track that it belongs in as we have arranged the tracks. None if that cannot be told."""
     their_place: str | None = None
 
+    @property
+    def is_disputed(self) -> bool:
+        """Whether both projects have a pose of it, in different tracks."""
+        return bool(self.ours and self.theirs) and self.our_place != self.their_place
+
 
 class _Timeline:
     """For each track, the track that it corresponds to in the frames where that is known."""

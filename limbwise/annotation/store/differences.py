@@ -10,9 +10,12 @@ from limbwise.annotation.store.exchange import ANATOMY, KINDS, PERSON, REMOVED, 
 Digests = dict[str, bytes | None]
 """By thing. None stands for a thing that is not there."""
 ARRANGEMENT = '["arrangement"]'
-"""The `thing` of a conflict about which poses belong to which track. Each side's one row describes it in words."""
+"""The `thing` of a conflict about which poses belong to which track.
+
+Each side has one row: a description, a frame that shows the matter, and a (name, box) for each person in that frame.
+"""
 REMOVED_VIDEO = '["removed video"]'
-"""The `thing` of a conflict about a video that we removed and they worked on. Its rows are words too."""
+"""The `thing` of a conflict about a video that we removed and they worked on. Each side's row is a description."""
 _BLANKS: dict[str, Rows] = {ANATOMY: [(None,)], PERSON: [(None,)], REMOVED: [(0,)]}
 """What a row holds before anything is said of it."""
 

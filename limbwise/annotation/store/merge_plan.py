@@ -41,7 +41,7 @@ from limbwise.annotation.store.videos import paths_from
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress, counted
 
-_DEFAULT_NAME = re.compile(r"Person \d+")
+DEFAULT_NAME = re.compile(r"Person (\d{1,9})")
 _SPLIT_OFF = " UNION ".join(
     f"SELECT past.track FROM step JOIN past_{table} AS past ON past.step = step.id "
     "WHERE step.track = ?1 AND NOT undone AND title LIKE 'Split %'"
@@ -241,12 +241,12 @@ class MergePlanner:
         base = self._base.digests(owner.uuid, is_known=True) if mine else {}
         if self._scope:
             yours = {thing: rows for thing, rows in yours.items() if not _is_private(thing, self._scope)}
-        if owner.uuid in self._merge.aliases and NAME not in base:
-            # A name that someone chose wins over a default one, without a conflict.
-            for things in (yours, mine):
-                if _DEFAULT_NAME.fullmatch(things[NAME][0][0]):
-                    base[NAME] = digest(NAME, things[NAME])
-                    break
+        if mine:  # A name that someone chose wins over a default one, without a conflict.
+            theirs, is_changed = yours[NAME], digest(NAME, yours[NAME]) != base.get(NAME)
+            if DEFAULT_NAME.fullmatch(theirs[0][0]) and NAME not in base:
+                base[NAME] = digest(NAME, theirs)
+            elif DEFAULT_NAME.fullmatch(mine[NAME][0][0]) and is_changed:
+                base[NAME] = digest(NAME, mine[NAME])
         self._compare(owner, mine, yours, base)
 
     def _compare(self, owner: Owner, mine: dict[str, Rows], yours: dict[str, Rows], base: Digests) -> None:

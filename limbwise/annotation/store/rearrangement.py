@@ -33,8 +33,9 @@ from limbwise.annotation.store.exchange import (
     write_thing,
 )
 from limbwise.annotation.store.history import Writer
-from limbwise.annotation.store.snapshots import TrackRow, group_by_frame
+from limbwise.annotation.store.snapshots import TrackRow, group_by_frame, read_extent
 from limbwise.annotation.store.tangles import Tangle, VideoTracks
+from limbwise.arrays import Box
 from limbwise.errors import LimbwiseError
 from limbwise.progress import counted
 
@@ -161,14 +162,16 @@ class RearrangementPlanner:
         names = sorted({self._name(key, is_theirs=False) for key in self._keys})
         title = f"{' and '.join(names)} in {self._video.title}"
         conflict = None
-        are_different = ours.removed != theirs.removed or any(
-            body.ours and body.theirs and body.our_place != body.their_place for body in self._bodies
-        )
+        disputed = [body.frame for body in self._bodies if body.is_disputed]
+        are_different = disputed or ours.removed != theirs.removed
         if (our_changes and their_changes and are_different) or loses_work:
             owner = Owner("video", self._video.uuid, title, self._video.uuid)
             our_text = _describe(our_changes, ours, "their")
             their_text = _describe(their_changes, theirs, "our")
-            conflict = Difference(owner, ARRANGEMENT, [(our_text,)], [(their_text,)])
+            frame = min([*ours.left_out, *theirs.left_out] or disputed or [body.frame for body in self._bodies] or [0])
+            our_row = our_text, frame, self._list_boxes(ours, frame, is_theirs=False)
+            their_row = their_text, frame, self._list_boxes(theirs, frame, is_theirs=True)
+            conflict = Difference(owner, ARRANGEMENT, [our_row], [their_row])
         fingerprint = _fingerprint(self._ours[key] for key in self._keys)
         return Rearrangement(title, self._keys, bodies, ours, theirs, takes_theirs, conflict, new_base, fingerprint)
 
@@ -252,8 +255,7 @@ class RearrangementPlanner:
             place = body.their_place if is_theirs else body.our_place
             base = body.base and self._tracks.our_key(body.base)
             has_pose = body.theirs if is_theirs else body.ours
-            is_disputed = body.ours and body.theirs and body.our_place != body.their_place
-            if place and has_pose and (place != base if base else is_disputed):
+            if place and has_pose and (place != base if base else body.is_disputed):
                 moved[base, place].append(body.frame)
         sentences = []
         for (base, place), frames in moved.items():
@@ -265,6 +267,21 @@ class RearrangementPlanner:
             if bool(row.removed) != was_removed:
                 sentences.append(f"{row.name} is {'removed' if row.removed else 'brought back'}.")
         return sentences
+
+    def _list_boxes(self, arrangement: Arrangement, frame: int, is_theirs: bool) -> list[tuple[str, Box]]:
+        """Return the name and box of each person whom this arrangement would show in the frame."""
+        tracks, boxes = self._tracks, []
+        for merged, track in arrangement.places.items():
+            body = merged.body
+            if body.frame != frame or track in arrangement.removed:
+                continue
+            if body.theirs and (is_theirs or not body.ours):
+                extent = read_extent(tracks.their_database, tracks.theirs, body.theirs, frame)
+            else:
+                extent = read_extent(tracks.our_database, tracks.ours, body.ours or "", frame)
+            if extent:
+                boxes.append((self._name(track, is_theirs), extent.box))
+        return boxes
 
     def _name(self, key: str, is_theirs: bool) -> str:
         first, second = (self._their_rows, self._our_rows) if is_theirs else (self._our_rows, self._their_rows)

@@ -55,7 +55,7 @@ def group_by_frame(things: dict[str, T]) -> dict[int | None, dict[str, T]]:
 
 
 def take_snapshot(database: Database, tracks: dict[str, TrackRow]) -> Snapshot:
-    snapshot = Snapshot(partial(_read_extent, database, tracks), set(tracks))
+    snapshot = Snapshot(partial(read_extent, database, tracks), set(tracks))
     for key, track in tracks.items():
         if track.removed:
             snapshot.removed.add(key)
@@ -90,7 +90,8 @@ def _has_position(thing: str, rows: Rows) -> bool:
     return True
 
 
-def _read_extent(database: Database, tracks: dict[str, TrackRow], track: str, frame: int) -> Extent | None:
+def read_extent(database: Database, tracks: dict[str, TrackRow], track: str, frame: int) -> Extent | None:
+    """Return the box round a pose's mask, its own box, or else the one round its points."""
     key = [tracks[track].id, frame]
     for table in ("mask_label", "mask_proposal"):
         packed = database.value(f"SELECT mask FROM {table} {_HERE} AND part = ?3", [*key, BODY])

@@ -8,10 +8,10 @@ from collections.abc import Generator, Mapping, Sequence
 from limbwise.annotation.store.database import Database
 from limbwise.annotation.store.differences import REMOVED_VIDEO, Difference, Owner
 from limbwise.annotation.store.erasure import Erasure
-from limbwise.annotation.store.exchange import ANATOMY, digest, parsed, read_things, write_thing
+from limbwise.annotation.store.exchange import ANATOMY, NAME, digest, parsed, read_things, write_thing
 from limbwise.annotation.store.history import History, Step, Writer
 from limbwise.annotation.store.merge_base import MILESTONE_KEY
-from limbwise.annotation.store.merge_plan import HandOutScope, Merge, MergePlanner
+from limbwise.annotation.store.merge_plan import DEFAULT_NAME, HandOutScope, Merge, MergePlanner
 from limbwise.annotation.store.sharing import Sharing
 from limbwise.annotation.store.videos import drop_local_paths, insert_hidden
 from limbwise.errors import LimbwiseError
@@ -112,7 +112,10 @@ class _MergeWriter:
         things = read_things(self._database, owner.kind, number)
         if any(things.get(change.thing, []) != change.ours for change in taken):
             raise LimbwiseError(f"{owner.title} was edited since the comparison. Nothing was merged: merge again.")
-        number = number or self._insert(owner)
+        if number is None and owner.kind == "person":
+            number = self._insert_person(owner)
+            taken = [change for change in taken if change.thing != NAME]
+        number = number or self._insert_track(owner)
         # A sign-off is of one anatomy, so it neither comes nor stays with the other.
         keeps_anatomy = any(conflict.thing == ANATOMY and not self._answers[conflict] for conflict in conflicts)
         for change in sorted(taken, key=lambda change: change.thing != ANATOMY):
@@ -122,10 +125,18 @@ class _MergeWriter:
             if parsed(change.thing)[0] != "confirmation" or not keeps_anatomy:
                 write_thing(self._database, self._writer, number, change.thing, change.theirs)
 
-    def _insert(self, owner: Owner) -> int:
-        if owner.kind == "person":
-            cursor = self._database.execute("INSERT INTO person (uuid, name) VALUES (?, ?)", [owner.uuid, owner.title])
-        else:
-            row = [owner.uuid, self._merge.find(self._database, "video", owner.video or ""), owner.only_frame]
-            cursor = self._database.execute("INSERT INTO track (uuid, video, only_frame) VALUES (?, ?, ?)", row)
-        return cursor.lastrowid or 0
+    def _insert_person(self, owner: Owner) -> int:
+        """Both projects number their new people, so a default name that is in use here gets a new number."""
+        name = owner.title
+        default = DEFAULT_NAME.fullmatch(name)
+        number = self._database.free_id("person", int(default[1]) if default else None)
+        if default and self._database.value("SELECT 1 FROM person WHERE name = ?", [name]):
+            name = f"Person {number}"
+        self._database.execute("INSERT INTO person (id, uuid, name) VALUES (?, ?, ?)", [number, owner.uuid, name])
+        return number
+
+    def _insert_track(self, owner: Owner) -> int:
+        row = [owner.uuid, self._merge.find(self._database, "video", owner.video or ""), owner.only_frame]
+        return (
+            self._database.execute("INSERT INTO track (uuid, video, only_frame) VALUES (?, ?, ?)", row).lastrowid or 0
+        )

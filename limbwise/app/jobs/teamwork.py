@@ -1,8 +1,8 @@
 """Hand videos out, and compare a project that has come back."""
 
 from limbwise.annotation.outputs import write_folder
+from limbwise.annotation.store.merge_plan import Merge
 from limbwise.annotation.store.project import Project
-from limbwise.annotation.store.team import Merge
 from limbwise.app.jobs.answers import Task
 from limbwise.app.jobs.messages import Compare, HandOut
 from limbwise.errors import LimbwiseError

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 import numpy as np
-from PySide6.QtCore import QSizeF, Qt
+from PySide6.QtCore import QPointF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QDialog, QPushButton, QTreeWidgetItem, QWidget
 
 from limbwise.annotation import conflicts
+from limbwise.annotation.labels import Prompt
 from limbwise.annotation.mask import Mask
-from limbwise.annotation.store.differences import Difference
+from limbwise.annotation.store.differences import ARRANGEMENT, Difference
 from limbwise.annotation.store.exchange import Rows, parsed
 from limbwise.annotation.store.merge_plan import Merge
 from limbwise.annotation.store.project import Project
@@ -19,11 +20,12 @@ from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.picture import draw_picture
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.widgets import STRETCH, column, label, row, table
-from limbwise.arrays import Image
+from limbwise.arrays import Box, Image
 from limbwise.errors import LimbwiseError
 from limbwise.progress import counted
 
 _WIDTH, _HEIGHT = 430, 230
+_CAPTION_MARGIN = 14
 
 
 class Conflicts(QDialog):
@@ -79,10 +81,16 @@ class Conflicts(QDialog):
 
     def _frame_of(self, conflict: Difference) -> Image | None:
         kind, key = parsed(conflict.thing)
+        if conflict.thing == ARRANGEMENT:
+            frame = conflict.ours[0][1]
+        elif kind in ("point", "mask"):
+            frame = key[0]
+        else:
+            return None
         for video in self._project.videos.all():
-            if kind in ("point", "mask") and video.uuid == conflict.owner.video:
+            if video.uuid == conflict.owner.video:
                 with suppress(LimbwiseError), closing(self._project.videos.source(video.id).reader()) as reader:
-                    return reader.read(key[0])
+                    return reader.read(frame)
         return None
 
 
@@ -90,6 +98,8 @@ def _drawn(picture: Image, conflict: Difference, rows: Rows) -> QPixmap:
     """Show one side's version, on a part of the frame that holds both."""
 
     def corners(some: Rows) -> list[tuple[float, ...]]:
+        if conflict.thing == ARRANGEMENT:
+            return [box for _, _, people in some for _, box in people]
         if kind == "mask":
             return [mask.box for mask in (Mask.from_bytes(one[2]) for one in some) if mask]
         return [(x - 90, y - 90, x + 90, y + 90) for _, _, _, x, y, *_ in some if x is not None]
@@ -105,8 +115,18 @@ def _drawn(picture: Image, conflict: Difference, rows: Rows) -> QPixmap:
         draw_picture(painter, viewport, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for one in rows:
-            if kind == "mask":
+            if conflict.thing == ARRANGEMENT:
+                _draw_people(painter, viewport, one[1], one[2])
+            elif kind == "mask":
                 overlay.draw_area(painter, viewport, Mask.from_bytes(one[2]), theme.DEVICE)
             elif one[3] is not None:
                 overlay.draw_highlight(painter, viewport.to_widget(one[3:5]), key[1])
     return pixmap
+
+
+def _draw_people(painter: QPainter, viewport: Viewport, frame: int, people: list[tuple[str, Box]]) -> None:
+    """Box and name each person, and say which frame this is."""
+    for name, box in people:
+        overlay.draw_prompt(painter, viewport, Prompt(box, ()))
+        overlay.draw_tag(painter, viewport.to_widget(((box[0] + box[2]) / 2, box[1])), name, theme.MIDDLE, True)
+    overlay.draw_tag(painter, QPointF(0, _HEIGHT - _CAPTION_MARGIN), f"Frame {frame}", theme.MIDDLE, False)
