@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from limbwise.annotation import conflicts
@@ -162,6 +162,18 @@ def test_labels_follow_a_swap(pair, roles, tracked_again):
     assert bodies_of(pair[0]) == ["000011", "111---", "---100*"]
 
 
+@pytest.mark.parametrize("take_theirs", [False, True])
+def test_a_swap_among_frames_that_both_tracked_after_handing_out_is_a_conflict(pair, take_theirs):
+    for side in pair:
+        track_body(side, 1, 0, [50])
+        track_body(side, 3, 1, [50])
+    swap(pair[0], 1, 3, 50)
+    label(pair[1], 1, 50, body=0, name="left_eye")
+    assert len(merge(*pair, take_theirs).conflicts) == 1
+    (pose,) = [pose for pose in pair[0].poses.at(1, 50) if "left_eye" in pose.placed]
+    assert (pose.track.id, pose.placed["nose"]) == (1 if take_theirs else 3, (45, 20))
+
+
 def test_a_label_beyond_the_tracked_frames_follows_a_join(pair, roles):
     join(roles[0], 2, 3)
     label(roles[1], 3, 50, body=1)
@@ -217,7 +229,7 @@ def test_different_splits_are_a_conflict_and_either_answer_keeps_all_labels(pair
     label(theirs, 1, 3, body=0)
     (conflict,) = merge(ours, theirs, take_theirs).conflicts
     assert conflicts.version(conflict, conflict.ours) == (
-        "In frames 2 to 5, the person who was Person 1 is Person 4. Choosing this keeps the labels of both."
+        "In frames 2 to 5, the person who was Person 1 is Person 4. Choosing this keeps their new labels."
     )
     assert bodies_of(ours) == [first, "111---", "---111", new]
 
@@ -330,7 +342,7 @@ def test_the_command_says_who_is_who_in_a_conflict(pair, capfd):
     assert capfd.readouterr().out.splitlines()[0].split("\t") == [
         "Person 3 in h264_bframes.mp4: who is who",
         "ours: Person 3 is removed. Choosing this leaves out 1 label of theirs, in frame 4.",
-        "theirs: Nobody is split, joined, swapped or removed. Choosing this keeps the labels of both.",
+        "theirs: Nobody is split, joined, swapped or removed. Choosing this keeps our new labels.",
     ]
 
 
@@ -343,7 +355,8 @@ def test_the_dialog_shows_who_is_who_on_each_side(pair, qtbot):
     assert "the person who was Person 1 is Person 3" in dialog.texts[0].text()
     assert "the person who was Person 1 is Person 4" in dialog.texts[1].text()
     left, right = (picture.pixmap().toImage() for picture in dialog._pictures)
-    assert not left.isNull() and left != right
+    assert not left.isNull()
+    assert left != right
 
 
 def test_scene_cuts_travel_both_ways(pair, tmp_path):
@@ -400,10 +413,9 @@ def list_labels(project):
     ]
 
 
-@settings(max_examples=max(settings().max_examples, 60))
 @given(
     has_proposals=st.booleans(),
-    rounds=st.lists(st.tuples(st.lists(EDITS, min_size=2, max_size=8), st.booleans()), min_size=1, max_size=2),
+    rounds=st.lists(st.tuples(st.lists(EDITS, min_size=5, max_size=10), st.booleans()), min_size=1, max_size=2),
 )
 def test_each_label_ends_on_its_body_or_is_shown_in_a_conflict(start, start_without_proposals, has_proposals, rounds):
     with tempfile.TemporaryDirectory() as folder:

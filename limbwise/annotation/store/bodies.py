@@ -5,6 +5,7 @@ masks. One that has changed altogether is recognised by where it is in the pictu
 Nothing here relies on a record of the edits, so it works whichever version of Limbwise made them.
 """
 
+import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -17,6 +18,8 @@ from limbwise.arrays import Box
 
 MIN_BOX_IOU = 0.5
 """Poses of different tracks are taken for one body only if their boxes overlap this much."""
+SAME_POSE_IOU = 0.9
+"""Boxes that overlap this much are one body even where two people might be crossing."""
 EXPECTED_TRACK_BONUS = 0.25
 """Added to the IoU of two poses that the frames around them suggest are one body."""
 REMOVED_TRACK_WEIGHT = 0.5
@@ -237,17 +240,22 @@ class _FrameMatcher:
                 are_apart = first and second and first.is_whole and second.is_whole and iou == 0
                 if is_expected and not are_apart:
                     scores[our_track, their_track] = iou + EXPECTED_TRACK_BONUS
-                elif iou >= MIN_BOX_IOU and self._may_have_moved(our_track, our_pose, their_track, their_pose):
+                elif iou >= self._min_iou(our_track, our_pose, their_track, their_pose):
                     is_removed = our_track in self._ours.removed or their_track in self._theirs.removed
                     scores[our_track, their_track] = iou * REMOVED_TRACK_WEIGHT if is_removed else iou
         return scores
 
-    def _may_have_moved(self, our_track: str, our_pose: _Unpaired, their_track: str, their_pose: _Unpaired) -> bool:
-        """Two known people whom each project newly followed into this frame are crossing there, and stay two."""
+    def _min_iou(self, our_track: str, our_pose: _Unpaired, their_track: str, their_pose: _Unpaired) -> float:
+        """Return the overlap from which poses in different tracks are one body."""
         had_pose = our_pose.base in self._by_base or their_pose.base in self._by_base
         are_both_new = our_track not in self._theirs.tracks and their_track not in self._ours.tracks
         is_removed = our_track in self._ours.removed or their_track in self._theirs.removed
-        return had_pose or (are_both_new and not is_removed)
+        if had_pose:
+            return MIN_BOX_IOU
+        if is_removed:
+            return math.inf
+        # Two known people, each newly followed into this frame by one project, may just be crossing there.
+        return MIN_BOX_IOU if are_both_new else SAME_POSE_IOU
 
     def _body_of_pair(self, ours: _Unpaired, theirs: _Unpaired) -> Body:
         for pose in (ours, theirs):

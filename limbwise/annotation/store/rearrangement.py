@@ -302,7 +302,7 @@ def _describe(changes: list[str], arrangement: Arrangement, whose_labels: str) -
             f"Choosing this leaves out {whose_labels} changes to {name}'s anatomy, prostheses or identity."
         )
     if not (arrangement.left_out or arrangement.left_out_details):
-        sentences.append("Choosing this keeps the labels of both.")
+        sentences.append(f"Choosing this keeps {whose_labels} new labels.")
     return " ".join(sentences)
 
 

@@ -51,7 +51,11 @@ class Conflicts(QDialog):
             self.texts[theirs].setFixedWidth(_WIDTH)
             sides.append(
                 column(
-                    label(title, "heading"), self.texts[theirs], self._pictures[theirs], row(self.choose[theirs], rest)
+                    label(title, "heading"),
+                    self.texts[theirs],
+                    STRETCH,
+                    self._pictures[theirs],
+                    row(self.choose[theirs], rest),
                 )
             )
         self.finish, cancel = QPushButton("Merge"), QPushButton("Cancel", autoDefault=False)
