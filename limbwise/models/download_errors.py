@@ -64,9 +64,9 @@ def _explain_proxy(url: str) -> str:
     """Name the proxy that stood in the way, without any password in its address."""
     proxies = urllib.request.getproxies()
     addresses = {
-        kind: urlsplit(address if "://" in address else f"http://{address}")
+        kind: urlsplit(setting if "://" in setting else f"http://{setting}")
         for kind in (urlsplit(url).scheme, "all", "http", "https")
-        if (address := proxies.get(kind))
+        if (setting := proxies.get(kind))
     }
     for kind, address in addresses.items():  # The client refuses such a proxy even where it would not use it.
         if address.scheme not in _PROXY_SCHEMES:
