@@ -34,6 +34,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.steadying $(DATA)
 	$(BIN)/python -m benchmarks.keypoint_speed $(DATA)
 	$(BIN)/python -m benchmarks.tracking $(DATA)/davis
+	$(BIN)/python -m benchmarks.blurring $(DATA)/scenes
 	$(BIN)/python -m benchmarks.whole_job
 	$(BIN)/python -m benchmarks.window
 	$(BIN)/python -m benchmarks.ablation $(DATA)

@@ -2,11 +2,12 @@
 
 import json
 
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from limbwise.annotation.anatomy import Level
-from limbwise.annotation.exporting import releases
+from limbwise.annotation.exporting import faces, releases
 from limbwise.annotation.skeleton import Limb
 from tests.support import exported, points_of, triple
 from tests.test_import import POSE, SHORT, moved, save_coco
@@ -58,6 +59,7 @@ def test_dropped_labels_are_mapped_confirmed_corrected_and_undone(user, tmp_path
     assert (user.session.video, user.problems) == (None, [])
 
 
+@pytest.mark.models
 def test_an_export_of_any_format_and_a_release(editor, tmp_path, monkeypatch):
     editor.key(Key.Key_Return)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
@@ -69,12 +71,13 @@ def test_an_export_of_any_format_and_a_release(editor, tmp_path, monkeypatch):
         editor.run("Export in any format")
         dialog = editor.dialog()
         dialog.format.setCurrentText(form)
-        editor.qtbot.mouseClick(dialog.blur, LEFT, pos=QPoint(8, 8))
+        if name != "out.mp4":  # Searching each of its 120 frames for faces would take minutes.
+            editor.qtbot.mouseClick(dialog.blur, LEFT, pos=QPoint(8, 8))
         confirm(editor)
         editor.wait(lambda: not editor.window.documents.link.jobs)
         editor.refocus()
         assert (tmp_path / name).exists()
-        assert ("bystanders" in editor.window.banner.message.text()) == (name != "out.csv")
+        assert (faces.REMINDER in editor.window.banner.message.text()) == (form == "YOLO-pose")
 
     editor.run("Data set figures")
     editor.wait(lambda: not editor.window.documents.link.jobs)

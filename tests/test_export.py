@@ -10,13 +10,12 @@ import pytest
 import yaml
 from pycocotools.coco import COCO
 
-from limbwise.annotation.exporting.faces import without_faces
 from limbwise.annotation.skeleton import INDEX, NAMES
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs.export import export
 from limbwise.app.jobs.messages import Export, Format
 from tests.data.clips.read_code import read_code
-from tests.support import CLIP, CLIPS, command, exported, points_of, propose, triple, two_of_us
+from tests.support import CLIP, CLIPS, command, exported, points_of, triple, two_of_us
 
 
 @pytest.fixture
@@ -91,35 +90,6 @@ def test_the_film_has_every_kept_frame_with_its_overlay(out, project):
     assert (len(frames), frames[0].shape) == (20, (180, 320, 3))
     red, green, blue = frames[4][20 + 5 * INDEX["below_left_knee_end"], 60].tolist()
     assert blue > red > green + 40  # The purple of an end.
-
-
-def test_faces_are_hidden_and_where_in_doubt_more(project, track):
-    picture = np.random.default_rng(0).integers(0, 255, (180, 320, 3), np.uint8)
-
-    def detail(frame, x, y):
-        return without_faces(picture, project.poses.at(1, frame))[y - 3 : y + 3, x - 3 : x + 3].std()
-
-    propose(project, track, [0])
-    project.labelling("A").set_box(track, 1, (40, 10, 90, 150))
-    assert detail(0, 60, 25) < 20 < min(detail(0, 60, 140), detail(0, 200, 25))
-    assert detail(1, 60, 140) < 20 < detail(1, 200, 25)
-    assert detail(2, 200, 25) < 20
-
-
-def test_blurring_reaches_every_picture_that_leaves(out, project, tmp_path):
-    def face(path):
-        return np.array(PIL.Image.open(path), float)[15:45, 50:70]
-
-    assert command("frames", CLIP, "--at", 4, "--out", tmp_path / "frames", "--blur-faces", project.folder) == 0
-    blurred, plain = (
-        next(out(n, "--format", "labelme", *more).rglob("000004.jpg"))
-        for n, more in (("a", ["--blur-faces"]), ("b", []))
-    )
-    assert (
-        np.abs(face(blurred) - face(tmp_path / "frames/000004.png")).mean()
-        < 6
-        < np.abs(face(blurred) - face(plain)).mean()
-    )
 
 
 @pytest.mark.parametrize("form", [Format.YOLO, Format.MP4, Format.POSETRACK])

@@ -177,6 +177,7 @@ def test_a_project_gives_a_report_and_files_for_opensim(tmp_path, capsys, projec
         earlier.name,
         "--height",
         "180cm",
+        "--show-faces",
         "--measures",
         tmp_path / "m.csv",
     )

@@ -25,9 +25,15 @@ class Finder:
         self._model = load_pretrained("DetrForObjectDetection", folder).to(device)
         self._person = self._model.config.label2id["person"]
 
-    @torch.inference_mode()
     def find(self, picture: Image) -> list[Box]:
-        """Return a box round each person, the tallest first."""
+        """Return a box round each person who is clear and large enough to label, the tallest first."""
+        smallest = _SMALLEST * min(picture.shape[:2])
+        boxes = [box for box, _ in self.detect(picture, _SURE) if max(box[2] - box[0], box[3] - box[1]) >= smallest]
+        return sorted(boxes, key=lambda box: box[1] - box[3])
+
+    @torch.inference_mode()
+    def detect(self, picture: Image, min_score: float) -> list[tuple[Box, float]]:
+        """Return the box and score of everyone who scores at least `min_score`, however small."""
         height, width = picture.shape[:2]
         scale = (_PIXELS / (width * height)) ** 0.5
         size = max(32, round(width * scale)), max(32, round(height * scale))
@@ -38,6 +44,6 @@ class Finder:
         boxes = box_convert(output.pred_boxes[0].float().cpu(), "cxcywh", "xyxy").clamp(0, 1) * torch.tensor(
             [width, height] * 2
         )
-        wanted = (scores >= _SURE) & ((boxes[:, 2:] - boxes[:, :2]).amax(1) >= _SMALLEST * min(width, height))
-        kept = boxes[wanted][nms(boxes[wanted], scores[wanted], _SAME_PERSON)]
-        return sorted(map(tuple, kept.round().tolist()), key=lambda box: box[1] - box[3])
+        boxes, scores = boxes[scores >= min_score], scores[scores >= min_score]
+        kept = nms(boxes, scores, _SAME_PERSON)
+        return list(zip(map(tuple, boxes[kept].round().tolist()), scores[kept].tolist(), strict=True))

@@ -100,7 +100,7 @@ def attention(
     from limbwise.app.jobs.toolbox import Toolbox
 
     run(illustrate(request, Toolbox(device)))
-    say(f"Wrote {out}.{f' {faces.CAVEAT}' * blur_faces}")
+    say(f"Wrote {out}.{f' {faces.REMINDER}' * blur_faces}")
 
 
 def _frames(source: Source, at: str | None, frames: str | None, first: int) -> list[int]:
@@ -122,9 +122,10 @@ def _in_project(
     with Project(folder) as project:
         track = arguments.track(project, video, person)
         source = project.videos.source(track.video)
-        wanted = _frames(
-            source, at, frames, int(project.poses.coverage(track.id, range(len(source.index))).astype(bool).argmax())
-        )
+        whole = range(len(source.index))
+        coverage = project.poses.coverage(track.id, whole)
+        kept = project.curation.frames_in_segments(project.videos.get(track.video), whole)
+        wanted = _frames(source, at, frames, next((frame for frame in kept if coverage[frame]), kept[0]))
         maker = model_library.maker_of(project, project.poses.point_proposals(track.id, wanted[0]).values())
         models = request.models if has_model else (maker or arguments.model_for(project, None),)
     return replace(

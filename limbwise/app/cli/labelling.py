@@ -68,7 +68,7 @@ def frames(
     out: Annotated[Path, typer.Option(help="The folder for the pictures.")],
     at: Annotated[str, typer.Option(metavar="N,N,...", help="The frames, counted from 0.")] = "0",
     blur_faces: Annotated[
-        Path | None, typer.Option(metavar="PROJECT", help="Blur the faces of those whom this project has tracked.")
+        Path | None, typer.Option(metavar="PROJECT", help="Blur everyone's face, helped by this project's tracks.")
     ] = None,
 ) -> None:
     """Save frames as PNG, and print the video's frame count and size as JSON."""
@@ -78,13 +78,9 @@ def frames(
         with Project(blur_faces) as project:
             known = [one.id for one in project.videos.all() if project.videos.fingerprint(one.id) == source.fingerprint]
             if not known:
-                raise LimbwiseError(f"{blur_faces}: does not have {video}, so it cannot say where the faces are.")
-            run(
-                save_frames(
-                    source, wanted, out, lambda image, n: faces.without_faces(image, project.poses.at(known[0], n))
-                )
-            )
-        say(faces.CAVEAT)
+                raise LimbwiseError(f"{blur_faces}: does not have {video}. Name a project that has it.")
+            run(save_frames(source, wanted, out, lambda frame: project.poses.at(known[0], frame)))
+        say(faces.REMINDER)
     else:
         run(save_frames(source, wanted, out))
     width, height = source.index.size(0)

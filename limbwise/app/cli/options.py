@@ -24,7 +24,7 @@ EveryOption = Annotated[int, typer.Option(min=1, metavar="N", help="Only frames 
 VideosOption = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this video. Give it once for each.")]
 VideoOption = Annotated[str | None, typer.Option(metavar="NAME", help="In a project: which video.")]
 PersonOption = Annotated[str | None, typer.Option(metavar="NAME", help="In a project: which person.")]
-BlurOption = Annotated[bool, typer.Option("--blur-faces", help="Blur the faces of those who are tracked.")]
+BlurOption = Annotated[bool, typer.Option("--blur-faces", help="Blur everyone's face, tracked or not.")]
 TablesOption = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Also save the tables: .json, .csv, .tex, .md or .txt.")
 ]

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from limbwise.analysis.attention.attention import Attention
 from limbwise.analysis.attention.positions import Positions
+from limbwise.analysis.tables import Table
 from limbwise.annotation.labels import MaskProposal, PointProposal, Prompt
 from limbwise.annotation.store.proposals import Proposals
 from limbwise.progress import Progress
@@ -15,6 +16,12 @@ from limbwise.progress import Progress
 class Attended:
     attentions: list[Attention]
     positions: list[Positions | None]
+
+
+@dataclass(frozen=True)
+class Counted:
+    tables: list[Table]
+    plot: bytes
 
 
 Spreads = dict[tuple[int, str], PointProposal | None]

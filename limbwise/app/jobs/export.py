@@ -19,6 +19,7 @@ from limbwise.annotation.video.index import rate
 from limbwise.annotation.video.source import Pictures, Source
 from limbwise.annotation.video.writer import mp4_writer
 from limbwise.app.jobs.answers import Task
+from limbwise.app.jobs.blurring import FaceBlurrer
 from limbwise.app.jobs.messages import Export, Format
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
@@ -52,7 +53,8 @@ def export(request: Export) -> Task[Written]:
         else:
             sink = (_FOLDERS if request.is_folder else _FILES)[request.format](project, scope, partial)
             written = yield from fill(sink, request.with_images, request.blur_faces)
-        written.notes += [faces.CAVEAT] * (request.blur_faces and (request.with_images or request.format is Format.MP4))
+        if request.blur_faces and (request.with_images or request.format is Format.MP4):
+            written.notes.append(faces.REMINDER)
         return written
 
 
@@ -64,6 +66,7 @@ def fill(
     with project.transaction(), sink.files, closing(Pictures()) as pictures:
         frames = {video: len(frames_in(project, scope, video)) for video in videos_in(project, scope)}
         sources = {video: project.videos.source(video.id) for video, count in frames.items() if images and count}
+        blurrer = (yield from FaceBlurrer.load()) if images and blur else None
         for shot in shots(project, scope):
             if images or written.images % 100 == 0:
                 yield Progress("Exporting", written.images, sum(frames.values()))
@@ -73,8 +76,9 @@ def fill(
                 watch(shot)
             if images:
                 picture = pictures.read(sources[shot.video], shot.frame)
-                if blur:
-                    picture = faces.without_faces(picture, project.poses.at(shot.video.id, shot.frame))
+                if blurrer:
+                    known = project.poses.at(shot.video.id, shot.frame)
+                    picture = blurrer.blur(picture, known, sources[shot.video], shot.frame)
                 save_picture(picture, sink.picture(shot))
         sink.finish(written)
     return written
@@ -107,14 +111,23 @@ def _films(project: Project, scope: Scope, out: Path, request: Export) -> Task[W
         raise LimbwiseError(
             f"{request.project}: has {len(videos)} videos. Name one with --video, or give a folder as OUT."
         )
+    blurrer = (yield from FaceBlurrer.load()) if request.blur_faces else None
     names = [plain_name(Path(video.name).stem).casefold() for video in videos]
     for (video, source), name in zip({v: project.videos.source(v.id) for v in videos}.items(), names, strict=True):
         file = f"{plain_name(Path(video.name).stem)}{f'-{video.id}' * (names.count(name) > 1)}.mp4"
-        yield from _film(project, video, source, out / file if request.is_folder else out, request, written)
+        yield from _film(project, video, source, out / file if request.is_folder else out, request, written, blurrer)
     return written
 
 
-def _film(project: Project, video: Video, source: Source, out: Path, request: Export, written: Written) -> Task[None]:
+def _film(
+    project: Project,
+    video: Video,
+    source: Source,
+    out: Path,
+    request: Export,
+    written: Written,
+    blurrer: FaceBlurrer | None,
+) -> Task[None]:
     frames = [frame for kept in project.curation.kept(video) for frame in kept if frame % request.every == 0]
     if not frames:
         raise LimbwiseError(f"{video.name}: --every {request.every} leaves none of its kept frames.")
@@ -124,5 +137,5 @@ def _film(project: Project, video: Video, source: Source, out: Path, request: Ex
             picture, everyone = reader.read(frame), project.poses.at(video.id, frame)
             shown = everyone if request.proposals else project.poses.at(video.id, frame, proposals=False)
             poses = [pose for pose in shown if not pose.is_empty]
-            write(drawn(faces.without_faces(picture, everyone) if request.blur_faces else picture, poses))
+            write(drawn(blurrer.blur(picture, everyone, source, frame) if blurrer else picture, poses))
             written.count(Shot(video, source.index, frame, "", "", poses, {}))

@@ -7,22 +7,28 @@ from pathlib import Path
 import PIL.Image
 
 from limbwise.annotation.outputs import write_files
+from limbwise.annotation.pose import Pose
 from limbwise.annotation.video.source import Source
 from limbwise.app.jobs.answers import Task
-from limbwise.arrays import Image
+from limbwise.app.jobs.blurring import FaceBlurrer
 from limbwise.progress import Progress
-
-Edit = Callable[[Image, int], Image]
 
 
 def save_frames(
-    source: Source, frames: Sequence[int], folder: Path, edit: Edit = lambda picture, _: picture
+    source: Source, frames: Sequence[int], folder: Path, known_poses: Callable[[int], Sequence[Pose]] | None = None
 ) -> Task[None]:
-    """Read the frames in the order given. The files appear only when all have been read."""
+    """Read the frames in the order given. The files appear only when all have been read.
+
+    With `known_poses`, which gives a project's poses in a frame, everyone's face is blurred.
+    """
     for frame in frames:
         source.check_frame(frame)
     names = {frame: f"{frame:06d}.png" for frame in frames}
     with write_files(folder, list(names.values()), [source.path]) as partial, closing(source.reader()) as reader:
+        blurrer = (yield from FaceBlurrer.load()) if known_poses else None
         for count, frame in enumerate(frames):
             yield Progress("Saving frames", count, len(frames))
-            PIL.Image.fromarray(edit(reader.read(frame), frame)).save(partial / names[frame], "PNG", compress_level=3)
+            picture = reader.read(frame)
+            if blurrer and known_poses:
+                picture = blurrer.blur(picture, known_poses(frame), source, frame)
+            PIL.Image.fromarray(picture).save(partial / names[frame], "PNG", compress_level=3)

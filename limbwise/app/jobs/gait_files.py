@@ -22,6 +22,7 @@ from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.index import frame_at
 from limbwise.annotation.video.source import Pictures
 from limbwise.app.jobs.answers import Task
+from limbwise.app.jobs.blurring import FaceBlurrer
 from limbwise.app.jobs.messages import ReportGait
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
@@ -85,7 +86,7 @@ def report_gait(request: ReportGait) -> Task[Study]:
                 studies[request.before] = yield from study_track(project, project.people.track(request.before))
             yield Progress("Drawing the report")
             with suppress(LimbwiseError):  # Without its video, the poses are drawn instead.
-                plates = _key_frames(project, track, study, request.blur_faces)
+                plates = yield from key_frames(project, track, study, request.blur_faces)
         visits = [
             studies[one.id] for one in visits_of(project, track) if one.id in studies and studies[one.id].gait.strides
         ]
@@ -108,14 +109,27 @@ def visits_of(project: Project, track: Track) -> list[Track]:
     return tracks
 
 
-def _key_frames(project: Project, track: Track, study: Study, blur_faces: bool) -> list[Plate]:
+def key_frames(project: Project, track: Track, study: Study, blur_faces: bool) -> Task[list[Plate]]:
+    """Return stills of the person alone, with everything round them painted over."""
     from limbwise.analysis.figures.gait_report import key_moments
     from limbwise.app.jobs import sitters
+    from limbwise.app.jobs.toolbox import Toolbox
 
-    source, found = project.videos.source(track.video), []
+    source = project.videos.source(track.video)
+    toolbox = Toolbox()
+    blurrer = (yield from FaceBlurrer.load(toolbox)) if blur_faces else None
+    moments = key_moments(study)
+    found = []
     with closing(Pictures()) as pictures:
-        for time, title in key_moments(study):
+        for count, (time, title) in enumerate(moments):
+            yield Progress("Drawing the report", count, len(moments))
             frame = frame_at(source.index, time)
-            if sitter := sitters.from_project(project, track.id, frame, pictures.read(source, frame), blur_faces):
-                found.append((sitter, title))
+            sitter = sitters.from_project(project, track.id, frame, pictures.read(source, frame))
+            if sitter is None:
+                continue
+            others = [pose for pose in project.poses.at(track.video, frame) if pose.track.id != track.id]
+            sitter = yield from sitters.alone(sitter, others, toolbox)
+            if blurrer:  # A mask can take in a helper who holds the person, so the cut-out is searched for faces too.
+                sitter = replace(sitter, shown=blurrer.blur(sitter.shown, [sitter.pose], source, frame))
+            found.append((sitter, title))
     return sitters.plates_of(found) if found else []

@@ -19,6 +19,7 @@ from limbwise.annotation.video.source import Pictures
 from limbwise.annotation.video.writer import mp4_writer
 from limbwise.app.jobs import measure, sitters
 from limbwise.app.jobs.answers import Task
+from limbwise.app.jobs.blurring import FaceBlurrer
 from limbwise.app.jobs.inspecting import attention_on, positions_of
 from limbwise.app.jobs.messages import Illustrate, Sitting
 from limbwise.app.jobs.sitters import Sitter
@@ -41,7 +42,7 @@ def illustrate(request: Illustrate, toolbox: Toolbox) -> Task[bytes]:
         project = stack.enter_context(Project(request.project)) if request.project else None
         gatherer = _Gatherer(request, toolbox, project, stack.enter_context(closing(Pictures())))
         if request.sweep == "frames" and out:
-            yield from _film_frames(gatherer, request, out)
+            yield from _film_frames(gatherer, _in_kept_frames(request, project), out)
             return b""
         exhibit = yield from gatherer.exhibit(request.sittings)
         yield Progress("Drawing")
@@ -55,6 +56,19 @@ def illustrate(request: Illustrate, toolbox: Toolbox) -> Task[bytes]:
         else:
             out.write_bytes(sheet.encoded(figure_of(exhibit), request.out.suffix[1:].lower()))
     return b""
+
+
+def _in_kept_frames(request: Illustrate, project: Project | None) -> Illustrate:
+    """Drop the frames that the project leaves out."""
+    track = request.sittings[0].track
+    if project is None or track is None:
+        return request
+    video = project.videos.get(project.people.track(track).video)
+    segments = project.curation.segments(video)
+    kept = tuple(sitting for sitting in request.sittings if any(sitting.frame in segment for segment in segments))
+    if not kept:
+        raise LimbwiseError(f"{video.name}: these frames are all left out. Keep them first, or choose others.")
+    return replace(request, sittings=kept)
 
 
 def film_layers(exhibit: Exhibit, out: Path) -> Task[None]:
@@ -111,6 +125,7 @@ class _Gatherer:
     def __init__(self, request: Illustrate, toolbox: Toolbox, project: Project | None, pictures: Pictures) -> None:
         self._request, self._toolbox, self._project, self._pictures = request, toolbox, project, pictures
         self._last: Box | None = None
+        self._blurrer: FaceBlurrer | None = None
 
     def exhibit(self, sittings: tuple[Sitting, ...]) -> Task[Exhibit]:
         if self._request.settings.figure == "krope":
@@ -152,12 +167,21 @@ class _Gatherer:
 
     def _sitter(self, sitting: Sitting) -> Generator[Progress, None, Sitter | None]:
         request, picture = self._request, self._pictures.read(sitting.source, sitting.frame)
+        known = []
         if self._project and sitting.track:
-            return sitters.from_project(self._project, sitting.track, sitting.frame, picture, request.blur_faces)
-        near = self._last if len(sitting.source.index) > 1 else None
-        sitter = yield from sitters.from_picture(request, picture, sitting.box, near, self._toolbox)
-        self._last = sitter.subject.box if sitter else self._last
-        return sitter
+            sitter = sitters.from_project(self._project, sitting.track, sitting.frame, picture)
+            if sitter:
+                known = self._project.poses.at(sitter.pose.track.video, sitting.frame)
+        else:
+            near = self._last if len(sitting.source.index) > 1 else None
+            sitter = yield from sitters.from_picture(request, picture, sitting.box, near, self._toolbox)
+            if sitter:
+                self._last = sitter.subject.box
+                known = [sitter.pose]
+        if sitter is None or not request.blur_faces or request.settings.figure in _LIFTED:
+            return sitter
+        self._blurrer = self._blurrer or (yield from FaceBlurrer.load(self._toolbox))
+        return replace(sitter, shown=self._blurrer.blur(picture, known, sitting.source, sitting.frame))
 
     def _of(self, found: list[tuple[Sitting, Sitter]], is_captioned: bool) -> Task[Exhibit]:
         request, is_one_video = self._request, len({one.source.path for one, _ in found}) == 1

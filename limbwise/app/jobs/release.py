@@ -4,7 +4,6 @@ import datetime
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
 from limbwise import __version__
@@ -22,7 +21,7 @@ from limbwise.annotation.formats.mmpose import Mmpose
 from limbwise.annotation.formats.outgoing import Scope, Shot, Written, shots
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.store.videos import Video
-from limbwise.app.jobs.answers import Task
+from limbwise.app.jobs.answers import Counted, Task
 from limbwise.app.jobs.export import fill
 from limbwise.app.jobs.messages import Count, MakeRelease
 from limbwise.errors import LimbwiseError
@@ -31,12 +30,6 @@ from limbwise.progress import Progress
 _POSES = "poses.sha"
 _Digests = dict[str, dict[str, str]]
 """By video, and then by track and frame."""
-
-
-@dataclass(frozen=True)
-class Counted:
-    tables: list[Table]
-    plot: bytes
 
 
 def count(request: Count) -> Task[Counted]:
@@ -74,7 +67,7 @@ def release(request: MakeRelease) -> Task[Written]:
                 raise LimbwiseError(
                     f"{project.folder}: has no labels to release. Proposals count once they are accepted."
                 )
-            written.notes += [faces.CAVEAT] * (request.images and request.blur_faces)
+            written.notes += [faces.REMINDER] * (request.images and request.blur_faces)
             yield Progress("Writing the datasheet")
             videos = {video: splits[video.id] for video in project.videos.all() if video.uuid in digests}
             figures, date = population(census), datetime.date.today().isoformat()

@@ -1,20 +1,19 @@
 """The people that a figure is of: a project's, or those found in a picture or a video."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from limbwise.analysis.attention.exhibit import Plate
 from limbwise.annotation.anatomy import Anatomy
-from limbwise.annotation.exporting.faces import without_faces
+from limbwise.annotation.exporting.faces import cut_out_person
 from limbwise.annotation.labels import BODY, MaskProposal, Prompt
 from limbwise.annotation.mask import box_iou
 from limbwise.annotation.pose import Pose, Stored, Track, box_round, read_pose
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs.answers import Task
 from limbwise.app.jobs.attend import in_project
-from limbwise.app.jobs.find import SAME_PERSON
 from limbwise.app.jobs.messages import Choice, Illustrate
 from limbwise.app.jobs.proposer import Outlined, Proposer, outline_of
 from limbwise.app.jobs.toolbox import Toolbox
@@ -33,37 +32,40 @@ class Sitter:
     """The frame as a figure may show it."""
 
 
-def from_project(project: Project, track: int, frame: int, picture: Image, blur: bool) -> Sitter | None:
+def from_project(project: Project, track: int, frame: int, picture: Image) -> Sitter | None:
     pose, subject = in_project(project, track, frame, picture)
-    shown = without_faces(picture, project.poses.at(pose.track.video, frame)) if blur else picture
-    return Sitter(subject, pose, shown) if pose.box else None
+    return Sitter(subject, pose, picture) if pose.box else None
 
 
 def from_picture(
     request: Illustrate, picture: Image, box: Box | None, near: Box | None, toolbox: Toolbox
 ) -> Task[Sitter | None]:
     """Without a box, take whoever is found nearest to `near`, or else the largest."""
-    found = (yield from toolbox.finder()).find(picture) if box is None or request.blur_faces else []
+    found = (yield from toolbox.finder()).find(picture) if box is None else []
     box = box or max(
         found, key=lambda one: (box_iou(one, near or one), (one[2] - one[0]) * (one[3] - one[1])), default=None
     )
     if box is None:
         return None
-    boxes = [box, *(one for one in found if request.blur_faces and box_iou(one, box) < SAME_PERSON)]
     estimator, size = (yield from toolbox.estimator(request.models[0])), (picture.shape[1], picture.shape[0])
-    sights = posture.look_upright(estimator, [Subject(picture, one) for one in boxes], [True] * len(boxes))
-    stored = [
-        Stored({}, {n: peaks.proposal() for n, peaks in sight.items()}, {}, {}, {}, one)
-        for sight, one in zip(sights, boxes, strict=True)
-    ]
+    (sight,) = posture.look_upright(estimator, [Subject(picture, box)], [True])
+    stored = Stored({}, {name: peaks.proposal() for name, peaks in sight.items()}, {}, {}, {}, box)
     if request.settings.figure == "plate":
         proposer = yield from Proposer.load(toolbox, Choice(request.models[0]))
         mask: MaskProposal = proposer.mask(object(), picture, BODY, Prompt(box), {}, Anatomy())
         (points,) = proposer.points([Outlined(picture, outline_of({BODY: mask.mask}), Anatomy())])
-        stored[0] = Stored({}, points, {}, {BODY: mask}, {}, box)
-    poses = [read_pose(Track(row + 1, "", 0, None, True), 0, size, one) for row, one in enumerate(stored)]
-    shown = without_faces(picture, poses) if request.blur_faces else picture
-    return Sitter(Subject(picture, box, posture.uprighting(sights[0])), poses[0], shown)
+        stored = Stored({}, points, {}, {BODY: mask}, {}, box)
+    pose = read_pose(Track(1, "", 0, None, True), 0, size, stored)
+    return Sitter(Subject(picture, box, posture.uprighting(sight)), pose, picture)
+
+
+def alone(sitter: Sitter, others: Sequence[Pose], toolbox: Toolbox) -> Task[Sitter]:
+    """Paint over all of the picture but this person. Someone who has only a box is outlined first."""
+    pose, mask = sitter.pose, sitter.pose.mask
+    if not mask:
+        proposer = yield from Proposer.load(toolbox, Choice())
+        mask = proposer.mask(object(), sitter.shown, BODY, Prompt(pose.box), {}, pose.track.anatomy).mask
+    return replace(sitter, shown=cut_out_person(sitter.shown, pose, mask, [other.mask for other in others]))
 
 
 def plates_of(sitters: Sequence[tuple[Sitter, str]]) -> list[Plate]:

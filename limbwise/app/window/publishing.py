@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from limbwise.annotation.formats.outgoing import Written
 from limbwise.annotation.outputs import write_file
+from limbwise.app.jobs.answers import Counted
 from limbwise.app.jobs.messages import Count, Export, MakeRelease
-from limbwise.app.jobs.release import Counted
 from limbwise.app.window.dialogs.dataset import DatasetDialog
 from limbwise.app.window.dialogs.export import ExportDialog
 from limbwise.app.window.dialogs.saving import ask_for_file, ask_to_save_tables

@@ -100,4 +100,4 @@ class ExportDialog(QDialog):
 
     def _show(self) -> None:
         self.blur.setEnabled(self.images.isChecked() or self._request().format is Format.MP4)
-        self._caveat.setText(faces.CAVEAT if self._request().blur_faces else "")
+        self._caveat.setText(faces.REMINDER if self._request().blur_faces else "")

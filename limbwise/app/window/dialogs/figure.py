@@ -166,7 +166,7 @@ class FigureDialog(QDialog):
         self.save.setEnabled(False)
         self.keypoints.setEnabled(_FIGURES[self.figure.currentText()] == "layers")
         self.arrays.setEnabled(_KINDS[self.kind.currentText()] != "frames")
-        self.note.setText(faces.CAVEAT * self.blur.isChecked())
+        self.note.setText(faces.REMINDER * self.blur.isChecked())
         try:
             self._job = Running("Drawing the preview", self._request(), urgent=True, on_done=show, on_end=end)
         except LimbwiseError as error:
