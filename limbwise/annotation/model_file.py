@@ -1,4 +1,7 @@
-"""What a keypoint model's folder says of itself. It has one safetensors file, whose header is JSON, and no code."""
+"""The header of a keypoint model's file, which can be read without torch.
+
+A model's folder holds one safetensors file and no code. The file's metadata has our header, as JSON.
+"""
 
 import hashlib
 import json
@@ -14,46 +17,66 @@ FORMAT = 2
 FILE_NAME = "model.safetensors"
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parents[1] / "resources" / STARTER
-_KEY = "limbwise"
+
+_METADATA_KEY = "limbwise"
+_DIGEST_LENGTH = 12
+_FIRST_RELEASE_TITLES = {STARTER: "HTPE starter", "vitpose": "ViTPose"}
+"""The first release stored no title. Its other architectures were HTPE's variants."""
 
 
 @dataclass(frozen=True)
 class Header:
+    """What a model's file says about the model."""
+
     architecture: str
+    """Its name in the registry of keypoint models."""
     config: dict[str, Any]
+    """The fields of the network's config. `keypoints` is always among them."""
     training: dict[str, Any]
+    """A record of how it was trained, and on whose labels."""
     calibration: dict[str, Any] | None = None
+    title: str = ""
+    """The architecture's name as users see it."""
 
     def metadata(self) -> dict[str, str]:
-        return {_KEY: json.dumps({"format": FORMAT, **vars(self)})}
+        """Return it as safetensors metadata."""
+        return {_METADATA_KEY: json.dumps({"format": FORMAT, **vars(self)})}
 
     @property
     def summary(self) -> str:
-        family = {STARTER: "HTPE starter", "vitpose": "ViTPose"}.get(self.architecture, f"HTPE {self.architecture}")
-        untaught = len(self.config.get("untaught", ()))
-        return f"{family}, {len(self.config['keypoints'])} keypoints" + (f" ({untaught} untrained)" if untaught else "")
+        """One line for a list of models, such as "HTPE T, 25 keypoints (8 untrained)"."""
+        title = self.title or _FIRST_RELEASE_TITLES.get(self.architecture, f"HTPE {self.architecture}")
+        summary = f"{title}, {len(self.config['keypoints'])} keypoints"
+        if untrained := self.config.get("untaught"):
+            summary += f" ({len(untrained)} untrained)"
+        return summary
 
 
 def read_header(folder: Path) -> Header:
+    """Read the header of the model in a folder, without its weights."""
     path = folder / FILE_NAME
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            stored = json.loads(file.metadata()[_KEY])
+            stored = json.loads(file.metadata()[_METADATA_KEY])
         if stored["format"] > FORMAT:
             raise LimbwiseError(f"{path}: was written by a newer Limbwise. Upgrade to use it.")
-        config = {**stored["config"], "keypoints": tuple(stored["config"]["keypoints"])}
-        if stored["format"] == 1:
-            config["grids"] = [[config.pop("rows"), config.pop("columns")]]
-            config["presence_from_maps"] = False
-        return Header(str(stored["architecture"]), config, dict(stored["training"]), stored.get("calibration"))
+        return Header(
+            architecture=str(stored["architecture"]),
+            config={**stored["config"], "keypoints": tuple(stored["config"]["keypoints"])},
+            training=dict(stored["training"]),
+            calibration=stored.get("calibration"),
+            title=str(stored.get("title", "")),
+        )
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise damaged(folder) from error
+        raise damaged_model_error(folder) from error
 
 
-def digest_of(path: Path) -> str:
+def file_digest(path: Path) -> str:
+    """Return the start of a file's SHA-256, which tells one model from another."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LENGTH]
 
 
-def damaged(folder: Path) -> LimbwiseError:
+def damaged_model_error(folder: Path) -> LimbwiseError:
+    """Return the error for a model file that cannot be used."""
     return LimbwiseError(f"{folder / FILE_NAME}: damaged, or not a model that Limbwise wrote.")

@@ -11,6 +11,7 @@ from limbwise.errors import LimbwiseError
 
 
 def load_pretrained(class_name: str, folder: Path, config: Any = None) -> Any:
+    """Return the frozen model of this transformers class. Only safetensors are read, and no tensor may be missing."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

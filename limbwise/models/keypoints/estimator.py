@@ -1,85 +1,116 @@
-"""Keypoints for boxed people."""
+"""Run a keypoint model on boxed people: crop, predict in batches, calibrate, and map back to the picture."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
 
 from limbwise.annotation.labels import PointProposal
 from limbwise.arrays import Box, Floats, Image
-from limbwise.models.crop import Crop, normalised, turned
+from limbwise.models.crop import Crop, normalise_pixels, rotate_box
 from limbwise.models.devices import Batcher
-from limbwise.models.keypoints.weights import Model
+from limbwise.models.keypoints.weights import KeypointModel
 
 
 @dataclass(frozen=True)
-class Subject:
+class BoxedPerson:
+    """One person whose keypoints are wanted."""
+
     picture: Image
     box: Box
     degrees: float = 0
-    """How far the picture is turned, anticlockwise, before the network sees it."""
+    """How far the picture is rotated, anticlockwise, before the network sees it."""
 
 
 @dataclass(frozen=True)
 class Peaks:
-    """The few places in the picture where a keypoint may be, the likeliest first."""
+    """One keypoint's candidate positions, the likeliest first."""
 
-    places: Floats
+    points: Floats
+    """Peaks x 2: x and y in the picture's pixels."""
     scores: Floats
+    """One for each peak, from 0 to 1."""
     presence: float
+    """The probability that the body has this keypoint."""
     model: str
 
     def proposal(self, peak: int = 0) -> PointProposal:
-        x, y = self.places[peak].round(2).tolist()
+        """Return one of the peaks as a proposal, rounded as it will be stored."""
+        x, y = self.points[peak].round(2).tolist()
         return PointProposal((x, y), round(float(self.scores[peak]), 4), round(self.presence, 4), self.model)
 
 
-Sight = dict[str, Peaks]
+KeypointCandidates = dict[str, Peaks]
+"""One person's peaks, by keypoint name."""
 
 
 class Estimator:
-    def __init__(self, model: Model, device: torch.device, is_plain: bool = False) -> None:
-        """It takes the model's network for its own, unless `is_plain`: then it runs it as it is, as in training."""
-        self.model, self.device, self.batcher = model, device, Batcher(device)
-        if not is_plain:
-            model.network.accelerate(device)
+    """A keypoint model on a device.
 
-    def crop(self, person: Subject) -> Crop:
-        return replace(self.model.network.crop(turned(person.box, person.degrees)), degrees=person.degrees)
+    It optimises the model's network for inference, after which that cannot be trained or saved. With
+    `optimise=False` it runs the network as it is, which lets a training run check on its progress.
+    """
 
-    def look(self, people: Sequence[Subject], flip_test: bool = False) -> list[Sight]:
-        """Return, for each person, every keypoint that the model has learned."""
-        crops = list(map(self.crop, people))
-        by_size, sights = defaultdict(list), dict[int, Sight]()
-        for row, crop in enumerate(crops):
-            by_size[crop.size].append(row)
-        for rows in by_size.values():
-            group = [(people[row], crops[row]) for row in rows]
-            sights.update(zip(rows, self.batcher.map(lambda batch: self._read(batch, flip_test), group), strict=True))
-        return [sights[row] for row in range(len(people))]
+    def __init__(self, model: KeypointModel, device: torch.device, *, optimise: bool = True) -> None:
+        self.model = model
+        self.device = device
+        self.batcher = Batcher(device)
+        if optimise:
+            model.network.optimise_for_inference(device)
 
-    def estimate(self, people: Sequence[Subject], flip_test: bool = False) -> list[dict[str, PointProposal]]:
-        return [{name: peaks.proposal() for name, peaks in sight.items()} for sight in self.look(people, flip_test)]
+    def crop(self, person: BoxedPerson) -> Crop:
+        """Return the crop that the network is shown of a person."""
+        return replace(self.model.network.crop(rotate_box(person.box, person.degrees)), degrees=person.degrees)
 
-    def _read(self, batch: Sequence[tuple[Subject, Crop]], flip_test: bool) -> list[Sight]:
-        network, calibration = self.model.network, self.model.calibration
-        pixels = normalised(np.stack([crop.cut(one.picture) for one, crop in batch]), self.device)
-        reading = network.read(pixels, np.array([span(one.box) * crop.zoom for one, crop in batch]), flip_test)
-        sights, learned = [], network.learned
-        for row, (_, crop) in enumerate(batch):
-            places, scores = crop.to_picture(reading.places[row]), reading.scores[row].astype(float).clip(0, 1)
-            if calibration:
-                scores = calibration(network.keypoints, scores)
-            rows = zip(network.keypoints, places, scores, reading.presence[row].tolist(), strict=True)
-            sights.append(
-                {name: Peaks(at, sure, there, self.model.identity) for name, at, sure, there in rows if name in learned}
+    def predict_candidates(self, people: Sequence[BoxedPerson], *, flip_test: bool = False) -> list[KeypointCandidates]:
+        """Return, for each person, the peaks of every keypoint that the model has been trained on."""
+        rows_by_size = defaultdict(list)
+        for row, person in enumerate(people):
+            rows_by_size[self.crop(person).size].append(row)
+        predict_batch = partial(self._predict_batch, flip_test=flip_test)
+        results: dict[int, KeypointCandidates] = {}
+        for rows in rows_by_size.values():
+            results.update(zip(rows, self.batcher.map(predict_batch, [people[row] for row in rows]), strict=True))
+        return [results[row] for row in range(len(people))]
+
+    def estimate(self, people: Sequence[BoxedPerson], *, flip_test: bool = False) -> list[dict[str, PointProposal]]:
+        """Return, for each person, every keypoint's likeliest position."""
+        return [
+            {name: peaks.proposal() for name, peaks in candidates.items()}
+            for candidates in self.predict_candidates(people, flip_test=flip_test)
+        ]
+
+    def _predict_batch(self, people: Sequence[BoxedPerson], *, flip_test: bool) -> list[KeypointCandidates]:
+        """Predict for people whose crops have the same size."""
+        network = self.model.network
+        crops = [self.crop(person) for person in people]
+        images = np.stack([crop.cut(person.picture) for person, crop in zip(people, crops, strict=True)])
+        box_scales = np.array([box_scale(person.box) * crop.zoom for person, crop in zip(people, crops, strict=True)])
+        output = network.predict(normalise_pixels(images, self.device), box_scales, flip_test=flip_test)
+
+        skeleton = network.skeleton
+        trained_rows = {name: skeleton.index(name) for name in network.trained_skeleton}
+        results = []
+        for index, crop in enumerate(crops):
+            points = crop.to_picture(output.points[index])
+            scores = output.scores[index].astype(float).clip(0, 1)
+            presence = output.presence[index].tolist()
+            if self.model.calibration:
+                scores = self.model.calibration(skeleton.names, scores)
+            results.append(
+                {
+                    name: Peaks(points[row], scores[row], presence[row], self.model.identity)
+                    for name, row in trained_rows.items()
+                }
             )
-        return sights
+        return results
 
 
-def span(box: Box) -> float:
-    """Return the root of a box's area: the unit of a keypoint's tolerance."""
-    return math.sqrt(max(box[2] - box[0], 1) * max(box[3] - box[1], 1))
+def box_scale(box: Box) -> float:
+    """Return the square root of a box's area, in pixels. It is the unit of `oks_radius`."""
+    left, top, right, bottom = box
+    return math.sqrt(max(right - left, 1) * max(bottom - top, 1))

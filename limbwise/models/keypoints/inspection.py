@@ -1,6 +1,11 @@
-"""Listen in on a network as it makes a proposal. Hooks do it, so the ordinary path has nothing of this in it."""
+"""Extract a network's attention, heatmaps and position encodings, for figures.
+
+Attention is captured with hooks, so ordinary prediction pays nothing for it. In shapes, K is the number of keypoints,
+and the tokens are the keypoints followed by the patches.
+"""
 
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,78 +14,97 @@ from torch import Tensor
 
 from limbwise.arrays import Floats
 from limbwise.models.devices import precision
-from limbwise.models.htpe.dino import PATCH
-from limbwise.models.htpe.paper import Paper
-from limbwise.models.htpe.positions import Grid
-from limbwise.models.htpe.starter import Starter
-from limbwise.models.htpe.transformer import Layer, Transformer
+from limbwise.models.keypoints.architectures.htpe.positions import Grid
+from limbwise.models.keypoints.architectures.htpe.transformer import Transformer, TransformerLayer
 from limbwise.models.keypoints.network import PoseNetwork
 
 
-def transformer_of(network: PoseNetwork) -> Transformer | None:
-    return next((module for module in network.modules() if isinstance(module, Transformer)), None)
+@dataclass(frozen=True)
+class ExtractedAttention:
+    """What a network computed for one crop."""
+
+    weights: Floats
+    """Layers x heads x tokens x tokens. It is empty for a network without an HTPE transformer."""
+    grid: Grid
+    heatmaps: Floats
+    """K x rows x columns, each scaled so that its peak is 1."""
+    heatmap_to_crop: Floats
+    """The 2 x 3 affine map from a heatmap's column and row to the crop's pixels."""
+    points: Floats
+    """K x 2: each keypoint's likeliest position, in the crop's pixels."""
 
 
-def overheard(network: PoseNetwork, pixels: Tensor, span: float) -> tuple[Floats, Grid, Floats, Floats, Floats]:
-    """Read one crop. Return the attention, its grid, the heatmaps, their map to the crop, and the places in it."""
-    weights, outputs, transformer = list[Tensor](), list[Any](), transformer_of(network)
+@dataclass(frozen=True)
+class PositionEncodings:
+    """An HTPE transformer's learned position encodings."""
 
-    def listen(layer: Layer, arguments: tuple[Any, ...]) -> None:
-        query, key, _, bias = layer.projected(*arguments[:2])
+    body_coordinates: Floats
+    """K x 2."""
+    keypoint_angles: Floats
+    """Layers x heads x K x channel pairs: K-RoPE's rotations, in radians from 0 to 2π."""
+    absolute_weights: Floats
+    """λ, for each layer."""
+    rotary_weights: Floats
+    """Rho, for each layer."""
+    patch_frequencies: Floats
+    """Layers x heads x channel pairs x 2: P-RoPE's radians for each column and for each row."""
+
+
+def extract_attention(network: PoseNetwork, pixels: Tensor, box_scale: float) -> ExtractedAttention:
+    """Predict for one crop, 1 x 3 x height x width. `box_scale` is as in `PoseNetwork.predict`."""
+    weights: list[Tensor] = []
+    outputs: list[Any] = []
+
+    def record_attention(layer: TransformerLayer, arguments: tuple[Any, ...]) -> None:
+        tokens, encoding = arguments[:2]
+        query, key, _, bias = layer.project(tokens, encoding)
         with torch.autocast(pixels.device.type, enabled=False):
             logits = query[0].float() @ key[0].float().mT * query.shape[-1] ** -0.5
-            weights.append((logits if bias is None else logits + bias.float().squeeze(0)).softmax(-1).cpu())
+            if bias is not None:
+                logits = logits + bias.float().squeeze(0)
+            weights.append(logits.softmax(-1).cpu())
 
     with ExitStack() as hooks, torch.inference_mode(), precision(pixels.device):
-        for layer in transformer.layers if transformer else ():
-            hooks.enter_context(layer.register_forward_pre_hook(listen))
-        hooks.enter_context(network.register_forward_hook(lambda _, __, output: outputs.append(output)))
-        places = network.read(pixels, np.array([span]), flip_test=False).places[0, :, 0]
-        maps, stride, offset = _heatmaps(network, outputs[0], pixels)
-    grid = network.grid if isinstance(network, Paper) else (pixels.shape[2] // PATCH, pixels.shape[3] // PATCH)
-    attention = torch.stack(weights).numpy() if weights else np.zeros((0, 0, 0, 0), np.float32)
-    scaled = (maps / maps.amax((1, 2), keepdim=True).clamp(min=1e-9)).cpu().numpy()
-    return (
-        attention,
-        grid if weights else (0, 0),
-        scaled,
-        np.column_stack([np.diag(stride), [float(offset)] * 2]),
-        places,
+        if transformer := network.htpe_transformer:
+            for layer in transformer.layers:
+                hooks.enter_context(layer.register_forward_pre_hook(record_attention))
+        hooks.enter_context(network.register_forward_hook(lambda _module, _inputs, output: outputs.append(output)))
+        points = network.predict(pixels, np.array([box_scale])).points[0, :, 0]
+        heatmaps = network.heatmaps(outputs[0], pixels)
+
+    peaks = heatmaps.maps.amax((1, 2), keepdim=True).clamp(min=1e-9)
+    return ExtractedAttention(
+        weights=torch.stack(weights).numpy() if weights else np.zeros((0, 0, 0, 0), np.float32),
+        grid=network.patch_grid(pixels),
+        heatmaps=(heatmaps.maps / peaks).cpu().numpy(),
+        heatmap_to_crop=np.column_stack([np.diag(heatmaps.stride), np.full(2, float(heatmaps.offset))]),
+        points=points,
     )
 
 
 @torch.no_grad()
-def codes_of(transformer: Transformer) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """Return the body coordinates, the keypoints' angles, both layer weights, and the patches' frequencies."""
-    count, heads = len(transformer.keypoint_tokens), transformer.heads
-    turns = torch.stack([code.turn[:count] for code in transformer.codes((1, 1))])
-    angles = torch.unflatten(turns.angle() % (2 * torch.pi), -1, (heads, -1)).transpose(1, 2)
-    is_turned = transformer.form.patch_rotation or transformer.form.other == "rope"
-    frequencies = torch.unflatten(transformer.patch_rotation.frequency.mT, 1, (heads, -1)) * is_turned
-    weights = transformer.absolute_weights() * (transformer.form.other in (None, "sine")), transformer.rotary_weight
-    a, b, c, d, e = (
-        one.detach().float().cpu().numpy()
-        for one in (transformer.keypoint_rotation.coordinates, angles, *weights, frequencies)
+def extract_position_encodings(transformer: Transformer) -> PositionEncodings:
+    """Return a transformer's position encodings. Those that its form does not use are zero."""
+    form = transformer.form
+    keypoint_count = len(transformer.keypoint_tokens)
+    rotations = torch.stack([encoding.rotation[:keypoint_count] for encoding in transformer.encodings((1, 1))])
+    angles = torch.unflatten(rotations.angle() % (2 * torch.pi), -1, (transformer.heads, -1)).transpose(1, 2)
+
+    frequencies = torch.unflatten(transformer.patch_rotation.frequency.mT, 1, (transformer.heads, -1))
+    if not (form.patch_rotation or form.other == "rope"):
+        frequencies = torch.zeros_like(frequencies)
+    absolute_weights = transformer.absolute_weights()
+    if form.other not in (None, "sine"):
+        absolute_weights = torch.zeros_like(absolute_weights)
+
+    return PositionEncodings(
+        body_coordinates=_to_numpy(transformer.keypoint_rotation.coordinates),
+        keypoint_angles=_to_numpy(angles),
+        absolute_weights=_to_numpy(absolute_weights),
+        rotary_weights=_to_numpy(transformer.rotary_weight),
+        patch_frequencies=_to_numpy(frequencies),
     )
-    return a, b, c, d, e
 
 
-def _heatmaps(network: PoseNetwork, output: Any, pixels: Tensor) -> tuple[Tensor, tuple[float, float], float]:
-    """Return the maps, the crop's pixels to a cell each way, and where the first cell lies."""
-    height, width = pixels.shape[2:]
-    if isinstance(network, Starter):
-        stride = width / output[0].shape[-1]
-        return (output[0][0] - output[0][0].amax((1, 2), keepdim=True)).exp(), (stride, stride), (stride - 1) / 2
-    if isinstance(network, Paper) and network.flow:  # It has no maps, so these are bells of its place and spread.
-        x, y = (
-            (torch.arange(0, 1, 4 / size, device=output.device) - output[0, :, [axis]])
-            / output[0, :, [axis + 2]].sigmoid().clamp(min=2 / size)
-            for axis, size in enumerate((width, height))
-        )
-        return (-(y[:, :, None] ** 2 + x[:, None] ** 2) / 2).exp(), (4, 4), 0
-    rows, columns = output.shape[2:]
-    return (
-        output[0],
-        (4, 4) if isinstance(network, Paper) else ((width - 1) / (columns - 1), (height - 1) / (rows - 1)),
-        0,
-    )
+def _to_numpy(tensor: Tensor) -> Floats:
+    return tensor.detach().float().cpu().numpy()

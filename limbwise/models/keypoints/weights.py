@@ -1,4 +1,4 @@
-"""A keypoint model from wherever a user has it, and back into a file of ours."""
+"""Load a keypoint model from wherever a user has it, and save one in our own format."""
 
 import re
 from collections.abc import Generator
@@ -10,81 +10,104 @@ import safetensors
 import safetensors.torch
 from huggingface_hub.errors import StrictDataclassError
 
-from limbwise.annotation.model_file import FILE_NAME, STARTER, STARTER_FOLDER, Header, damaged, digest_of, read_header
-from limbwise.annotation.skeleton import COCO_NAMES, NAMES
+from limbwise.annotation.model_file import (
+    FILE_NAME,
+    STARTER,
+    STARTER_FOLDER,
+    Header,
+    damaged_model_error,
+    file_digest,
+    read_header,
+)
+from limbwise.annotation.skeleton import COCO_SKELETON, Skeleton
 from limbwise.errors import LimbwiseError
 from limbwise.models import hub
-from limbwise.models.htpe.checkpoint import read_checkpoint
-from limbwise.models.keypoints import registry, vitpose
-from limbwise.models.keypoints.calibration import Calibration
+from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.network import PoseNetwork
+from limbwise.models.keypoints.postprocess.calibration import Calibration
 from limbwise.progress import Progress
+
+_CONFIG_NAME = "config.json"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_BAD_FILE_ERRORS = (
+    safetensors.SafetensorError,
+    OSError,
+    KeyError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    StrictDataclassError,
+)
+"""What torch and transformers raise when a config or a set of tensors does not fit the architecture."""
 
 
 @dataclass(frozen=True)
-class Model:
+class KeypointModel:
+    """A network, with what is stored beside its weights."""
+
     network: PoseNetwork
     identity: str
-    """Its name and the start of its file's hash: what a proposal records as its model."""
+    """Its name and the start of its file's hash, which each proposal records. It is empty for an untrained model."""
     training: dict[str, Any] = field(default_factory=dict)
     calibration: Calibration | None = None
 
     def to_bytes(self) -> bytes:
-        calibration = asdict(self.calibration) if self.calibration else None
-        header = Header(registry.architecture_of(self.network), asdict(self.network.config), self.training, calibration)
+        """Return the contents of its model.safetensors."""
+        header = Header(
+            architecture=self.network.architecture,
+            config=asdict(self.network.config),
+            training=self.training,
+            calibration=asdict(self.calibration) if self.calibration else None,
+            title=registry.get_spec(self.network.architecture).title,
+        )
         tensors = {name: tensor.cpu().contiguous() for name, tensor in self.network.tensors().items()}
         return safetensors.torch.save(tensors, header.metadata())
 
 
-def load_model(name: str, any_hub_name: bool = False) -> Generator[Progress, None, Model]:
-    """Load `starter`, a folder of ours, an HTPE checkpoint, or a ViTPose from a folder or from the hub.
+def load_model(name: str, *, any_hub_name: bool = False) -> Generator[Progress, None, KeypointModel]:
+    """Load "starter", a model folder of ours, another tool's file or folder, or a model on the Hugging Face hub.
 
-    A mistyped folder looks like a hub name, so unless `any_hub_name`, only one with "pose" in it is sent to the hub.
+    A mistyped folder looks like a hub name. So unless `any_hub_name` is set, only a name with "pose" in it is sent
+    to the hub.
     """
     path = STARTER_FOLDER if name == STARTER else Path(name)
-    if path.is_file() and path.name not in (FILE_NAME, "config.json"):
-        return Model(read_checkpoint(path).extended(), _identity(path.stem, path))
-    folder = path.parent if path.is_file() else path
-    title = folder.resolve().name
-    if (
-        re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII)
-        and not path.parent.exists()
-        and (any_hub_name or "pose" in name.lower())
-    ):
-        on_hub = hub.HubModel(path.name, name, "main")
-        vitpose.read_config((yield from hub.fetch(on_hub, ["config.json"])) / "config.json")
-        folder = yield from hub.fetch(on_hub)
-    if not (folder / FILE_NAME).is_file():
+    if path.is_file() and path.name in (FILE_NAME, _CONFIG_NAME):
+        path = path.parent
+    title = path.stem if path.is_file() else path.resolve().name
+    if _HUB_NAME.fullmatch(name) and not path.parent.exists() and (any_hub_name or "pose" in name.lower()):
+        path = yield from _download(name)
+
+    weights_file = path if path.is_file() else path / FILE_NAME
+    if not weights_file.is_file():
         raise LimbwiseError(
             f"{name}: not a model. Give a name from 'limbwise models list', a folder that holds {FILE_NAME}, "
             "an HTPE checkpoint, or the hub name of a ViTPose."
         )
-    identity = _identity(title, folder / FILE_NAME)
-    if (folder / "config.json").is_file():
-        return Model(vitpose.read_vitpose(folder), identity)
+    if external := registry.find_external_format(path):
+        return KeypointModel(external.read(path), f"{title}@{file_digest(weights_file)}")
+    return (yield from _read_own_format(path, f"{title}@{file_digest(weights_file)}"))
+
+
+def _download(repository: str) -> Generator[Progress, None, Path]:
+    """Fetch a hub model's config first, and its weights only if the config is of a model that we can use."""
+    model = hub.HubModel(repository.partition("/")[2], repository, "main")
+    folder = yield from hub.fetch(model, [_CONFIG_NAME])
+    if external := registry.find_external_format(folder):
+        external.check_config(folder)
+    return (yield from hub.fetch(model))
+
+
+def _read_own_format(folder: Path, identity: str) -> Generator[Progress, None, KeypointModel]:
     header = read_header(folder)
     try:
-        keypoints = header.config["keypoints"]
-        if keypoints[: len(COCO_NAMES)] != COCO_NAMES or not set(keypoints) <= set(NAMES):
-            raise ValueError("its keypoints are not COCO's 17 and limb ends")
-        network = yield from registry.make(header.architecture, header.config)
+        if Skeleton(header.config["keypoints"]).indices(COCO_SKELETON) != list(range(len(COCO_SKELETON))):
+            raise ValueError("its first keypoints are not COCO's 17")
+        network = yield from registry.build(header.architecture, header.config)
         tensors = safetensors.torch.load((folder / FILE_NAME).read_bytes())
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some weights are not numbers")
         network.load_tensors(tensors)
         calibration = Calibration(**header.calibration) if header.calibration else None
-        return Model(network.eval(), identity, header.training, calibration)
-    except (
-        safetensors.SafetensorError,
-        OSError,
-        KeyError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-        StrictDataclassError,
-    ) as error:
-        raise damaged(folder) from error
-
-
-def _identity(name: str, path: Path) -> str:
-    return f"{name}@{digest_of(path)}"
+    except _BAD_FILE_ERRORS as error:
+        raise damaged_model_error(folder) from error
+    return KeypointModel(network.eval(), identity, header.training, calibration)

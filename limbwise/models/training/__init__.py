@@ -1,1 +1,1 @@
-"""Training the keypoint model."""
+"""Training keypoint networks: augmentation, batches, recipes, held-out data and the training loop."""

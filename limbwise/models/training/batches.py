@@ -1,8 +1,9 @@
-"""Views as a network takes them. Its untrained layers see each view once: one that comes again is read from disk."""
+"""Load samples as batches of tensors, caching what the network's frozen layers make of each."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,60 +12,80 @@ import torch
 from torch import Tensor
 
 from limbwise.annotation.files import replacing
-from limbwise.models.crop import normalised
+from limbwise.models.crop import normalise_pixels
 from limbwise.models.keypoints.network import PoseNetwork, Targets
-from limbwise.models.training.views import ViewSource
+from limbwise.models.training.augmentation import SampleSource
 
-Record = dict[str, Tensor]
+_Record = dict[str, Tensor]
+"""One sample's "pixels" as bytes, its "targets" and, once it is computed, what `encode` made of it: "encoded"."""
 
 
-class Batches:
-    def __init__(self, views: ViewSource, network: PoseNetwork, device: torch.device, cache: Path | None) -> None:
-        self._views, self._network, self._device, self._cache = views, network, device, cache
-        self._threads = None if device.type == "cpu" else ThreadPoolExecutor(thread_name_prefix="views")
-        self._coming: dict[int, Future[Record]] = {}
+@dataclass(frozen=True)
+class Batch:
+    """The arguments of `PoseNetwork.loss`, for crops of one size."""
 
-    def expect(self, numbers: Sequence[int]) -> None:
-        """While a GPU works, the processor gets these views ready."""
+    pixels: Tensor
+    encoded: Tensor
+    targets: Targets
+
+
+class BatchLoader:
+    """Turns sample numbers into batches. With a `cache` folder, a sample that comes again is read from disk."""
+
+    def __init__(self, samples: SampleSource, network: PoseNetwork, device: torch.device, cache: Path | None) -> None:
+        self._samples = samples
+        self._network = network
+        self._device = device
+        self._cache = cache
+        self._threads = None if device.type == "cpu" else ThreadPoolExecutor(thread_name_prefix="samples")
+        self._prefetched: dict[int, Future[_Record]] = {}
+
+    def prefetch(self, numbers: Sequence[int]) -> None:
+        """Start to prepare these samples in the background, if the network is on a GPU."""
         if self._threads:
-            self._coming = {number: self._threads.submit(self._record, number) for number in numbers}
+            self._prefetched = {number: self._threads.submit(self._load, number) for number in numbers}
 
     def close(self) -> None:
+        """Stop prefetching."""
         if self._threads:
             self._threads.shutdown(cancel_futures=True)
 
-    def groups(self, numbers: Sequence[int]) -> Iterator[tuple[Tensor, Tensor, Targets]]:
-        """Yield these views' pixels, encodings and targets, in groups of one size."""
-        by_size: dict[torch.Size, list[tuple[int, Record]]] = defaultdict(list)
+    def batches(self, numbers: Sequence[int]) -> Iterator[Batch]:
+        """Yield these samples, in one batch for each size of crop."""
+        by_size: dict[torch.Size, list[tuple[int, _Record]]] = defaultdict(list)
         for number in numbers:
-            record = self._coming.pop(number).result() if number in self._coming else self._record(number)
+            record = self._prefetched.pop(number).result() if number in self._prefetched else self._load(number)
             by_size[record["pixels"].shape].append((number, record))
         for group in by_size.values():
             self._encode([(number, record) for number, record in group if "encoded" not in record])
-            pixels, encoded, targets = (
-                torch.stack([record[name] for _, record in group]) for name in ("pixels", "encoded", "targets")
-            )
-            targets = targets.to(self._device)
-            yield (
-                normalised(pixels.numpy(), self._device),
-                encoded.to(self._device),
-                Targets(targets[..., :2], *(targets[..., 2:] > 0).unbind(-1)),
-            )
+            yield self._collate([record for _, record in group])
 
-    def _record(self, number: int) -> Record:
+    def _load(self, number: int) -> _Record:
         if self._cache and (path := self._cache / str(number)).exists():
             return safetensors.torch.load(path.read_bytes())
-        view = self._views[number]
-        targets = view.targets(self._network.keypoints).astype(np.float32)
-        return {"pixels": torch.from_numpy(view.pixels()), "targets": torch.from_numpy(targets)}
+        sample = self._samples[number]
+        targets = sample.targets(self._network.skeleton).astype(np.float32)
+        return {"pixels": torch.from_numpy(sample.pixels()), "targets": torch.from_numpy(targets)}
 
     @torch.no_grad()
-    def _encode(self, records: Sequence[tuple[int, Record]]) -> None:
+    def _encode(self, records: Sequence[tuple[int, _Record]]) -> None:
         if not records:
             return
-        pixels = normalised(np.stack([record["pixels"].numpy() for _, record in records]), self._device)
+        pixels = normalise_pixels(np.stack([record["pixels"].numpy() for _, record in records]), self._device)
         for (number, record), encoded in zip(records, self._network.encode(pixels).cpu(), strict=True):
             record["encoded"] = encoded.contiguous()
             if self._cache:
                 with replacing(self._cache / str(number)) as partial:
                     partial.write_bytes(safetensors.torch.save(record))
+
+    def _collate(self, records: Sequence[_Record]) -> Batch:
+        def stack(name: str) -> Tensor:
+            return torch.stack([record[name] for record in records])
+
+        targets = stack("targets").to(self._device)
+        placed, absent, occluded, outside = (targets[..., 2:] > 0).unbind(-1)
+        return Batch(
+            pixels=normalise_pixels(stack("pixels").numpy(), self._device),
+            encoded=stack("encoded").to(self._device),
+            targets=Targets(targets[..., :2], placed, absent, occluded, outside),
+        )

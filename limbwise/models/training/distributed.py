@@ -1,4 +1,4 @@
-"""The processes of one run: those that torchrun started, or just this one."""
+"""Training in several processes under torchrun. A run in one process is a group of one."""
 
 import datetime
 import os
@@ -8,49 +8,51 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor, distributed
+from torch import distributed
+
+_TIMEOUT = datetime.timedelta(hours=2)
+"""The others wait this long while the main process calibrates and compares a model."""
 
 
 @dataclass(frozen=True)
-class Crew:
+class ProcessGroup:
+    """This process's place among those of one training run."""
+
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
+        """Whether this is the process that validates, saves and reports."""
         return self.rank == 0
 
-    def add_up(self, parameters: Sequence[Tensor], figures: Sequence[float]) -> list[float]:
-        """Sum the gradients and these figures over all processes, in one exchange."""
+    def all_reduce(self, values: Sequence[float], device: torch.device) -> list[float]:
+        """Return the sum of each value over all the processes."""
         if self.size == 1:
-            return list(figures)
-        slopes = [torch.zeros_like(one) if one.grad is None else one.grad for one in parameters]
-        tail = slopes[0].new_tensor([*figures, *(one.grad is not None for one in parameters)])
-        distributed.all_reduce(flat := torch.cat([*(slope.flatten() for slope in slopes), tail]))
-        *sums, tail = torch.split(flat, [*(slope.numel() for slope in slopes), len(tail)])
-        totals: list[float] = tail.tolist()
-        for parameter, total, used in zip(parameters, sums, totals[len(figures) :], strict=True):
-            parameter.grad = total.view_as(parameter) if used else None
-        return totals[: len(figures)]
+            return list(values)
+        totals = torch.tensor(values, dtype=torch.float32, device=device)
+        distributed.all_reduce(totals)
+        return totals.tolist()
 
-    def leaders(self, value: Any) -> Any:
-        """Return the leader's value, once it has one. The machines need share no disk."""
-        box = [value]
+    def broadcast(self, value: Any) -> Any:
+        """Wait for the main process's value, and return it. So the machines need no shared disk."""
+        values = [value]
         if self.size > 1:
-            distributed.broadcast_object_list(box)
-        return box[0]
+            distributed.broadcast_object_list(values)
+        return values[0]
 
 
 @contextmanager
-def assembled(device: torch.device) -> Iterator[tuple[Crew, torch.device]]:
-    """Join the others, if there are any, and give this process its own GPU."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Crew(), device
+def init_distributed(device: torch.device) -> Iterator[tuple[ProcessGroup, torch.device]]:
+    """Join the other processes, if torchrun started any, and yield the group with this process's own device."""
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+        yield ProcessGroup(), device
         return
     if device.type == "cuda":
-        torch.cuda.set_device(device := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=datetime.timedelta(hours=2))
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_TIMEOUT)
     try:
-        yield Crew(distributed.get_rank(), distributed.get_world_size()), device
+        yield ProcessGroup(distributed.get_rank(), distributed.get_world_size()), device
     finally:
         distributed.destroy_process_group()

@@ -1,4 +1,4 @@
-"""The HTPE paper's augmentation: shift, flip, half body, and then scale and turn."""
+"""The HTPE paper's augmentation: shift, half body, scale, rotation and flip."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,53 +6,78 @@ from dataclasses import replace
 import numpy as np
 
 from limbwise.annotation.examples import Example
-from limbwise.annotation.skeleton import NAMES
+from limbwise.annotation.skeleton import FULL_SKELETON, Limb
 from limbwise.arrays import Box
 from limbwise.models.crop import Crop
-from limbwise.models.training.views import Edit, View, shuffled
+from limbwise.models.training.augmentation import ExampleEdit, Sample, shuffled_order
 
-_IS_LOWER = np.array([any(joint in name for joint in ("hip", "knee", "ankle")) for name in NAMES])
+_SHIFT_PROBABILITY = 0.3
+_MAX_SHIFT = 0.16
+_ROTATION_PROBABILITY = 0.6
+_FLIP_PROBABILITY = 0.5
+
+_HALF_BODY_PROBABILITY = 0.3
+_HALF_BODY_MIN_LABELS = 9
+_HALF_MIN_LABELS = 3
+_HALF_BODY_MARGIN = 1.5
+_UPPER_BODY_THRESHOLD = 0.5
+"""The authors' code compares a normal draw with this, so it takes the upper body 69% of the time."""
+_LOWER_BODY = FULL_SKELETON.on_limb(Limb.LEFT_LEG) + FULL_SKELETON.on_limb(Limb.RIGHT_LEG)
 
 
-class PaperViews:
-    """An epoch is one pass over all the sets, joined, so each weighs as much as it is large."""
+class HTPEAugmentation:
+    """Samples from all the sets joined together, so that each set weighs as much as it is large."""
 
     def __init__(
         self,
         sets: Sequence[Sequence[Example]],
         crop: Callable[[Box], Crop],
         seed: int,
-        edit: Edit | None,
-        regresses: bool,
+        edit: ExampleEdit | None = None,
+        *,
+        regresses_coordinates: bool = False,
     ) -> None:
         self._examples = [example for examples in sets for example in examples]
-        self._crop, self._seed, self._edit = crop, seed, edit
-        self._scale, self._degrees = (0.5, 40) if regresses else (0.35, 45)
+        self._crop = crop
+        self._seed = seed
+        self._edit = edit
+        self._scale_sd = 0.5 if regresses_coordinates else 0.35
+        self._rotation_sd_degrees = 40 if regresses_coordinates else 45
 
-    def __getitem__(self, number: int) -> View:
+    def __getitem__(self, number: int) -> Sample:
         epoch, position = divmod(number, len(self._examples))
-        example = self._examples[shuffled(len(self._examples), self._seed, epoch)[position]]
+        example = self._examples[shuffled_order(len(self._examples), self._seed, epoch)[position]]
         random = np.random.default_rng([self._seed, number])
-        example = self._edit(example, random) if self._edit else example
-        crop = self._crop(example.box)
-        if random.random() < 0.3:
-            x, y = crop.centre + random.uniform(-0.16, 0.16, 2) * crop.size / crop.zoom
-            crop = replace(crop, centre=(x, y))
-        if example.placed.sum() > 8 and random.random() < 0.3:
-            crop = self._half_body(example, random) or crop
-        scale = float(np.clip(random.normal(1, self._scale), 1 - self._scale, 1 + self._scale))
-        degrees = float(np.clip(random.normal(0, self._degrees), -2 * self._degrees, 2 * self._degrees))
-        crop = replace(
-            crop, zoom=crop.zoom / scale, degrees=degrees * (random.random() < 0.6), flip=random.random() < 0.5
-        )
-        # The paper weighs an occluded joint as a visible one.
-        return View(replace(example, occluded=np.zeros_like(example.occluded)), crop)
+        if self._edit:
+            example = self._edit(example, random)
 
-    def _half_body(self, example: Example, random: np.random.Generator) -> Crop | None:
-        upper, lower = example.points[example.placed & ~_IS_LOWER], example.points[example.placed & _IS_LOWER]
-        points = upper if (random.normal() < 0.5 and len(upper) > 2) or len(lower) <= 2 else lower
-        if len(points) < 2 or np.ptp(points, axis=0).max() < 1:
+        crop = self._crop(example.box)
+        if random.random() < _SHIFT_PROBABILITY:
+            x, y = crop.centre + random.uniform(-_MAX_SHIFT, _MAX_SHIFT, 2) * crop.size / crop.zoom
+            crop = replace(crop, centre=(x, y))
+        if example.placed.sum() >= _HALF_BODY_MIN_LABELS and random.random() < _HALF_BODY_PROBABILITY:
+            crop = self._half_body_crop(example, random) or crop
+        scale = float(np.clip(random.normal(1, self._scale_sd), 1 - self._scale_sd, 1 + self._scale_sd))
+        max_degrees = 2 * self._rotation_sd_degrees
+        degrees = float(np.clip(random.normal(0, self._rotation_sd_degrees), -max_degrees, max_degrees))
+        if random.random() >= _ROTATION_PROBABILITY:
+            degrees = 0
+        crop = replace(crop, zoom=crop.zoom / scale, degrees=degrees, flip=random.random() < _FLIP_PROBABILITY)
+        # The paper weighs an occluded joint as much as a visible one.
+        return Sample(replace(example, occluded=np.zeros_like(example.occluded)), crop)
+
+    def _half_body_crop(self, example: Example, random: np.random.Generator) -> Crop | None:
+        """Return a crop of the upper or the lower body's labels, or None if they have no extent."""
+        is_lower = example.skeleton.mask(_LOWER_BODY)
+        upper = example.points[example.placed & ~is_lower]
+        lower = example.points[example.placed & is_lower]
+        prefers_upper = random.normal() < _UPPER_BODY_THRESHOLD and len(upper) >= _HALF_MIN_LABELS
+        points = upper if prefers_upper or len(lower) < _HALF_MIN_LABELS else lower
+        if len(points) == 0 or np.ptp(points, axis=0).max() < 1:
             return None
-        (left, top), (right, bottom), (x, y) = points.min(0), points.max(0), points.mean(0)
-        crop = self._crop((left, top, right, bottom))
-        return replace(crop, centre=(x, y), zoom=Crop.around((left, top, right, bottom), crop.size, 1.5).zoom)
+        left, top = points.min(0)
+        right, bottom = points.max(0)
+        x, y = points.mean(0)
+        box = left, top, right, bottom
+        crop = self._crop(box)
+        return replace(crop, centre=(x, y), zoom=Crop.around(box, crop.size, _HALF_BODY_MARGIN).zoom)

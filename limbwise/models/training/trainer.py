@@ -1,159 +1,259 @@
-"""Train a keypoint network. A run that is stopped goes on from its last checkpoint."""
+"""The training loop of a keypoint network. A run that is stopped resumes from its last checkpoint."""
 
 import math
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from limbwise.annotation.files import replacing
 from limbwise.errors import LimbwiseError
 from limbwise.models.devices import training_type
-from limbwise.models.keypoints.network import PoseNetwork, Reach
-from limbwise.models.training.batches import Batches
-from limbwise.models.training.crew import Crew
-from limbwise.models.training.optimiser import Adam, Muon
+from limbwise.models.keypoints.network import PoseNetwork, TrainableScope
+from limbwise.models.training.augmentation import SampleSource, shuffled_order
+from limbwise.models.training.batches import Batch, BatchLoader
+from limbwise.models.training.distributed import ProcessGroup
+from limbwise.models.training.optimisers import Muon, build_adam, set_lr
 from limbwise.models.training.recipe import Recipe
-from limbwise.models.training.views import ViewSource, shuffled
 from limbwise.progress import Learning, Progress
 
 CHECKPOINT = "checkpoint.pt"
-_CHECKPOINT_SECONDS = 10
-_SAVING_SHARE = 0.01
-"""Checkpoints are spaced so that they take no more of the time than this."""
-_CURVE_POINTS, _CHECKS = 200, 10
+
+_MIN_CHECKPOINT_SECONDS = 10
+_MAX_CHECKPOINT_TIME_FRACTION = 0.01
+"""Checkpoints are spaced so that saving them takes no more of the run's time than this."""
+_LOSS_CURVE_POINTS = 200
+_LOSS_SMOOTHING_STEPS = 20
+_VALIDATIONS = 10
+_ONE_PROCESS = ProcessGroup()
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingSummary:
+    """What a run did. A model's header stores these fields."""
+
     crops: int
+    """How many different samples it saw."""
     steps: int
     loss: float
 
 
 @dataclass
-class _Position:
+class _TrainingState:
     step: int = 0
-    share: float = 0
+    progress: float = 0
+    """The fraction of the run that is done, by steps or by time."""
     seconds: float = 0
-    """Spent working. A pause does not count."""
-    loss: float = 0
+    """The time spent working. A pause does not count."""
+    smoothed_loss: float = 0
     losses: list[tuple[int, float]] = field(default_factory=list)
-    errors: list[tuple[int, float]] = field(default_factory=list)
+    validation_errors: list[tuple[int, float]] = field(default_factory=list)
 
 
 def train(
     network: PoseNetwork,
-    views: ViewSource,
+    samples: SampleSource,
     recipe: Recipe,
     device: torch.device,
-    work: Path,
-    check: Callable[[], float] | None = None,
-    crew: Crew = Crew(),  # noqa: B008
-) -> Generator[Progress, None, Trained]:
-    """Train `network` in place. `work` holds the cache and the checkpoint. `check` gives the held-out error."""
-    run = _Run(network, views, recipe, device, work, crew)
-    at, next_save = run.at, run.at.seconds + _CHECKPOINT_SECONDS
-    with closing(run.batches):
-        while at.share < 1:
-            start = time.monotonic(), time.process_time()
-            if check and crew.leads and len(at.errors) <= at.share * _CHECKS:
-                at.errors.append((at.step, run.checked(check)))
-            run.step(start)
-            if check and crew.leads and at.share >= 1:
-                at.errors.append((at.step, run.checked(check)))
-            if at.seconds >= next_save or at.share >= 1:
-                next_save = at.seconds + max(_CHECKPOINT_SECONDS, run.save() / _SAVING_SHARE)
-            left, curves = at.seconds * max(1 / at.share - 1, 0), (tuple(at.losses), tuple(at.errors))
+    work_folder: Path,
+    *,
+    validate: Callable[[], float] | None = None,
+    processes: ProcessGroup = _ONE_PROCESS,
+) -> Generator[Progress, None, TrainingSummary]:
+    """Train a network in place, yielding after each step.
+
+    `work_folder` holds the checkpoint and the cache of samples. `validate` returns the error on held-out labels.
+    """
+    trainer = _Trainer(network, samples, recipe, device, work_folder, processes)
+    state = trainer.state
+    if not processes.is_main:
+        validate = None
+    next_checkpoint = state.seconds + _MIN_CHECKPOINT_SECONDS
+    with closing(trainer.loader):
+        while state.progress < 1:
+            stopwatch = _Stopwatch(counts_cpu_time=recipe.counts_cpu_time)
+            if validate and len(state.validation_errors) <= state.progress * _VALIDATIONS:
+                trainer.record_validation(validate)
+            trainer.step(stopwatch)
+            is_finished = state.progress >= 1
+            if validate and is_finished:
+                trainer.record_validation(validate)
+            if is_finished or state.seconds >= next_checkpoint:
+                saving = _Stopwatch()
+                trainer.save_checkpoint()
+                interval = max(_MIN_CHECKPOINT_SECONDS, saving.seconds() / _MAX_CHECKPOINT_TIME_FRACTION)
+                next_checkpoint = state.seconds + interval
             try:
-                yield Learning("Training", min(at.share, 1), 1, f"step {at.step}, loss {at.loss:.4g}", left, *curves)
+                yield _report(state)
             except GeneratorExit:
-                with suppress(LimbwiseError):  # The last checkpoint will do, or the run has been thrown away.
-                    run.save()
+                with suppress(LimbwiseError):  # The last checkpoint will do, or the run's folder has been deleted.
+                    trainer.save_checkpoint()
                 raise
     network.eval()
-    return Trained(min(recipe.crops, at.step * recipe.batch), at.step, at.loss)
+    return TrainingSummary(min(recipe.samples, state.step * recipe.batch_size), state.step, state.smoothed_loss)
 
 
-class _Run:
+def _report(state: _TrainingState) -> Learning:
+    detail = f"step {state.step}, loss {state.smoothed_loss:.4g}"
+    seconds_left = state.seconds * max(1 / state.progress - 1, 0)
+    curves = tuple(state.losses), tuple(state.validation_errors)
+    return Learning("Training", min(state.progress, 1), 1, detail, seconds_left, *curves)
+
+
+class _Stopwatch:
+    def __init__(self, *, counts_cpu_time: bool = False) -> None:
+        self._counts_cpu_time = counts_cpu_time
+        self._wall_start = time.monotonic()
+        self._cpu_start = time.process_time()
+
+    def seconds(self) -> float:
+        wall = time.monotonic() - self._wall_start
+        return min(wall, time.process_time() - self._cpu_start) if self._counts_cpu_time else wall
+
+
+class _LossModule(nn.Module):
+    """Makes a network's loss its `forward`, which is the call that DistributedDataParallel watches."""
+
+    def __init__(self, network: PoseNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.network.loss(batch.pixels, batch.encoded, batch.targets)
+
+
+class _Trainer:
+    """One process's network, optimiser and place in the run."""
+
     def __init__(
-        self, network: PoseNetwork, views: ViewSource, recipe: Recipe, device: torch.device, work: Path, crew: Crew
+        self,
+        network: PoseNetwork,
+        samples: SampleSource,
+        recipe: Recipe,
+        device: torch.device,
+        work_folder: Path,
+        processes: ProcessGroup,
     ) -> None:
-        self._network, self._recipe, self._device, self._crew = network, recipe, device, crew
-        shares = network.prepare(recipe.reach, device)
-        self._parameters = list(shares)
-        self._optimiser = Adam(shares) if recipe.is_papers or recipe.reach is Reach.ADAPTER else Muon(shares)
-        self._type = training_type(device, recipe.precision)
-        self._scaler = torch.GradScaler(device.type, enabled=self._type is torch.float16)
-        self._checkpoint, self.at = work / CHECKPOINT, _Position()
-        self.batches = Batches(views, network, device, work if recipe.crops < recipe.steps * recipe.batch else None)
-        is_saved = crew.leads and self._checkpoint.exists()
-        if state := crew.leaders(
-            torch.load(self._checkpoint, weights_only=True, map_location="cpu") if is_saved else None
-        ):
-            network.load_state_dict(state["network"], strict=False)
-            self._optimiser.load_state_dict(state["optimiser"])
-            self._scaler.load_state_dict(state["scaler"])
-            self.at = _Position(**state["position"])
+        self._network = network
+        self._recipe = recipe
+        self._device = device
+        self._processes = processes
+        self._checkpoint = work_folder / CHECKPOINT
+        self.state = _TrainingState()
+
+        lr_scales = network.prepare_for_training(recipe.scope, device)
+        uses_adam = recipe.follows_paper or recipe.scope is TrainableScope.ADAPTER
+        self._optimiser = build_adam(lr_scales) if uses_adam else Muon(lr_scales)
+        self._autocast_type = training_type(device, recipe.precision)
+        self._scaler = torch.GradScaler(device.type, enabled=self._autocast_type is torch.float16)
+        repeats_samples = recipe.samples < recipe.steps * recipe.batch_size
+        self.loader = BatchLoader(samples, network, device, cache=work_folder if repeats_samples else None)
+        self._load_checkpoint()
         network.train()
 
-    def step(self, start: tuple[float, float]) -> None:
-        """A piece of a batch gives the same gradient in whichever process it is worked out."""
-        at, recipe, crew, loss = self.at, self._recipe, self._crew, torch.zeros((), device=self._device)
-        for part, numbers in self._pieces(at.step).items():
-            torch.manual_seed(recipe.seed + at.step * recipe.parts + part)
-            for pixels, encoded, targets in self.batches.groups(numbers):
-                with torch.autocast(self._device.type, self._type, enabled=self._type is not None):
-                    piece = self._network.loss(pixels, encoded, targets) * len(pixels) / recipe.batch
-                torch.autograd.backward(self._scaler.scale(piece))
-                loss += piece.detach()
-        self.batches.expect([number for numbers in self._pieces(at.step + 1).values() for number in numbers])
-        if recipe.stiffness and crew.leads:
-            torch.autograd.backward(self._scaler.scale(recipe.stiffness * self._network.strain()))
-        total, seconds = crew.add_up(self._parameters, [loss.item(), self._since(start) * crew.leads])
-        if not math.isfinite(total):
-            raise LimbwiseError(f"Training broke down at step {at.step + 1}. Try a lower --rate than {recipe.rate:g}.")
-        self._scaler.step(self._optimiser, recipe.rate_at(at.step, at.share))  # type: ignore[arg-type]
+        self._loss: nn.Module = _LossModule(network)
+        self._without_sync: Callable[[], AbstractContextManager[object]] = nullcontext
+        if processes.size > 1:
+            # Each process keeps its own batch norm statistics, as each of the paper's GPUs does.
+            self._loss = DistributedDataParallel(self._loss, broadcast_buffers=False, find_unused_parameters=True)
+            self._without_sync = self._loss.no_sync
+
+    def step(self, stopwatch: _Stopwatch) -> None:
+        """Take one optimiser step. Every process goes by the main one's clock, so that all stop together."""
+        state, recipe, processes = self.state, self._recipe, self._processes
+        own_loss = self._accumulate_gradients()
+        self.loader.prefetch([number for numbers in self._micro_batches(state.step + 1).values() for number in numbers])
+        own_seconds = stopwatch.seconds() if processes.is_main else 0
+        loss, main_seconds = processes.all_reduce([own_loss.item(), own_seconds], self._device)
+        if not math.isfinite(loss):
+            raise LimbwiseError(f"Training broke down at step {state.step + 1}. Try a lower --rate than {recipe.lr:g}.")
+        set_lr(self._optimiser, recipe.lr_at(state.step, state.progress))
+        self._scaler.step(self._optimiser)
         self._scaler.update()
         self._network.zero_grad()
-        at.step, at.seconds = at.step + 1, at.seconds + (seconds if crew.size > 1 else self._since(start))
-        at.loss += (total - at.loss) / min(at.step, 20)
-        at.share = max(at.step / recipe.steps, at.seconds / recipe.seconds)
-        if len(at.losses) <= at.share * _CURVE_POINTS:
-            at.losses.append((at.step, at.loss))
 
-    def checked(self, check: Callable[[], float]) -> float:
+        state.step += 1
+        state.seconds += main_seconds if processes.size > 1 else stopwatch.seconds()
+        state.smoothed_loss += (loss - state.smoothed_loss) / min(state.step, _LOSS_SMOOTHING_STEPS)
+        state.progress = max(state.step / recipe.steps, state.seconds / recipe.max_seconds)
+        if len(state.losses) <= state.progress * _LOSS_CURVE_POINTS:
+            state.losses.append((state.step, state.smoothed_loss))
+
+    def _accumulate_gradients(self) -> Tensor:
+        """Give the parameters the whole batch's gradient, and return this process's part of the loss."""
+        recipe = self._recipe
+        if recipe.regularisation_weight:
+            self._backward(recipe.regularisation_weight * self._network.regularisation_loss())
+        total = torch.zeros((), device=self._device)
+        for batch, is_last in self._own_batches():
+            with nullcontext() if is_last else self._without_sync():
+                with torch.autocast(self._device.type, self._autocast_type, enabled=self._autocast_type is not None):
+                    loss = self._loss(batch) * len(batch.pixels) / recipe.batch_size
+                self._backward(loss * self._processes.size)  # The processes' gradients are averaged, not summed.
+            total += loss.detach()
+        return total
+
+    def _backward(self, loss: Tensor) -> None:
+        torch.autograd.backward(self._scaler.scale(loss))
+
+    def _own_batches(self) -> Iterator[tuple[Batch, bool]]:
+        """Yield this process's batches of the step, each with whether it is the last.
+
+        Each micro-batch has its own seed, so it gives the same gradient in whichever process it is computed.
+        """
+        recipe = self._recipe
+        micro_batches = self._micro_batches(self.state.step)
+        for index, numbers in micro_batches.items():
+            torch.manual_seed(recipe.seed + self.state.step * recipe.micro_batches + index)
+            batches = list(self.loader.batches(numbers))
+            for batch in batches:
+                yield batch, index == max(micro_batches) and batch is batches[-1]
+
+    def _micro_batches(self, step: int) -> dict[int, list[int]]:
+        """Return the sample numbers of this process's micro-batches in a step, by micro-batch index."""
+        recipe = self._recipe
+        positions = range(step * recipe.batch_size, (step + 1) * recipe.batch_size)
+        return {
+            index: [_sample_number(recipe, position) for position in positions[index :: recipe.micro_batches]]
+            for index in range(self._processes.rank, recipe.micro_batches, self._processes.size)
+        }
+
+    def record_validation(self, validate: Callable[[], float]) -> None:
         self._network.eval()
-        error = check()
+        self.state.validation_errors.append((self.state.step, validate()))
         self._network.train()
-        return error
 
-    def save(self) -> float:
-        """Return how long it took. Weights that are not trained are left out."""
-        start, fixed = time.monotonic(), {n for n, one in self._network.named_parameters() if not one.requires_grad}
-        if self._crew.leads:
-            network = {name: tensor for name, tensor in self._network.state_dict().items() if name not in fixed}
-            state = {"optimiser": self._optimiser.state_dict(), "scaler": self._scaler.state_dict()}
-            with replacing(self._checkpoint) as partial, partial.open("wb") as file:
-                torch.save({"network": network, "position": asdict(self.at), **state}, file)
-        return time.monotonic() - start
+    def save_checkpoint(self) -> None:
+        """Save the run, leaving out the frozen weights."""
+        if not self._processes.is_main:
+            return
+        frozen = {name for name, parameter in self._network.named_parameters() if not parameter.requires_grad}
+        checkpoint = {
+            "network": {name: tensor for name, tensor in self._network.state_dict().items() if name not in frozen},
+            "optimiser": self._optimiser.state_dict(),
+            "scaler": self._scaler.state_dict(),
+            "state": asdict(self.state),
+        }
+        with replacing(self._checkpoint) as partial, partial.open("wb") as file:
+            torch.save(checkpoint, file)
 
-    def _since(self, start: tuple[float, float]) -> float:
-        passed, worked = time.monotonic() - start[0], time.process_time() - start[1]
-        return min(passed, worked) if self._recipe.gives_way else passed
+    def _load_checkpoint(self) -> None:
+        checkpoint = None
+        if self._processes.is_main and self._checkpoint.exists():
+            checkpoint = torch.load(self._checkpoint, weights_only=True, map_location="cpu")
+        if checkpoint := self._processes.broadcast(checkpoint):
+            self._network.load_state_dict(checkpoint["network"], strict=False)
+            self._optimiser.load_state_dict(checkpoint["optimiser"])
+            self._scaler.load_state_dict(checkpoint["scaler"])
+            self.state = _TrainingState(**checkpoint["state"])
 
-    def _pieces(self, step: int) -> dict[int, list[int]]:
-        """Return this process's pieces of a step's views."""
-        recipe, crew = self._recipe, self._crew
-        counts = range(step * recipe.batch, (step + 1) * recipe.batch)
-        parts = range(crew.rank, recipe.parts, crew.size)
-        return {part: [_view(recipe, count) for count in counts[part :: recipe.parts]] for part in parts}
 
-
-def _view(recipe: Recipe, count: int) -> int:
-    """Return the view that comes at this place in the run: all of them in order, and then shuffled."""
-    sweep, position = divmod(count, recipe.crops)
-    return shuffled(recipe.crops, recipe.seed, sweep)[position] if sweep else position
+def _sample_number(recipe: Recipe, position: int) -> int:
+    """Return the sample at a position in the run: first all of them in order, and then again, shuffled."""
+    repeat, index = divmod(position, recipe.samples)
+    return shuffled_order(recipe.samples, recipe.seed, repeat)[index] if repeat else index

@@ -1,91 +1,129 @@
-"""Choose the labels that a run is tested on, and keeps away from."""
+"""Split labels into those that a run trains on and those that it is validated on."""
 
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from limbwise.annotation.examples import Example
 from limbwise.models.training import holdout
 from limbwise.progress import counted
 
-FEWEST_POSES = 5
-_SHARE, _STRETCHES = 0.2, 10
-_LONE = 0.85
-"""Someone with this share of the poses is taken to be the only person."""
-_MOST_KEYS = 5000
-Seen = Callable[[Example], bool]
+MIN_POSES = 5
+
+_VALIDATION_FRACTION = 0.2
+_STRETCH_ORDER = (2, 7, 4, 8, 1, 6, 3, 5, 9, 0)
+"""Time is cut into ten stretches, which are held out in this order: apart from each other, and the two ends last."""
+_SINGLE_PERSON_FRACTION = 0.85
+"""Someone with this fraction of the poses is taken to be the only person."""
+_MAX_RECORDED_POSES = 5000
+
+WasTrainedOn = Callable[[Example], bool]
+"""Says whether some model was trained on an example."""
 
 
-def record_of(examples: Sequence[Example], earlier: Mapping[str, Any]) -> dict[str, Any]:
-    """Return what a model keeps of whose labels it saw, and which if they are few."""
-    people = {one.origin for one in examples if one.moment}.union(earlier.get("people", ()))
-    keys = {one.key for one in examples if one.moment}.union(earlier.get("poses", ()))
-    is_listed = len(keys) <= _MOST_KEYS and ("poses" in earlier or not earlier.get("people"))
-    return {"people": sorted(people)} | ({"poses": sorted(keys)} if is_listed else {})
+class ValidationSplit(NamedTuple):
+    """Two sets of examples that share no pose."""
+
+    training: list[Example]
+    validation: list[Example]
+    description: str
+    """What was held out, in words for the user."""
 
 
-def seen_by(record: Mapping[str, Any]) -> Seen:
-    people, keys = set(record.get("people", ())), set(record.get("poses", ()))
-    return lambda example: example.key in keys if "poses" in record else example.origin in people
+def record_training_data(examples: Sequence[Example], base_record: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a model's header keeps of its training data, with that of the model that it started from.
 
-
-def held_out(
-    examples: Sequence[Example], seen: Seen, by_time: bool = False
-) -> tuple[list[Example], list[Example], str]:
-    """Return those to train on, those to test on, and in words how they were chosen.
-
-    Those that the model to beat was trained on would favour it, so others are taken first.
+    That is the people, and the keys of the poses too if there are not too many.
     """
-    if len(examples) < FEWEST_POSES:
-        return list(examples), [], f"nothing, since there are fewer than {FEWEST_POSES} poses"
-    groups: dict[str, list[Example]] = defaultdict(list)
+    identified = [example for example in examples if example.moment]
+    people = {example.origin for example in identified}.union(base_record.get("people", ()))
+    poses = {example.key for example in identified}.union(base_record.get("poses", ()))
+    record: dict[str, Any] = {"people": sorted(people)}
+    base_poses_are_known = "poses" in base_record or not base_record.get("people")
+    if base_poses_are_known and len(poses) <= _MAX_RECORDED_POSES:
+        record["poses"] = sorted(poses)
+    return record
+
+
+def trained_on(record: Mapping[str, Any]) -> WasTrainedOn:
+    """Return the test of whether a model with this record saw an example: by its pose if known, else its person."""
+    if "poses" in record:
+        poses = set(record["poses"])
+        return lambda example: example.key in poses
+    people = set(record.get("people", ()))
+    return lambda example: example.origin in people
+
+
+def split(examples: Sequence[Example], baseline_saw: WasTrainedOn, *, by_time: bool = False) -> ValidationSplit:
+    """Hold out whole people or pictures or, if there is only one person, stretches of time.
+
+    Examples that the model to beat was trained on would favour it, so others are held out first.
+    """
+    if len(examples) < MIN_POSES:
+        return ValidationSplit(list(examples), [], f"nothing, since there are fewer than {MIN_POSES} poses")
+    by_origin: dict[str, list[Example]] = defaultdict(list)
     for example in examples:
-        groups[example.origin].append(example)
-    people = sum(group[0].moment is not None for group in groups.values())
-    noun = ("whole person", "whole people") if people > len(groups) / 2 else ("whole picture", "whole pictures")
-    whose = ""
-    if by_time or max(map(len, groups.values())) >= _LONE * len(examples):
-        ordered = sorted(examples, key=_time)
-        count = min(_STRETCHES, len(ordered))
-        stretches = [ordered[len(ordered) * n // count : len(ordered) * (n + 1) // count] for n in range(count)]
-        choices = [stretches[n] for n in (2, 7, 4, 8, 1, 6, 3, 5, 9, 0) if n < count]
-        chosen = sorted(choices, key=lambda stretch: round(_share(stretch, seen) * 4))[: round(_SHARE * count)]
-        noun = "stretch of time", "separate stretches of time"
-        whose = f" of the same {'person' if len(groups) == 1 else 'people'}"
-    elif large := holdout.split(examples)[1]:
-        chosen = [groups[origin] for origin in dict.fromkeys(example.origin for example in large)]
+        by_origin[example.origin].append(example)
+
+    if by_time or max(map(len, by_origin.values())) >= _SINGLE_PERSON_FRACTION * len(examples):
+        groups = _choose_stretches(examples, baseline_saw)
+        whose = "person" if len(by_origin) == 1 else "people"
+        description = f"{counted(len(groups), 'stretch of time', 'separate stretches of time')} of the same {whose}"
     else:
-        chosen = _some(list(groups.values()), seen, len(examples))
-    held = [example for group in chosen for example in group]
-    aside = set(map(id, held))
-    kept = [example for example in examples if id(example) not in aside]
-    return kept, held, f"{counted(len(chosen), *noun)}{whose} ({counted(len(held), 'pose')})"
+        if fixed_holdout := holdout.split(examples)[1]:
+            groups = [by_origin[origin] for origin in dict.fromkeys(example.origin for example in fixed_holdout)]
+        else:
+            groups = _choose_origins(list(by_origin.values()), baseline_saw)
+        known_people = sum(group[0].moment is not None for group in by_origin.values())
+        if known_people > len(by_origin) / 2:
+            description = counted(len(groups), "whole person", "whole people")
+        else:
+            description = counted(len(groups), "whole picture", "whole pictures")
+
+    validation = [example for group in groups for example in group]
+    validation_ids = set(map(id, validation))
+    training = [example for example in examples if id(example) not in validation_ids]
+    return ValidationSplit(training, validation, f"{description} ({counted(len(validation), 'pose')})")
 
 
-def _some(groups: list[list[Example]], seen: Seen, total: int) -> list[list[Example]]:
-    """Take groups until they make up the share. The largest is kept, and one that overshoots is a last resort."""
-    groups = sorted(groups, key=len)[:-1]
-    groups.sort(
-        key=lambda group: (
-            _share(group, seen) > 0.5,
-            len(group) > 2 * _SHARE * total,
-            zlib.crc32(group[0].origin.encode()),
-        )
-    )
-    chosen, count = [], 0
-    for group in groups:
-        if count >= _SHARE * total or (count >= FEWEST_POSES and count + len(group) > 2 * _SHARE * total):
+def _choose_stretches(examples: Sequence[Example], baseline_saw: WasTrainedOn) -> list[list[Example]]:
+    ordered = sorted(examples, key=_time_order)
+    count = min(len(_STRETCH_ORDER), len(ordered))
+    stretches = [
+        ordered[len(ordered) * index // count : len(ordered) * (index + 1) // count]
+        for index in _STRETCH_ORDER
+        if index < count
+    ]
+    # Rounding to quarters keeps the order above among stretches that were seen about equally.
+    stretches.sort(key=lambda stretch: round(4 * _seen_fraction(stretch, baseline_saw)))
+    return stretches[: round(_VALIDATION_FRACTION * count)]
+
+
+def _choose_origins(groups: list[list[Example]], baseline_saw: WasTrainedOn) -> list[list[Example]]:
+    """Take groups until there are enough poses. The largest is never taken, and a very large one is a last resort."""
+    wanted = _VALIDATION_FRACTION * sum(map(len, groups))
+
+    def reluctance(group: list[Example]) -> tuple[bool, bool, int]:
+        is_mostly_seen = _seen_fraction(group, baseline_saw) > 1 / 2
+        return is_mostly_seen, len(group) > 2 * wanted, zlib.crc32(group[0].origin.encode())
+
+    chosen = []
+    count = 0
+    for group in sorted(sorted(groups, key=len)[:-1], key=reluctance):
+        would_overshoot = count >= MIN_POSES and count + len(group) > 2 * wanted
+        if count >= wanted or would_overshoot:
             break
         chosen.append(group)
         count += len(group)
     return chosen
 
 
-def _share(examples: Sequence[Example], seen: Seen) -> float:
-    return sum(map(seen, examples)) / len(examples)
+def _seen_fraction(examples: Sequence[Example], baseline_saw: WasTrainedOn) -> float:
+    return sum(map(baseline_saw, examples)) / len(examples)
 
 
-def _time(example: Example) -> tuple[str, int, str]:
+def _time_order(example: Example) -> tuple[str, int, str]:
+    """Sort by video, and then by frame number or by picture name, with 9.jpg before 10.jpg."""
     video, frame = example.moment or ("", example.origin)
     return (video, frame, "") if isinstance(frame, int) else (video, len(frame), frame)

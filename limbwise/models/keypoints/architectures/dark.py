@@ -1,6 +1,6 @@
-"""Gaussian heatmaps, as the paper's HTPE and ViTPose have them: targets, and decoding by DARK.
+"""Gaussian heatmaps as HTPE and ViTPose use them: targets, loss, and decoding by DARK (Zhang et al., CVPR 2020).
 
-Zhang et al., CVPR 2020. Places are in heatmap cells.
+Heatmaps are N x K x rows x columns. Positions are x and y in heatmap cells.
 """
 
 import numpy as np
@@ -11,69 +11,89 @@ from torch.nn import functional
 from limbwise.arrays import Floats
 
 _SIGMA = 2
-_REACH = 3 * _SIGMA + 1
+_GAUSSIAN_RADIUS = 3 * _SIGMA + 1
+_SUPPRESSION_RADIUS = 2 * _SIGMA
+_BLUR_RADIUS = 5
+_BORDER = 2
+"""A peak this near the edge has too few neighbours for the second derivatives."""
 
 
-def targets(places: Tensor, placed: Tensor, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
-    """Return the maps, and which of them count: those of placed points whose Gaussian reaches the map."""
+def gaussian_targets(points: Tensor, placed: Tensor, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    """Return the target maps of N x K x 2 points, and N x K flags: which placed points' Gaussians reach the map."""
     height, width = shape
-    counts = placed & ((places >= -_REACH) & (places < places.new_tensor([width, height]) + _REACH - 1)).all(-1)
-    across, down = (
-        (-((torch.arange(size, device=places.device) - places[..., axis, None]) ** 2) / (2 * _SIGMA**2)).exp()
-        for axis, size in enumerate((width, height))
-    )
-    return (down * counts[..., None])[..., None] * across[..., None, :], counts
+    upper_limit = points.new_tensor([width, height]) + _GAUSSIAN_RADIUS - 1
+    valid = placed & ((points >= -_GAUSSIAN_RADIUS) & (points < upper_limit)).all(-1)
+    across = _gaussian(torch.arange(width, device=points.device) - points[..., 0, None])
+    down = _gaussian(torch.arange(height, device=points.device) - points[..., 1, None])
+    return (down * valid[..., None])[..., None] * across[..., None, :], valid
 
 
-def loss(heatmaps: Tensor, places: Tensor, weights: Tensor, unseen: Tensor) -> Tensor:
-    """These models have no presence output, so a point that is absent or outside teaches an empty map."""
-    wanted, counts = targets(places, (weights > 0) & ~unseen, heatmaps.shape[2:])
-    return ((heatmaps - wanted).square() * (weights * counts + unseen)[..., None, None]).mean()
+def mse_loss(heatmaps: Tensor, points: Tensor, weights: Tensor, unseen: Tensor) -> Tensor:
+    """Return the weighted mean squared error. With no presence output, an unseen keypoint's target is an empty map."""
+    targets, valid = gaussian_targets(points, (weights > 0) & ~unseen, heatmaps.shape[2:])
+    return ((heatmaps - targets).square() * (weights * valid + unseen)[..., None, None]).mean()
 
 
 def decode(heatmaps: Tensor, peaks: int = 1) -> tuple[Floats, Floats]:
-    """Return the places and the heights of each map's highest peaks."""
+    """Return each map's highest peaks: N x K x peaks x 2 positions, and N x K x peaks heights.
+
+    Each is refined by one Newton step on the log of the blurred map. A peak of no height is put at (-1, -1).
+    """
     height, width = heatmaps.shape[2:]
-    left, found = heatmaps.clone(), []
+    x, y, scores = _highest_cells(heatmaps, peaks)
+    with torch.autocast(heatmaps.device.type, enabled=False):
+        blurred = (_blur_matrix(height, heatmaps.device) @ heatmaps @ _blur_matrix(width, heatmaps.device)).flatten(2)
+    rescale = scores[..., :1] / blurred.amax(-1, keepdim=True)
+
+    def log_at(dx: int, dy: int) -> Floats:
+        cells = (y + dy).clamp(0, height - 1) * width + (x + dx).clamp(0, width - 1)
+        return (blurred.gather(-1, cells) * rescale).cpu().double().clamp(min=1e-10).log().numpy()
+
+    dx = (log_at(1, 0) - log_at(-1, 0)) / 2
+    dy = (log_at(0, 1) - log_at(0, -1)) / 2
+    dxx = (log_at(2, 0) - 2 * log_at(0, 0) + log_at(-2, 0)) / 4
+    dyy = (log_at(0, 2) - 2 * log_at(0, 0) + log_at(0, -2)) / 4
+    dxy = (log_at(1, 1) - log_at(1, -1) - log_at(-1, 1) + log_at(-1, -1)) / 4
+    determinant = dxx * dyy - dxy**2
+
+    points = torch.stack([x, y], -1).cpu().numpy().astype(float)
+    heights = scores.cpu().numpy().astype(float)
+    points[heights <= 0] = -1
+    is_inside = ((points >= _BORDER) & (points < (width - _BORDER, height - _BORDER))).all(-1)
+    refinable = is_inside & (np.abs(determinant) > 0)
+    step = np.stack([dyy * dx - dxy * dy, dxx * dy - dxy * dx], -1)
+    points[refinable] -= step[refinable] / determinant[refinable, None]
+    return points, heights
+
+
+def flip_back(heatmaps: Tensor, flip_indices: list[int], *, shift: bool = False) -> Tensor:
+    """Turn a mirrored crop's maps into the crop's own. `shift` moves them one cell right, as HTPE's code does."""
+    maps = heatmaps[:, flip_indices].flip(-1)
+    return functional.pad(maps[..., :-1], (1, 0, 0, 0), "replicate") if shift else maps
+
+
+def _highest_cells(heatmaps: Tensor, peaks: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the column, row and value of each map's peaks, suppressing each one's neighbours before the next."""
+    height, width = heatmaps.shape[2:]
+    remaining = heatmaps.clone()
+    found = []
     for _ in range(peaks):
-        scores, cells = left.flatten(2).max(-1)
+        scores, cells = remaining.flatten(2).max(-1)
         x, y = cells % width, cells // width
         found.append((x, y, scores))
-        near_x, near_y = (
-            (torch.arange(size, device=x.device) - at[..., None]).abs() <= 2 * _SIGMA
-            for size, at in ((width, x), (height, y))
-        )
-        left.masked_fill_(near_y[..., None] & near_x[..., None, :], 0)
-    x, y, scores = (torch.stack(part, -1) for part in zip(*found, strict=True))
-
-    with torch.autocast(heatmaps.device.type, enabled=False):
-        blurred = (_blur(height, heatmaps) @ heatmaps @ _blur(width, heatmaps)).flatten(2)
-    scale = scores[..., :1] / blurred.amax(-1, keepdim=True)
-
-    def log(dx: int, dy: int) -> Floats:
-        cells = (y + dy).clamp(0, height - 1) * width + (x + dx).clamp(0, width - 1)
-        return (blurred.gather(-1, cells) * scale).cpu().double().clamp(min=1e-10).log().numpy()
-
-    gx, gy = (log(1, 0) - log(-1, 0)) / 2, (log(0, 1) - log(0, -1)) / 2
-    xx, yy = (log(2, 0) - 2 * log(0, 0) + log(-2, 0)) / 4, (log(0, 2) - 2 * log(0, 0) + log(0, -2)) / 4
-    xy = (log(1, 1) - log(1, -1) - log(-1, 1) + log(-1, -1)) / 4
-    places, heights = torch.stack([x, y], -1).cpu().numpy().astype(float), scores.cpu().numpy().astype(float)
-    places[heights <= 0] = -1
-    determinant = xx * yy - xy**2
-    usable = ((places >= 2) & (places < (width - 2, height - 2))).all(-1) & (np.abs(determinant) > 0)
-    step = np.stack([yy * gx - xy * gy, xx * gy - xy * gx], -1)
-    places[usable] -= step[usable] / determinant[usable, None]
-    return places, heights
+        near_x = (torch.arange(width, device=x.device) - x[..., None]).abs() <= _SUPPRESSION_RADIUS
+        near_y = (torch.arange(height, device=y.device) - y[..., None]).abs() <= _SUPPRESSION_RADIUS
+        remaining.masked_fill_(near_y[..., None] & near_x[..., None, :], 0)
+    columns, rows, values = (torch.stack(part, -1) for part in zip(*found, strict=True))
+    return columns, rows, values
 
 
-def _blur(size: int, like: Tensor) -> Tensor:
-    """Return the matrix of a zero-padded Gaussian blur, 11 cells wide."""
-    cells = torch.arange(size, device=like.device)
+def _gaussian(distances: Tensor) -> Tensor:
+    return (-(distances**2) / (2 * _SIGMA**2)).exp()
+
+
+def _blur_matrix(size: int, device: torch.device) -> Tensor:
+    """Return the size x size matrix of a zero-padded Gaussian blur along one axis."""
+    cells = torch.arange(size, device=device)
     distances = (cells[:, None] - cells).abs()
-    return (-(distances**2) / (2 * _SIGMA**2)).exp() * (distances <= 5)
-
-
-def mirrored_back(heatmaps: Tensor, other_side: list[int], shifted: bool) -> Tensor:
-    """Turn a mirrored crop's maps into the crop's own. `shifted` moves them one cell right, as HTPE's code does."""
-    maps = heatmaps[:, other_side].flip(-1)
-    return functional.pad(maps[..., :-1], (1, 0, 0, 0), "replicate") if shifted else maps
+    return _gaussian(distances) * (distances <= _BLUR_RADIUS)

@@ -1,4 +1,4 @@
-"""Turn a network's raw score into the chance that the point lies within its tolerance."""
+"""Calibrate scores: turn a network's raw score into the probability that the point lies within its OKS radius."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,47 +6,71 @@ from typing import Self
 
 import numpy as np
 
-from limbwise.annotation.skeleton import END_NAMES
+from limbwise.annotation.skeleton import END_SEGMENT, STANDS_IN_FOR
 from limbwise.arrays import Bitmap, Floats
 
-KINDS = ("nose", "eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "end")
-_PULL = 2.0
-"""How strongly a kind with few points is held to the common line."""
+BENCHMARK_KINDS = ("nose", "eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "end")
+KINDS = (*BENCHMARK_KINDS, "heel", "toe", "device_joint", "tip")
+"""Keypoints of one kind share a curve. Models store their curves in this order."""
+
+_SHARED_PENALTY = 0.01
+_KIND_PENALTY = 2.0
+"""The ridge penalty on each kind's difference from the shared curve. A kind with few points stays near that curve."""
+_NEWTON_STEPS = 25
+_MAX_SCORE = 1 - 1e-4
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A logistic curve on -log(1 - s) of the raw score s, with an offset and a slope for each kind of keypoint."""
+    """A logistic regression on -log(1 - s), where s is the raw score, for each kind of keypoint."""
 
     weights: Sequence[Sequence[float]]
+    """An offset and a slope for each of `KINDS`, or for `BENCHMARK_KINDS` alone."""
 
     def __post_init__(self) -> None:
-        if not (np.shape(self.weights) == (len(KINDS), 2) and np.isfinite(self.weights).all()):
+        has_shape = np.shape(self.weights) in ((len(BENCHMARK_KINDS), 2), (len(KINDS), 2))
+        if not (has_shape and np.isfinite(self.weights).all()):
             raise ValueError("a calibration needs two numbers for each kind of keypoint")
 
-    def __call__(self, names: Sequence[str], raw: Floats) -> Floats:
-        """`raw` has a row for each name."""
-        return _sigmoid((_terms(raw) * np.array(self.weights)[_kinds(names), None]).sum(-1))
+    def __call__(self, names: Sequence[str], raw_scores: Floats) -> Floats:
+        """Calibrate scores of shape names x peaks. A kind that has no curve of its own gets the mean curve."""
+        weights = np.tile(np.mean(self.weights, 0), (len(KINDS), 1))
+        weights[: len(self.weights)] = self.weights
+        return _sigmoid((_features(raw_scores) * weights[_kind_indices(names), None]).sum(-1))
 
     @classmethod
-    def fit(cls, names: Sequence[str], raw: Floats, right: Bitmap) -> Self:
-        """Fit it to points that the network was not trained on, by Newton's method."""
-        groups = np.column_stack([np.ones(len(raw)), np.eye(len(KINDS))[_kinds(names)]])
-        features = (groups[:, :, None] * _terms(raw)[:, None]).reshape(len(raw), -1)
-        pull, weights = np.repeat([0.01, *[_PULL] * len(KINDS)], 2), np.zeros(features.shape[1])
-        for _ in range(25):
-            chance = _sigmoid(features @ weights)
-            curvature = features.T * (chance * (1 - chance)) @ features + np.diag(pull)
-            weights -= np.linalg.solve(curvature, features.T @ (chance - right) + pull * weights)
-        return cls((weights[:2] + weights[2:].reshape(-1, 2)).round(4).tolist())
+    def fit(cls, names: Sequence[str], raw_scores: Floats, correct: Bitmap) -> Self:
+        """Fit it by Newton's method. Each argument has an item for each point that the network was not trained on."""
+        kinds = _kind_indices(names)
+        kind_count = len(KINDS) if max(kinds) >= len(BENCHMARK_KINDS) else len(BENCHMARK_KINDS)
+        groups = np.column_stack([np.ones(len(kinds)), np.eye(kind_count)[kinds]])
+        design = (groups[:, :, None] * _features(raw_scores)[:, None]).reshape(len(kinds), -1)
+        penalty = np.repeat([_SHARED_PENALTY, *[_KIND_PENALTY] * kind_count], 2)
+        weights = np.zeros(design.shape[1])
+        for _ in range(_NEWTON_STEPS):
+            probability = _sigmoid(design @ weights)
+            gradient = design.T @ (probability - correct) + penalty * weights
+            hessian = design.T * (probability * (1 - probability)) @ design + np.diag(penalty)
+            weights -= np.linalg.solve(hessian, gradient)
+        shared, differences = weights[:2], weights[2:].reshape(-1, 2)
+        return cls((shared + differences).round(4).tolist())
 
 
-def _kinds(names: Sequence[str]) -> list[int]:
-    return [KINDS.index("end" if name in END_NAMES else name.rpartition("_")[2]) for name in names]
+def _kind_of(name: str) -> str:
+    if name in END_SEGMENT:
+        return "end"
+    if name in STANDS_IN_FOR:
+        return "device_joint"
+    return name.rpartition("_")[2]
 
 
-def _terms(scores: Floats) -> Floats:
-    scores = np.clip(scores, 0, 1 - 1e-4)
+def _kind_indices(names: Sequence[str]) -> list[int]:
+    return [KINDS.index(_kind_of(name)) for name in names]
+
+
+def _features(scores: Floats) -> Floats:
+    """Return 1 and -log(1 - score), on a new last axis."""
+    scores = np.clip(scores, 0, _MAX_SCORE)
     return np.stack([np.ones_like(scores), -np.log(1 - scores)], -1)
 
 

@@ -1,78 +1,108 @@
-"""A prosthesis's points, and the limb's end within its socket.
+"""Place a prosthesis's joints and tip, and the residual limb's end within its socket.
 
-The starter is taught to look for a missing joint where the device has it. Where a model sees none on the device's
-mask, the mask's own axis gives the place.
+A model that has learned the device points proposes them itself. One with only the benchmark's 25 is taught to put a
+missing joint where the prosthesis has it. Where the model sees nothing on the prosthesis's mask, the mask's own axis
+gives the position.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from limbwise.annotation.anatomy import Anatomy, Level
 from limbwise.annotation.labels import Place, PointProposal
 from limbwise.annotation.mask import Mask
-from limbwise.annotation.skeleton import Limb
+from limbwise.annotation.skeleton import STANDS_IN_FOR, Limb
 from limbwise.arrays import Floats
-from limbwise.models.keypoints.estimator import Sight
-from limbwise.models.keypoints.guidance import Outline
+from limbwise.models.keypoints.estimator import KeypointCandidates
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 
 MODEL = "mask-axis"
-_AXIS_SCORE, _TIP_SCORE, _GUESSED_PRESENCE = 0.2, 0.35, 0.05
-_SEEN = 0.1
-_NEAR = 0.5
-"""In tolerances. A pylon is so thin that a good point often lies just beside it."""
-_BAND = 0.05
-# Shares of the way from the socket's rim to the tip, in a device that starts below the middle joint or above it.
-_END, _MIDDLE, _FAR = (0.3, 0.22), (0.0, 0.42), (0.8, 0.88)
-_END_WITHIN, _FAR_BEYOND = 0.75, 0.45
+"""What a proposal from the mask's axis records as its model."""
+
+_GUESSED_END_PRESENCE = 0.05
+_MIN_PEAK_SCORE = 0.1
+_MAX_RADII_FROM_MASK = 0.5
+"""A pylon is so thin that a good peak often lies just beside it."""
 
 
-class Axis:
-    """The middle line of a mask, from its point nearest to the joint that it hangs from to its farthest."""
+@dataclass(frozen=True)
+class _Prior:
+    """Where a point lies on a prosthesis, as fractions of the way from the socket's rim to the tip."""
+
+    usual_below: float
+    """In a prosthesis that starts below the elbow or knee."""
+    usual_above: float
+    lowest: float = -math.inf
+    highest: float = math.inf
+    """A model's peak is believed only between `lowest` and this."""
+    band: float = 0.05
+    """The mask's pixels within this fraction of the usual one are averaged."""
+    score: float = 0.2
+
+
+_END = _Prior(usual_below=0.3, usual_above=0.22, highest=0.75)
+_MIDDLE_JOINT = _Prior(usual_below=0.0, usual_above=0.42, highest=0.75)
+_FAR_JOINT = _Prior(usual_below=0.8, usual_above=0.88, lowest=0.45)
+_TIP = _Prior(usual_below=1, usual_above=1, lowest=0.45, band=0.0125, score=0.35)
+
+
+class _MaskAxis:
+    """The middle line of a mask, from its pixel that is nearest to a joint to the one that is farthest."""
 
     def __init__(self, mask: Mask, joint: Place) -> None:
-        self._mask, self._pixels = mask, np.argwhere(mask.bitmap)[:, ::-1] + (mask.left, mask.top)
-        self._joint, distances = joint, np.linalg.norm(self._pixels - joint, axis=1)
-        self._start, self._length = float(distances.min()), max(float(np.ptp(distances)), 1)
-        self._shares: Floats = (distances - self._start) / self._length
+        self._mask = mask
+        self._joint = joint
+        self._pixels = np.argwhere(mask.bitmap)[:, ::-1] + (mask.left, mask.top)
+        distances = np.linalg.norm(self._pixels - joint, axis=1)
+        self._start = float(distances.min())
+        self._length = max(float(np.ptp(distances)), 1)
+        self._fractions: Floats = (distances - self._start) / self._length
 
-    def share(self, place: Place) -> float:
+    def fraction_at(self, place: Place) -> float:
         return (math.dist(place, self._joint) - self._start) / self._length
 
-    def at(self, share: float, band: float = _BAND) -> Place:
-        gaps = np.abs(self._shares - share)
+    def point_at(self, fraction: float, band: float) -> Place:
+        gaps = np.abs(self._fractions - fraction)
         x, y = self._pixels[gaps <= gaps.min() + band].mean(0).round(2).tolist()
         return self._mask.nearest((x, y))
 
 
-def device_points(
-    limb: Limb, sight: Sight, points: dict[str, PointProposal], outline: Outline, anatomy: Anatomy
+def place_device_points(
+    limb: Limb, candidates: KeypointCandidates, points: dict[str, PointProposal], masks: PersonMasks, anatomy: Anatomy
 ) -> dict[str, PointProposal]:
-    """Return both device joints, the tip and both ends. The anatomy hides those that do not apply, on reading."""
-    device, (root, middle, far) = outline.devices[limb], limb.joints
-    above = _starts_above(limb, points, anatomy)
-    axis = Axis(device, points[root if above else middle].place)
+    """Return both device joints, the tip and both ends of a limb whose prosthesis has a mask.
 
-    def find(name: str, usual: float, within: tuple[float, float], presence: float) -> PointProposal:
-        for peak in range(len(sight[name].scores)) if name in sight else ():
-            seen = sight[name].proposal(peak)
-            near = math.dist(seen.place, device.nearest(seen.place)) <= _NEAR * outline.radius(name)
-            if seen.score >= _SEEN and near and within[0] <= axis.share(seen.place) <= within[1]:
-                return PointProposal(device.nearest(seen.place), seen.score, presence, seen.model)
-        return PointProposal(axis.at(usual), _AXIS_SCORE, presence, MODEL)
+    Those that the person's anatomy rules out are hidden later, when the pose is read.
+    """
+    device = masks.devices[limb]
+    root, middle, far = limb.joints
+    starts_above = _starts_above_middle_joint(limb, points, anatomy)
+    axis = _MaskAxis(device, points[root if starts_above else middle].place)
 
-    result = {
-        limb.device_joints[middle]: find(middle, _MIDDLE[above], (-math.inf, _END_WITHIN), 1),
-        limb.device_joints[far]: find(far, _FAR[above], (_FAR_BEYOND, math.inf), 1),
-        limb.device_tip: PointProposal(axis.at(1, _BAND / 4), _TIP_SCORE, 1, MODEL),
-    }
+    def place(name: str, prior: _Prior, presence: float = 1) -> PointProposal:
+        output = name if name in candidates else STANDS_IN_FOR.get(name, name)
+        peak_count = len(candidates[output].scores) if output in candidates else 0
+        for index in range(peak_count):
+            peak = candidates[output].proposal(index)
+            on_device = device.nearest(peak.place)
+            is_near = math.dist(peak.place, on_device) <= _MAX_RADII_FROM_MASK * masks.radius(output)
+            is_plausible = prior.lowest <= axis.fraction_at(peak.place) <= prior.highest
+            if peak.score >= _MIN_PEAK_SCORE and is_near and is_plausible:
+                return PointProposal(on_device, peak.score, presence, peak.model)
+        usual = prior.usual_above if starts_above else prior.usual_below
+        return PointProposal(axis.point_at(usual, prior.band), prior.score, presence, MODEL)
+
+    priors = {limb.device_joints[middle]: _MIDDLE_JOINT, limb.device_joints[far]: _FAR_JOINT, limb.device_tip: _TIP}
+    placed = {name: place(name, prior) for name, prior in priors.items()}
     for end in limb.ends:
-        presence = sight[end].presence if end in sight else _GUESSED_PRESENCE
-        result[end] = find(end, _END[above], (-math.inf, _END_WITHIN), round(presence, 4))
-    return result
+        presence = candidates[end].presence if end in candidates else _GUESSED_END_PRESENCE
+        placed[end] = place(end, _END, round(presence, 4))
+    return placed
 
 
-def _starts_above(limb: Limb, points: dict[str, PointProposal], anatomy: Anatomy) -> bool:
+def _starts_above_middle_joint(limb: Limb, points: dict[str, PointProposal], anatomy: Anatomy) -> bool:
     if anatomy.declared and anatomy.level(limb):
         return anatomy.level(limb) is not Level.BELOW
     above, below = (points[end].presence if end in points else 0 for end in limb.ends)

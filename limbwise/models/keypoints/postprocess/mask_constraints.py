@@ -1,7 +1,7 @@
-"""Guide keypoints by a person's masks, so that people who overlap do not share limbs."""
+"""Constrain keypoints by a person's masks, so that people who overlap do not share limbs."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,24 +9,29 @@ import numpy as np
 
 from limbwise.annotation.labels import Place, PointProposal
 from limbwise.annotation.mask import Mask, box_iou
-from limbwise.annotation.skeleton import COCO_NAMES, END_NAMES, INDEX, LIMB_OF, Limb, tolerance
+from limbwise.annotation.skeleton import COCO_SKELETON, Limb, limb_of, mirror_name, oks_radius
 from limbwise.arrays import Floats, Image
-from limbwise.models.keypoints.estimator import Peaks, Sight, span
+from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks, box_scale
 
-_OFF_MASK = 0.3
-"""A joint that is hidden lies off its person's mask, so such a peak is only made less likely, by this factor."""
-_ON_ANOTHER = 0.1
-_PAIRS = [(name, name.replace("left", "right")) for limb in (Limb.LEFT_ARM, Limb.LEFT_LEG) for name in limb.joints[1:]]
-_SAME_PEAK, _GOOD_SECOND, _SHARED = 0.5, 0.12, 0.2
-"""In tolerances; a score; and the factor by which one peak for two joints is less likely."""
-_ASTRAY = 0.01
-_GREY = 118
-_MOVED = 0.5
-"""A point that had to be moved by its whole tolerance keeps this much of its score."""
+_OFF_MASK_FACTOR = 0.3
+"""A hidden joint lies off its person's mask, so such a peak is only made less likely."""
+_ON_OTHER_MASK_FACTOR = 0.1
+
+_LEFT_JOINTS = (*Limb.LEFT_ARM.joints[1:], *Limb.LEFT_LEG.joints[1:])
+"""The joints that a network may put on the same peak as their counterparts on the right."""
+_SAME_PEAK_RADII = 0.5
+_MIN_SECOND_PEAK_SCORE = 0.12
+_SHARED_PEAK_FACTOR = 0.2
+
+_MAX_DRIFT = 0.01
+"""How much further from the mask smoothing may take a point, as a fraction of the box's scale."""
+_NEUTRAL_GREY = 118
+_MOVED_SCORE_FACTOR = 0.5
+"""A point that had to be moved by its whole OKS radius keeps this much of its score."""
 
 
 @dataclass(frozen=True)
-class Outline:
+class PersonMasks:
     """One person's masks in one frame, and everyone else's."""
 
     body: Mask
@@ -35,94 +40,120 @@ class Outline:
 
     @cached_property
     def whole(self) -> Mask:
+        """The body with its prostheses."""
         return Mask.union([self.body, *self.devices.values()])
 
     @cached_property
     def bare(self) -> Mask:
+        """The body without its prostheses."""
         return self.body.without(Mask.union(self.devices.values())) if self.devices else self.body
 
     def radius(self, name: str) -> float:
-        return tolerance(name) * span(self.whole.box)
+        """Return a keypoint's OKS radius on this person, in pixels."""
+        return oks_radius(name) * box_scale(self.whole.box)
 
-    def foreign(self, name: str, place: Place) -> bool:
-        """Say whether a limb's point lies on the prosthesis of the same limb on the other side."""
-        limb = LIMB_OF.get(name)
+    def distance(self, place: Place) -> float:
+        """Return how far a position is from the person, in pixels."""
+        return math.dist(place, self.whole.nearest(place))
+
+    def is_on_opposite_device(self, name: str, place: Place) -> bool:
+        """Return whether a limb's keypoint lies on the prosthesis of the same limb on the other side."""
+        limb = limb_of(name)
         if limb is None or name == limb.joints[0] or limb.other not in self.devices:
             return False
         return self.devices[limb.other].contains(*place) and not self.devices.get(limb, Mask()).contains(*place)
 
 
-def alone(picture: Image, outline: Outline) -> Image:
-    """Return the picture with those who are near the person painted grey, so that the model is not misled."""
-    left, top, right, bottom = outline.whole.box
-    reach = max(right - left, bottom - top) // 4
-    around = left - reach, top - reach, right + reach, bottom + reach
-    near = [other.without(outline.whole) for other in outline.others if other and box_iou(other.box, around) > 0]
-    picture = picture.copy() if near else picture
-    for other in near:
-        picture[other.top : other.box[3], other.left : other.box[2]][other.bitmap] = _GREY
+def hide_neighbours(picture: Image, masks: PersonMasks) -> Image:
+    """Return the picture with the people near this one painted grey, so that they do not mislead the network."""
+    left, top, right, bottom = masks.whole.box
+    margin = max(right - left, bottom - top) // 4
+    surroundings = left - margin, top - margin, right + margin, bottom + margin
+    neighbours = [other.without(masks.whole) for other in masks.others if other and box_iou(other.box, surroundings) > 0]
+    if not neighbours:
+        return picture
+    picture = picture.copy()
+    for neighbour in neighbours:
+        picture[neighbour.top : neighbour.box[3], neighbour.left : neighbour.box[2]][neighbour.bitmap] = _NEUTRAL_GREY
     return picture
 
 
-def choose(sight: Sight, outline: Outline, present: Collection[str] = COCO_NAMES) -> dict[str, PointProposal]:
-    """Take each point's likeliest peak. Where a pair of joints would share one and has a good second, they part."""
-    odds = {name: _odds(name, peaks, outline) for name, peaks in sight.items()}
-    best = {name: int(one.argmax()) for name, one in odds.items()}
-    for left, right in _PAIRS:
-        if left in present and right in present:
-            gaps = np.linalg.norm(sight[left].places[:, None] - sight[right].places, axis=-1)
-            is_shared = gaps < _SAME_PEAK * outline.radius(left)
-            if is_shared[best[left], best[right]]:
-                first, second = (np.where(odds[name] > _GOOD_SECOND, odds[name], 0) for name in (left, right))
-                if (both := np.outer(first, second) * np.where(is_shared, _SHARED, 1)).any():
-                    best[left], best[right] = map(int, np.unravel_index(both.argmax(), both.shape))
-    return {name: peaks.proposal(best[name]) for name, peaks in sight.items()}
-
-
-def _odds(name: str, peaks: Peaks, outline: Outline) -> Floats:
-    def fit(place: Place) -> float:
-        if outline.foreign(name, place):
-            return _ON_ANOTHER
-        floor = _ON_ANOTHER if any(other.contains(*place) for other in outline.others) else _OFF_MASK
-        distance = math.dist(place, outline.whole.nearest(place)) / outline.radius(name)
-        return floor + (1 - floor) * math.exp(-2 * distance**2)
-
-    return np.asarray(peaks.scores * [fit((x, y)) for x, y in peaks.places.tolist()])
-
-
-def unless_astray(
-    smooth: Mapping[str, PointProposal], rough: Mapping[str, PointProposal], outline: Outline
+def choose_peaks(
+    candidates: KeypointCandidates, masks: PersonMasks, present: Container[str] = COCO_SKELETON
 ) -> dict[str, PointProposal]:
-    """Keep each smoothed point, unless that took it off the person, as when it is drawn midway between two legs."""
+    """Choose each keypoint's likeliest peak, given the masks.
 
-    def off(point: PointProposal) -> float:
-        return math.dist(point.place, outline.whole.nearest(point.place))
-
-    slack = _ASTRAY * span(outline.whole.box)
-    return {
-        name: rough[name] if outline.whole and off(one) > off(rough[name]) + slack else one
-        for name, one in smooth.items()
-    }
-
-
-def confined(points: Mapping[str, PointProposal], outline: Outline) -> dict[str, PointProposal]:
-    """Move each point that is where it cannot be to the nearest place where it can.
-
-    A device point is on its device. An end is on its person, and so never out where a wrist or an ankle would be.
-    No joint is on the other side's device.
+    Where a left and a right joint that are both `present` would share a peak, one takes its second peak if that is good.
     """
-    result = dict(points)
-    for name, point in points.items():
-        if not (limb := LIMB_OF.get(name)):
+    scores = {name: _scores_given_masks(name, peaks, masks) for name, peaks in candidates.items()}
+    chosen = {name: int(peak_scores.argmax()) for name, peak_scores in scores.items()}
+    for left in _LEFT_JOINTS:
+        right = mirror_name(left)
+        if left not in present or right not in present:
             continue
-        if limb in outline.devices and (name in limb.ends or name in limb.device_points):
-            home = outline.devices[limb]
-        elif outline.foreign(name, point.place):
-            home = outline.bare
-        else:
-            home = outline.whole if name in END_NAMES else Mask()
-        if home and not home.contains(*point.place):
-            place = home.nearest(point.place)
-            moved = math.dist(place, point.place) / outline.radius(name if name in INDEX else limb.joints[2])
-            result[name] = replace(point, place=place, score=round(point.score * _MOVED ** min(moved**2, 2), 4))
-    return result
+        gaps = np.linalg.norm(candidates[left].points[:, None] - candidates[right].points, axis=-1)
+        is_shared = gaps < _SAME_PEAK_RADII * masks.radius(left)
+        if not is_shared[chosen[left], chosen[right]]:
+            continue
+        left_scores, right_scores = (
+            np.where(scores[name] > _MIN_SECOND_PEAK_SCORE, scores[name], 0) for name in (left, right)
+        )
+        pair_scores = np.outer(left_scores, right_scores) * np.where(is_shared, _SHARED_PEAK_FACTOR, 1)
+        if pair_scores.any():
+            chosen[left], chosen[right] = map(int, np.unravel_index(pair_scores.argmax(), pair_scores.shape))
+    return {name: peaks.proposal(chosen[name]) for name, peaks in candidates.items()}
+
+
+def _scores_given_masks(name: str, peaks: Peaks, masks: PersonMasks) -> Floats:
+    def factor(place: Place) -> float:
+        if masks.is_on_opposite_device(name, place):
+            return _ON_OTHER_MASK_FACTOR
+        is_on_another = any(other.contains(*place) for other in masks.others)
+        floor = _ON_OTHER_MASK_FACTOR if is_on_another else _OFF_MASK_FACTOR
+        radii = masks.distance(place) / masks.radius(name)
+        return floor + (1 - floor) * math.exp(-2 * radii**2)
+
+    return np.asarray(peaks.scores * [factor((x, y)) for x, y in peaks.points.tolist()])
+
+
+def revert_drift(
+    smoothed: Mapping[str, PointProposal], original: Mapping[str, PointProposal], masks: PersonMasks
+) -> dict[str, PointProposal]:
+    """Keep each smoothed point, unless smoothing took it off the person, as when it is drawn between two legs."""
+    points = dict(smoothed)
+    if not masks.whole:
+        return points
+    slack = _MAX_DRIFT * box_scale(masks.whole.box)
+    for name, point in smoothed.items():
+        if masks.distance(point.place) > masks.distance(original[name].place) + slack:
+            points[name] = original[name]
+    return points
+
+
+def confine_to_masks(points: Mapping[str, PointProposal], masks: PersonMasks) -> dict[str, PointProposal]:
+    """Move each point that is where it cannot be to the nearest position where it can, and lower its score."""
+    confined = dict(points)
+    for name, point in points.items():
+        region = _allowed_region(name, point.place, masks)
+        if region and not region.contains(*point.place):
+            place = region.nearest(point.place)
+            radii = math.dist(place, point.place) / masks.radius(name)
+            score = point.score * _MOVED_SCORE_FACTOR ** min(radii**2, 2)
+            confined[name] = replace(point, place=place, score=round(score, 4))
+    return confined
+
+
+def _allowed_region(name: str, place: Place, masks: PersonMasks) -> Mask | None:
+    """Return the mask that a keypoint must lie on, or None if it may be hidden anywhere.
+
+    A device point is on its prosthesis. An end is on its person, and so never out where a wrist or an ankle would be.
+    No keypoint is on the other side's prosthesis.
+    """
+    limb = limb_of(name)
+    if limb is None:
+        return None
+    if limb in masks.devices and (name in limb.ends or name in limb.device_points):
+        return masks.devices[limb]
+    if masks.is_on_opposite_device(name, place):
+        return masks.bare
+    return masks.whole if name in limb.ends else None

@@ -1,4 +1,4 @@
-"""Show the network people the right way up. It knows those who lie or hang head down far less well."""
+"""Show the network people the right way up, since it is far less accurate on those who lie or hang head down."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,45 +8,61 @@ import numpy as np
 
 from limbwise.annotation.head import trunk_of
 from limbwise.annotation.labels import Place
-from limbwise.annotation.skeleton import COCO_NAMES
-from limbwise.models.keypoints.estimator import Estimator, Sight, Subject
+from limbwise.annotation.skeleton import COCO_SKELETON
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates
 
-_UPRIGHT = 50
-"""Up to this lean, in degrees, the picture is not turned."""
-_UNSURE = 0.55
-_CLEARLY_BETTER = 0.05
-_SUREST = 10
-"""How many of a pose's points say how sure it is. The others may be out of the frame."""
-
-
-def sureness(sight: Sight) -> float:
-    return float(np.sort([sight[name].scores[0] for name in COCO_NAMES])[-_SUREST:].mean())
+_MAX_UPRIGHT_DEGREES = 50
+"""Up to this lean, the picture is not rotated."""
+_QUARTER_TURNS = (0, 90, 180, -90)
+_LOW_CONFIDENCE = 0.55
+_MIN_CONFIDENCE_GAIN = 0.05
+_CONFIDENCE_KEYPOINTS = 10
+"""How many of a pose's best keypoints make up its confidence. The others may be out of the frame."""
 
 
-def uprighting(sight: Sight) -> float:
-    return turn_of(
-        {name: peaks.proposal().place for name, peaks in sight.items() if name.endswith(("shoulder", "hip"))}
-    )
+def pose_confidence(candidates: KeypointCandidates) -> float:
+    """Return the mean score of a pose's best COCO keypoints."""
+    scores = np.sort([candidates[name].scores[0] for name in COCO_SKELETON])
+    return float(scores[-_CONFIDENCE_KEYPOINTS:].mean())
 
 
-def turn_of(places: Mapping[str, Place]) -> float:
-    """Return the turn that would put the shoulders above the hips, or 0 if they are about so."""
-    x, y = np.subtract(*trunk) if (trunk := trunk_of(places)) else (0, -1)
+def upright_rotation(points: Mapping[str, Place]) -> float:
+    """Return the rotation in degrees that would put the shoulders above the hips, or 0 if they are about so."""
+    trunk = trunk_of(points)
+    if not trunk:
+        return 0.0
+    x, y = np.subtract(*trunk)
     degrees = math.degrees(math.atan2(x, -y))
-    return degrees if abs(degrees) > _UPRIGHT else 0.0
+    return degrees if abs(degrees) > _MAX_UPRIGHT_DEGREES else 0.0
 
 
-def look_upright(estimator: Estimator, people: Sequence[Subject], search: Sequence[bool]) -> list[Sight]:
-    """Look at each person as they are given. Where `search` allows it, look again if another turn may be better."""
-    sights = estimator.look(people)
-    for row, (person, allowed) in enumerate(zip(people, search, strict=True)):
-        if allowed and sureness(sights[row]) < _UNSURE:
-            turns = [replace(person, degrees=turn) for turn in (0, 90, 180, -90) if turn != person.degrees]
-            best = max(estimator.look(turns), key=sureness)
-            if sureness(best) > sureness(sights[row]) + _CLEARLY_BETTER:
-                sights[row] = best
-                continue
-        if allowed and abs(math.remainder(uprighting(sights[row]) - person.degrees, 360)) > _UPRIGHT:
-            (again,) = estimator.look([replace(person, degrees=uprighting(sights[row]))])
-            sights[row] = max(sights[row], again, key=sureness)
-    return sights
+def predicted_rotation(candidates: KeypointCandidates) -> float:
+    """Return `upright_rotation` for a network's likeliest shoulders and hips."""
+    trunk = {name: peaks.proposal().place for name, peaks in candidates.items() if name.endswith(("shoulder", "hip"))}
+    return upright_rotation(trunk)
+
+
+def predict_upright(
+    estimator: Estimator, people: Sequence[BoxedPerson], may_search: Sequence[bool]
+) -> list[KeypointCandidates]:
+    """Predict for each person at their given rotation, and where `may_search` allows it, try better rotations."""
+    first_tries = estimator.predict_candidates(people)
+    return [
+        _search(estimator, person, candidates) if allowed else candidates
+        for person, candidates, allowed in zip(people, first_tries, may_search, strict=True)
+    ]
+
+
+def _search(estimator: Estimator, person: BoxedPerson, candidates: KeypointCandidates) -> KeypointCandidates:
+    """Try the quarter turns if the network is unsure, and then the rotation that the pose itself suggests."""
+    confidence = pose_confidence(candidates)
+    if confidence < _LOW_CONFIDENCE:
+        turned = [replace(person, degrees=degrees) for degrees in _QUARTER_TURNS if degrees != person.degrees]
+        best = max(estimator.predict_candidates(turned), key=pose_confidence)
+        if pose_confidence(best) > confidence + _MIN_CONFIDENCE_GAIN:
+            return best
+    degrees = predicted_rotation(candidates)
+    if abs(math.remainder(degrees - person.degrees, 360)) > _MAX_UPRIGHT_DEGREES:
+        (upright,) = estimator.predict_candidates([replace(person, degrees=degrees)])
+        return max(candidates, upright, key=pose_confidence)
+    return candidates

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from limbwise.errors import LimbwiseError
-from limbwise.models.htpe.paper import VARIANTS, Paper, PaperConfig
-from limbwise.models.htpe.positions import patch_places
+from limbwise.models.keypoints.architectures.htpe.network import HTPE, RLE_OUTPUTS, VARIANTS, HTPEConfig
+from limbwise.models.keypoints.architectures.htpe.positions import patch_positions
 
 MAX_BYTES = 2**30
 _TOKENPOSE = "keypoint_head.tokenpose."
@@ -28,62 +28,77 @@ _RENAMED = {
     _LAYER + r"1\.fn\.fn\.net\.0\.": r"transformer.layers.\1.mlp.1.",
     _LAYER + r"1\.fn\.fn\.net\.3\.": r"transformer.layers.\1.mlp.3.",
 }
+"""Patterns of the authors' tensor names, and what we call those tensors."""
 _FLOW = re.compile(r"keypoint_head\.keypoint_loss\.flow_model\.(?=[st]\.)")
-_SCALAR = np.float64(0).__reduce__()[0]
-# The authors' best-epoch files keep the score as a NumPy number.
-_ALLOWED: list[Any] = [_SCALAR, (_SCALAR, "numpy.core.multiarray.scalar"), np.dtype, np.dtypes.Float64DType]
+_FIXED_IN_RELEASED_FORM = ("transformer.rotary_weight", "transformer.keypoint_rotation.frequency")
+_S_V1_PATCHES = 256
+
+# The authors' best-epoch files keep their score as a NumPy number, so these must be allowed too.
+_NUMPY_SCALAR = np.float64(0).__reduce__()[0]
+_SAFE_GLOBALS: list[Any] = [
+    _NUMPY_SCALAR,
+    (_NUMPY_SCALAR, "numpy.core.multiarray.scalar"),
+    np.dtype,
+    np.dtypes.Float64DType,
+]
 
 
-def read_checkpoint(path: Path) -> Paper:
-    """Return the variant that the tensors belong to, with its 17 keypoints."""
-    tensors = _tensors(path)
+def read_checkpoint(path: Path) -> HTPE:
+    """Return the variant that a checkpoint's tensors belong to, with COCO's 17 keypoints."""
+    tensors = _read_tensors(path)
     try:
-        network = Paper(PaperConfig(_variant(tensors)))
-        own = network.state_dict()
-        fixed = ("transformer.rotary_weight", "transformer.keypoint_rotation.frequency")
-        spare = {name: own[name] for name in own if name in fixed or name.startswith("flow.")}
-        network.load_state_dict(spare | _translated(tensors))
-        stored = torch.stack([tensors[_TOKENPOSE + name] for name in ("freqs_t_x", "freqs_t_y")], 1)
+        network = HTPE(HTPEConfig(_detect_variant(tensors)))
+        # The flow is used only in training, so a checkpoint may lack it.
+        defaults = {
+            name: tensor
+            for name, tensor in network.state_dict().items()
+            if name in _FIXED_IN_RELEASED_FORM or name.startswith("flow.")
+        }
+        network.load_state_dict(defaults | _rename_tensors(tensors))
+        stored_positions = torch.stack([tensors[_TOKENPOSE + name] for name in ("freqs_t_x", "freqs_t_y")], 1)
     except (KeyError, IndexError, ValueError, RuntimeError) as error:
         raise LimbwiseError(
             f"{path}: its tensors are not those of HTPE {', '.join(VARIANTS)} with 17 keypoints."
         ) from error
-    if not torch.equal(stored.float(), patch_places(network.grid, network.grid[0])):
+    if not torch.equal(stored_positions.float(), patch_positions(network.grid, row_length=network.grid[0])):
         raise LimbwiseError(f"{path}: its patch coordinates are not those of HTPE {network.config.variant}.")
     if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
         raise LimbwiseError(f"{path}: some of its weights are not numbers.")
     return network.eval()
 
 
-def _tensors(path: Path) -> dict[str, Tensor]:
+def _read_tensors(path: Path) -> dict[str, Tensor]:
     if path.stat().st_size > MAX_BYTES:
         raise LimbwiseError(f"{path}: is larger than the limit of 1 GiB. No HTPE checkpoint is.")
+    contents: object
     try:
-        with torch.serialization.safe_globals(_ALLOWED), warnings.catch_warnings(action="ignore"):
-            is_safetensors = path.suffix.lower() == ".safetensors"
-            contents = (
-                safetensors.torch.load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
-            )
+        with torch.serialization.safe_globals(_SAFE_GLOBALS), warnings.catch_warnings(action="ignore"):
+            if path.suffix.lower() == ".safetensors":
+                contents = safetensors.torch.load_file(path)
+            else:
+                contents = torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # An unpickler that is fed something else can fail in any way at all.
         if isinstance(error, pickle.UnpicklingError) and (code := re.search(r"GLOBAL (\S+)", str(error))):
             raise LimbwiseError(f"{path}: refused: it asks to run code ({code[1]}). None was run.") from error
         raise LimbwiseError(f"{path}: is cut off, damaged, or not a PyTorch checkpoint.") from error
     state = contents.get("state_dict", contents) if isinstance(contents, dict) else None
-    items = state.items() if isinstance(state, dict) else ()
-    return {str(name).removeprefix("module."): tensor for name, tensor in items if isinstance(tensor, Tensor)}
+    if not isinstance(state, dict):
+        return {}
+    return {str(name).removeprefix("module."): tensor for name, tensor in state.items() if isinstance(tensor, Tensor)}
 
 
-def _variant(tensors: dict[str, Tensor]) -> str:
+def _detect_variant(tensors: dict[str, Tensor]) -> str:
     if any(name.startswith("backbone.stage2.") for name in tensors):
         return "B"
-    if len(tensors[_TOKENPOSE + "mlp_head.3.bias"]) == 4:
+    if len(tensors[_TOKENPOSE + "mlp_head.3.bias"]) == RLE_OUTPUTS:
         return "RLE"
     if len(tensors[_TOKENPOSE + "learnable_absolute"]) == VARIANTS["T"].depth:
         return "T"
-    return "S-V1" if len(tensors[_TOKENPOSE + "freqs_t_x"]) == 256 else "S-V2"
+    return "S-V1" if len(tensors[_TOKENPOSE + "freqs_t_x"]) == _S_V1_PATCHES else "S-V2"
 
 
-def _translated(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def _rename_tensors(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the authors' tensors with our names and layouts."""
     theirs = {name.removeprefix(_TOKENPOSE): tensor for name, tensor in tensors.items() if name.startswith(_TOKENPOSE)}
     ours = {name: tensor for name, tensor in tensors.items() if name.startswith("backbone.")}
     ours |= {_FLOW.sub("flow.", name): tensor for name, tensor in tensors.items() if _FLOW.match(name)}

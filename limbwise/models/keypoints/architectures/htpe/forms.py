@@ -1,27 +1,31 @@
-"""The ways in which an HTPE transformer can be told where its tokens are."""
+"""`EncodingForm`, the switches of an HTPE transformer's position encodings, and the paper's ablations of them."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
 
 @dataclass(frozen=True)
-class Form:
-    """The defaults are the paper's equations."""
+class EncodingForm:
+    """Which position encodings a transformer uses. The defaults are the paper's equations."""
 
     released: bool = False
     """As the authors' code has it: their body coordinates, a running product of λ, no rho, and their patch order."""
     keypoints: Literal["rotary", "additive", "none"] = "rotary"
+    """How the keypoint tokens are given their body coordinates. Rotary is K-RoPE."""
     coordinates: bool = True
+    """Whether the keypoints' body coordinates differ. If not, all are 1."""
     scale: bool = True
     """Whether ξ is learned."""
     shift: bool = True
     """Whether β is learned."""
     patch_rotation: bool = True
+    """Whether the patches have P-RoPE."""
     layer_weights: bool = True
     """Whether λ and rho are learned."""
     learned_frequencies: bool = True
+    """Whether P-RoPE's frequencies are learned."""
     other: Literal["sine", "relative-bias", "rope", "irpe"] | None = None
-    """A common position code on all tokens, in place of HTPE's."""
+    """A common position encoding on all tokens, in place of HTPE's."""
 
 
 _PLAIN_PATCHES = {"patch_rotation": False, "layer_weights": False}

@@ -1,230 +1,218 @@
-"""The starter: an HTPE transformer on DINOv2's features."""
+"""The starter network: DINOv2 and the starter's head, behind the `PoseNetwork` interface."""
 
-import math
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.annotation.model_file import STARTER_FOLDER
-from limbwise.annotation.skeleton import COCO_NAMES, END_SEGMENT, NAMES, tolerance
+from limbwise.annotation.model_file import STARTER, STARTER_FOLDER
+from limbwise.annotation.skeleton import FULL_SKELETON, nearest_joints, oks_radius
 from limbwise.arrays import Box, Floats
 from limbwise.errors import LimbwiseError
-from limbwise.models import int8
+from limbwise.models import hub, int8
 from limbwise.models.crop import Crop
-from limbwise.models.htpe import heatmaps
-from limbwise.models.htpe.adapter import Adapter
-from limbwise.models.htpe.dino import PATCH, WIDTH, Dino
-from limbwise.models.htpe.forms import Form
-from limbwise.models.htpe.positions import Grid
-from limbwise.models.htpe.transformer import Transformer
-from limbwise.models.keypoints.network import PEAKS, PoseNetwork, Reach, Reading, Targets
+from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
+from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
+from limbwise.models.keypoints.architectures.starter import heatmaps
+from limbwise.models.keypoints.architectures.starter.adapter import Adapter
+from limbwise.models.keypoints.architectures.starter.dino import PATCH_SIZE, Dino
+from limbwise.models.keypoints.architectures.starter.head import StarterConfig, StarterHead, patch_grid
+from limbwise.models.keypoints.network import (
+    PEAKS,
+    Heatmaps,
+    NetworkOutput,
+    PoseNetwork,
+    Targets,
+    TrainableScope,
+    TrainingDefaults,
+)
+from limbwise.models.keypoints.spec import ModelSpec
 
-FEATURES = 3 * WIDTH
-STATISTICS = STARTER_FOLDER / "features.safetensors"
-_CELLS = round(PATCH / heatmaps.STRIDE)
-"""A patch unfolds into this many heatmap cells each way."""
-_BYTE_SCALE = 20
-"""Layer-normed features times this fit a byte, with little clipping."""
-_BACKBONE_RATE = 0.2
+FEATURE_STATISTICS = STARTER_FOLDER / "features.safetensors"
+"""The whitening matrix of DINOv2's features on people in general, which the adapter needs."""
+
+_BACKBONE_PREFIX = "dino."
+_INT8_FEATURE_SCALE = 20
+"""Layer-normed features times this fit a signed byte, with little clipping."""
+_BACKBONE_LR_SCALE = 0.2
 _PRESENCE_WEIGHT = 2.0
-_USUAL_POINTS = 12
-
-
-@dataclass(frozen=True)
-class StarterConfig:
-    keypoints: tuple[str, ...] = COCO_NAMES
-    grids: tuple[Grid, ...] = ((25, 10), (21, 12), (18, 14), (16, 16), (12, 21))
-    """A person gets the one in which they are largest. All cost about the same."""
-    margin: float = 1.2
-    width: int = 192
-    depth: int = 3
-    heads: int = 6
-    cell_width: int = 32
-    form: Form = field(default_factory=Form)
-    presence_from_maps: bool = True
-    tuned_backbone: bool = False
-    """Whether DINOv2's last four blocks were trained, and so are stored."""
-
-
-class Evidence(nn.Module):
-    """What a keypoint's heatmap says of its presence: how sharp its peak is, and what lies under it.
-
-    A token alone learns that some limb is short long before it learns which. This way, an absent point also
-    teaches its heatmap not to fire on the other side. Each keypoint then hears the others' evidence.
-    """
-
-    def __init__(self, width: int, keypoints: int) -> None:
-        super().__init__()
-        self.look = nn.Sequential(nn.Linear(2 * width, width), nn.GELU(), nn.Linear(width, 1))
-        nn.init.zeros_(self.look.get_parameter("2.weight"))
-        self.mixing = nn.Parameter(torch.zeros(keypoints, keypoints))
-
-    def forward(self, logits: Tensor, maps: Tensor, keypoints: Tensor, patches: Tensor) -> Tensor:
-        cells = maps.flatten(2)
-        total = cells.logsumexp(-1)
-        weights = functional.avg_pool2d(
-            (maps - total[..., None, None]).clamp(min=-30).exp(), _CELLS, divisor_override=1
-        )
-        under = self.look(torch.cat([keypoints, weights.detach().flatten(2) @ patches], -1))[..., 0]
-        logits = logits + 4 * under + 0.5 * (total - cells.mean(-1) - math.log(cells.shape[-1]))
-        result: Tensor = logits + 8 * (logits / 4).tanh() @ self.mixing
-        return result.float()
-
-
-class Head(nn.Module):
-    """Turns features and pixels into a heatmap and a presence logit for each keypoint.
-
-    A heatmap is the dot product of a keypoint's token with each cell, so a new keypoint costs one token.
-    The cells are the unfolded patch tokens, sharpened by a small stem that sees the pixels themselves.
-    """
-
-    def __init__(self, config: StarterConfig) -> None:
-        super().__init__()
-        width, cell = config.width, config.cell_width
-        self.embed = nn.Linear(FEATURES, width)
-        self.transformer = Transformer(config.keypoints, width, config.depth, config.heads, config.form)
-        self.norm = nn.LayerNorm(width)
-        self.to_cells = nn.Linear(width, _CELLS * _CELLS * cell)
-        self.stem = nn.Sequential(nn.Conv2d(3, 16, 6, 4, 1), nn.GELU(), nn.Conv2d(16, cell, 3, 1, 1))
-        self.blend = nn.Conv2d(cell, cell, 3, 1, 1)
-        self.to_query = nn.Linear(width, cell)
-        self.to_presence = nn.Linear(width, 1)
-        self.evidence = Evidence(width, len(config.keypoints)) if config.presence_from_maps else None
-
-    def forward(self, features: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        rows, columns = pixels.shape[2] // PATCH, pixels.shape[3] // PATCH
-        if self.training:
-            features = features * _dropped(features, (len(features), 1, FEATURES), 0.1)
-        patches = self.embed(features)
-        if self.training:
-            patches = patches * _dropped(patches, (*patches.shape[:2], 1), 0.05)
-        tokens = self.norm(self.transformer(patches, (rows, columns)))
-        keypoints, patches = tokens[:, : -rows * columns], tokens[:, -rows * columns :]
-
-        cells = self.to_cells(patches).view(len(patches), rows, columns, _CELLS, _CELLS, -1).transpose(2, 3)
-        cells = cells.reshape(len(patches), rows * _CELLS, columns * _CELLS, -1).permute(0, 3, 1, 2)
-        fine = functional.interpolate(pixels, (rows * _CELLS * 4, columns * _CELLS * 4), mode="bilinear")
-        cells = cells + self.blend(functional.gelu(cells + self.stem(fine)))
-        maps = self.to_query(keypoints) @ cells.flatten(2) * cells.shape[1] ** -0.5
-        maps, presence = maps.unflatten(2, cells.shape[2:]).float(), self.to_presence(keypoints)[..., 0].float()
-        return maps, self.evidence(presence, maps, keypoints, patches) if self.evidence else presence
-
-
-def _dropped(like: Tensor, shape: tuple[int, ...], share: float) -> Tensor:
-    return functional.dropout(like.new_ones(shape), share)
+_TYPICAL_LABEL_COUNT = 12
+"""The loss is divided by this rather than by each person's own count, so that every label weighs the same."""
 
 
 class Starter(PoseNetwork):
+    """An HTPE transformer on DINOv2's features. Unlike the other architectures, it predicts presence."""
+
     config: StarterConfig
 
-    def __init__(self, config: StarterConfig, dino: Path) -> None:
+    def __init__(self, config: StarterConfig, dino_folder: Path) -> None:
         super().__init__()
-        self.config, self.head, self.dino = config, Head(config), Dino(dino)
-        self._stored_blocks: dict[str, Tensor] = {}
-        self._reach = Reach.HEAD
+        self.config = config
+        self.head = StarterHead(config)
+        self.dino = Dino(dino_folder)
+        self._scope = TrainableScope.HEAD
+        self._frozen_backbone_tensors: dict[str, Tensor] = {}
+        """The backbone's tensors to store, copied before training quantised the blocks that it leaves frozen."""
+
+    @property
+    def architecture(self) -> str:
+        return STARTER
 
     def crop(self, box: Box) -> Crop:
-        sizes = [(columns * PATCH, rows * PATCH) for rows, columns in self.config.grids]
+        sizes = [(columns * PATCH_SIZE, rows * PATCH_SIZE) for rows, columns in self.config.grids]
         return max((Crop.around(box, size, self.config.margin) for size in sizes), key=lambda crop: crop.zoom)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        maps, presence = self.head(self.dino.features(self.dino.early(pixels)), pixels)
+        """Return heatmap logits, N x K x rows x columns, and presence logits, N x K."""
+        maps, presence = self.head(self.dino.features(self.dino.early_tokens(pixels)), pixels)
         return maps, presence
 
-    def read(self, pixels: Tensor, spans: Floats, flip_test: bool) -> Reading:
+    def predict(self, pixels: Tensor, box_scales: Floats, *, flip_test: bool = False) -> NetworkOutput:
         maps, presence = self(pixels)
         if flip_test:
-            other_maps, other_presence = (part[:, self.other_side] for part in self(pixels.flip(-1)))
-            maps, presence = (maps + other_maps.flip(-1)) / 2, (presence + other_presence) / 2
-        radii = maps.new_tensor(spans[:, None] * [tolerance(name) for name in self.keypoints])
+            flip_indices = self.skeleton.flip_indices
+            flipped_maps, flipped_presence = self(pixels.flip(-1))
+            maps = (maps + flipped_maps[:, flip_indices].flip(-1)) / 2
+            presence = (presence + flipped_presence[:, flip_indices]) / 2
+        radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
         with torch.autocast(maps.device.type, enabled=False):
-            places, scores = heatmaps.decode(maps, radii, PEAKS)
-        return Reading(places.cpu().numpy(), scores.cpu().numpy(), presence.sigmoid().cpu().numpy())
+            points, scores = heatmaps.decode(maps, radii, PEAKS)
+        return NetworkOutput(points.cpu().numpy(), scores.cpu().numpy(), presence.sigmoid().cpu().numpy())
 
-    def accelerate(self, device: torch.device) -> None:
-        self.to(device).eval().requires_grad_(False)
-        self.head.transformer.keep_codes()
-        if int8.suits(device):
-            self.dino.quantise(tuned_too=True)
-            self.head.embed = int8.Int8Linear(self.head.embed, overwrite=True)  # type: ignore[assignment]
+    def heatmaps(self, output: tuple[Tensor, Tensor], pixels: Tensor) -> Heatmaps:
+        logits = output[0][0]
+        stride = pixels.shape[-1] / logits.shape[-1]
+        return Heatmaps((logits - logits.amax((1, 2), keepdim=True)).exp(), (stride, stride), offset=(stride - 1) / 2)
 
-    def taught(self, names: Collection[str]) -> Self:
-        """A new end starts with a token midway between those of its segment's joints."""
+    def optimise_for_inference(self, device: torch.device) -> None:
+        super().optimise_for_inference(device)
+        self.head.transformer.cache_encodings()
+        if int8.is_supported(device):
+            self.dino.quantise(include_tuned=True)
+            self.head.embed = int8.Int8Linear(cast(nn.Linear, self.head.embed), overwrite_input=True)
+
+    @property
+    def htpe_transformer(self) -> Transformer:
+        return self.head.transformer
+
+    def patch_grid(self, pixels: Tensor) -> tuple[int, int]:
+        return patch_grid(pixels)
+
+    @property
+    def training_defaults(self) -> TrainingDefaults:
+        return TrainingDefaults(paper_recipe_scope=TrainableScope.HEAD, few_labels_scope=TrainableScope.ADAPTER)
+
+    def with_keypoints(self, names: Collection[str]) -> Self:
+        """Add keypoints. Each new token starts as the mean of those of its nearest joints."""
+        old = self.skeleton
+        new = FULL_SKELETON.subset({*old, *names})
         state = self.head.state_dict()
-        tokens = dict(zip(self.keypoints, state["transformer.keypoint_tokens"], strict=True))
-        for name in set(names) - tokens.keys():
-            near, far = END_SEGMENT[name]
-            tokens[name] = (tokens[near] + tokens[far]) / 2
-        old, self.config = (
-            self.keypoints,
-            replace(self.config, keypoints=tuple(name for name in NAMES if name in tokens)),
-        )
-        if self.head.evidence:
-            to_new = torch.eye(len(self.keypoints))[:, [self.keypoints.index(name) for name in old]]
-            state["evidence.mixing"] = to_new @ state["evidence.mixing"] @ to_new.T
-        self.head = Head(self.config)
-        stacked = torch.stack([tokens[name] for name in self.keypoints])
-        self.head.load_state_dict({**state, "transformer.keypoint_tokens": stacked})
+
+        old_tokens = state["transformer.keypoint_tokens"]
+        sources = [old.indices([name] if name in old else nearest_joints(name)) for name in new]
+        state["transformer.keypoint_tokens"] = torch.stack([old_tokens[rows].mean(0) for rows in sources])
+        old_to_new = torch.eye(len(new))[:, new.indices(old)]
+        state["evidence.mixing"] = old_to_new @ state["evidence.mixing"] @ old_to_new.T
+
+        self.config = replace(self.config, keypoints=new.names)
+        self.head = StarterHead(self.config)
+        coordinates = "transformer.keypoint_rotation.coordinates"
+        if coordinates in state:  # Only the released form stores them.
+            state[coordinates] = self.head.state_dict()[coordinates]
+        self.head.load_state_dict(state)
         return self
 
-    def prepare(self, reach: Reach, device: torch.device) -> dict[nn.Parameter, float]:
-        if reach is Reach.ENDS:
+    def prepare_for_training(self, scope: TrainableScope, device: torch.device) -> dict[nn.Parameter, float]:
+        if scope is TrainableScope.ENDS:
             raise LimbwiseError("The starter's keypoints share all their weights, so its ends cannot be trained alone.")
-        self._reach, rates = reach, dict.fromkeys(self.to(device).head.parameters(), 1.0)
-        if reach is Reach.ADAPTER:
-            self.head.embed = adapter = Adapter(self.head.requires_grad_(False).embed, STATISTICS)  # type: ignore[assignment]
-            rates = {adapter.change: 1.0}
-        if reach is Reach.ALL:
+        self._scope = scope
+        self.to(device)
+        lr_scales = dict.fromkeys(self.head.parameters(), 1.0)
+        if scope is TrainableScope.ADAPTER:
+            self.head.requires_grad_(requires_grad=False)
+            adapter = Adapter(cast(nn.Linear, self.head.embed), FEATURE_STATISTICS)
+            self.head.embed = adapter
+            lr_scales = {adapter.change: 1.0}
+        if scope is TrainableScope.ALL:
             self.config = replace(self.config, tuned_backbone=True)
-            rates |= dict.fromkeys(self.dino.tuned.requires_grad_().parameters(), _BACKBONE_RATE)
+            lr_scales |= dict.fromkeys(self.dino.tuned.requires_grad_().parameters(), _BACKBONE_LR_SCALE)
         else:
-            self._stored_blocks = self._blocks()
-        if int8.suits(device):
-            self.dino.quantise(tuned_too=reach is not Reach.ALL)
-        return rates
+            self._frozen_backbone_tensors = self._backbone_tensors()
+        if int8.is_supported(device):
+            self.dino.quantise(include_tuned=scope is not TrainableScope.ALL)
+        return lr_scales
+
+    @property
+    def _adapter(self) -> Adapter | None:
+        return cast(Adapter, self.head.embed) if self._scope is TrainableScope.ADAPTER else None
 
     def encode(self, pixels: Tensor) -> Tensor:
-        early = self.dino.early(pixels)
-        if self._reach is Reach.ALL:
-            return early.half()
-        return (self.dino.features(early) * _BYTE_SCALE).round().clamp(-127, 127).to(torch.int8)
+        """Return the features as bytes or, if the last blocks are being trained, those blocks' input."""
+        early_tokens = self.dino.early_tokens(pixels)
+        if self._scope is TrainableScope.ALL:
+            return early_tokens.half()
+        return (self.dino.features(early_tokens) * _INT8_FEATURE_SCALE).round().clamp(-127, 127).to(torch.int8)
 
     def loss(self, pixels: Tensor, encoded: Tensor, targets: Targets) -> Tensor:
-        """A placed point teaches its place, and an outside one to favour none. All but unlabelled teach presence."""
-        features = self.dino.features(encoded.float()) if self._reach is Reach.ALL else encoded / _BYTE_SCALE
+        """Teach a placed keypoint its position, an outside one a flat heatmap, and each labelled one its presence."""
+        if self._scope is TrainableScope.ALL:
+            features = self.dino.features(encoded.float())
+        else:
+            features = encoded / _INT8_FEATURE_SCALE
         maps, presence = self.head(features, pixels)
-        inside = ((targets.points >= 0) & (targets.points < maps.new_tensor(pixels.shape[:1:-1]))).all(-1)
-        with torch.autocast(maps.device.type, enabled=False):
-            place = heatmaps.place_loss(maps, targets.points) * targets.weights * inside
-            if targets.outside.any():
-                place = place + heatmaps.sharpness(maps) * targets.outside
-        known, there = (targets.placed & inside | targets.unseen).float(), (~targets.absent).float()
-        doubt = functional.binary_cross_entropy_with_logits(presence, there, known, reduction="none")
-        return torch.sum(place + _PRESENCE_WEIGHT * doubt) / (_USUAL_POINTS * len(pixels))
 
-    def strain(self) -> Tensor:
-        return (
-            adapter.strain() if isinstance(adapter := self.head.get_submodule("embed"), Adapter) else super().strain()
+        height, width = pixels.shape[2:]
+        in_crop = ((targets.points >= 0) & (targets.points < maps.new_tensor([width, height]))).all(-1)
+        with torch.autocast(maps.device.type, enabled=False):
+            position_loss = heatmaps.cross_entropy(maps, targets.points) * targets.weights * in_crop
+            if targets.outside.any():
+                position_loss = position_loss + heatmaps.sharpness(maps) * targets.outside
+        is_known = (targets.placed & in_crop) | targets.unseen
+        presence_loss = functional.binary_cross_entropy_with_logits(
+            presence, (~targets.absent).float(), weight=is_known.float(), reduction="none"
         )
+        return torch.sum(position_loss + _PRESENCE_WEIGHT * presence_loss) / (_TYPICAL_LABEL_COUNT * len(pixels))
+
+    def regularisation_loss(self) -> Tensor:
+        return self._adapter.drift() if self._adapter else super().regularisation_loss()
 
     def tensors(self) -> dict[str, Tensor]:
+        """Return the head's tensors, with any adapter merged in, and the backbone's last blocks if they were trained."""
         state = dict(self.head.state_dict())
-        if isinstance(adapter := self.head.get_submodule("embed"), Adapter):
+        if adapter := self._adapter:
             state = {name: tensor for name, tensor in state.items() if not name.startswith("embed.")}
-            state |= {"embed.weight": adapter.weight.detach(), "embed.bias": adapter.linear.bias.detach()}
-        return state | (self._stored_blocks or self._blocks())
+            state["embed.weight"] = adapter.weight.detach()
+            state["embed.bias"] = adapter.linear.bias.detach()
+        return state | (self._frozen_backbone_tensors or self._backbone_tensors())
 
-    def _blocks(self) -> dict[str, Tensor]:
-        state = self.dino.tuned.state_dict(prefix="dino.") if self.config.tuned_backbone else {}
-        return {name: tensor.half() for name, tensor in state.items()}
+    def _backbone_tensors(self) -> dict[str, Tensor]:
+        if not self.config.tuned_backbone:
+            return {}
+        return {name: tensor.half() for name, tensor in self.dino.tuned.state_dict(prefix=_BACKBONE_PREFIX).items()}
 
     def load_tensors(self, tensors: dict[str, Tensor]) -> None:
-        blocks = {name.removeprefix("dino."): tensor for name, tensor in tensors.items() if name.startswith("dino.")}
-        self.head.load_state_dict({name: tensor for name, tensor in tensors.items() if not name.startswith("dino.")})
+        backbone_names = {name for name in tensors if name.startswith(_BACKBONE_PREFIX)}
+        self.head.load_state_dict({name: tensor for name, tensor in tensors.items() if name not in backbone_names})
         if self.config.tuned_backbone:
-            self.dino.tuned.load_state_dict(blocks)
+            backbone = {name.removeprefix(_BACKBONE_PREFIX): tensors[name] for name in backbone_names}
+            self.dino.tuned.load_state_dict(backbone)
+
+
+def _build(fields: dict[str, Any], dino_folder: Path) -> Starter:
+    fields.pop("presence_from_maps", None)  # The first release stored this switch, which was always on.
+    form = EncodingForm(**fields.pop("form", {}))
+    return Starter(StarterConfig(form=form, **fields), dino_folder)
+
+
+SPEC = ModelSpec(
+    name=STARTER,
+    title="HTPE starter",
+    build=_build,
+    downloads=(hub.DINO,),
+    scratch_name="new",
+    default_form={"released": False},
+)

@@ -1,0 +1,135 @@
+"""The starter's head: from DINOv2's features and the crop's pixels to a heatmap and a presence for each keypoint."""
+
+import math
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from limbwise.annotation.skeleton import COCO_SKELETON, Skeleton
+from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
+from limbwise.models.keypoints.architectures.htpe.positions import Grid
+from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
+from limbwise.models.keypoints.architectures.starter import heatmaps
+from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE
+
+_CELLS_PER_PATCH = round(PATCH_SIZE / heatmaps.STRIDE)
+"""A patch unfolds into this many heatmap cells each way."""
+_STEM_STRIDE = 4
+_CHANNEL_DROPOUT = 0.1
+_PATCH_DROPOUT = 0.05
+
+# The gains of the presence head's terms. They are part of the stored models' meaning, so they cannot change.
+_APPEARANCE_GAIN = 4
+_PEAKEDNESS_GAIN = 0.5
+_MIXING_GAIN = 8
+_MIXING_SOFTNESS = 4
+
+
+@dataclass(frozen=True)
+class StarterConfig:
+    """The fields that are stored with the weights."""
+
+    keypoints: tuple[str, ...] = COCO_SKELETON.names
+    grids: tuple[Grid, ...] = ((25, 10), (21, 12), (18, 14), (16, 16), (12, 21))
+    """The crop shapes, in patches. A person gets the one in which they are largest. All cost about the same."""
+    margin: float = 1.2
+    width: int = 192
+    depth: int = 3
+    heads: int = 6
+    cell_width: int = 32
+    form: EncodingForm = field(default_factory=EncodingForm)
+    tuned_backbone: bool = False
+    """Whether DINOv2's last four blocks were trained, and so are stored."""
+
+
+class PresenceHead(nn.Module):
+    """Corrects each keypoint's presence logit by its heatmap: how sharp the peak is, and what lies under it.
+
+    A token alone learns that some limb is short long before it learns which. This way, an absent keypoint also
+    teaches its heatmap not to fire on the other side. Last, each keypoint's logit is mixed with the others'.
+    """
+
+    def __init__(self, width: int, keypoint_count: int) -> None:
+        super().__init__()
+        self.look = nn.Sequential(nn.Linear(2 * width, width), nn.GELU(), nn.Linear(width, 1))
+        nn.init.zeros_(self.look.get_parameter("2.weight"))
+        self.mixing = nn.Parameter(torch.zeros(keypoint_count, keypoint_count))
+
+    def forward(self, logits: Tensor, maps: Tensor, keypoint_tokens: Tensor, patch_tokens: Tensor) -> Tensor:
+        """Return N x K logits."""
+        cells = maps.flatten(2)
+        log_total = cells.logsumexp(-1)
+        cell_mass = (maps - log_total[..., None, None]).clamp(min=heatmaps.MIN_LOG).exp()
+        patch_mass = functional.avg_pool2d(cell_mass, _CELLS_PER_PATCH, divisor_override=1)
+        under_peak = patch_mass.detach().flatten(2) @ patch_tokens
+        appearance = self.look(torch.cat([keypoint_tokens, under_peak], -1))[..., 0]
+        peakedness = log_total - cells.mean(-1) - math.log(cells.shape[-1])
+        logits = logits + _APPEARANCE_GAIN * appearance + _PEAKEDNESS_GAIN * peakedness
+        mixed: Tensor = logits + _MIXING_GAIN * (logits / _MIXING_SOFTNESS).tanh() @ self.mixing
+        return mixed.float()
+
+
+class StarterHead(nn.Module):
+    """An HTPE transformer, with a heatmap decoder in which a new keypoint costs only one token.
+
+    A heatmap is the dot product of a keypoint's token with each cell. The cells are the unfolded patch tokens,
+    sharpened by a small convolutional stem that sees the pixels themselves.
+    """
+
+    def __init__(self, config: StarterConfig) -> None:
+        super().__init__()
+        width, cell_width = config.width, config.cell_width
+        self.embed: nn.Module = nn.Linear(FEATURE_WIDTH, width)
+        self.transformer = Transformer(Skeleton(config.keypoints), width, config.depth, config.heads, config.form)
+        self.norm = nn.LayerNorm(width)
+        self.to_cells = nn.Linear(width, _CELLS_PER_PATCH**2 * cell_width)
+        self.stem = nn.Sequential(
+            nn.Conv2d(3, 16, kernel_size=6, stride=_STEM_STRIDE, padding=1),
+            nn.GELU(),
+            nn.Conv2d(16, cell_width, kernel_size=3, padding=1),
+        )
+        self.blend = nn.Conv2d(cell_width, cell_width, kernel_size=3, padding=1)
+        self.to_query = nn.Linear(width, cell_width)
+        self.to_presence = nn.Linear(width, 1)
+        self.evidence = PresenceHead(width, len(config.keypoints))
+
+    def forward(self, features: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """Return heatmap logits, N x K x rows x columns, and presence logits, N x K.
+
+        `features` is N x patches x `FEATURE_WIDTH`.
+        """
+        grid = patch_grid(pixels)
+        if self.training:
+            features = features * _dropout_mask(features, (len(features), 1, FEATURE_WIDTH), _CHANNEL_DROPOUT)
+        patches = self.embed(features)
+        if self.training:
+            patches = patches * _dropout_mask(patches, (*patches.shape[:2], 1), _PATCH_DROPOUT)
+        tokens = self.norm(self.transformer(patches, grid))
+        keypoint_tokens, patch_tokens = tokens.tensor_split([len(self.transformer.keypoint_tokens)], 1)
+
+        cells = self._cells(patch_tokens, pixels)
+        maps = self.to_query(keypoint_tokens) @ cells.flatten(2) * cells.shape[1] ** -0.5
+        maps = maps.unflatten(2, cells.shape[2:]).float()
+        presence = self.to_presence(keypoint_tokens)[..., 0].float()
+        return maps, self.evidence(presence, maps, keypoint_tokens, patch_tokens)
+
+    def _cells(self, patch_tokens: Tensor, pixels: Tensor) -> Tensor:
+        """Return a feature for each heatmap cell: N x `cell_width` x rows x columns."""
+        rows, columns = patch_grid(pixels)
+        height, width = rows * _CELLS_PER_PATCH, columns * _CELLS_PER_PATCH
+        cells = self.to_cells(patch_tokens).view(len(pixels), rows, columns, _CELLS_PER_PATCH, _CELLS_PER_PATCH, -1)
+        cells = cells.transpose(2, 3).reshape(len(pixels), height, width, -1).permute(0, 3, 1, 2)
+        resized = functional.interpolate(pixels, (height * _STEM_STRIDE, width * _STEM_STRIDE), mode="bilinear")
+        sharpened: Tensor = cells + self.blend(functional.gelu(cells + self.stem(resized)))
+        return sharpened
+
+
+def patch_grid(pixels: Tensor) -> Grid:
+    """Return the rows and columns of patches in N x 3 x height x width pixels."""
+    return pixels.shape[2] // PATCH_SIZE, pixels.shape[3] // PATCH_SIZE
+
+
+def _dropout_mask(like: Tensor, shape: tuple[int, ...], probability: float) -> Tensor:
+    return functional.dropout(like.new_ones(shape), probability)
