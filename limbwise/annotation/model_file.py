@@ -68,15 +68,15 @@ def read_header(folder: Path) -> Header:
             title=str(stored.get("title", "")),
         )
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise damaged_model_error(folder) from error
+        raise damaged(folder) from error
 
 
-def file_digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     """Return the start of a file's SHA-256, which tells one model from another."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LENGTH]
 
 
-def damaged_model_error(folder: Path) -> LimbwiseError:
+def damaged(folder: Path) -> LimbwiseError:
     """Return the error for a model file that cannot be used."""
     return LimbwiseError(f"{folder / FILE_NAME}: damaged, or not a model that Limbwise wrote.")

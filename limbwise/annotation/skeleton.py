@@ -39,7 +39,7 @@ class Limb(StrEnum):
     @property
     def other(self) -> "Limb":
         """The same limb on the other side."""
-        return Limb(mirror_name(self))
+        return Limb(mirrored(self))
 
     @cached_property
     def joints(self) -> tuple[str, str, str]:
@@ -193,7 +193,7 @@ class Skeleton:
     @property
     def flip_indices(self) -> list[int]:
         """For each row, the row of the same keypoint on the other side of the body."""
-        return self.indices(map(mirror_name, self.names))
+        return self.indices(map(mirrored, self.names))
 
     @cached_property
     def sigmas(self) -> tuple[float, ...]:
@@ -202,7 +202,7 @@ class Skeleton:
 
     @cached_property
     def edges(self) -> tuple[tuple[str, str], ...]:
-        """The pairs of keypoints that a bone joins. For the lines to draw on one pose, see `edges_among`."""
+        """The pairs of keypoints that a bone joins."""
         return tuple((first, second) for first, second in _EDGES if first in self and second in self)
 
     @cached_property
@@ -255,7 +255,7 @@ def nearest_joints(name: str) -> tuple[str, ...]:
     return (name,)
 
 
-def edges_among(placed: Container[str]) -> list[tuple[str, str]]:
+def bones_among(placed: Container[str]) -> list[tuple[str, str]]:
     """Return the lines to draw: the bones, and each prosthesis's points joined from the limb's end outwards."""
     edges = [(first, second) for first, second in _EDGES if first in placed and second in placed]
     for limb in Limb:
@@ -263,7 +263,7 @@ def edges_among(placed: Container[str]) -> list[tuple[str, str]]:
     return edges
 
 
-def mirror_name(name: str) -> str:
+def mirrored(name: str) -> str:
     """Return the name of the same keypoint or limb on the other side."""
     return name.replace("left", "right") if "left" in name else name.replace("right", "left")
 
@@ -278,7 +278,7 @@ def oks_sigma(name: str) -> float:
     return _COCO_SIGMAS[joint.rpartition("_")[2]]
 
 
-def oks_radius(name: str) -> float:
+def tolerance(name: str) -> float:
     """Return how far from its label a keypoint still counts as correct, in square roots of the box's area.
 
     At that distance, its object keypoint similarity is 0.75 for a person of COCO's average build.
@@ -286,12 +286,12 @@ def oks_radius(name: str) -> float:
     return 2 * oks_sigma(name) * math.sqrt(-2 * math.log(_CORRECT_OKS) * _BOX_FILL)
 
 
-def normalise_name(name: str) -> str:
+def squashed(name: str) -> str:
     """Return a name without its letter case and separators, which other tools spell in their own ways."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
 
 
-def display_name(name: str) -> str:
+def spoken(name: str) -> str:
     """Return a keypoint's or limb's name as the window shows it, such as "Left end below knee"."""
     if name in END_SEGMENT:
         level, side, joint, _ = name.split("_")
@@ -299,9 +299,9 @@ def display_name(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def short_name(name: str) -> str:
+def short(name: str) -> str:
     """Return a keypoint's name for a crowded axis, such as "L below knee"."""
-    return re.sub(r"^(L|R)(eft|ight)", r"\1", display_name(name)).replace(" end ", " ")
+    return re.sub(r"^(L|R)(eft|ight)", r"\1", spoken(name)).replace(" end ", " ")
 
 
 # The names below are being replaced by those above.
@@ -312,9 +312,3 @@ EXTRA_NAMES = FULL_SKELETON.extras
 INDEX = {name: index for index, name in enumerate(NAMES)}
 SIGMAS = BENCHMARK_SKELETON.sigmas
 BONES = BENCHMARK_SKELETON.edges
-bones_among = edges_among
-mirrored = mirror_name
-tolerance = oks_radius
-squashed = normalise_name
-short = short_name
-spoken = display_name

@@ -111,6 +111,6 @@ class Estimator:
 
 
 def box_scale(box: Box) -> float:
-    """Return the square root of a box's area, in pixels. It is the unit of `oks_radius`."""
+    """Return the square root of a box's area, in pixels. It is the unit of an OKS radius."""
     left, top, right, bottom = box
     return math.sqrt(max(right - left, 1) * max(bottom - top, 1))

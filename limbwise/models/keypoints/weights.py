@@ -15,8 +15,8 @@ from limbwise.annotation.model_file import (
     STARTER,
     STARTER_FOLDER,
     Header,
-    damaged_model_error,
-    file_digest,
+    damaged,
+    digest_of,
     read_header,
 )
 from limbwise.annotation.skeleton import COCO_SKELETON, Skeleton
@@ -84,8 +84,8 @@ def load_model(name: str, *, any_hub_name: bool = False) -> Generator[Progress, 
             "an HTPE checkpoint, or the hub name of a ViTPose."
         )
     if external := registry.find_external_format(path):
-        return KeypointModel(external.read(path), f"{title}@{file_digest(weights_file)}")
-    return (yield from _read_own_format(path, f"{title}@{file_digest(weights_file)}"))
+        return KeypointModel(external.read(path), f"{title}@{digest_of(weights_file)}")
+    return (yield from _read_own_format(path, f"{title}@{digest_of(weights_file)}"))
 
 
 def _download(repository: str) -> Generator[Progress, None, Path]:
@@ -109,5 +109,5 @@ def _read_own_format(folder: Path, identity: str) -> Generator[Progress, None, K
         network.load_tensors(tensors)
         calibration = Calibration(**header.calibration) if header.calibration else None
     except _BAD_FILE_ERRORS as error:
-        raise damaged_model_error(folder) from error
+        raise damaged(folder) from error
     return KeypointModel(network.eval(), identity, header.training, calibration)

@@ -9,7 +9,7 @@ import numpy as np
 
 from limbwise.annotation.labels import Place, PointProposal
 from limbwise.annotation.mask import Mask, box_iou
-from limbwise.annotation.skeleton import COCO_SKELETON, Limb, limb_of, mirror_name, oks_radius
+from limbwise.annotation.skeleton import COCO_SKELETON, Limb, limb_of, mirrored, tolerance
 from limbwise.arrays import Floats, Image
 from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks, box_scale
 
@@ -50,7 +50,7 @@ class PersonMasks:
 
     def radius(self, name: str) -> float:
         """Return a keypoint's OKS radius on this person, in pixels."""
-        return oks_radius(name) * box_scale(self.whole.box)
+        return tolerance(name) * box_scale(self.whole.box)
 
     def distance(self, place: Place) -> float:
         """Return how far a position is from the person, in pixels."""
@@ -88,7 +88,7 @@ def choose_peaks(
     scores = {name: _scores_given_masks(name, peaks, masks) for name, peaks in candidates.items()}
     chosen = {name: int(peak_scores.argmax()) for name, peak_scores in scores.items()}
     for left in _LEFT_JOINTS:
-        right = mirror_name(left)
+        right = mirrored(left)
         if left not in present or right not in present:
             continue
         gaps = np.linalg.norm(candidates[left].points[:, None] - candidates[right].points, axis=-1)
