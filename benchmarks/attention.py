@@ -22,7 +22,7 @@ from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.sample import open_sample
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.models.keypoints import registry
-from limbwise.models.keypoints.weights import Model
+from limbwise.models.keypoints.weights import KeypointModel
 
 
 def main() -> None:
@@ -35,7 +35,7 @@ def main() -> None:
         for variant in (None, "S-V1", "S-V2"):
             if variant:
                 (folder := Path(scratch, variant)).mkdir()
-                (folder / FILE_NAME).write_bytes(Model(run(registry.make(variant)), "").to_bytes())
+                (folder / FILE_NAME).write_bytes(KeypointModel(run(registry.build(variant)), "").to_bytes())
                 looking.choose(rival=str(folder))
             driver.rest(0.5)
             driver.settle()

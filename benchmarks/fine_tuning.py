@@ -30,7 +30,7 @@ from limbwise.app.jobs.train import train
 from limbwise.app.jobs.train_plan import Train
 from limbwise.app.jobs.training_data import read_training_set
 from limbwise.arrays import Box
-from limbwise.models.keypoints.estimator import Subject
+from limbwise.models.keypoints.estimator import BoxedPerson
 
 END = "below_left_knee_end"
 WALKER = (908, 520, 1046, 934)
@@ -69,7 +69,7 @@ def errors(model: str, examples: Sequence[Example], hips: Sequence[str], toolbox
     """Return the mean error of the hips, the end and the other points, in percent of the person's height."""
     estimator, found = run(toolbox.estimator(model)), []
     for one in examples:
-        pose = estimator.estimate([Subject(one.picture(), one.box)])[0]
+        pose = estimator.estimate([BoxedPerson(one.picture(), one.box)])[0]
         distances = np.linalg.norm(np.array([pose[name].place for name in INDEX]) - one.points, axis=1)
         found.append(np.where(one.placed, 100 * distances / (one.box[3] - one.box[1]), np.nan))
     moved = [INDEX[hip] for hip in hips]

@@ -27,7 +27,7 @@ from limbwise.annotation.skeleton import INDEX, Limb
 from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.measure import lifted
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.models.keypoints.estimator import Subject
+from limbwise.models.keypoints.estimator import BoxedPerson
 
 _SHARES, _DRAWS = np.arange(0.05, 0.96, 0.05), 5
 _JOINTS = ("hip", "knee", "ankle", "shoulder")
@@ -61,7 +61,7 @@ def starter_errors(data: Path) -> dict[str, float]:
         for one in examples_of(data / "pose" / "coco-val.zip")
         if one.placed[legs].all() and one.box[3] - one.box[1] > 1.8 * (one.box[2] - one.box[0])
     ]
-    poses = run(Toolbox().estimator("starter")).estimate([Subject(one.picture(), one.box) for one in people])
+    poses = run(Toolbox().estimator("starter")).estimate([BoxedPerson(one.picture(), one.box) for one in people])
     return {
         joint: float(
             np.median(

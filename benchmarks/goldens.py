@@ -10,8 +10,8 @@ import torch
 
 from limbwise.annotation.skeleton import COCO_NAMES
 from limbwise.arrays import Floats
-from limbwise.models.htpe.paper import VARIANTS
-from limbwise.models.htpe.positions import body_coordinate, patch_places
+from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
+from limbwise.models.keypoints.architectures.htpe.positions import body_coordinate, patch_positions
 
 TOKENPOSE = "keypoint_head.tokenpose."
 
@@ -49,10 +49,10 @@ def authors_state(variant: str, goldens: Path) -> dict[str, torch.Tensor]:
             state[row["key"]] = torch.tensor(0)
         else:
             state[row["key"]] = torch.from_numpy(_weights(row["key"], tuple(map(int, row["shape"].split("x"))))).float()
-    grid = 64 // VARIANTS[variant].patch[0], 48 // VARIANTS[variant].patch[1]
+    grid = 64 // VARIANTS[variant].patch_size[0], 48 // VARIANTS[variant].patch_size[1]
     body = torch.tensor([body_coordinate(name, released=True) for name in COCO_NAMES])
     for name, table in zip(
-        ("x", "y", "keypoint", "keypoint_y"), (*patch_places(grid, grid[0]).T, *body.T), strict=True
+        ("x", "y", "keypoint", "keypoint_y"), (*patch_positions(grid, grid[0]).T, *body.T), strict=True
     ):
         state[f"{TOKENPOSE}freqs_t_{name}"] = table.clone()
     return state

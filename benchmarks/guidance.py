@@ -16,9 +16,9 @@ from limbwise.annotation.skeleton import COCO_NAMES, INDEX
 from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.messages import Device, SamSize
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.models.keypoints import guidance
-from limbwise.models.keypoints.estimator import Estimator, Subject
-from limbwise.models.keypoints.posture import look_upright
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
+from limbwise.models.keypoints.postprocess import mask_constraints
+from limbwise.models.keypoints.postprocess.rotation_search import predict_upright
 from limbwise.models.sam.network import Sam
 from limbwise.models.training import holdout
 
@@ -31,14 +31,16 @@ def by_masks(estimator: Estimator, sam: Sam, photographs: Sequence[Sequence[Exam
     for people in photographs:
         picture = people[0].picture()
         masks = [quick_mask(sam, picture, person.box) for person in people]
-        sights = estimator.look([Subject(picture, person.box) for person in people])
+        sights = estimator.predict_candidates([BoxedPerson(picture, person.box) for person in people])
         for person, mask, sight in zip(people, masks, sights, strict=True):
             others = tuple(other for other in masks if other is not mask)
             crowded = any(box_iou(person.box, other.box) > 0.1 for other in people if other is not person)
             plain = {name: peaks.proposal() for name, peaks in sight.items()}
-            outline = guidance.Outline(mask, {}, others)
-            (apart,) = estimator.look([Subject(guidance.alone(picture, outline), person.box)])
-            guided = guidance.choose(apart, outline) if mask else plain
+            outline = mask_constraints.PersonMasks(mask, {}, others)
+            (apart,) = estimator.predict_candidates(
+                [BoxedPerson(mask_constraints.hide_neighbours(picture, outline), person.box)]
+            )
+            guided = mask_constraints.choose_peaks(apart, outline) if mask else plain
             for group in ("All", "Overlapping another")[: 1 + crowded]:
                 for switch, points in (("off", plain), ("on", guided)):
                     right[group, switch] += hits(person, points)
@@ -82,9 +84,9 @@ def by_turning(estimator: Estimator, people: Sequence[Example], athletes: Sequen
     }
     rows = []
     for title, group in groups.items():
-        subjects, row = [Subject(person.picture(), person.box) for person in group], [title, str(len(group))]
+        subjects, row = [BoxedPerson(person.picture(), person.box) for person in group], [title, str(len(group))]
         for search in (False, True):
-            sights = look_upright(estimator, subjects, [search] * len(group))
+            sights = predict_upright(estimator, subjects, [search] * len(group))
             poses = ({name: peaks.proposal() for name, peaks in sight.items()} for sight in sights)
             row.append(percent(hit for person, pose in zip(group, poses, strict=True) for hit in hits(person, pose)))
         rows.append(row)

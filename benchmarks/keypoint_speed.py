@@ -30,9 +30,9 @@ from limbwise.app.jobs.messages import Device
 from limbwise.app.jobs.predict import predict
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.models import int8
-from limbwise.models.crop import normalised
+from limbwise.models.crop import normalise_pixels
 from limbwise.models.devices import Batcher, choose_device
-from limbwise.models.htpe.checkpoint import read_checkpoint
+from limbwise.models.keypoints.architectures.htpe.checkpoint import read_checkpoint
 from limbwise.models.keypoints.network import PoseNetwork
 from limbwise.models.keypoints.weights import load_model
 
@@ -67,19 +67,22 @@ def peaks(device: torch.device) -> tuple[float, float | None]:
     """Return the operations a second of one large matrix product, in floats and in integers."""
     rows, linear = torch.randn(2048, 2048, device=device), torch.nn.Linear(2048, 2048).to(device).requires_grad_(False)
     whole = rows.to(torch.int8)
-    works = [lambda: linear(rows), *[lambda: torch._int_mm(whole, whole.T)] * (int8.suits(device) and int8.has_vnni())]
+    works = [
+        lambda: linear(rows),
+        *[lambda: torch._int_mm(whole, whole.T)] * (int8.is_supported(device) and int8.has_vnni()),
+    ]
     floats, *integers = (2 * 2048**3 / taken for taken in seconds(works, device))
     return floats, next(iter(integers), None)
 
 
 def compared(name: str, plain: PoseNetwork, data: Path, device: torch.device, peak: float) -> list[str]:
     quick, batcher = copy.deepcopy(plain), Batcher(device)
-    quick.accelerate(device)
+    quick.optimise_for_inference(device)
     plain.to(device)
     people = examples_of(data / "pose" / "coco-val.zip")
     crops = [(plain.crop(person.box), person) for person in people]
     cut = [crop.cut(person.picture()) for crop, person in crops if crop.size == crops[0][0].size][: 2 * batcher.size]
-    single = [normalised(one[None], device).contiguous() for one in cut]
+    single = [normalise_pixels(one[None], device).contiguous() for one in cut]
 
     def eagerly() -> list[Any]:
         with plainly():
@@ -87,7 +90,7 @@ def compared(name: str, plain: PoseNetwork, data: Path, device: torch.device, pe
 
     def quickly(size: int) -> list[Any]:
         batcher.size = size
-        return batcher.map(lambda batch: list(_maps(quick(normalised(np.stack(batch), device)))), cut)
+        return batcher.map(lambda batch: list(_maps(quick(normalise_pixels(np.stack(batch), device)))), cut)
 
     with plainly(), FlopCounterMode(display=False) as counter:
         plain(single[0])
@@ -123,7 +126,7 @@ def main(data: Path, device: Device = Device.AUTO, ap: bool = True) -> None:
     if where.type != "cpu":
         typer.echo(f"S-V1 at batch 1 runs at {float(rows[0][2]) / PAPERS_FPS:.2f} times the paper's {PAPERS_FPS} fps.")
     if ap:
-        with plainly(), patch.object(int8, "suits", lambda _: False):
+        with plainly(), patch.object(int8, "is_supported", lambda _: False):
             exact = starter_ap(data, Device.CPU)
         show("The starter's AP", ["Plain", "Ours"], [[f"{exact:.1f}", f"{starter_ap(data, device):.1f}"]])
 

@@ -22,9 +22,9 @@ from limbwise.app.jobs.proposer import fitted
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.arrays import Floats
 from limbwise.models.crop import Crop
-from limbwise.models.keypoints.device_points import device_points
-from limbwise.models.keypoints.estimator import Estimator, Sight, Subject, span
-from limbwise.models.keypoints.guidance import Outline
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, box_scale
+from limbwise.models.keypoints.postprocess.device_points import place_device_points
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.sam.network import Sam
 from limbwise.models.synthetic.edits import Edited, edit
 
@@ -36,16 +36,18 @@ def shortened(examples: Sequence[Example], seed: int = 7) -> list[Edited]:
     return [one for one in edited if one.sites]
 
 
-def look(estimator: Estimator, examples: Sequence[Example]) -> list[Sight]:
-    return estimator.look([Subject(example.picture(), example.box) for example in examples])
+def look(estimator: Estimator, examples: Sequence[Example]) -> list[KeypointCandidates]:
+    return estimator.predict_candidates([BoxedPerson(example.picture(), example.box) for example in examples])
 
 
-def confidences(sights: Sequence[Sight]) -> Floats:
+def confidences(sights: Sequence[KeypointCandidates]) -> Floats:
     return np.array([[sight[name].scores[0] * sight[name].presence for name in NAMES] for sight in sights])
 
 
-def not_told(estimator: Estimator, examples: Sequence[Example], edited: Sequence[Edited], sights: list[Sight]) -> None:
-    def row(title: str, people: Sequence[Example], seen: Sequence[Sight]) -> list[str]:
+def not_told(
+    estimator: Estimator, examples: Sequence[Example], edited: Sequence[Edited], sights: list[KeypointCandidates]
+) -> None:
+    def row(title: str, people: Sequence[Example], seen: Sequence[KeypointCandidates]) -> list[str]:
         labelled, sure = np.array([one.placed & ~one.absent for one in people]), confidences(seen)
         ends = f"{licc(labelled, sure, ends_only=True):.1f}" if labelled[:, len(COCO_NAMES) :].any() else ""
         false = [
@@ -70,13 +72,13 @@ def not_told(estimator: Estimator, examples: Sequence[Example], edited: Sequence
     show("Synthetic, not told the anatomy", ["People", "Count", "LiCC", "LiCC, ends", "With a false end, %"], rows)
 
 
-def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[Sight]) -> None:
+def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[KeypointCandidates]) -> None:
     """The body's mask is SAM's. A prosthesis's is the one that it was drawn with."""
     errors: dict[tuple[str, str], list[float]] = defaultdict(list)
     on_device, strays = [], defaultdict(list)
     for one, sight in zip(edited, sights, strict=True):
         example = one.example
-        outline = Outline(quick_mask(sam, example.picture(), example.box), one.devices)
+        outline = PersonMasks(quick_mask(sam, example.picture(), example.box), one.devices)
         if not outline.body:
             continue
         anatomy = Anatomy.of((site.limb, (Level.ABOVE, Level.BELOW)[site.segment]) for site in one.sites)
@@ -90,7 +92,7 @@ def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[Sight]) -> None:
                 )
             if not worn:
                 continue
-            by_axis = device_points(limb, {}, learned, outline, anatomy)
+            by_axis = place_device_points(limb, {}, learned, outline, anatomy)
             for joint, name in limb.device_joints.items():
                 if example.placed[INDEX[joint]] and example.absent[INDEX[joint]]:
                     errors["Device joints", "model"].append(error(example, joint, learned[name]))
@@ -109,7 +111,7 @@ def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[Sight]) -> None:
 
 
 def error(example: Example, name: str, point: PointProposal) -> float:
-    return math.dist(point.place, example.points[INDEX[name]]) / (tolerance(name) * span(example.box))
+    return math.dist(point.place, example.points[INDEX[name]]) / (tolerance(name) * box_scale(example.box))
 
 
 def save_sheet(edited: Sequence[Edited], out: Path) -> None:

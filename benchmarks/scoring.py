@@ -15,7 +15,7 @@ from limbwise.annotation.labels import PointProposal
 from limbwise.annotation.mask import Mask
 from limbwise.annotation.skeleton import INDEX, NAMES, Limb, tolerance
 from limbwise.arrays import Box, Image
-from limbwise.models.keypoints.estimator import span
+from limbwise.models.keypoints.estimator import box_scale
 from limbwise.models.sam.network import BOTTOM_RIGHT, TOP_LEFT, Sam
 from limbwise.models.sam.region import Region
 
@@ -31,7 +31,7 @@ def examples_of(path: Path) -> list[Example]:
 def hits(example: Example, points: Mapping[str, PointProposal], names: Collection[str] = NAMES) -> list[bool]:
     """Say, for each of these points that is labelled, whether it was found within its tolerance."""
     return [
-        math.dist(points[name].place, example.points[INDEX[name]]) <= tolerance(name) * span(example.box)
+        math.dist(points[name].place, example.points[INDEX[name]]) <= tolerance(name) * box_scale(example.box)
         for name in names
         if example.placed[INDEX[name]] and not example.absent[INDEX[name]]
     ]

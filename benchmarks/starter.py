@@ -14,15 +14,15 @@ from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.messages import Device
 from limbwise.app.jobs.predict import predict
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.models.training.holdout import Trials, try_on
+from limbwise.models.training.holdout import CalibrationSamples, collect_calibration_samples
 
 _EDGES = np.array([0, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95, 1])
 
 
-def reliability(trials: Trials) -> list[tuple[int, float, float]]:
+def reliability(trials: CalibrationSamples) -> list[tuple[int, float, float]]:
     """Return, for each band of scores: its points, their mean score, and the share of them that were right."""
     bands = [np.digitize(trials.scores, _EDGES[1:-1]) == band for band in range(len(_EDGES) - 1)]
-    return [(int(b.sum()), float(trials.scores[b].mean()), float(trials.right[b].mean())) for b in bands if b.any()]
+    return [(int(b.sum()), float(trials.scores[b].mean()), float(trials.correct[b].mean())) for b in bands if b.any()]
 
 
 def draw(bands: list[tuple[int, float, float]], out: Path) -> None:
@@ -50,7 +50,7 @@ def main(data: Path, model: str = "starter", plot: Path | None = None, device: D
         rows.append([title, str(len(results)), *(f"{x:.1f}" for x in keypoint_ap(truth_of(path), results).values())])
     show(model, ["Set", "People", "AP", "AP50", "AP75", "AR"], rows)
 
-    bands = reliability(run(try_on(run(toolbox.estimator(model)), examples_of(crops))))
+    bands = reliability(run(collect_calibration_samples(run(toolbox.estimator(model)), examples_of(crops))))
     gap = sum(count * abs(score - right) for count, score, right in bands) / sum(count for count, *_ in bands)
     rows = [[str(count), f"{score:.3f}", f"{right:.3f}"] for count, score, right in bands]
     show(f"Reliability: the mean gap is {gap:.3f}", ["Points", "Mean score", "Within tolerance"], rows)

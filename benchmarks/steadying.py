@@ -24,7 +24,7 @@ from limbwise.app.jobs.messages import Device
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.arrays import Floats
 from limbwise.models.crop import Crop
-from limbwise.models.keypoints.estimator import Estimator, Subject
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 
 RATE = 30
 _FRAMES, _PEOPLE = 24, 24
@@ -50,7 +50,9 @@ def filmed(example: Example, estimator: Estimator, random: np.random.Generator) 
         camera = Crop(tuple(corners.mean(0) + 0.15 * size * sway[:2]), 300 / size, (520, 520), 8 * sway[2])
         noisy = (camera.cut(picture) + random.normal(0, 4, (520, 520, 1))).clip(0, 255).astype(np.uint8)
         middle, half = camera.to_crop(corners.mean(0)), np.ptp(corners, axis=0) * camera.zoom / 2
-        subjects.append(Subject(noisy, tuple(np.concatenate([middle - half, middle + half]) + random.normal(0, 4, 4))))
+        subjects.append(
+            BoxedPerson(noisy, tuple(np.concatenate([middle - half, middle + half]) + random.normal(0, 4, 4)))
+        )
         truth.append(camera.to_crop(example.points[rows]))
     present = [name for name in NAMES if not example.absent[INDEX[name]]]
     return Clip(

@@ -20,9 +20,9 @@ from limbwise.app.cli.terminal import run
 from limbwise.app.jobs import inspecting, model_library
 from limbwise.arrays import Box, Floats, Image
 from limbwise.errors import LimbwiseError
-from limbwise.models.crop import Crop, denormalised
+from limbwise.models.crop import Crop, denormalise_pixels
 from limbwise.models.devices import choose_device
-from limbwise.models.keypoints.estimator import Estimator, Subject, span
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, box_scale
 from limbwise.models.keypoints.weights import load_model
 
 __all__ = ["Attention", "LimbwiseError", "Model", "Positions", "figure", "save"]
@@ -35,7 +35,7 @@ class Model:
         model, where = run(load_model(model_library.resolved(fspath(name)))), choose_device(device)
         if exact:
             model.network.to(where)
-        self._estimator = Estimator(model, where, is_plain=exact)
+        self._estimator = Estimator(model, where, optimise=not exact)
 
     def attention(self, picture: Image | str | PathLike[str], box: Box | None = None, degrees: float = 0) -> Attention:
         """`picture` is a file, or height x width x 3 RGB bytes. Without a box, the person fills it."""
@@ -48,7 +48,7 @@ class Model:
         left, top, right, bottom = box = (0, 0, picture.shape[1], picture.shape[0]) if box is None else box
         if not (np.isfinite([*box, degrees]).all() and left < right and top < bottom):
             raise LimbwiseError(f"The box {box} is empty. Give its left, top, right and bottom.")
-        return inspecting.attention_on(self._estimator, Subject(np.ascontiguousarray(picture), box, degrees))
+        return inspecting.attention_on(self._estimator, BoxedPerson(np.ascontiguousarray(picture), box, degrees))
 
     def attention_of_input(self, pixels: Floats) -> Attention:
         """`pixels` is the network's own input: 3 x height x width, cropped and normalised."""
@@ -58,9 +58,9 @@ class Model:
             raise LimbwiseError(f"This model takes no input of shape {tuple(batch.shape[1:])}.")
         crop = Crop(((width - 1) / 2, (height - 1) / 2), 1, (width, height))
         seen = inspecting.attention_in(
-            self._estimator, batch.to(self._estimator.device), crop, span((0, 0, width, height))
+            self._estimator, batch.to(self._estimator.device), crop, box_scale((0, 0, width, height))
         )
-        return replace(seen, crop=denormalised(batch[0]))
+        return replace(seen, crop=denormalise_pixels(batch[0]))
 
     def positions(self) -> Positions:
         return inspecting.positions_of(self._estimator)

@@ -10,25 +10,36 @@ import typer
 from limbwise.annotation.formats.coco_dataset import read_dataset
 from limbwise.annotation.model_file import STARTER
 from limbwise.app.cli.terminal import run
-from limbwise.models.crop import normalised
-from limbwise.models.htpe.adapter import whitening_of
-from limbwise.models.htpe.starter import FEATURES, STATISTICS, Starter
+from limbwise.models.crop import normalise_pixels
+from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH
+from limbwise.models.keypoints.architectures.starter.network import FEATURE_STATISTICS, Starter
 from limbwise.models.keypoints.weights import load_model
 from limbwise.models.training import holdout
-from limbwise.models.training.views import Views
+from limbwise.models.training.augmentation import Augmentation
+
+_DAMPING = 0.01
+
+
+def whitening_of(moments: torch.Tensor) -> torch.Tensor:
+    """Return the matrix that whitens features whose mean outer product is `moments`."""
+    values, vectors = torch.linalg.eigh(moments.double())
+    whitening: torch.Tensor = vectors * (values.clamp(min=0) + _DAMPING * values.mean()).rsqrt() @ vectors.T
+    return whitening
 
 
 @torch.no_grad()
 def main(dataset: Path, views: int = 1024) -> None:
     network = run(load_model(STARTER)).network
     assert isinstance(network, Starter)
-    source = Views([holdout.split([entry.example for entry in read_dataset(dataset)])[0]], network.crop, 0)
-    total, count = torch.zeros(FEATURES, FEATURES), 0
+    source = Augmentation([holdout.split([entry.example for entry in read_dataset(dataset)])[0]], network.crop, 0)
+    total, count = torch.zeros(FEATURE_WIDTH, FEATURE_WIDTH), 0
     for number in range(views):
-        pixels = normalised(source[number].pixels()[np.newaxis], torch.device("cpu"))
-        features = network.dino.features(network.dino.early(pixels))[0]
+        pixels = normalise_pixels(source[number].pixels()[np.newaxis], torch.device("cpu"))
+        features = network.dino.features(network.dino.early_tokens(pixels))[0]
         total, count = total + features.T @ features, count + len(features)
-    STATISTICS.write_bytes(safetensors.torch.save({"whitening": whitening_of(total / count).half().contiguous()}))
+    FEATURE_STATISTICS.write_bytes(
+        safetensors.torch.save({"whitening": whitening_of(total / count).half().contiguous()})
+    )
 
 
 if __name__ == "__main__":

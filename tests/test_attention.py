@@ -24,10 +24,10 @@ from limbwise.annotation.skeleton import NAMES, Limb
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs.attend import in_project
 from limbwise.app.jobs.inspecting import attention_on
-from limbwise.models.htpe.paper import VARIANTS
 from limbwise.models.keypoints import registry
-from limbwise.models.keypoints.estimator import Subject
-from limbwise.models.keypoints.weights import Model
+from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
+from limbwise.models.keypoints.estimator import BoxedPerson
+from limbwise.models.keypoints.weights import KeypointModel
 from tests.support import DATA, WALKER, block, command, finish, propose, read_frames, shared
 
 BOX = ["--box", ",".join(map(str, WALKER)), "--at", 107]
@@ -45,9 +45,9 @@ def starter():
 
 def untrained(folder, architecture, options=None):
     torch.manual_seed(0)
-    network = finish(registry.make(architecture, options or {}))
+    network = finish(registry.build(architecture, options or {}))
     folder.mkdir()
-    (folder / "model.safetensors").write_bytes(Model(network, "").to_bytes())
+    (folder / "model.safetensors").write_bytes(KeypointModel(network, "").to_bytes())
     return folder
 
 
@@ -66,7 +66,7 @@ def test_the_public_api_matches_the_goldens(variant, tmp_path):
 
 @pytest.mark.models
 def test_reading_attention_changes_no_output_and_leaves_nothing_behind(picture, toolbox):
-    estimator, subject = finish(toolbox.estimator("starter")), Subject(picture, WALKER, 20)
+    estimator, subject = finish(toolbox.estimator("starter")), BoxedPerson(picture, WALKER, 20)
     before = estimator.estimate([subject])[0]
     seen = attention_on(estimator, subject)
     assert estimator.estimate([subject])[0] == before

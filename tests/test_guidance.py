@@ -13,8 +13,8 @@ from limbwise.annotation.skeleton import COCO_NAMES, END_NAMES, Limb
 from limbwise.annotation.suggestion import suggested_anatomy
 from limbwise.app.jobs.proposer import fitted
 from limbwise.models.keypoints.estimator import Peaks
-from limbwise.models.keypoints.guidance import Outline, alone, unless_astray
-from limbwise.models.keypoints.limb_ends import guess_ends
+from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, hide_neighbours, revert_drift
 from tests.support import block
 
 BELOW, ABOVE = (Anatomy.of([(Limb.LEFT_LEG, level)]) for level in (Level.BELOW, Level.ABOVE))
@@ -54,28 +54,28 @@ def sight_of(points, **peaks):
 def test_a_wrist_on_a_neighbour_gives_way_to_a_weaker_one_on_the_person():
     points, body = stick_figure((140, 315))
     sight = sight_of(points, left_wrist=[(200, 100, 0.7), (140, 150, 0.2)])
-    assert fitted(sight, Outline(body, {}, (block(180, 0, 220, 300),)), Anatomy())["left_wrist"].place == (140, 150)
+    assert fitted(sight, PersonMasks(body, {}, (block(180, 0, 220, 300),)), Anatomy())["left_wrist"].place == (140, 150)
 
 
 @pytest.mark.parametrize(("second", "anatomy", "x"), [(0.3, Anatomy(), 60), (0.05, Anatomy(), 140), (0.3, BELOW, 140)])
 def test_two_ankles_on_one_peak_part_if_there_is_a_good_second_and_the_person_has_both(second, anatomy, x):
     points, body = stick_figure((140, 315))
     sight = sight_of(points, right_ankle=[(140, 310, 0.5), (60, 310, second)])
-    assert fitted(sight, Outline(body, {}), anatomy)["right_ankle"].place == (x, 310)
+    assert fitted(sight, PersonMasks(body, {}), anatomy)["right_ankle"].place == (x, 310)
 
 
 def test_a_neighbour_is_painted_out_but_never_the_person():
     picture, outline = (
         np.zeros((100, 400, 3), np.uint8),
-        Outline(block(0, 0, 50, 90), {}, (block(40, 0, 80, 90), block(300, 0, 340, 90))),
+        PersonMasks(block(0, 0, 50, 90), {}, (block(40, 0, 80, 90), block(300, 0, 340, 90))),
     )
-    assert Mask.of(alone(picture, outline).any(2)) == block(50, 0, 80, 90)
+    assert Mask.of(hide_neighbours(picture, outline).any(2)) == block(50, 0, 80, 90)
     assert not picture.any()
 
 
 def test_a_hidden_joint_may_lie_off_the_mask_but_an_end_may_not():
     points, body = stick_figure((140, 262))
-    pose = fitted(sight_of(points, below_left_knee_end=[(140, 310, 0.8)]), Outline(body), BELOW)
+    pose = fitted(sight_of(points, below_left_knee_end=[(140, 310, 0.8)]), PersonMasks(body), BELOW)
     assert pose["left_ankle"].place == (140, 310)
     assert math.dist(pose["below_left_knee_end"].place, (140, 269)) < 3
     assert pose["below_left_knee_end"].score < 0.4
@@ -84,7 +84,7 @@ def test_a_hidden_joint_may_lie_off_the_mask_but_an_end_may_not():
 def test_smoothing_may_not_put_an_ankle_between_the_legs():
     rough, body = stick_figure((140, 315))
     moved = {"left_ankle": (100, 310), "left_knee": (142, 231)}
-    kept = unless_astray(rough | {n: PointProposal(at, 1, 1, "") for n, at in moved.items()}, rough, Outline(body))
+    kept = revert_drift(rough | {n: PointProposal(at, 1, 1, "") for n, at in moved.items()}, rough, PersonMasks(body))
     assert [kept[name].place for name in moved] == [(140, 310), (142, 231)]
 
 
@@ -97,7 +97,7 @@ def bent_device():
 @pytest.mark.parametrize("anatomy", [BELOW, ABOVE, Anatomy()])
 def test_with_both_legs_put_on_the_intact_one_device_points_follow_the_masks_axis(anatomy):
     (points, body), device = stick_figure((140, 262)), bent_device()
-    pose = fitted(sight_of(points, left_ankle=[(60, 310, 0.9)]), Outline(body, {Limb.LEFT_LEG: device}), anatomy)
+    pose = fitted(sight_of(points, left_ankle=[(60, 310, 0.9)]), PersonMasks(body, {Limb.LEFT_LEG: device}), anatomy)
     assert all(device.contains(*pose[name].place) for name in (*Limb.LEFT_LEG.device_points, *Limb.LEFT_LEG.ends))
     assert math.dist(pose["left_leg_device_tip"].place, (191, 321)) < 4
     assert math.dist(pose["left_device_ankle"].place, (170, 315)) < 10
@@ -108,11 +108,11 @@ def test_with_both_legs_put_on_the_intact_one_device_points_follow_the_masks_axi
 def test_an_ankle_seen_on_the_device_is_the_devices_and_the_other_leg_stays_off_it():
     (points, body), device = stick_figure((140, 262)), bent_device()
     sight = sight_of(points, left_ankle=[(60, 310, 0.5), (161, 300, 0.4)], right_ankle=[(161, 300, 0.9)])
-    pose = fitted(sight, Outline(body, {Limb.LEFT_LEG: device}), BELOW)
+    pose = fitted(sight, PersonMasks(body, {Limb.LEFT_LEG: device}), BELOW)
     assert (pose["left_device_ankle"].place, pose["left_device_ankle"].model) == ((161, 300), "made-up")
     assert not device.contains(*pose["right_ankle"].place)
     sight |= sight_of({}, right_ankle=[(161, 300, 0.9), (60, 310, 0.2)])
-    assert fitted(sight, Outline(body, {Limb.LEFT_LEG: device}), BELOW)["right_ankle"].place == (60, 310)
+    assert fitted(sight, PersonMasks(body, {Limb.LEFT_LEG: device}), BELOW)["right_ankle"].place == (60, 310)
 
 
 @pytest.mark.parametrize(("short", "whole", "suggested"), [(8, 2, BELOW), (4, 6, None), (3, 0, None), (0, 9, None)])

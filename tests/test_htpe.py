@@ -9,20 +9,20 @@ import torch
 
 from limbwise.annotation.examples import Example
 from limbwise.annotation.model_file import FILE_NAME, STARTER_FOLDER, read_header
-from limbwise.annotation.skeleton import COCO_NAMES, INDEX, NAMES, mirrored
+from limbwise.annotation.skeleton import BENCHMARK_SKELETON, COCO_NAMES, COCO_SKELETON, INDEX, NAMES, mirrored
 from limbwise.models import hub, int8
-from limbwise.models.crop import Crop, normalised
-from limbwise.models.htpe.dino import Dino
-from limbwise.models.htpe.forms import ABLATIONS, Form
-from limbwise.models.htpe.heatmaps import decode, place_loss
-from limbwise.models.htpe.positions import body_coordinate, patch_places, sine_code
-from limbwise.models.htpe.transformer import Transformer
+from limbwise.models.crop import Crop, normalise_pixels
 from limbwise.models.keypoints import registry
-from limbwise.models.keypoints.calibration import Calibration
-from limbwise.models.keypoints.network import Reach, Targets
+from limbwise.models.keypoints.architectures.htpe.forms import ABLATIONS, EncodingForm
+from limbwise.models.keypoints.architectures.htpe.positions import body_coordinate, patch_positions, sine_encoding
+from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
+from limbwise.models.keypoints.architectures.starter.dino import Dino
+from limbwise.models.keypoints.architectures.starter.heatmaps import cross_entropy, decode
+from limbwise.models.keypoints.network import Targets, TrainableScope
+from limbwise.models.keypoints.postprocess.calibration import Calibration
 from limbwise.models.pretrained import load_pretrained
 from limbwise.models.training import holdout
-from limbwise.models.training.views import View
+from limbwise.models.training.augmentation import Sample
 from tests.support import WALKER, finish, read_frames
 
 CPU = torch.device("cpu")
@@ -37,7 +37,7 @@ def test_body_coordinates_are_mirrored():
 def test_a_layer_is_the_published_equations():
     """Attention is written out here with real numbers, one head at a time."""
     torch.manual_seed(0)
-    model = Transformer(COCO_NAMES, width=16, depth=2, heads=2, form=Form())
+    model = Transformer(COCO_SKELETON, width=16, depth=2, heads=2, form=EncodingForm())
     for parameter in model.parameters():
         parameter.data.uniform_(-1, 1)
     patches = torch.randn(6, 16)
@@ -49,7 +49,7 @@ def test_a_layer_is_the_published_equations():
         angles = torch.cat([joints, torch.stack([n % 2 * f[0] + n // 2 * f[1] for n in range(6)])])
         size = torch.cat([torch.ones(17), model.rotary_weight[m].expand(6)])[:, None]
         tokens = torch.cat(
-            [tokens[:17], tokens[17:] + model.absolute_weight[m] * sine_code(patch_places((3, 2)), (3, 2), 16)]
+            [tokens[:17], tokens[17:] + model.absolute_weight[m] * sine_encoding(patch_positions((3, 2)), (3, 2), 16)]
         )
         q, key, v = layer.to_qkv(layer.attention_norm(tokens)).chunk(3, -1)
         cos, sin = size * angles.cos(), size * angles.sin()
@@ -66,7 +66,7 @@ def test_a_layer_is_the_published_equations():
 def test_the_heatmap_that_the_loss_asks_for_decodes_to_the_point():
     point = torch.tensor([[[101.3, 40.7]]])
     flat = torch.zeros(1, 1, 72, 56, requires_grad=True)
-    place_loss(flat, point).backward()
+    cross_entropy(flat, point).backward()
     wanted = (1 / (72 * 56) - flat.grad).clamp(min=1e-12)
     place, score = decode(wanted.log(), torch.tensor([[30.0]]), peaks=1)
     assert torch.allclose(place, point, atol=0.1)
@@ -78,8 +78,8 @@ def test_a_turned_mirrored_view_keeps_pixels_and_targets_together(zoom):
     picture = cv2.circle(np.zeros((300, 400, 3), np.uint8), (170, 120), 9, (255, 255, 255), cv2.FILLED)
     placed = np.arange(25) == INDEX["below_left_knee_end"]
     example = Example(lambda: picture, (0, 0, 1, 1), np.tile([170.0, 120.0], (25, 1)), placed, np.arange(25) == 15)
-    view = View(example, Crop((180, 130), zoom, (196, 252), degrees=30, flip=True))
-    targets, moments = view.targets(NAMES), cv2.moments(view.crop.cut(picture)[..., 0])
+    view = Sample(example, Crop((180, 130), zoom, (196, 252), degrees=30, flip=True))
+    targets, moments = view.targets(BENCHMARK_SKELETON), cv2.moments(view.crop.cut(picture)[..., 0])
     assert np.flatnonzero(targets[:, 2]).tolist() == [INDEX["below_right_knee_end"]]
     assert np.flatnonzero(targets[:, 3]).tolist() == [INDEX["right_ankle"]]
     assert targets[24, :2] == pytest.approx([moments[m] / moments["m00"] for m in ("m10", "m01")], abs=0.1)
@@ -90,7 +90,7 @@ def test_a_turned_mirrored_view_keeps_pixels_and_targets_together(zoom):
 def test_every_switch_changes_the_output_and_leaves_a_model_that_learns(released):
     def build(**changes):
         torch.manual_seed(0)
-        return Transformer(NAMES, 16, 2, 2, replace(Form(released), **changes))
+        return Transformer(BENCHMARK_SKELETON, 16, 2, 2, replace(EncodingForm(released), **changes))
 
     patches, outputs = torch.randn(2, 6, 16), {}
     for name, changes in {"full": {}, **ABLATIONS}.items():
@@ -106,35 +106,35 @@ def test_every_switch_changes_the_output_and_leaves_a_model_that_learns(released
     assert torch.pdist(torch.stack(list(outputs.values())).flatten(1)).min() > 1e-4
 
     plain = build(**ABLATIONS["no-rotation"])
-    assert all((code.turn == 1).all() for code in plain.codes((3, 2)))
+    assert all((code.rotation == 1).all() for code in plain.encodings((3, 2)))
     assert not {"absolute_weight", "rotary_weight"} & dict(plain.named_parameters()).keys()
-    assert (build(**ABLATIONS["sakpe-only"]).codes((3, 2))[1].turn[25:] == 1).all()
-    assert (build(**ABLATIONS["lhppe-only"]).codes((3, 2))[1].turn[:25] == 1).all()
+    assert (build(**ABLATIONS["sakpe-only"]).encodings((3, 2))[1].rotation[25:] == 1).all()
+    assert (build(**ABLATIONS["lhppe-only"]).encodings((3, 2))[1].rotation[:25] == 1).all()
 
 
 @pytest.mark.models
 @torch.no_grad()
 def test_our_dino_gives_the_features_of_transformers_own_and_nearly_those_in_integers(sample):
     folder = finish(hub.fetch(hub.DINO))
-    pixels = normalised(Crop.around(WALKER, (140, 350), 1.2).cut(read_frames(sample, [107])[0])[None], CPU)
+    pixels = normalise_pixels(Crop.around(WALKER, (140, 350), 1.2).cut(read_frames(sample, [107])[0])[None], CPU)
     stock = load_pretrained("Dinov2Model", folder)
     tokens, theirs = stock.embeddings(pixels), []
     for layer in stock.encoder.layer:
         tokens = layer(tokens)
         theirs.append(torch.layer_norm(tokens[:, 1:], (384,)))
     wanted, ours = torch.cat(theirs[7::2], -1), Dino(folder)
-    assert torch.allclose(ours.features(ours.early(pixels)), wanted, atol=2e-3)
-    if int8.suits(CPU):
-        ours.quantise(tuned_too=True)
-        assert torch.cosine_similarity(ours.features(ours.early(pixels)), wanted, -1).mean() > 0.97
+    assert torch.allclose(ours.features(ours.early_tokens(pixels)), wanted, atol=2e-3)
+    if int8.is_supported(CPU):
+        ours.quantise(include_tuned=True)
+        assert torch.cosine_similarity(ours.features(ours.early_tokens(pixels)), wanted, -1).mean() > 0.97
 
 
 @pytest.mark.models
 @pytest.mark.parametrize("architecture", ["starter", "T", "RLE"])
 def test_each_of_the_five_states_teaches_what_it_means(architecture):
     torch.manual_seed(0)
-    network = finish(registry.make(architecture))
-    network.prepare(Reach.HEAD, CPU)
+    network = finish(registry.build(architecture))
+    network.prepare_for_training(TrainableScope.HEAD, CPU)
     pixels = torch.randn(1, 3, *((28, 28) if architecture == "starter" else (256, 192)))
     encoded, (placed, ankle) = network.eval().encode(pixels), torch.eye(17, dtype=bool)[[0, 15], None]
     points, nothing = torch.full((1, 17, 2), 9.0), torch.zeros_like(placed)

@@ -6,7 +6,7 @@ from limbwise.annotation.labels import Click, Prompt
 from limbwise.annotation.mask import Mask, box_iou
 from limbwise.app.jobs.messages import SamSize
 from limbwise.models import hub
-from limbwise.models.crop import normalised
+from limbwise.models.crop import normalise_pixels
 from limbwise.models.sam.network import BOTTOM_RIGHT, TOP_LEFT
 from limbwise.models.sam.region import Region
 from limbwise.models.sam.segmenter import Segmenter
@@ -65,7 +65,7 @@ def test_our_loop_gives_the_logits_of_transformers_own(segmenter, sample):
     session.obj_with_new_inputs = [1]
     for now, crop in enumerate(crops):
         with torch.inference_mode():
-            theirs = stock(session, frame=normalised(crop[None], torch.device("cpu"))[0]).pred_masks[0, 0]
+            theirs = stock(session, frame=normalise_pixels(crop[None], torch.device("cpu"))[0]).pred_masks[0, 0]
         if now:
             embedding = sam.embed(crop)
             ours = sam.follow(embedding, anchors, recent, 6, now)[0]

@@ -19,9 +19,9 @@ from limbwise.annotation.skeleton import COCO_NAMES, NAMES
 from limbwise.app.jobs import model_library
 from limbwise.errors import LimbwiseError
 from limbwise.models.devices import Batcher
-from limbwise.models.htpe.paper import VARIANTS
-from limbwise.models.keypoints import dark
-from limbwise.models.keypoints.estimator import Estimator, Subject
+from limbwise.models.keypoints.architectures import dark
+from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.weights import load_model
 from tests.support import WALKER, command, finish, read_frames, shared
 
@@ -169,9 +169,9 @@ def test_a_vitpose_sees_and_answers_as_it_does_in_transformers(sample, tmp_path,
 
     # Random weights make no peaks, so for the crop and the decoding, both sides are given the same made-up ones.
     centres, seen = torch.rand(17, 2) * torch.tensor([40, 56]) + 4, []
-    output.heatmaps = dark.targets(centres[None], torch.ones(1, 17, dtype=bool), (64, 48))[0]
+    output.heatmaps = dark.gaussian_targets(centres[None], torch.ones(1, 17, dtype=bool), (64, 48))[0]
     network.forward = lambda crops: seen.append(crops) or output.heatmaps
-    (ours,) = Estimator(model, CPU).estimate([Subject(picture, WALKER)])
+    (ours,) = Estimator(model, CPU).estimate([BoxedPerson(picture, WALKER)])
     (theirs,) = processor.post_process_pose_estimation(output, boxes=boxes)[0]
     assert (seen[0] - pixels).abs().mean() < 0.02
     assert np.abs([ours[name].place for name in COCO_NAMES] - theirs["keypoints"].numpy()).max() < 0.5
@@ -204,7 +204,7 @@ def test_every_variant_trains_into_a_usable_model(dataset, tmp_path, variant):
     header = read_header(tmp_path / "model")
     assert (header.architecture, header.config["form"]["released"]) == (variant, variant != "T")
     assert np.isfinite(predicted(dataset, tmp_path / "model")).all()
-    assert tuple(VARIANTS) == model_library.ARCHITECTURES
+    assert variant in model_library.RESERVED_NAMES
 
 
 @pytest.mark.parametrize(

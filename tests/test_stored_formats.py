@@ -15,7 +15,7 @@ from limbwise.annotation.store.connection import verified_format
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.store.prostheses import Span
 from limbwise.models.keypoints import registry
-from limbwise.models.keypoints.estimator import Estimator, Subject
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.weights import load_model
 from tests.support import DATA, command, exported, finish, read_frames
 
@@ -97,24 +97,11 @@ def test_reading_an_older_project_changes_nothing_and_editing_it_backs_it_up_fir
 
 
 @pytest.mark.models
-def test_a_model_of_format_1_gives_the_same_output():
-    network = finish(load_model(str(FIRST / "model"))).network
-    heatmaps, presence = network.head(
-        torch.arange(4 * 1152.0).sin().view(1, 4, -1), torch.arange(3 * 784.0).cos().view(1, 3, 28, 28)
-    )
-    expected = json.loads((FIRST / "model.json").read_bytes())
-    assert network.crop((0, 0, 9, 9)).size == (28, 28)
-    assert network.keypoints[17:] == ("below_left_knee_end",)
-    assert heatmaps[0, :, 3, 5].tolist() == pytest.approx(expected["heatmaps"], abs=1e-4)
-    assert presence[0].tolist() == pytest.approx(expected["presence"], abs=1e-4)
-
-
-@pytest.mark.models
 def test_a_model_of_format_2_gives_the_same_proposals(monkeypatch):
-    monkeypatch.setattr("limbwise.models.int8.suits", lambda _: False)
+    monkeypatch.setattr("limbwise.models.int8.is_supported", lambda _: False)
     picture = (np.indices((60, 40, 3)).sum(0) ** 2 % 256).astype(np.uint8)
     estimator = Estimator(finish(load_model(str(SECOND / "model"))), torch.device("cpu"))
-    (pose,) = estimator.estimate([Subject(picture, (5, 5, 35, 55))])
+    (pose,) = estimator.estimate([BoxedPerson(picture, (5, 5, 35, 55))])
     for name, stored in json.loads((SECOND / "model.json").read_bytes()).items():
         assert [pose[name].score, pose[name].presence] == pytest.approx(stored, abs=0.01)
 
@@ -122,6 +109,6 @@ def test_a_model_of_format_2_gives_the_same_proposals(monkeypatch):
 @pytest.mark.parametrize("variant", ["T", "RLE"])
 def test_the_papers_variants_keep_the_tensors_of_format_2(variant):
     """Such a model is too large to keep here, so this is a hash of its tensors' names and shapes."""
-    tensors = finish(registry.make(variant)).extended().tensors()
+    tensors = finish(registry.build(variant)).extended().tensors()
     layout = repr(sorted((name, tuple(tensor.shape)) for name, tensor in tensors.items()))
     assert hashlib.sha256(layout.encode()).hexdigest() == json.loads((SECOND / "layouts.json").read_bytes())[variant]

@@ -6,7 +6,7 @@ import pytest
 from limbwise.analysis.scoring.licc import licc
 from limbwise.annotation.formats.coco_dataset import read_dataset
 from limbwise.annotation.skeleton import END_NAMES, END_SEGMENT, INDEX, NAMES, RULES_OUT
-from limbwise.models.keypoints.estimator import Subject
+from limbwise.models.keypoints.estimator import BoxedPerson
 from limbwise.models.synthetic.edits import edit
 from tests.support import finish, shared
 
@@ -46,7 +46,7 @@ def test_the_harmless_edit_changes_pixels_and_no_label(pairs):
 @pytest.mark.slow
 def test_not_told_the_anatomy_the_starter_prefers_the_ends_that_are_there(pairs, toolbox):
     people = [edited.example for _, edited in pairs]
-    poses = finish(toolbox.estimator("starter")).estimate([Subject(one.picture(), one.box) for one in people])
+    poses = finish(toolbox.estimator("starter")).estimate([BoxedPerson(one.picture(), one.box) for one in people])
     sure = np.array([[pose[name].score * pose[name].presence for name in NAMES] for pose in poses])
     labelled = np.array([one.placed & ~one.absent for one in people])
     assert licc(labelled, sure) >= 88

@@ -97,7 +97,7 @@ def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(bench, 
     finish(bench.tracking(walker, 107, frames))
     draft = bench.poses(walker, frames)
 
-    monkeypatch.setattr("limbwise.models.int8.suits", lambda _: False)
+    monkeypatch.setattr("limbwise.models.int8.is_supported", lambda _: False)
     # Without hardware for it, half precision would take minutes.
     for module in ("devices", "sam.network") if torch.cpu.get_capabilities().get("avx512_fp16") else ():
         monkeypatch.setattr(

@@ -21,9 +21,9 @@ from limbwise.app.jobs.training_data import read_training_set
 from limbwise.models.crop import Crop
 from limbwise.models.keypoints import registry
 from limbwise.models.training import validation
-from limbwise.models.training.batches import Batches
-from limbwise.models.training.paper_views import PaperViews
-from limbwise.models.training.views import Views
+from limbwise.models.training.augmentation import Augmentation
+from limbwise.models.training.batches import BatchLoader
+from limbwise.models.training.htpe_augmentation import HTPEAugmentation
 from tests.support import command, finish, two_of_us
 
 WHOLE = np.arange(25) < 17
@@ -45,22 +45,22 @@ def unseen(_):
 
 def test_whole_people_are_held_out_and_first_those_whom_the_current_model_never_saw():
     examples = people(a=30, b=10, c=10, d=10, e=10, f=10)
-    kept, held, how = validation.held_out(examples, unseen)
+    kept, held, how = validation.split(examples, unseen)
     assert not {one.origin for one in kept} & {one.origin for one in held}
     assert how == "2 whole people (20 poses)"
-    seen = validation.seen_by(validation.record_of([one for one in examples if one.origin in "abcd"], {}))
-    assert {one.origin for one in validation.held_out(examples, seen)[1]} == {"e", "f"}
+    seen = validation.trained_on(validation.record_training_data([one for one in examples if one.origin in "abcd"], {}))
+    assert {one.origin for one in validation.split(examples, seen)[1]} == {"e", "f"}
 
 
 def test_one_person_is_held_out_by_stretches_of_time():
-    kept, held, how = validation.held_out(people(a=50)[::-1], unseen)
+    kept, held, how = validation.split(people(a=50)[::-1], unseen)
     assert [one.moment[1] for one in held] == [*range(10, 15), *range(35, 40)]
     assert (len(kept), how) == (40, "2 separate stretches of time of the same person (10 poses)")
-    assert "stretches" in validation.held_out(people(a=50, passer=1), unseen)[2]
-    assert "stretches" in validation.held_out(people(a=20, b=20), unseen, by_time=True)[2]
-    later = validation.held_out(people(a=80), validation.seen_by(validation.record_of(kept, {})))[1]
+    assert "stretches" in validation.split(people(a=50, passer=1), unseen)[2]
+    assert "stretches" in validation.split(people(a=20, b=20), unseen, by_time=True)[2]
+    later = validation.split(people(a=80), validation.trained_on(validation.record_training_data(kept, {})))[1]
     assert min(one.moment[1] for one in later) >= 50
-    assert validation.held_out(people(a=4), unseen)[1] == []
+    assert validation.split(people(a=4), unseen)[1] == []
 
 
 def test_a_model_is_better_only_if_no_group_is_clearly_worse():
@@ -107,8 +107,8 @@ def test_a_project_teaches_its_labels_in_their_states_and_never_a_proposal(proje
 def test_the_papers_schedule():
     request = Train([], None, "S-V1", recipe="paper")
     recipe = recipe_of(request, finish(base_of(request)), 6400, 1)
-    assert (recipe.steps, recipe.batch, recipe.parts, recipe.reach) == (30_000, 64, 2, "all")
-    rates = [recipe.rate_at(step, step / recipe.steps) for step in (0, 250, 500, 19_999, 20_000, 26_000)]
+    assert (recipe.steps, recipe.batch_size, recipe.micro_batches, recipe.scope) == (30_000, 64, 2, "all")
+    rates = [recipe.lr_at(step, step / recipe.steps) for step in (0, 250, 500, 19_999, 20_000, 26_000)]
     assert rates == pytest.approx([1e-6, 5.005e-4, 1e-3, 1e-3, 1e-4, 1e-5])
 
 
@@ -116,7 +116,7 @@ def test_the_papers_augmentation_has_its_rates_and_joins_the_sets():
     def around(box):
         return Crop.around(box, (192, 256), 1.25)
 
-    source = PaperViews([people(a=3), people(b=1)], around, 0, None, regresses=False)
+    source = HTPEAugmentation([people(a=3), people(b=1)], around, 0, None, regresses_coordinates=False)
     views, plain = [source[number] for number in range(2000)], around((0, 0, 100, 200))
     degrees, centres = np.array([view.crop.degrees for view in views]), np.array([view.crop.centre for view in views])
     assert sum(view.example.origin == "b" for view in views) == 500
@@ -129,12 +129,12 @@ def test_the_papers_augmentation_has_its_rates_and_joins_the_sets():
 
 
 def test_views_that_threads_get_ready_for_a_gpu_are_the_same():
-    network = finish(registry.make("T"))
-    views = Views([people(a=4)], network.crop, 0)
-    plain, ahead = (Batches(views, network, torch.device(kind), None) for kind in ("cpu", "meta"))
+    network = finish(registry.build("T"))
+    views = Augmentation([people(a=4)], network.crop, 0)
+    plain, ahead = (BatchLoader(views, network, torch.device(kind), None) for kind in ("cpu", "meta"))
     ahead._device = torch.device("cpu")
-    ahead.expect([0, 1, 2])
-    (first, *_), (second, *_) = (next(one.groups([2, 3, 0])) for one in (plain, ahead))
+    ahead.prefetch([0, 1, 2])
+    first, second = (next(one.batches([2, 3, 0])).pixels for one in (plain, ahead))
     ahead.close()
     assert torch.equal(first, second)
 
@@ -212,4 +212,4 @@ def test_mixed_precision_gives_nearly_the_same_loss(labels, tmp_path, model, pre
 def test_time_that_is_short_still_ends_the_papers_schedule():
     request = Train([], None, "T", recipe="paper", minutes=1)
     recipe = recipe_of(request, finish(base_of(request)), 6400, 4)
-    assert (recipe.parts, recipe.rate_at(20, 0.5), recipe.rate_at(40, 0.99)) == (4, 1e-3, pytest.approx(1e-5))
+    assert (recipe.micro_batches, recipe.lr_at(20, 0.5), recipe.lr_at(40, 0.99)) == (4, 1e-3, pytest.approx(1e-5))

@@ -8,7 +8,7 @@ import torch
 from torchvision.ops import box_convert, nms
 
 from limbwise.arrays import Box, Image
-from limbwise.models.crop import normalised
+from limbwise.models.crop import normalise_pixels
 from limbwise.models.devices import precision
 from limbwise.models.pretrained import load_pretrained
 
@@ -39,7 +39,7 @@ class Finder:
         size = max(32, round(width * scale)), max(32, round(height * scale))
         small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         with precision(self._device):
-            output = self._model(normalised(np.asarray(small, np.uint8)[None], self._device))
+            output = self._model(normalise_pixels(np.asarray(small, np.uint8)[None], self._device))
         scores = output.logits[0].float().softmax(-1)[:, self._person].cpu()
         boxes = box_convert(output.pred_boxes[0].float().cpu(), "cxcywh", "xyxy").clamp(0, 1) * torch.tensor(
             [width, height] * 2

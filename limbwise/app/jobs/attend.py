@@ -18,7 +18,7 @@ from limbwise.app.jobs.messages import Attend, MeasureShares
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
-from limbwise.models.keypoints.estimator import Subject
+from limbwise.models.keypoints.estimator import BoxedPerson
 from limbwise.progress import Progress
 
 _MOST_FRAMES = 200
@@ -59,7 +59,7 @@ def measure_shares(request: MeasureShares, toolbox: Toolbox) -> Task[Shares]:
     return Shares(attention.name, attention.keypoints, list(found), list(found.values()))
 
 
-def in_project(project: Project, track: int, frame: int, picture: Image) -> tuple[Pose, Subject]:
+def in_project(project: Project, track: int, frame: int, picture: Image) -> tuple[Pose, BoxedPerson]:
     pose = project.poses.of(project.people.track(track), frame)
     proposed = {name: point.place for name, point in project.poses.point_proposals(track, frame).items()}
     return pose, subject_of(picture, pose, project.poses.at(pose.track.video, frame), proposed)

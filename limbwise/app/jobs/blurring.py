@@ -46,13 +46,13 @@ class FaceBlurrer:
 
     def find_regions(self, picture: Image, known: Sequence[Pose]) -> list[FaceRegion]:
         """Return what to hide of the `known` poses, with their proposals, and of everyone whom the detector sees."""
-        from limbwise.models.keypoints.estimator import Subject
+        from limbwise.models.keypoints.estimator import BoxedPerson
 
         regions = [region for pose in known for region in faces.regions_of_pose(pose)]
         to_pose = []
         for box, score in self._finder.detect(picture, _MIN_PERSON_SCORE):
             if score >= _MIN_SCORE_FOR_POSE and max(box[2] - box[0], box[3] - box[1]) >= _MIN_PIXELS_FOR_POSE:
-                to_pose.append(Subject(picture, box))
+                to_pose.append(BoxedPerson(picture, box))
             else:
                 regions += faces.regions_of_detection(box, {})
         for person, points in zip(to_pose, self._estimator.estimate(to_pose), strict=True):

@@ -14,49 +14,63 @@ from limbwise.app.jobs.proposer import outline_of
 from limbwise.app.jobs.scene import masks_of
 from limbwise.arrays import Box, Floats, Image
 from limbwise.errors import LimbwiseError
-from limbwise.models.crop import Crop, normalised
-from limbwise.models.keypoints import guidance, inspection, posture
-from limbwise.models.keypoints.estimator import Estimator, Subject, span
+from limbwise.models.crop import Crop, normalise_pixels
+from limbwise.models.keypoints import inspection
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, box_scale
+from limbwise.models.keypoints.postprocess import mask_constraints, rotation_search
 
 
-def attention_on(estimator: Estimator, subject: Subject, shown: Image | None = None) -> Attention:
+def attention_on(estimator: Estimator, subject: BoxedPerson, shown: Image | None = None) -> Attention:
     """`shown` is the picture as it may be seen, such as with its faces blurred."""
     crop = estimator.crop(subject)
     seen = crop.cut(subject.picture)
-    result = attention_in(estimator, normalised(seen[np.newaxis], estimator.device), crop, span(subject.box))
+    result = attention_in(estimator, normalise_pixels(seen[np.newaxis], estimator.device), crop, box_scale(subject.box))
     return replace(result, crop=seen if shown is None else crop.cut(shown))
 
 
 def attention_in(estimator: Estimator, pixels: Tensor, crop: Crop, size: float) -> Attention:
     model = estimator.model
-    weights, grid, maps, to_crop, places = inspection.overheard(model.network, pixels, size * crop.zoom)
+    seen = inspection.extract_attention(model.network, pixels, size * crop.zoom)
     to_picture: Floats = np.asarray(cv2.invertAffineTransform(crop.matrix))
     blank = np.zeros((*crop.size[::-1], 3), np.uint8)
     return Attention(
         model.identity,
-        model.network.keypoints,
-        weights,
-        grid,
-        maps,
-        crop.to_picture(places),
+        model.network.skeleton.names,
+        seen.weights,
+        seen.grid,
+        seen.heatmaps,
+        crop.to_picture(seen.points),
         blank,
         to_picture,
-        to_crop,
+        seen.heatmap_to_crop,
     )
 
 
 def positions_of(estimator: Estimator) -> Positions:
     model = estimator.model
-    if not (transformer := inspection.transformer_of(model.network)):
+    if not (transformer := model.network.htpe_transformer):
         raise LimbwiseError(no_tokens(model.identity.rpartition("@")[0]))
-    return Positions(model.identity, model.network.keypoints, *inspection.codes_of(transformer))
+    encodings = inspection.extract_position_encodings(transformer)
+    return Positions(
+        model.identity,
+        model.network.skeleton.names,
+        encodings.body_coordinates,
+        encodings.keypoint_angles,
+        encodings.absolute_weights,
+        encodings.rotary_weights,
+        encodings.patch_frequencies,
+    )
 
 
-def subject_of(picture: Image, pose: Pose, everyone: list[Pose], proposed: dict[str, tuple[float, float]]) -> Subject:
+def subject_of(
+    picture: Image, pose: Pose, everyone: list[Pose], proposed: dict[str, tuple[float, float]]
+) -> BoxedPerson:
     """Return the person as the model was shown them: their neighbours grey, and turned upright by its own points."""
     box: Box = pose.box or (0, 0, picture.shape[1], picture.shape[0])
     masks = masks_of(pose)
     if not masks.get(BODY):
-        return Subject(picture, box, posture.turn_of(proposed) if not pose.track.loose else 0)
+        return BoxedPerson(picture, box, rotation_search.upright_rotation(proposed) if not pose.track.loose else 0)
     outline = outline_of(masks, [other.mask for other in everyone if other.track != pose.track])
-    return Subject(guidance.alone(picture, outline), box, posture.turn_of(proposed))
+    return BoxedPerson(
+        mask_constraints.hide_neighbours(picture, outline), box, rotation_search.upright_rotation(proposed)
+    )

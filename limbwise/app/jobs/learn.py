@@ -17,8 +17,8 @@ from limbwise.app.jobs.train_plan import Train, base_of
 from limbwise.app.jobs.training_data import TrainingSet, read_training_set
 from limbwise.errors import LimbwiseError
 from limbwise.models.devices import choose_device
-from limbwise.models.training.crew import Crew
-from limbwise.models.training.validation import FEWEST_POSES
+from limbwise.models.training.distributed import ProcessGroup
+from limbwise.models.training.validation import MIN_POSES
 from limbwise.progress import Progress, counted
 
 _MOST_POSES = 1500
@@ -46,7 +46,7 @@ def learn(request: Learn) -> Task[Learned]:
         )
         if not (work / FILE_NAME).exists():
             yield Progress("Loading the keypoint model")
-            yield from fit(plan, (yield from base_of(plan)), [labels], choose_device(request.device), Crew())
+            yield from fit(plan, (yield from base_of(plan)), [labels], choose_device(request.device), ProcessGroup())
     except LimbwiseError:
         project_models.abandon(project)
         raise
@@ -62,10 +62,10 @@ def _begin(request: Learn, work: Path) -> Task[TrainingSet]:
     project_models.abandon(request.project)
     with closing(Pictures()) as pictures:
         labels = read_training_set(request.project, pictures)
-        if len(labels.examples) < FEWEST_POSES:
+        if len(labels.examples) < MIN_POSES:
             raise LimbwiseError(
                 f"{counted(len(labels.examples), 'pose')} cannot both train a model and test it. "
-                f"Correct or accept at least {FEWEST_POSES}, and better 50."
+                f"Correct or accept at least {MIN_POSES}, and better 50."
             )
         some = (stills.thinned(examples, _MOST_POSES) for examples in (labels.examples, labels.validation))
         labels = yield from stills.cut(TrainingSet(labels.name, *some), work / "labels")

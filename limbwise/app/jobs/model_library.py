@@ -17,8 +17,8 @@ from limbwise.annotation.store.project import Project
 from limbwise.app.jobs import project_models
 from limbwise.errors import LimbwiseError
 
-NEW = "new"
-ARCHITECTURES = ("T", "S-V1", "S-V2", "B", "RLE")
+RESERVED_NAMES = (STARTER, "new", "T", "S-V1", "S-V2", "B", "RLE")
+"""The manual gives these a meaning as --model. Any other architecture gives way to an added model of its name."""
 _LONGEST_NAME = 60
 
 
@@ -91,7 +91,7 @@ def new_folder(source: str, name: str | None) -> Path:
     if not re.fullmatch(r"\w([\w .-]*\w)?", name) or len(name) > _LONGEST_NAME or _is_reserved(name):
         raise LimbwiseError(
             f"{name!r} cannot be a model's name. Use up to {_LONGEST_NAME} letters, digits, spaces, dots and dashes, "
-            f"and none of {', '.join((STARTER, NEW, *ARCHITECTURES))}."
+            f"and none of {', '.join(RESERVED_NAMES)}."
         )
     if _find(name):
         raise LimbwiseError(f"{source}: there is already a model called {name}. Remove it, or choose another name.")
@@ -116,4 +116,4 @@ def _find(name: str) -> Path | None:
 
 
 def _is_reserved(name: str) -> bool:
-    return name.casefold() in map(str.casefold, (STARTER, NEW, *ARCHITECTURES))
+    return name.casefold() in map(str.casefold, RESERVED_NAMES)

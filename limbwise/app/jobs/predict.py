@@ -9,8 +9,8 @@ from limbwise.annotation.mask import Mask
 from limbwise.annotation.skeleton import NAMES
 from limbwise.app.jobs.answers import Task
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.models.keypoints.estimator import Subject
-from limbwise.models.keypoints.limb_ends import guess_ends
+from limbwise.models.keypoints.estimator import BoxedPerson
+from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
 from limbwise.progress import Progress
 
 _BATCH = 32
@@ -26,7 +26,9 @@ def predict(
     for first in range(0, len(entries), _BATCH):
         yield Progress("Predicting", first, len(entries))
         batch = entries[first : first + _BATCH]
-        poses = estimator.estimate([Subject(entry.example.picture(), entry.example.box) for entry in batch], flip_test)
+        poses = estimator.estimate(
+            [BoxedPerson(entry.example.picture(), entry.example.box) for entry in batch], flip_test=flip_test
+        )
         results += (
             _result(entry, points | guess_ends(points, Mask())) for entry, points in zip(batch, poses, strict=True)
         )

@@ -12,11 +12,11 @@ from limbwise.app.jobs.messages import Choice
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.arrays import Box, Image
 from limbwise.models import hub
-from limbwise.models.keypoints import guidance, posture
-from limbwise.models.keypoints.device_points import device_points
-from limbwise.models.keypoints.estimator import Estimator, Sight, Subject
-from limbwise.models.keypoints.guidance import Outline
-from limbwise.models.keypoints.limb_ends import guess_ends
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates
+from limbwise.models.keypoints.postprocess import mask_constraints, rotation_search
+from limbwise.models.keypoints.postprocess.device_points import place_device_points
+from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.sam.segmenter import Segmenter
 
 _CONFIDENT = 0.8
@@ -38,14 +38,14 @@ class Outlined:
     """A person whose keypoints are wanted."""
 
     picture: Image
-    outline: Outline
+    outline: PersonMasks
     anatomy: Anatomy
     bearing: Bearing = field(default_factory=Bearing)
 
 
-def outline_of(masks: Mapping[str, Mask], others: Sequence[Mask] = ()) -> Outline:
+def outline_of(masks: Mapping[str, Mask], others: Sequence[Mask] = ()) -> PersonMasks:
     devices = {Limb(part): mask for part, mask in masks.items() if part != BODY and mask}
-    return Outline(masks.get(BODY, Mask()), devices, tuple(others))
+    return PersonMasks(masks.get(BODY, Mask()), devices, tuple(others))
 
 
 @dataclass(frozen=True)
@@ -75,30 +75,32 @@ class Proposer:
         """Propose all 25 keypoints, whatever the anatomy, so that changing it later needs no model."""
         seen = [person for person in people if person.outline.body]
         subjects = [
-            Subject(guidance.alone(one.picture, one.outline), one.outline.whole.box, one.bearing.degrees)
+            BoxedPerson(
+                mask_constraints.hide_neighbours(one.picture, one.outline), one.outline.whole.box, one.bearing.degrees
+            )
             for one in seen
         ]
         search = []
         for person in seen:
             search.append(person.bearing.looks % _SEARCH_EVERY == 0)
             person.bearing.looks += 1
-        sights = posture.look_upright(self.estimator, subjects, search)
+        sights = rotation_search.predict_upright(self.estimator, subjects, search)
         for person, sight in zip(seen, sights, strict=True):
-            person.bearing.degrees = posture.uprighting(sight)
+            person.bearing.degrees = rotation_search.predicted_rotation(sight)
         poses = (fitted(sight, one.outline, one.anatomy) for one, sight in zip(seen, sights, strict=True))
         return [next(poses) if person.outline.body else {} for person in people]
 
     def _keypoint_clicks(self, picture: Image, box: Box, anatomy: Anatomy) -> tuple[Click, ...]:
         """From a box alone, SAM may take just a coat or a pair of trousers. Joints say that the person is meant."""
-        (sight,) = posture.look_upright(self.estimator, [Subject(picture, box)], [True])
+        (sight,) = rotation_search.predict_upright(self.estimator, [BoxedPerson(picture, box)], [True])
         points = [sight[name].proposal() for name in _CLICKED if name in anatomy.present]
         places = [point.place for point in points if point.score * point.presence >= _CONFIDENT]
         return tuple(Click(x, y) for x, y in places if box[0] <= x < box[2] and box[1] <= y < box[3])
 
 
-def fitted(sight: Sight, outline: Outline, anatomy: Anatomy) -> dict[str, PointProposal]:
+def fitted(sight: KeypointCandidates, outline: PersonMasks, anatomy: Anatomy) -> dict[str, PointProposal]:
     """Turn what the model saw into a pose that agrees with the person's masks."""
-    points = guidance.choose(sight, outline, anatomy.present)
+    points = mask_constraints.choose_peaks(sight, outline, anatomy.present)
     for limb in outline.devices:
-        points |= device_points(limb, sight, points, outline, anatomy)
-    return guidance.confined(points | guess_ends(points, outline.bare), outline)
+        points |= place_device_points(limb, sight, points, outline, anatomy)
+    return mask_constraints.confine_to_masks(points | guess_ends(points, outline.bare), outline)

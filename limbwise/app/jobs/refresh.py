@@ -11,7 +11,7 @@ from limbwise.app.jobs.proposer import Bearing, Outlined, Proposer, outline_of
 from limbwise.app.jobs.scene import masks_of, open_scene
 from limbwise.app.jobs.steady import steady
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.models.keypoints.estimator import Subject
+from limbwise.models.keypoints.estimator import BoxedPerson
 from limbwise.progress import Progress
 
 
@@ -37,7 +37,9 @@ def refresh(request: Refresh, toolbox: Toolbox) -> Job[int]:
                     visited[track.id] |= set() if track.loose else {frame}
                 elif pose.box:
                     yield Proposed(
-                        track.id, frame, Proposals(kept, proposer.estimator.estimate([Subject(picture, pose.box)])[0])
+                        track.id,
+                        frame,
+                        Proposals(kept, proposer.estimator.estimate([BoxedPerson(picture, pose.box)])[0]),
                     )
             yield from posing.release()
         yield from posing.release(everything=True)

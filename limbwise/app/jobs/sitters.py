@@ -18,15 +18,15 @@ from limbwise.app.jobs.messages import Choice, Illustrate
 from limbwise.app.jobs.proposer import Outlined, Proposer, outline_of
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.arrays import Box, Image
-from limbwise.models.keypoints import posture
-from limbwise.models.keypoints.estimator import Subject
+from limbwise.models.keypoints.postprocess import rotation_search
+from limbwise.models.keypoints.estimator import BoxedPerson
 
 _MARGIN, _NARROWEST = 0.1, 0.62
 
 
 @dataclass(frozen=True)
 class Sitter:
-    subject: Subject
+    subject: BoxedPerson
     pose: Pose
     shown: Image
     """The frame as a figure may show it."""
@@ -48,7 +48,7 @@ def from_picture(
     if box is None:
         return None
     estimator, size = (yield from toolbox.estimator(request.models[0])), (picture.shape[1], picture.shape[0])
-    (sight,) = posture.look_upright(estimator, [Subject(picture, box)], [True])
+    (sight,) = rotation_search.predict_upright(estimator, [BoxedPerson(picture, box)], [True])
     stored = Stored({}, {name: peaks.proposal() for name, peaks in sight.items()}, {}, {}, {}, box)
     if request.settings.figure == "plate":
         proposer = yield from Proposer.load(toolbox, Choice(request.models[0]))
@@ -56,7 +56,7 @@ def from_picture(
         (points,) = proposer.points([Outlined(picture, outline_of({BODY: mask.mask}), Anatomy())])
         stored = Stored({}, points, {}, {BODY: mask}, {}, box)
     pose = read_pose(Track(1, "", 0, None, True), 0, size, stored)
-    return Sitter(Subject(picture, box, posture.uprighting(sight)), pose, picture)
+    return Sitter(BoxedPerson(picture, box, rotation_search.predicted_rotation(sight)), pose, picture)
 
 
 def alone(sitter: Sitter, others: Sequence[Pose], toolbox: Toolbox) -> Task[Sitter]:

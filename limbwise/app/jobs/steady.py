@@ -11,7 +11,7 @@ from limbwise.annotation.video.index import rate
 from limbwise.app.jobs.answers import Job, Proposed
 from limbwise.app.jobs.proposer import outline_of
 from limbwise.app.jobs.scene import Scene, masks_of
-from limbwise.models.keypoints.guidance import confined, unless_astray
+from limbwise.models.keypoints.postprocess.mask_constraints import confine_to_masks, revert_drift
 from limbwise.progress import Progress
 
 _AT_ONCE = 500
@@ -47,5 +47,5 @@ def _steady_run(scene: Scene, number: int, frames: list[int], wanted: set[int]) 
         # The user may have outlined this frame again meanwhile, which brought keypoints of its own.
         if frame in wanted and poses.point_proposals(number, frame) == old:
             outline = outline_of(masks_of(poses.of(track, frame)))
-            new = confined(unless_astray(smooth, rough, outline), outline)
+            new = confine_to_masks(revert_drift(smooth, rough, outline), outline)
             yield Proposed(number, frame, Proposals(stored.mask_proposals, new))

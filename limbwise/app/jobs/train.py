@@ -24,14 +24,14 @@ from limbwise.app.jobs.train_plan import Train, base_of, recipe_of
 from limbwise.app.jobs.training_data import TrainingSet, read_training_set
 from limbwise.arrays import Floats
 from limbwise.errors import LimbwiseError
-from limbwise.models.keypoints.calibration import Calibration
-from limbwise.models.keypoints.estimator import Estimator, Subject
-from limbwise.models.keypoints.weights import Model, load_model
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
+from limbwise.models.keypoints.postprocess.calibration import Calibration
+from limbwise.models.keypoints.weights import KeypointModel, load_model
 from limbwise.models.synthetic import edits
 from limbwise.models.training import holdout, trainer, validation
-from limbwise.models.training.crew import Crew, assembled
-from limbwise.models.training.paper_views import PaperViews
-from limbwise.models.training.views import Views, ViewSource
+from limbwise.models.training.augmentation import Augmentation, SampleSource
+from limbwise.models.training.distributed import ProcessGroup, init_distributed
+from limbwise.models.training.htpe_augmentation import HTPEAugmentation
 from limbwise.progress import Learning, Progress, counted
 
 _WORK_PREFIX = "unfinished-"
@@ -40,7 +40,7 @@ _MOST_CHECKED, _MOST_COMPARED, _AT_ONCE = 32, 400, 8
 
 @dataclass(frozen=True)
 class Outcome:
-    trained: trainer.Trained
+    trained: trainer.TrainingSummary
     held_out: str
     comparison: Comparison | None = None
     notes: Sequence[str] = ()
@@ -52,16 +52,16 @@ def train(request: Train, device: torch.device) -> Task[Outcome | None]:
     Of several processes, only the leader has an outcome.
     """
     check_outputs([request.out / FILE_NAME], [*request.data, *filter(None, [request.model, request.backbone])])
-    with assembled(device) as (crew, device), closing(Pictures()) as pictures, output_folder(request.out):
+    with init_distributed(device) as (processes, device), closing(Pictures()) as pictures, output_folder(request.out):
         torch.manual_seed(request.seed)
         base = yield from base_of(request)
         yield Progress("Reading the labels")
         sets, folders = {path: read_training_set(path, pictures) for path in dict.fromkeys(request.data)}, []
         try:
             for path in filter(Path.is_dir, sets):
-                folders.append(request.out / f"{_WORK_PREFIX}{_key([sets[path]], crew.rank)}")
+                folders.append(request.out / f"{_WORK_PREFIX}{_key([sets[path]], processes.rank)}")
                 sets[path] = stills.kept(folders[-1]) or (yield from stills.cut(sets[path], folders[-1]))
-            outcome = yield from fit(request, base, [sets[path] for path in request.data], device, crew)
+            outcome = yield from fit(request, base, [sets[path] for path in request.data], device, processes)
         except LimbwiseError:
             _remove(folders)
             raise
@@ -70,7 +70,7 @@ def train(request: Train, device: torch.device) -> Task[Outcome | None]:
 
 
 def fit(
-    request: Train, base: Model, sets: Sequence[TrainingSet], device: torch.device, crew: Crew
+    request: Train, base: KeypointModel, sets: Sequence[TrainingSet], device: torch.device, processes: ProcessGroup
 ) -> Task[Outcome | None]:
     """A set that is there twice weighs double."""
     rival = (yield from load_model(model_library.resolved(request.rival))) if request.rival else None
@@ -83,34 +83,46 @@ def fit(
         f"{f'{one.name}: ' * (len(splits) > 1)}{splits[key][2]}" for key, one in {id(s): s for s in sets}.items()
     )
     labelled = {name for name, seen in zip(NAMES, np.any([e.placed for e in examples], 0), strict=True) if seen}
-    network = base.network.taught({*labelled, *map(mirrored, labelled), *END_NAMES * (request.synthetic > 0)})
+    network = base.network.with_keypoints({*labelled, *map(mirrored, labelled), *END_NAMES * (request.synthetic > 0)})
     model, turns = replace(base, network=network), [splits[id(one)][0] for one in sets]
-    recipe = recipe_of(request, base, sum(map(len, turns)) if request.recipe == "paper" else len(examples), crew.size)
+    recipe = recipe_of(
+        request, base, sum(map(len, turns)) if request.recipe == "paper" else len(examples), processes.size
+    )
 
     edit = partial(edits.for_training, share=request.synthetic) if request.synthetic else None
-    views: ViewSource = Views(turns, network.crop, recipe.seed, edit)
-    if recipe.is_papers:
-        views = PaperViews(turns, network.crop, recipe.seed, edit, getattr(network.config, "variant", "") == "RLE")
+    samples: SampleSource = Augmentation(turns, network.crop, recipe.seed, edit)
+    if recipe.follows_paper:
+        samples = HTPEAugmentation(
+            turns,
+            network.crop,
+            recipe.seed,
+            edit,
+            regresses_coordinates=network.training_defaults.regresses_coordinates,
+        )
     settings = recipe, base.identity, network.config, request.synthetic, request.holdout, rival and rival.identity
     (work := request.out / f"{_WORK_PREFIX}{_key(sets, settings)}").mkdir(exist_ok=True)
-    live, watched = Estimator(model, device, is_plain=True), held[:: len(held) // _MOST_CHECKED + 1]
+    live, watched = Estimator(model, device, optimise=False), held[:: len(held) // _MOST_CHECKED + 1]
     check = (lambda: float(np.nanmean(_errors(live, watched)))) if held else None
     try:
-        trained = yield from _telling(trainer.train(network, views, recipe, device, work, check, crew), how)
+        trained = yield from _telling(
+            trainer.train(network, samples, recipe, device, work, validate=check, processes=processes), how
+        )
     except LimbwiseError:
         _remove([work])
         raise
     outcome = None
-    if crew.leads:
+    if processes.is_main:
         record: dict[str, object] = {
             "base": base.identity or None,
             "data": [one.name for one in sets],
             "synthetic": request.synthetic,
         }
-        record |= validation.record_of(examples, base.training) | asdict(trained) | {"recipe": request.recipe}
+        record |= (
+            validation.record_training_data(examples, base.training) | asdict(trained) | {"recipe": request.recipe}
+        )
         (work / FILE_NAME).write_bytes(replace(model, calibration=None).to_bytes())
         saved, comparison = Estimator((yield from load_model(str(work))), device), None
-        if len(sets[0].examples) >= holdout.SMALLEST_SET and (spare := splits[id(sets[0])][1]):
+        if len(sets[0].examples) >= holdout.MIN_LARGE_SET and (spare := splits[id(sets[0])][1]):
             model = replace(model, calibration=(yield from _calibration(saved, spare, request.synthetic > 0)))
         if held and (rival or base.identity):
             current = Estimator(rival or (yield from base_of(request)), device)
@@ -122,40 +134,42 @@ def fit(
             file.write_bytes(replace(model, training=record).to_bytes())
         lacking = ["ImageNet's HRNet-W32 could not be downloaded, so B began with none. Give its file with --backbone."]
         outcome = Outcome(trained, how, comparison, lacking * (base.training.get("imagenet") is False))
-    crew.leaders(None)
+    processes.broadcast(None)
     _remove([work])
     return outcome
 
 
-def _split(one: TrainingSet, how: str, rival: Model) -> tuple[list[Example], list[Example], str]:
+def _split(one: TrainingSet, how: str, rival: KeypointModel) -> tuple[list[Example], list[Example], str]:
     if one.validation:
         return one.examples, one.validation, f"the released val split ({counted(len(one.validation), 'pose')})"
     if how == "none":
         return one.examples, [], "nothing"
-    return validation.held_out(one.examples, validation.seen_by(rival.training), by_time=how == "time")
+    return validation.split(one.examples, validation.trained_on(rival.training), by_time=how == "time")
 
 
-def _telling(training: Task[trainer.Trained], held_out: str) -> Task[trainer.Trained]:
+def _telling(training: Task[trainer.TrainingSummary], held_out: str) -> Task[trainer.TrainingSummary]:
     with closing(training):
         while True:
             try:
                 progress = next(training)
             except StopIteration as stop:
-                trained: trainer.Trained = stop.value
+                trained: trainer.TrainingSummary = stop.value
                 return trained
             yield replace(progress, held_out=held_out) if isinstance(progress, Learning) else progress
 
 
 def _errors(estimator: Estimator, examples: Sequence[Example]) -> Floats:
-    return errors_of(examples, estimator.estimate([Subject(example.picture(), example.box) for example in examples]))
+    return errors_of(
+        examples, estimator.estimate([BoxedPerson(example.picture(), example.box) for example in examples])
+    )
 
 
 def _compare(current: Estimator, new: Estimator, title: str, held: list[Example], how: str) -> Task[Comparison]:
     """Poses that the current model was trained on are left out, while enough others remain."""
-    seen = validation.seen_by(current.model.training)
+    seen = validation.trained_on(current.model.training)
     fair = [example for example in held if not seen(example)]
     if len(fair) < len(held):
-        is_enough = len(fair) >= validation.FEWEST_POSES
+        is_enough = len(fair) >= validation.MIN_POSES
         how += f", {'less' if is_enough else 'among them'} {len(held) - len(fair)} that {title} was trained on"
         held = fair if is_enough else held
     old_errors, new_errors = [], []
@@ -172,8 +186,10 @@ def _calibration(saved: Estimator, held: list[Example], synthetic: bool) -> Task
         random = np.random.default_rng(0)
         shortened = [edits.edit(example, random, 2, 0).example for example in held]
         held = held + [replace(one, placed=one.placed & np.isin(NAMES, END_NAMES)) for one in shortened]
-    trials = yield from holdout.try_on(saved, [example for example in held if example.placed.any()])
-    return Calibration.fit(trials.names, trials.scores, trials.right)
+    trials = yield from holdout.collect_calibration_samples(
+        saved, [example for example in held if example.placed.any()]
+    )
+    return Calibration.fit(trials.names, trials.scores, trials.correct)
 
 
 def _key(sets: Sequence[TrainingSet], settings: object) -> str:

@@ -4,26 +4,46 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import safetensors
 import safetensors.torch
 
-from limbwise.annotation.model_file import FILE_NAME, STARTER
+from limbwise.annotation.model_file import FILE_NAME
 from limbwise.app.jobs import model_library
 from limbwise.app.jobs.answers import Task
-from limbwise.app.jobs.model_library import ARCHITECTURES, NEW
 from limbwise.errors import LimbwiseError
 from limbwise.models import hub
-from limbwise.models.htpe.forms import ABLATIONS
-from limbwise.models.htpe.paper import Paper
-from limbwise.models.htpe.starter import Starter
 from limbwise.models.keypoints import registry
-from limbwise.models.keypoints.network import Reach
-from limbwise.models.keypoints.weights import Model, load_model
+from limbwise.models.keypoints.architectures.htpe.forms import ABLATIONS
+from limbwise.models.keypoints.network import PoseNetwork, TrainableScope
+from limbwise.models.keypoints.spec import ImageNetBackbone, ModelSpec
+from limbwise.models.keypoints.weights import KeypointModel, load_model
 from limbwise.models.training import holdout
-from limbwise.models.training.recipe import PAPER_BATCH, PAPER_EPOCHS, PAPER_RATE, Recipe
+from limbwise.models.training.recipe import PAPER_BATCH_SIZE, PAPER_EPOCHS, PAPER_LR, Recipe
 
-_MOST_CROPS = 12_000
+_SAMPLES_PER_EXAMPLE = 8
+_MAX_SAMPLES = 12_000
+_PAPER_GPUS = 2
+"""Each of the paper's GPUs normalises its own half of a batch, so a batch is split at least this many ways."""
+
+_BATCH_SIZE = 16
+_MIN_SAMPLES = 64
+_MIN_STEPS = 100
+_STEPS_PER_SAMPLE = 5, 24
+"""Five steps for every 24 samples, which shows each sample a little over three times."""
+_FINE_TUNING_LR = 4e-4
+
+_ADAPTER_BATCH_SIZE = 8
+_ADAPTER_MIN_SAMPLES = 160
+_ADAPTER_MIN_STEPS = 300
+_ADAPTER_STEPS_PER_EXAMPLE = 2
+_ADAPTER_MAX_STEPS = 2000
+_ADAPTER_LR = 1e-3
+_ADAPTER_PENALTY = 35
+"""Divided by the number of examples, this is the weight of the adapter's regularisation, within the range below."""
+_ADAPTER_MIN_PENALTY = 0.4
+_ADAPTER_MAX_PENALTY = 3
 
 
 @dataclass(frozen=True)
@@ -54,83 +74,118 @@ class Train:
     gives_way: bool = False
 
 
-def base_of(request: Train) -> Task[Model]:
-    """Return the model to start from. A new one has no identity."""
-    architectures = {NEW: STARTER} | {name.lower(): name for name in ARCHITECTURES}
-    architecture = None if Path(request.model).exists() else architectures.get(request.model.lower())
-    if request.backbone and architecture != "B":
+def base_of(request: Train) -> Task[KeypointModel]:
+    """Return the model to start from. An untrained one has no identity."""
+    source = model_library.resolved(request.model)
+    specs = registry.scratch_specs()
+    spec = None if Path(source).exists() else {name.lower(): spec for name, spec in specs.items()}.get(source.lower())
+    if request.backbone and not (spec and spec.imagenet_backbone):
         raise LimbwiseError("--backbone gives a new B its ImageNet weights. Give it with --model B.")
-    if architecture is None:
+    if spec is None:
         if request.form or request.ablation:
+            first, *others = (name for name, spec in specs.items() if spec.default_form is not None)
             raise LimbwiseError(
                 f"--form and --ablation shape a new model, and {request.model} is a trained one. "
-                f"Give --model {NEW} or one of {', '.join(ARCHITECTURES)}."
+                f"Give --model {first} or one of {', '.join(others)}."
             )
-        return (yield from load_model(model_library.resolved(request.model)))
-    if request.ablation and request.ablation not in ABLATIONS:
-        raise LimbwiseError(f"--ablation {request.ablation}: unknown. Give one of {', '.join(ABLATIONS)}.")
-    released = request.form == "released" if request.form else architecture != STARTER
-    form = {"released": released, **ABLATIONS.get(request.ablation or "", {})}
-    network = yield from registry.make(architecture, {"form": form})
-    if isinstance(network, Paper) and architecture == "B" and (request.backbone or request.recipe == "paper"):
-        return Model(network, "", {"imagenet": (yield from _imagenet(network, request.backbone))})
-    return Model(network, "")
+        return (yield from load_model(source))
+    network = yield from registry.build(spec.name, _new_config(request, spec))
+    training = {}
+    if spec.imagenet_backbone and (request.backbone or request.recipe == "paper"):
+        training["imagenet"] = yield from _load_imagenet_backbone(network, spec.imagenet_backbone, request.backbone)
+    return KeypointModel(network, "", training)
 
 
-def recipe_of(request: Train, base: Model, examples: int, processes: int) -> Recipe:
-    seconds, is_papers = math.inf if request.minutes is None else 60 * request.minutes, request.recipe == "paper"
-    if not isinstance(base.network, Starter):
-        reach = Reach.ALL if is_papers or isinstance(base.network, Paper) else Reach.HEAD
+def _new_config(request: Train, spec: ModelSpec) -> dict[str, Any]:
+    if spec.default_form is None:
+        if request.form or request.ablation:
+            raise LimbwiseError(f"--form and --ablation shape HTPE's position encodings, and {spec.title} has none.")
+        return {}
+    form = dict(spec.default_form)
+    if request.form:
+        form["released"] = request.form == "released"
+    if request.ablation:
+        if request.ablation not in ABLATIONS:
+            raise LimbwiseError(f"--ablation {request.ablation}: unknown. Give one of {', '.join(ABLATIONS)}.")
+        form |= ABLATIONS[request.ablation]
+    return {"form": form}
+
+
+def recipe_of(request: Train, base: KeypointModel, examples: int, processes: int) -> Recipe:
+    """Return the recipe for this many examples, choosing whatever the request leaves open."""
+    follows_paper = request.recipe == "paper"
+    scope = _choose_scope(request, base, examples)
+    adapts = scope is TrainableScope.ADAPTER
+
+    batch_size = _ADAPTER_BATCH_SIZE if adapts else _BATCH_SIZE
+    batch_size = request.batch or (PAPER_BATCH_SIZE if follows_paper else batch_size)
+    if batch_size < processes:
+        raise LimbwiseError(f"--batch {batch_size}: is fewer views than there are processes, {processes}.")
+
+    min_samples = _ADAPTER_MIN_SAMPLES if adapts else _MIN_SAMPLES
+    samples = request.crops or min(_MAX_SAMPLES, max(min_samples, _SAMPLES_PER_EXAMPLE * examples))
+    if request.steps:
+        steps = request.steps
+    elif request.epochs or follows_paper:
+        steps = math.ceil((request.epochs or PAPER_EPOCHS) * examples / batch_size)
+    elif adapts:
+        steps = min(_ADAPTER_MIN_STEPS + _ADAPTER_STEPS_PER_EXAMPLE * examples, _ADAPTER_MAX_STEPS)
     else:
-        is_few = base.identity and examples < holdout.SMALLEST_SET and not is_papers
-        reach = Reach.ADAPTER if is_few else Reach.HEAD
-    reach = Reach(request.reach or reach)
-    adapts = reach is Reach.ADAPTER
-    batch = request.batch or (PAPER_BATCH if is_papers else 8 if adapts else 16)
-    crops = min(_MOST_CROPS, max(160 if adapts else 64, 8 * examples))
-    if request.epochs or is_papers:
-        steps = math.ceil((request.epochs or PAPER_EPOCHS) * examples / batch)
-    else:
-        steps = min(300 + 2 * examples, 2000) if adapts else max(100, (request.crops or crops) * 5 // 24)
-    steps = request.steps or steps
-    # A view that comes again saves only the layers that are not trained, so where all are, each view is new.
-    crops = request.crops or (steps * batch if reach is Reach.ALL or is_papers else crops)
-    if is_papers or adapts:
-        rate = PAPER_RATE
-    else:
-        rate = 4e-4 if base.identity else 1e-3 if isinstance(base.network, Paper) else 2e-3
-    if batch < processes:
-        raise LimbwiseError(f"--batch {batch}: is fewer views than there are processes, {processes}.")
-    parts = max(min(2, batch) if is_papers else 1, processes)  # The paper's two GPUs each norm their own half.
-    stiffness = min(max(35 / examples, 0.4), 3) * adapts
+        steps = max(_MIN_STEPS, samples * _STEPS_PER_SAMPLE[0] // _STEPS_PER_SAMPLE[1])
+    if not request.crops and (scope is TrainableScope.ALL or follows_paper):
+        # Repeating a sample saves only the frozen layers' work, so where little is frozen, every sample is new.
+        samples = steps * batch_size
+
+    penalty = min(max(_ADAPTER_PENALTY / examples, _ADAPTER_MIN_PENALTY), _ADAPTER_MAX_PENALTY)
     return Recipe(
-        crops,
-        steps,
-        request.rate or rate,
-        reach,
-        seconds,
-        request.seed,
-        batch,
-        parts,
-        is_papers,
-        stiffness,
-        request.precision,
-        request.gives_way,
+        samples=samples,
+        steps=steps,
+        lr=request.rate or _default_lr(request, base, scope),
+        scope=scope,
+        max_seconds=math.inf if request.minutes is None else 60 * request.minutes,
+        seed=request.seed,
+        batch_size=batch_size,
+        micro_batches=max(min(_PAPER_GPUS, batch_size) if follows_paper else 1, processes),
+        follows_paper=follows_paper,
+        regularisation_weight=penalty if adapts else 0,
+        precision=request.precision,
+        counts_cpu_time=request.gives_way,
     )
 
 
-def _imagenet(network: Paper, file: str | None) -> Task[bool]:
-    """Load HRNet-W32 where the shapes match. Return whether it could be had."""
+def _choose_scope(request: Train, base: KeypointModel, examples: int) -> TrainableScope:
+    defaults = base.network.training_defaults
+    if request.reach:
+        return TrainableScope(request.reach)
+    if request.recipe == "paper":
+        return defaults.paper_recipe_scope
+    if defaults.few_labels_scope and base.identity and examples < holdout.MIN_LARGE_SET:
+        return defaults.few_labels_scope
+    return defaults.scope
+
+
+def _default_lr(request: Train, base: KeypointModel, scope: TrainableScope) -> float:
+    if request.recipe == "paper":
+        return PAPER_LR
+    if scope is TrainableScope.ADAPTER:
+        return _ADAPTER_LR
+    return _FINE_TUNING_LR if base.identity else base.network.training_defaults.scratch_lr
+
+
+def _load_imagenet_backbone(network: PoseNetwork, backbone: ImageNetBackbone, file: str | None) -> Task[bool]:
+    """Load the tensors whose names and shapes match. Return False if there is no file and none can be downloaded."""
     try:
-        path = Path(file) if file else (yield from hub.fetch(hub.HRNET, [FILE_NAME])) / FILE_NAME
+        path = Path(file) if file else (yield from hub.fetch(backbone.source, [FILE_NAME])) / FILE_NAME
     except LimbwiseError:
         return False
     try:
-        own, given = network.backbone.state_dict(), safetensors.torch.load(path.read_bytes())
+        given = safetensors.torch.load(path.read_bytes())
     except (OSError, safetensors.SafetensorError) as error:
         raise LimbwiseError(f"{path}: is not a safetensors file that can be read.") from error
-    fitting = {name: tensor for name, tensor in given.items() if name in own and own[name].shape == tensor.shape}
-    if len(fitting) < len(own) / 2:
-        raise LimbwiseError(f"{path}: does not hold HRNet-W32's weights.")
-    network.backbone.load_state_dict(fitting, strict=False)
+    module = backbone.module_of(network)
+    own = module.state_dict()
+    matching = {name: tensor for name, tensor in given.items() if name in own and own[name].shape == tensor.shape}
+    if len(matching) < len(own) / 2:
+        raise LimbwiseError(f"{path}: does not hold {backbone.source.title}'s weights.")
+    module.load_state_dict(matching, strict=False)
     return True

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from limbwise.arrays import Floats
 from limbwise.models.lifting.lessons import Lessons
-from limbwise.models.training.optimiser import Muon
+from limbwise.models.training.optimisers import Muon
 
 BATCH, RATE = 96, 0.002
 _GAITS = ("walk", "run")

@@ -17,7 +17,7 @@ from torch.nn import functional
 
 from limbwise.arrays import Bitmap, Image
 from limbwise.models import int8
-from limbwise.models.crop import normalised
+from limbwise.models.crop import normalise_pixels
 from limbwise.models.devices import Batcher, precision
 from limbwise.models.pretrained import load_pretrained
 from limbwise.models.sam.attention import Memory, attend_to_memory, hiera_attention
@@ -71,7 +71,7 @@ class Sam:
     @cached_property
     def quick(self) -> "Sam":
         """The same network with its wide layers in integers, where the processor suits that."""
-        if not int8.suits(self.device):
+        if not int8.is_supported(self.device):
             return self
         twin = Sam(self._folder, self.device)
         for part in (twin._model.vision_encoder.backbone, twin._model.memory_attention, twin._model.memory_encoder):
@@ -87,7 +87,7 @@ class Sam:
 
     def _embed(self, pictures: Sequence[Image]) -> list[Embedding]:
         encoder, decoder = self._model.vision_encoder, self._model.mask_decoder
-        stages = encoder.backbone(normalised(np.stack(pictures), self.device)).intermediate_hidden_states
+        stages = encoder.backbone(normalise_pixels(np.stack(pictures), self.device)).intermediate_hidden_states
         fine, middle, coarse, top = (stage.permute(0, 3, 1, 2) for stage in stages)
         lateral = encoder.neck.convs
         levels = (

@@ -69,7 +69,9 @@ def hide_neighbours(picture: Image, masks: PersonMasks) -> Image:
     left, top, right, bottom = masks.whole.box
     margin = max(right - left, bottom - top) // 4
     surroundings = left - margin, top - margin, right + margin, bottom + margin
-    neighbours = [other.without(masks.whole) for other in masks.others if other and box_iou(other.box, surroundings) > 0]
+    neighbours = [
+        other.without(masks.whole) for other in masks.others if other and box_iou(other.box, surroundings) > 0
+    ]
     if not neighbours:
         return picture
     picture = picture.copy()
@@ -83,7 +85,7 @@ def choose_peaks(
 ) -> dict[str, PointProposal]:
     """Choose each keypoint's likeliest peak, given the masks.
 
-    Where a left and a right joint that are both `present` would share a peak, one takes its second peak if that is good.
+    Where a left and a right joint that are both `present` would share a peak, one takes its second, if that is good.
     """
     scores = {name: _scores_given_masks(name, peaks, masks) for name, peaks in candidates.items()}
     chosen = {name: int(peak_scores.argmax()) for name, peak_scores in scores.items()}

@@ -150,7 +150,9 @@ class HRNet(Stem):
         self.transition2 = nn.ModuleList(
             [nn.Identity(), nn.Identity(), nn.Sequential(_conv_norm_relu(middle, coarse, kernel=3, stride=2))]
         )
-        self.stage3 = nn.Sequential(*(HighResolutionModule((fine, middle, coarse), outputs) for outputs in (3, 3, 3, 1)))
+        self.stage3 = nn.Sequential(
+            *(HighResolutionModule((fine, middle, coarse), outputs) for outputs in (3, 3, 3, 1))
+        )
         self.channels = fine
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -279,14 +279,14 @@ class HTPE(PoseNetwork):
             tokens.register_hook(lambda gradient: gradient * is_appended)  # type: ignore[no-untyped-call]
         return {parameter: 1.0 for parameter in self.parameters() if parameter.requires_grad}
 
-    def train(self, mode: bool = True) -> Self:  # noqa: FBT001, FBT002
+    def train(self, mode: bool = True) -> Self:
         """Set the training mode. A frozen backbone stays in evaluation mode, so that its batch norms do not move."""
         super().train(mode)
         self.backbone.train(mode and self._scope is TrainableScope.ALL)
         return self
 
     def loss(self, pixels: Tensor, encoded: Tensor, targets: Targets) -> Tensor:
-        """Return the loss with self-distillation: the layers run again on their own output, and the cycles must agree."""
+        """Return the loss with self-distillation: the layers rerun on their own output, and the cycles must agree."""
         cycles = [self.transformer(self.embed_patches(pixels), self.grid)]
         for _ in range(self.variant.cycles - 1):
             cycles.append(self.transformer.run_layers(cycles[-1], self.grid))

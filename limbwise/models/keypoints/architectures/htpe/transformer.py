@@ -61,7 +61,7 @@ class TransformerLayer(nn.Module):
         self.relative = RelativeBias(heads, width // heads, contextual=form.other == "irpe") if has_bias else None
 
     def project(self, tokens: Tensor, encoding: LayerEncoding) -> tuple[Tensor, Tensor, Tensor, Tensor | None]:
-        """Return the rotated queries and keys, and the values, as N x heads x tokens x channels, and the logits' bias."""
+        """Return the rotated queries and keys and the values, N x heads x tokens x channels, and the logits' bias."""
         qkv = self.to_qkv(self.attention_norm(tokens)).unflatten(-1, (3, -1))
         pairs = torch.view_as_complex(qkv[:, :, :2].float().unflatten(-1, (-1, 2))) * encoding.rotation[:, None]
         rotated = torch.view_as_real(pairs).flatten(-2).to(qkv.dtype)

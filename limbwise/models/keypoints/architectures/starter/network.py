@@ -181,7 +181,7 @@ class Starter(PoseNetwork):
         return self._adapter.drift() if self._adapter else super().regularisation_loss()
 
     def tensors(self) -> dict[str, Tensor]:
-        """Return the head's tensors, with any adapter merged in, and the backbone's last blocks if they were trained."""
+        """Return the head's tensors, with any adapter merged in, and the backbone's last blocks if trained."""
         state = dict(self.head.state_dict())
         if adapter := self._adapter:
             state = {name: tensor for name, tensor in state.items() if not name.startswith("embed.")}
