@@ -99,8 +99,8 @@ def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[KeypointCandidates
                     errors["Device joints", "geometry"].append(error(example, joint, by_axis[name]))
             on_device += [one.devices[limb].contains(*learned[name].place) for name in (*limb.device_points, site.end)]
             for joint in set(limb.other.joints[1:]) & anatomy.present:
-                strays["before"].append(outline.foreign(joint, sight[joint].proposal().place))
-                strays["after"].append(outline.foreign(joint, learned[joint].place))
+                strays["before"].append(outline.is_on_opposite_device(joint, sight[joint].proposal().place))
+                strays["after"].append(outline.is_on_opposite_device(joint, learned[joint].place))
     rows = [
         [kind, method, str(len(values)), f"{np.median(values):.2f}", percent(value <= 1 for value in values)]
         for (kind, method), values in sorted(errors.items())

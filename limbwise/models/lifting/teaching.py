@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from limbwise.arrays import Floats
 from limbwise.models.lifting.lessons import Lessons
-from limbwise.models.training.optimisers import Muon
+from limbwise.models.training.optimisers import Muon, set_lr
 
 BATCH, RATE = 96, 0.002
 _GAITS = ("walk", "run")
@@ -46,7 +46,8 @@ def teach(network: nn.Module, frames: int, data: Path, steps: int, checkpoint: P
         loss = _error(poses, truth, present[:, None])
         network.zero_grad()
         (loss if middle is None else loss + _error(middle, truth[:, frames // 2], present)).backward()  # type: ignore[no-untyped-call]
-        optimiser.step(RATE * min(step / 100, 1) * (1 - 0.99 * step / steps))
+        set_lr(optimiser, RATE * min(step / 100, 1) * (1 - 0.99 * step / steps))
+        optimiser.step()
         if step % 200 == 0:
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step}
             torch.save(state, partial := checkpoint.with_suffix(".partial"))
