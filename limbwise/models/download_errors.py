@@ -68,10 +68,10 @@ def _explain_proxy(url: str) -> str:
         for kind in (urlsplit(url).scheme, "all", "http", "https")
         if (setting := proxies.get(kind))
     }
-    for kind, address in addresses.items():  # The client refuses such a proxy even where it would not use it.
-        if address.scheme not in _PROXY_SCHEMES:
+    for kind, proxy in addresses.items():  # The client refuses such a proxy even where it would not use it.
+        if proxy.scheme not in _PROXY_SCHEMES:
             return (
-                f"the proxy in {kind.upper()}_PROXY begins with {address.scheme}://, which cannot be used. "
+                f"the proxy in {kind.upper()}_PROXY begins with {proxy.scheme}://, which cannot be used. "
                 "Write socks5://, socks5h://, http:// or https://, or unset it."
             )
     for kind in (urlsplit(url).scheme, "all"):

@@ -18,8 +18,8 @@ from limbwise.app.jobs.messages import Choice, Illustrate
 from limbwise.app.jobs.proposer import Outlined, Proposer, outline_of
 from limbwise.app.jobs.toolbox import Toolbox
 from limbwise.arrays import Box, Image
-from limbwise.models.keypoints.postprocess import rotation_search
 from limbwise.models.keypoints.estimator import BoxedPerson
+from limbwise.models.keypoints.postprocess import rotation_search
 
 _MARGIN, _NARROWEST = 0.1, 0.62
 

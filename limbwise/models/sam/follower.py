@@ -141,7 +141,7 @@ class Follower:
         body = self._find(BODY, picture, region, embedding)
         whole = Region.whole(picture)
         if body is None and self._may_be_anywhere:
-            body = self._find(BODY, picture, *self._viewer.view(picture, (0, 0, picture.shape[1], picture.shape[0]), 1))
+            body = self._find(BODY, picture, *self._viewer.view(picture, whole.box, 1))
             if body:
                 region, embedding = self._viewer.view(picture, body.mask.box, _MARGIN)
                 body = self._find(BODY, picture, region, embedding)
