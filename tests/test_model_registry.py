@@ -23,14 +23,14 @@ from limbwise.models.keypoints.postprocess.calibration import Calibration
 from limbwise.models.keypoints.spec import ModelSpec
 from limbwise.models.keypoints.weights import KeypointModel, load_model
 from limbwise.models.training import trainer
-from limbwise.models.training.augmentation import Augmentation
+from limbwise.models.training.augmentation import Sample
 from limbwise.models.training.recipe import Recipe
 from tests.support import command, finish
 
 CPU = torch.device("cpu")
 BOX = (0, 0, 96, 96)
 DOTS = {"nose": (48, 12), "left_heel": (72, 60), "right_heel": (24, 60), "left_leg_device_tip": (48, 84)}
-COLOURS = [(255, 255, 255), (255, 0, 0), (255, 0, 0), (0, 255, 0)]
+COLOURS = [(255, 255, 255), (255, 0, 0), (0, 0, 255), (0, 255, 0)]
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ def dotted_example():
 
 def train_and_reload(network, steps, folder):
     network = network.with_keypoints(FULL_SKELETON.names)
-    samples = Augmentation([[dotted_example()]], network.crop, seed=0)
-    recipe = Recipe(samples=8, steps=steps, lr=0.02, scope=TrainableScope.HEAD, batch_size=4)
+    samples = [Sample(dotted_example(), network.crop(BOX))]
+    recipe = Recipe(samples=1, steps=steps, lr=0.02, scope=TrainableScope.HEAD, batch_size=1)
     finish(trainer.train(network, samples, recipe, CPU, folder))
     (folder / FILE_NAME).write_bytes(KeypointModel(network, "").to_bytes())
     return finish(load_model(str(folder)))
@@ -118,12 +118,12 @@ def test_a_new_architecture_needs_only_its_line_in_the_registry(tmp_path, monkey
 def test_a_starter_learns_heels_and_a_device_tip_and_predicts_them_after_reloading(tmp_path):
     torch.manual_seed(0)
     small = {"grids": [[4, 4]], "width": 32, "depth": 1, "heads": 2, "cell_width": 16}
-    model = train_and_reload(finish(registry.build("starter", small)), 80, tmp_path)
+    model = train_and_reload(finish(registry.build("starter", small)), 60, tmp_path)
     assert model.network.skeleton == FULL_SKELETON
     (pose,) = Estimator(model, CPU).estimate([BoxedPerson(dotted_picture(), BOX)])
     assert tuple(pose) == FULL_SKELETON.names
     for name, dot in DOTS.items():
-        assert pose[name].place == pytest.approx(dot, abs=8), name
+        assert pose[name].place == pytest.approx(dot, abs=4), name
 
 
 def test_htpe_takes_extra_points_without_moving_cocos_17(tmp_path):
