@@ -21,6 +21,7 @@ from limbwise.annotation.skeleton import COCO_NAMES
 from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.sample import open_sample
 from limbwise.app.jobs.toolbox import Toolbox
+from limbwise.app.window.features.attention.feature import AttentionFeature
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.weights import KeypointModel
 
@@ -29,9 +30,9 @@ def main() -> None:
     tracked(run(open_sample()), WALKER, 107, tracks := Path("build", "fine-tuning-walking"), Toolbox())
     with tempfile.TemporaryDirectory() as scratch:
         driver, rows = Driver(corrected(tracks, Path(scratch, "project"), [107], []), Path(scratch)), []
-        looking = driver.window.looking
+        looking = driver.app.feature(AttentionFeature).controller
         driver.player.go(107)
-        driver.window.commands["attention"].trigger()
+        driver.app.actions["attention"].trigger()
         for variant in (None, "S-V1", "S-V2"):
             if variant:
                 (folder := Path(scratch, variant)).mkdir()

@@ -19,36 +19,39 @@ from limbwise.annotation.labels import Click
 from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.sample import open_sample
 from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.app.window.session import Tool
+from limbwise.app.window.features.tracking.feature import TrackingFeature
+from limbwise.app.window.features.training.feature import TrainingFeature
+from limbwise.app.window.state.selection import Tool
 
 _ROUNDS, _TIMES = 4, 10
 
 
 def measure(driver: Driver, times: dict[str, list[float]]) -> None:
-    modelling, session = driver.window.modelling, driver.session
+    app = driver.app
+    prompts = app.feature(TrackingFeature).prompts
     for _ in range(_TIMES):
         times["Step"].append(driver.timed(lambda: driver.key(Qt.Key.Key_Right)))
         times["Drag"].append(driver.timed(driver.drag))
         times["Accept"].append(driver.timed(lambda: driver.key(Qt.Key.Key_Return)))
         driver.settle()
-    session.use_tool(Tool.MASK)
+    app.selection.use_tool(Tool.MASK)
     for name in ("First click on a mask", "Next click"):
-        assert session.pose
+        assert app.selection.pose
         start = time.perf_counter()
-        modelling.click(Click(*session.pose.placed["right_shoulder"]))
-        driver.wait(lambda: not modelling.pending())
+        prompts.add_click(Click(*app.selection.pose.placed["right_shoulder"]))
+        driver.wait(lambda: not prompts.pending)
         times[name].append(1000 * (time.perf_counter() - start))
-    session.use_tool(Tool.POINTS)
+    app.selection.use_tool(Tool.POINTS)
 
 
 def main() -> None:
     frames = tracked(run(open_sample()), WALKER, 107, tracks := Path("build", "fine-tuning-walking"), Toolbox())
     with tempfile.TemporaryDirectory() as scratch:
         driver = Driver(corrected(tracks, Path(scratch, "project"), frames[::3], ["left_hip"]), Path(scratch))
-        learning = driver.window.learning
+        learning = driver.app.feature(TrainingFeature).controller
         paused, training = (defaultdict[str, list[float]](list) for _ in range(2))
         driver.player.go(frames[20])
-        driver.window.commands["train"].trigger()
+        driver.app.actions["train"].trigger()
         driver.wait(lambda: learning.curves)
         for times in (paused, training) * _ROUNDS:
             learning.toggle_pause()

@@ -27,7 +27,7 @@ from limbwise.app.window.canvas.canvas import Canvas
 paint = Canvas.paintEvent
 def first_picture(canvas, event):
     paint(canvas, event)
-    if canvas._session.player.picture is not None:
+    if canvas._player.picture is not None:
         print(flush=True)
         canvas.window().close()
 Canvas.paintEvent = first_picture

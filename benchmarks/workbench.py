@@ -21,6 +21,8 @@ from benchmarks.common import show
 from benchmarks.driver import Driver
 from limbwise.annotation.anatomy import Level
 from limbwise.annotation.skeleton import Limb
+from limbwise.app.window.features.people.feature import PeopleFeature
+from limbwise.app.window.features.tracking.feature import TrackingFeature
 
 _TIMES = 60
 
@@ -57,9 +59,9 @@ def measure(project: Path) -> dict[str, float]:
 
     driver.player.go(107)
     driver.rest(0.5)
-    driver.window.modelling.track(everyone=True)
+    driver.app.feature(TrackingFeature).controller.track_everyone()
     driver.wait(
-        lambda: any(job.progress and job.progress.stage == "Tracking" for job in driver.window.modelling.link.jobs)
+        lambda: any(job.progress and job.progress.stage == "Tracking" for job in driver.app.workers.models.jobs)
     )
     result["Step while tracking, ms"] = float(np.percentile([driver.timed(actions["Step"]) for _ in range(_TIMES)], 95))
     result["Memory, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -70,11 +72,11 @@ def measure(project: Path) -> dict[str, float]:
 def count_inputs(clip: Path, data: Path) -> tuple[int, int]:
     """Return the inputs and dialogs from an open video to one accepted pose, with a limb difference declared."""
     driver = Driver(clip, data)
-    diagram = driver.window.person.limbs.diagram
+    diagram = driver.app.feature(PeopleFeature).panel.limbs.diagram
     QTest.mouseClick(diagram, Qt.MouseButton.LeftButton, pos=diagram.spot(Limb.LEFT_LEG, Level.BELOW).toPoint())
     driver.inputs += 1
     driver.key(Qt.Key.Key_Return)
-    pose, dialogs = driver.session.pose, sum(one.isVisible() for one in driver.app.topLevelWidgets()) - 1
+    pose, dialogs = driver.app.selection.pose, sum(one.isVisible() for one in driver.qt_app.topLevelWidgets()) - 1
     assert pose
     assert (pose.track.anatomy.declared, pose.has_proposals) == (True, False)
     driver.window.close()

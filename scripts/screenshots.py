@@ -21,8 +21,13 @@ from limbwise.app.cli.terminal import run
 from limbwise.app.jobs.messages import Compare, HandOut
 from limbwise.app.jobs.sample import open_sample
 from limbwise.app.jobs.teamwork import compare, hand_out
-from limbwise.app.window import theme
-from limbwise.app.window.dialogs.conflicts import Conflicts
+from limbwise.app.window.features.attention.feature import AttentionFeature
+from limbwise.app.window.features.gait.feature import GaitFeature
+from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
+from limbwise.app.window.features.projects.feature import ProjectsFeature
+from limbwise.app.window.features.review.feature import ReviewFeature
+from limbwise.app.window.features.training.feature import TrainingFeature
+from limbwise.app.window.widgets import theme
 
 _FRAMES, _SHOWN = range(70, 130), 107
 
@@ -39,31 +44,32 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
     driver = Driver(scratch / "Sample", scratch)
     if dark:
         theme.is_dark = lambda: True
-        theme.apply(driver.app)
-    window, session, project = driver.window, driver.session, driver.session.project
+        theme.apply(driver.qt_app)
+    window, app, project = driver.window, driver.app, driver.app.state.project
     assert project
-    session.annotator = "Annotator A"
-    for track in session.tracks:
-        project.people.set_anatomy(track, Anatomy(declared=True), session.annotator)
-    session.refresh()
+    app.state.set_annotator("Annotator A")
+    for track in app.state.tracks:
+        project.people.set_anatomy(track, Anatomy(declared=True), app.state.annotator)
+    app.state.reload()
     walker = max(project.poses.at(1, _SHOWN), key=lambda pose: pose.box[3] if pose.box else 0)
-    project.pose_edits(session.annotator).accept([walker.track], _FRAMES[:12])
-    session.refresh()
-    session.go_to(walker.track.id, _SHOWN, None)
-    window.canvas.fit()
+    project.pose_edits(app.state.annotator).accept([walker.track], _FRAMES[:12])
+    app.state.reload()
+    app.selection.go_to(walker.track.id, _SHOWN, None)
+    window.app.canvas.fit()
     save(window, "window")
 
     for name in ("next_doubt", "magnifier"):
-        window.commands[name].trigger()
+        window.app.actions[name].trigger()
         driver.settle()
     save(window, "correcting")
 
     for name in ("magnifier", "hand_in"):
-        window.commands[name].trigger()
-    session.annotator, window.reviewing.mask_share = "Reviewer B", 0.2
-    window.reviewing.open(window.reviewing.batches[0])
+        window.app.actions[name].trigger()
+    app.state.set_annotator("Reviewer B")
+    window.app.feature(ReviewFeature).controller.mask_share = 0.2
+    window.app.feature(ReviewFeature).controller.open(window.app.feature(ReviewFeature).controller.batches[0])
     for name in ("agree", "agree", "agree"):
-        window.commands[name].trigger()
+        window.app.actions[name].trigger()
         driver.settle()
     window.banner.hide()
     save(window, "review")
@@ -75,7 +81,7 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
             track = side.people.track(next(one.id for one in side.people.tracks(1) if one.uuid == walker.track.uuid))
             side.labelling(who).place_point(track, _SHOWN, "left_knee", (x + shift, y + shift))
             side.people.rename(track, f"P-0{shift + 10}")
-    dialog = Conflicts(window, project, run(compare(Compare(project.folder, theirs.folder))), lambda _: None)
+    dialog = ConflictsDialog(window, project, run(compare(Compare(project.folder, theirs.folder))), lambda _: None)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     dialog.show()
     save(dialog, "merge")
@@ -87,18 +93,20 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
         for name in ("left_hip", "right_hip"):
             x, y = pose.placed[name]
             project.labelling("Annotator A").place_point(pose.track, frame, name, (x, y - 20))
-    session.annotator = "Annotator A"
-    session.refresh()
-    window.tabs.setCurrentIndex(0)
-    window.commands["train"].trigger()
-    driver.wait(lambda: not window.learning.job)
+    app.state.set_annotator("Annotator A")
+    app.state.reload()
+    window.app.sidebar.setCurrentIndex(0)
+    window.app.actions["train"].trigger()
+    driver.wait(lambda: not window.app.feature(TrainingFeature).controller.job)
     window.banner.hide()
-    session.go_to(walker.track.id, _SHOWN, None)
+    app.selection.go_to(walker.track.id, _SHOWN, None)
     save(window, "learning")
 
-    window.drawer.hide()
-    window.commands["attention"].trigger()
-    window.looking.choose(keypoint="left_hip", layer=2, rival=str(window.learning.models[0].folder))
+    window.app.dock.hide()
+    window.app.actions["attention"].trigger()
+    window.app.feature(AttentionFeature).controller.choose(
+        keypoint="left_hip", layer=2, rival=str(window.app.feature(TrainingFeature).controller.models[0].folder)
+    )
     driver.rest(1)
     save(window, "attention-tab")
     figure = ["--at", "114", "--model", "starter", "--person", project.people.track(walker.track.id).name]
@@ -106,14 +114,18 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
     with PIL.Image.open(folder / "attention.png") as image:
         image.reduce(2).save(folder / "attention.png")
 
-    window.tabs.setCurrentIndex(0)
-    window.documents.open(scratch / "Walk")
-    assert session.project
-    session.project.people.set_anatomy(session.tracks[0], Anatomy(declared=True), session.annotator)
-    session.refresh()
-    session.go_to(1, _SHOWN, None)
-    window.commands["motion"].trigger()
-    driver.wait(lambda: window.measuring.study and not window.measuring.is_busy)
+    window.app.sidebar.setCurrentIndex(0)
+    window.app.feature(ProjectsFeature).controller.open(scratch / "Walk")
+    assert app.state.project
+    app.state.project.people.set_anatomy(app.state.tracks[0], Anatomy(declared=True), app.state.annotator)
+    app.state.reload()
+    app.selection.go_to(1, _SHOWN, None)
+    window.app.actions["motion"].trigger()
+    driver.wait(
+        lambda: (
+            window.app.feature(GaitFeature).controller.study and not window.app.feature(GaitFeature).controller.is_busy
+        )
+    )
     save(window, "motion")
     window.close()
     run_command(["gait", str(scratch / "Walk"), "--out", str(report := scratch / "report.pdf")])

@@ -8,7 +8,7 @@ from limbwise import user as account
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.source import open_source
 from limbwise.app.jobs.sample import open_sample
-from limbwise.app.window import theme
+from limbwise.app.window.widgets import theme
 from tests.support import CLIP, finish, propose
 from tests.user import LEFT, User
 
@@ -72,8 +72,8 @@ def editor(user, project, track):
     propose(project, track, range(120))
     project.close()
     user.drop(project.folder)
-    user.qtbot.mouseClick(user.window.status.rows[0].cancel, LEFT)
-    link = user.window.modelling.link
+    user.qtbot.mouseClick(user.window.status_bar.rows[0].cancel, LEFT)
+    link = user.app.workers.models
     link._process.kill()  # It would go on loading torch.
     user.wait(lambda: link.process_id is None)
     user.wait_for_frame()

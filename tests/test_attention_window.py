@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from limbwise.analysis.attention.attention import mapped
 from limbwise.app.jobs import model_library
-from limbwise.app.window.canvas.glow import Glow
+from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.canvas.viewport import Viewport
+from limbwise.app.window.features.attention.feature import AttentionFeature
 from tests.support import WALKER, command
 from tests.test_attention import untrained
 from tests.user import LEFT, Key
@@ -24,7 +25,7 @@ def test_a_turned_map_is_drawn_in_the_right_place_at_any_zoom(qapp, area):
     image = QImage(400, 300, QImage.Format.Format_RGB32)
     image.fill(0)
     with QPainter(image) as painter:
-        Glow(colours, turned, {}, []).draw(painter, viewport)
+        HeatmapOverlay(colours, turned, {}, []).draw(painter, viewport)
     light = np.frombuffer(image.constBits(), np.uint8).reshape(300, 400, 4)[..., 0].astype(float)
     y, x = np.average(np.indices(light.shape).reshape(2, -1), 1, light.ravel()) + 0.5
     assert viewport.to_frame(QPointF(x, y)) == pytest.approx(mapped(np.array([3, 4]), turned), abs=0.3)
@@ -62,11 +63,15 @@ def test_attention_follows_the_point_and_the_frame_and_goes_to_print(user, sampl
     user.drop(tmp_path / "walk")
     user.scrub(107)
     user.run("Show attention")
-    looking, panel, scene = user.window.looking, user.window.tabs.attention, user.window.canvas._scene
-    user.wait(lambda: scene.glow)
-    answer, knee = looking.answer, scene.glow.colours
+    looking, panel, scene = (
+        user.app.feature(AttentionFeature).controller,
+        user.app.feature(AttentionFeature).page.panel,
+        user.app.canvas.renderer,
+    )
+    user.wait(lambda: scene.heatmap)
+    answer, knee = looking.answer, scene.heatmap.colours
     assert looking.remark == "starter proposed this pose."
-    user.click(user.session.pose.placed["right_ankle"])
+    user.click(user.app.selection.pose.placed["right_ankle"])
     pick("layer", "Layer 1")
     pick("head", "Rollout")
     assert (looking.keypoint, panel.boxes["keypoint"].currentText(), looking.answer) == (
@@ -74,7 +79,7 @@ def test_attention_follows_the_point_and_the_frame_and_goes_to_print(user, sampl
         "Right ankle",
         answer,
     )
-    assert not np.array_equal(scene.glow.colours, knee)
+    assert not np.array_equal(scene.heatmap.colours, knee)
     sheet = view("Layers").sheets[0]
     user.qtbot.mouseClick(
         sheet.viewport(),
@@ -83,16 +88,16 @@ def test_attention_follows_the_point_and_the_frame_and_goes_to_print(user, sampl
             sheet.getViewBox().mapViewToScene(QPointF(*np.subtract(sheet.image.image.shape[1::-1], 20)))
         ),
     )
-    assert scene.glow.colours.shape[:2] == answer.attentions[0].heatmaps.shape[1:]
+    assert scene.heatmap.colours.shape[:2] == answer.attentions[0].heatmaps.shape[1:]
     pick("layer", "Layer 3")
     user.key(Key.Key_Right)
-    user.wait(lambda: looking.answer is not answer and scene.glow)
+    user.wait(lambda: looking.answer is not answer and scene.heatmap)
 
     hover((matrices := view("Keypoints")).plots[0], 13, 23)
-    assert list(scene.glow.points) == ["left_knee", "below_left_knee_end"]
+    assert list(scene.heatmap.points) == ["left_knee", "below_left_knee_end"]
     assert f"{looking.attentions[0].matrix(3, 'rollout')[13, 23]:.2%}" in matrices.value.text()
     hover(view("Tokens").plots[0], 0, 25 + 12)
-    assert scene.glow.patches[0] == pytest.approx(
+    assert scene.heatmap.patches[0] == pytest.approx(
         looking.attentions[0].corners(*divmod(12, looking.attentions[0].grid[1]))
     )
     pick("head", "Head 2")
@@ -128,5 +133,5 @@ def test_attention_follows_the_point_and_the_frame_and_goes_to_print(user, sampl
         words in (tmp_path / "figure.svg").read_text(encoding="utf-8") for words in ("Right ankle", "small", "head 2")
     )
     assert (tmp_path / "figure.npz").exists()
-    user.window.tabs.setCurrentIndex(0)
-    assert scene.glow is None
+    user.app.sidebar.setCurrentIndex(0)
+    assert scene.heatmap is None

@@ -17,7 +17,7 @@ from limbwise.annotation.store.connection import sqlite_uri
 from limbwise.annotation.store.folder import FILE_NAME
 from limbwise.annotation.store.location import describe_sharing
 from limbwise.annotation.store.project import Project
-from limbwise.app.window.modelling import Modelling
+from limbwise.app.window.state.inference import Inference
 from tests.support import CLIP, CLIPS, command, contents, exported, two_of_us
 
 PATIENCE_SECONDS = 20
@@ -144,10 +144,10 @@ def test_a_hand_out_can_be_written_to_a_share_and_merged_from_it(on_share, tmp_p
 
 
 def test_the_window_offers_a_copy_on_this_computer(user, on_share, monkeypatch):
-    monkeypatch.setattr(Modelling, "warm_up", lambda self: None)
+    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     user.drop(on_share)
-    assert user.session.project is None
+    assert user.app.state.project is None
     user.dialog().accept()
     user.wait_for_frame()
-    assert user.session.project.folder == account.data_folder() / "projects/study"
-    assert user.session.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]
+    assert user.app.state.project.folder == account.data_folder() / "projects/study"
+    assert user.app.state.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]

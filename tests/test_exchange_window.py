@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 from limbwise.annotation.anatomy import Level
 from limbwise.annotation.exporting import faces, releases
 from limbwise.annotation.skeleton import Limb
+from limbwise.app.window.features.people.feature import PeopleFeature
+from limbwise.app.window.features.videos.feature import VideosFeature
 from tests.support import exported, points_of, triple
 from tests.test_import import POSE, SHORT, moved, save_coco
 from tests.user import CTRL, LEFT, Key
@@ -27,7 +29,7 @@ def test_dropped_labels_are_mapped_confirmed_corrected_and_undone(user, tmp_path
             spell=lambda name: {"nose": "<b>Nase", "right_hip": "rihgt_hip"}.get(name, name),
         )
     )
-    user.wait(lambda: not user.window.documents.link.jobs)
+    user.wait(lambda: not user.app.workers.files.jobs)
     names = user.dialog().names
     assert list(names) == ["<b>Nase", "rihgt_hip"]
     names["rihgt_hip"].setCurrentText("Right hip")
@@ -36,15 +38,15 @@ def test_dropped_labels_are_mapped_confirmed_corrected_and_undone(user, tmp_path
     assert "would both be the left shoulder" in user.dialog().problem.text()
     names["<b>Nase"].setCurrentText("Nose")
     confirm(user)
-    user.wait(lambda: user.session.pose)
+    user.wait(lambda: user.app.selection.pose)
     assert "Anatomy inferred" in user.dialog().text.toPlainText()
     user.dialog().close()
     user.refocus()
-    project = user.session.project
+    project = user.app.state.project
     assert points_of(exported(project)) == [SHORT, POSE, moved(POSE, 50)]
-    assert user.session.progress_of(user.session.video) == (2, 2)
+    assert user.app.state.progress_of(user.app.state.video) == (2, 2)
 
-    assert "imported labels imply: left leg below knee" in user.window.person.suggestion.text.text()
+    assert "imported labels imply: left leg below knee" in user.app.feature(PeopleFeature).panel.suggestion.text.text()
     user.press("confirm")
     user.key(Key.Key_E)
     user.set_limb(Limb.RIGHT_ARM, Level.ABOVE)
@@ -53,10 +55,14 @@ def test_dropped_labels_are_mapped_confirmed_corrected_and_undone(user, tmp_path
     assert (first["anatomy_declared"], second["presence"][18], round(triple(second, "nose")[0])) == (True, 1, 80)
     user.key(Key.Key_Right)
     user.wait_for_frame()
-    assert [row.title for row in user.window.library.people.rows] == ["Unnamed"] == [user.session.pose.track.name]
+    assert (
+        [row.title for row in user.app.feature(VideosFeature).panel.people.rows]
+        == ["Unnamed"]
+        == [user.app.selection.pose.track.name]
+    )
     for _ in range(4):
         user.key(Key.Key_Z, CTRL)
-    assert (user.session.video, user.problems) == (None, [])
+    assert (user.app.state.video, user.problems) == (None, [])
 
 
 @pytest.mark.models
@@ -74,17 +80,17 @@ def test_an_export_of_any_format_and_a_release(editor, tmp_path, monkeypatch):
         if name != "out.mp4":  # Searching each of its 120 frames for faces would take minutes.
             editor.qtbot.mouseClick(dialog.blur, LEFT, pos=QPoint(8, 8))
         confirm(editor)
-        editor.wait(lambda: not editor.window.documents.link.jobs)
+        editor.wait(lambda: not editor.app.workers.files.jobs)
         editor.refocus()
         assert (tmp_path / name).exists()
         assert (faces.REMINDER in editor.window.banner.message.text()) == (form == "YOLO-pose")
 
     editor.run("Data set figures")
-    editor.wait(lambda: not editor.window.documents.link.jobs)
+    editor.wait(lambda: not editor.app.workers.files.jobs)
     dialog = editor.dialog()
     dialog.tabs.setCurrentIndex(2)
     editor.qtbot.mouseClick(dialog.release, LEFT)
-    editor.wait(lambda: not editor.window.documents.link.jobs)
-    (release,) = releases.listed(editor.session.project.folder)
+    editor.wait(lambda: not editor.app.workers.files.jobs)
+    (release,) = releases.listed(editor.app.state.project.folder)
     assert (release.name, release.altered()) == ("v1", [])
     assert len(json.loads((release.folder / "train.json").read_bytes())["annotations"]) == 1

@@ -18,7 +18,8 @@ from limbwise.annotation.store.folder import FILE_NAME
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.video.source import open_source
 from limbwise.app.jobs import wire, worker
-from limbwise.app.window import safekeeping
+from limbwise.app.window.features.backup import controller as backup_controller
+from limbwise.app.window.features.backup.feature import BackupFeature
 from limbwise.errors import LimbwiseError
 from tests.support import CLIP, CLIPS, contents, damage_labels, finish, propose, two_of_us
 from tests.user import LEFT, LONG, Key
@@ -39,14 +40,14 @@ def problem(user):
 
 def open_without_models(user, folder):
     user.drop(folder)
-    user.window.modelling.link.stop()
+    user.app.workers.models.stop()
 
 
 def edit_the_first_video(user):
     user.key(Key.Key_PageUp)
     user.qtbot.waitUntil(lambda: user.player.picture is not None, timeout=LONG)
     user.key(Key.Key_Return)
-    assert user.session.project.poses.frames_in_use(1, proposals=False) == [0]
+    assert user.app.state.project.poses.frames_in_use(1, proposals=False) == [0]
 
 
 FILLING = """
@@ -105,7 +106,7 @@ def test_a_second_program_can_read_but_not_write(editor, project, tmp_path):
     assert "is open in another Limbwise. Close it there" in run_script(main, "add", project.folder, CLIP).stderr
     assert run_script(main, "export", project.folder, tmp_path / "labels.json").returncode == 0
     editor.key(Key.Key_Return)
-    assert editor.session.project.poses.frames_in_use(1, proposals=False) == [0]
+    assert editor.app.state.project.poses.frames_in_use(1, proposals=False) == [0]
 
 
 @linux
@@ -150,7 +151,7 @@ def test_a_video_whose_list_of_frames_is_garbled_leaves_the_others_editable(user
     project.set_setting("video", video.id)
     project.close()
     open_without_models(user, project.folder)
-    assert "h264.mkv's list of frames" in user.session.missing
+    assert "h264.mkv's list of frames" in user.app.state.video_error
     edit_the_first_video(user)
 
 
@@ -190,7 +191,7 @@ def test_no_worker_outlives_a_window_that_is_killed(project, track, tmp_path):
 
 
 def test_the_window_backs_up_unasked_and_offers_that_for_a_damaged_project(user, project, track, monkeypatch):
-    monkeypatch.setattr(safekeeping, "FIRST_SECONDS", 0)
+    monkeypatch.setattr(backup_controller, "FIRST_SECONDS", 0)
     two_of_us(project, track)
     project.close()
     open_without_models(user, project.folder)
@@ -198,15 +199,15 @@ def test_the_window_backs_up_unasked_and_offers_that_for_a_damaged_project(user,
     user.window.close()
     damage_labels(project.folder / FILE_NAME)
     user.start()
-    user.window.documents.reopen()
+    user.app.opener.open_last()
     assert "is damaged" in problem(user)
     user.qtbot.mouseClick(user.dialog().buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)
-    user.window.modelling.link.stop()
+    user.app.workers.models.stop()
     assert "Restored the backup" in user.window.banner.message.text()
-    assert user.session.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]
+    assert user.app.state.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]
     user.refocus()
     user.run("check the project")
-    user.wait(lambda: not user.window.safekeeping.link.jobs)
+    user.wait(lambda: not user.app.feature(BackupFeature).controller.worker.jobs)
     assert user.dialog().text.toPlainText().startswith("Backup of")
 
 
@@ -215,11 +216,11 @@ def test_erasing_in_the_window_takes_a_typed_word(editor):
     editor.choose("Person 1")
     dialog, qtbot = editor.dialog(), editor.qtbot
     qtbot.keyClick(dialog.word, Key.Key_Return)
-    assert (editor.dialog(), len(editor.session.tracks)) == (dialog, 1)
+    assert (editor.dialog(), len(editor.app.state.tracks)) == (dialog, 1)
     qtbot.keyClicks(dialog.word, "erase")
     qtbot.keyClick(dialog.word, Key.Key_Return)
     assert "No model in this project" in editor.dialog().text.toPlainText()
-    assert (editor.session.project.people.ever_known(), editor.session.videos, editor.problems) == ([], [], [])
+    assert (editor.app.state.project.people.ever_known(), editor.app.state.videos, editor.problems) == ([], [], [])
 
 
 def test_an_unexpected_error_gets_one_line_and_a_log_without_paths(tmp_path, monkeypatch):

@@ -14,6 +14,9 @@ from limbwise.annotation.skeleton import Limb
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs import model_library, project_models
 from limbwise.app.jobs.messages import Learn
+from limbwise.app.window.features.evaluation.feature import EvaluationFeature
+from limbwise.app.window.features.library.feature import LibraryFeature
+from limbwise.app.window.features.training.feature import TrainingFeature
 from tests.support import WALKER, command, exported
 from tests.user import CTRL, LEFT, Key
 
@@ -40,44 +43,44 @@ def folder(sample, tmp_path):
 @pytest.mark.models
 def test_corrections_train_a_model_that_survives_a_crash_and_a_quit_and_is_adopted(user, folder, monkeypatch):
     def step():
-        curves = user.window.learning.curves
+        curves = user.app.feature(TrainingFeature).controller.curves
         return curves.losses[-1][0] if curves else 0
 
     # A short run, and of one length on any machine.
-    monkeypatch.setattr("limbwise.app.window.learning.Learn", partial(Learn, steps=25))
+    monkeypatch.setattr("limbwise.app.window.features.training.controller.Learn", partial(Learn, steps=25))
     user.drop(folder)
     user.wait_for_jobs()
     user.press("training_panel")
-    panel, learning = user.window.drawer.panels["Training"], user.window.learning
+    panel, learning = user.app.feature(TrainingFeature).page.panel, user.app.feature(TrainingFeature).controller
     panel.every.setValue(10)
     user.qtbot.mouseClick(panel.auto, LEFT, pos=QPoint(8, 8))
-    user.session.set_span(FRAMES[:9])
+    user.app.selection.set_span(FRAMES[:9])
     user.press("accept_range")
     assert (learning.job, learning.fresh) == (None, 9)
-    user.session.set_span(FRAMES[:12])
+    user.app.selection.set_span(FRAMES[:12])
     user.press("accept_range")
     user.wait(lambda: step() >= 5)
     assert "left" in panel.state.text()
     assert "stretches of time of the same person" in learning.curves.held_out
     assert (len(panel.curves.loss.getData()[0]), len(panel.curves.error.getData()[0])) >= (2, 1)
-    assert sys.platform == "win32" or os.getpriority(os.PRIO_PROCESS, learning.link.process_id) == 19
+    assert sys.platform == "win32" or os.getpriority(os.PRIO_PROCESS, learning.worker.process_id) == 19
 
     user.press("pause_training")
-    user.wait(lambda: not learning.link._stepping)
+    user.wait(lambda: not learning.worker._stepping)
     paused = step()
     user.qtbot.wait(1000)
     assert (step(), panel.state.text()) == (paused, "Paused.")
-    user.session.project.labelling("test").place_point(user.session.tracks[0], 100, "nose", (1040, 550))
+    user.app.state.project.labelling("test").place_point(user.app.state.tracks[0], 100, "nose", (1040, 550))
     user.restart()
     user.wait(step)
-    learning = user.window.learning
+    learning = user.app.feature(TrainingFeature).controller
     assert learning.curves.losses[0][0] == 1 < paused <= step()
 
-    os.kill(learning.link.process_id, signal.SIGKILL)
+    os.kill(learning.worker.process_id, signal.SIGKILL)
     user.qtbot.waitUntil(lambda: bool(user.problems))
     user.problems.clear()
     user.key(Key.Key_T, CTRL)
-    panel = user.window.drawer.panels["Training"]
+    panel = user.app.feature(TrainingFeature).page.panel
     assert "cut short" in panel.state.text()
     user.press("train")
     user.wait(step)
@@ -85,13 +88,13 @@ def test_corrections_train_a_model_that_survives_a_crash_and_a_quit_and_is_adopt
     user.wait(lambda: learning.models)
     (model,) = learning.models
     assert model.comparison.groups["End below knee"][2] < model.comparison.groups["End below knee"][1] / 2
-    assert (user.window.modelling.choice.keypoints, panel.models.currentText()) == (
+    assert (user.app.inference.settings.keypoints, panel.models.currentText()) == (
         str(model.folder),
         "fine-tuned-1  ✓ in use",
     )
     assert panel.comparison.rowCount() == len(model.comparison.groups)
 
-    project, track = user.session.project, user.session.tracks[0]
+    project, track = user.app.state.project, user.app.state.tracks[0]
     labels, before = exported(project), project.poses.of(track, 113)
     user.press("refresh")
     user.wait_for_jobs()
@@ -102,8 +105,8 @@ def test_corrections_train_a_model_that_survives_a_crash_and_a_quit_and_is_adopt
     assert new < old / 2
 
     user.run("Score the model")
-    user.wait(lambda: user.window.scoring.result)
-    scores = user.window.drawer.panels["Scores"]
+    user.wait(lambda: user.app.feature(EvaluationFeature).controller.result)
+    scores = user.app.feature(EvaluationFeature).page.panel
     assert [scores.figures.item(row, 0).text() for row in (0, 1)] == ["fine-tuned-1", "starter"]
     assert "flatters it" in scores.note.text()
     user.qtbot.mouseClick(
@@ -111,17 +114,17 @@ def test_corrections_train_a_model_that_survives_a_crash_and_a_quit_and_is_adopt
     )
     user.qtbot.mouseClick(scores.worst.viewport(), LEFT, pos=QPoint(20, 10))
     user.wait_for_frame()
-    assert (user.session.point, f"frame {user.player.frame} " in scores.worst.rows[0].title) == (END, True)
+    assert (user.app.selection.point, f"frame {user.player.frame} " in scores.worst.rows[0].title) == (END, True)
 
     assert model_library.resolved(str(folder)) == str(model.folder)
     user.run("Offer the project's model")
     user.wait(lambda: len(model_library.listed()) == 2)
-    user.window.models.close()
+    user.app.feature(LibraryFeature).dialog.close()
     assert model_library.listed()[1].name == "walk-fine-tuned-1"
-    user.window.drawer.open("Training")
+    user.app.feature(TrainingFeature).page.open()
     panel.models.setCurrentIndex(1)
     user.qtbot.mouseClick(panel.use, LEFT)
-    assert (user.window.modelling.choice.keypoints, project_models.in_use(project)) == ("starter", None)
+    assert (user.app.inference.settings.keypoints, project_models.in_use(project)) == ("starter", None)
 
     user.press("train")
     user.wait(lambda: learning.is_unfinished)

@@ -22,7 +22,7 @@ from limbwise.annotation.store.proposals import Proposals
 from limbwise.annotation.video.source import open_source
 from limbwise.app.jobs.messages import HandOut
 from limbwise.app.jobs.teamwork import hand_out
-from limbwise.app.window.dialogs.conflicts import Conflicts
+from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
 from limbwise.errors import LimbwiseError
 from tests.support import CLIP, DATA, block, command, contents, finish
 
@@ -351,7 +351,7 @@ def test_the_dialog_shows_who_is_who_on_each_side(pair, qtbot):
     swap(ours, 1, 3, 4)
     split(theirs, 1, 5)
     plan = finish(ours.team.compare(theirs.team))
-    qtbot.addWidget(dialog := Conflicts(None, ours, plan, lambda answers: None))
+    qtbot.addWidget(dialog := ConflictsDialog(None, ours, plan, lambda answers: None))
     assert "the person who was Person 1 is Person 3" in dialog.texts[0].text()
     assert "the person who was Person 1 is Person 4" in dialog.texts[1].text()
     left, right = (picture.pixmap().toImage() for picture in dialog._pictures)

@@ -5,6 +5,8 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
 
+from limbwise.app.window.features.attention.feature import AttentionFeature
+from limbwise.app.window.features.gait.feature import GaitFeature
 from tests.support import command
 from tests.user import CTRL, LEFT, Key
 from tests.walks import propose_walk
@@ -22,8 +24,8 @@ def test_gait_is_shown_linked_to_the_video_edited_and_reported(user, project, tr
     user.drop(project.folder)
     user.wait_for_frame()
     user.press("motion")
-    window, measuring, qtbot = user.window, user.window.measuring, user.qtbot
-    panel, lanes, found = window.drawer.panels["Motion"], window.lanes, events()
+    window, measuring, qtbot = user.window, user.app.feature(GaitFeature).controller, user.qtbot
+    panel, lanes, found = window.app.feature(GaitFeature).page.panel, window.app.feature(GaitFeature).lanes, events()
     assert len(found) > 12
     assert panel.gait.item(0, 1).text().startswith("109")
 
@@ -35,7 +37,7 @@ def test_gait_is_shown_linked_to_the_video_edited_and_reported(user, project, tr
 
     event, (frame, *what) = measuring.study.gait.events[4], found[4]
     qtbot.mousePress(lanes, LEFT, pos=(at := lanes.spot(event).toPoint()))
-    at.setX(round(window.timeline.x_of(frame + 2.5)))
+    at.setX(round(window.app.timeline.x_of(frame + 2.5)))
     qtbot.mouseMove(lanes, at)
     qtbot.mouseRelease(lanes, LEFT, pos=at)
     assert set(events()) ^ set(found) == {found[4], (frame + 2, *what)}
@@ -51,7 +53,7 @@ def test_gait_is_shown_linked_to_the_video_edited_and_reported(user, project, tr
     assert events() == found
 
     user.scrub(50)
-    before, (x, y) = measuring.study.angles["2D"]["knee", "left"], user.session.pose.placed["left_knee"]
+    before, (x, y) = measuring.study.angles["2D"]["knee", "left"], user.app.selection.pose.placed["left_knee"]
     user.drag((x, y), (x + 14, y))
     user.wait_for_chores()
     events()
@@ -73,8 +75,8 @@ def test_gait_is_shown_linked_to_the_video_edited_and_reported(user, project, tr
     user.wait((tmp_path / "report.pdf").exists)
 
     user.key(Key.Key_A, Qt.KeyboardModifier.ShiftModifier)
-    view = window.tabs.attention.views["3D"]
-    window.tabs.attention.tabs.setCurrentWidget(view)
+    view = window.app.feature(AttentionFeature).page.panel.views["3D"]
+    window.app.feature(AttentionFeature).page.panel.tabs.setCurrentWidget(view)
     user.wait(lambda: view.attention)
     assert view.attention.weights.mean(2) == pytest.approx(np.ones((6, 27)), abs=1e-4)
     for figure in ("lifter", "poses3d"):

@@ -92,9 +92,9 @@ def test_an_odd_name_stays_text_in_figures_and_reports(odd, tmp_path):
 
 def test_an_odd_name_stays_text_in_the_window(user, odd):
     user.drop(odd)
-    user.window.modelling.link.stop()
+    user.app.workers.models.stop()
     user.wait_for_frame()
-    user.session.annotator = ODD
+    user.app.state.set_annotator(ODD)
     user.key(Key.Key_Return)
     shown = set()
     for action in (
@@ -107,13 +107,13 @@ def test_an_odd_name_stays_text_in_the_window(user, odd):
         "erase",
         "remove_person",
     ):
-        user.window.commands[action].trigger()
+        user.app.actions[action].trigger()
         for widget in user.window.findChildren(QWidget):
             assert "<b>O" not in widget.toolTip()
             if isinstance(widget, QLabel) and "<b>O" in widget.text():
                 shown.add(widget.textFormat())
     assert shown == {Qt.TextFormat.PlainText}
-    assert ODD in user.window.commands["undo"].text().replace("&&", "&")
+    assert ODD in user.app.actions["undo"].text().replace("&&", "&")
 
 
 def test_nothing_that_leaves_holds_a_local_path_or_a_recordings_metadata(tmp_path):

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from limbwise.annotation.skeleton import COCO_NAMES
 from limbwise.annotation.store.project import Project
-from limbwise.app.window.modelling import Modelling
+from limbwise.app.window.features.tracking.controller import TrackingController
+from limbwise.app.window.state.inference import Inference
 from limbwise.errors import LimbwiseError
 from tests.support import CLIP, CLIPS, command, save_folder
 
@@ -75,8 +76,8 @@ def test_a_video_cannot_be_linked_to_other_footage(tmp_path):
 
 
 def test_opening_a_folder_takes_no_labels_that_merely_fit_it(pictures, tmp_path, user, monkeypatch):
-    monkeypatch.setattr(Modelling, "warm_up", lambda self: None)
-    monkeypatch.setattr(Modelling, "find_people", lambda self: None)
+    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
+    monkeypatch.setattr(TrackingController, "find_people", lambda self: None)
     user.drop(study := import_without_pictures(tmp_path, "bob"))
     user.drop(pictures / "alice")
     user.wait_for_jobs()
@@ -84,7 +85,7 @@ def test_opening_a_folder_takes_no_labels_that_merely_fit_it(pictures, tmp_path,
 
 
 def test_the_window_asks_which_folder_and_lets_the_answer_be_changed(pictures, tmp_path, user, monkeypatch):
-    monkeypatch.setattr(Modelling, "warm_up", lambda self: None)
+    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(pictures))
     user.drop(study := import_without_pictures(tmp_path, "visit"))
     for action, name in (("find moved videos", "bob"), ("change where this video", "alice")):

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from limbwise.annotation.skeleton import NAMES
 from limbwise.annotation.store.project import Project
-from limbwise.app.window.modelling import Modelling
+from limbwise.app.window.features.evaluation.feature import EvaluationFeature
+from limbwise.app.window.state.inference import Inference
 from tests.support import command, exported, propose
 
 FRAMES = (10, 11, 12, 13)
@@ -124,10 +125,10 @@ def test_imported_results_land_on_their_own_frames_or_are_refused(project, track
 def test_the_window_asks_for_the_export(user, project, export, tmp_path, monkeypatch):
     results = save_perfect_results(number_by_position(export, tmp_path / "old.json"), tmp_path / "results.json")
     project.close()
-    monkeypatch.setattr(Modelling, "warm_up", lambda self: None)
+    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(results)], ""))
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "old.json"), ""))
     user.drop(project.folder)
     user.run("score a file")
-    user.wait(lambda: user.window.scoring.result)
-    assert user.window.scoring.result.report.as_json()["ap"] == pytest.approx(100)
+    user.wait(lambda: user.app.feature(EvaluationFeature).controller.result)
+    assert user.app.feature(EvaluationFeature).controller.result.report.as_json()["ap"] == pytest.approx(100)

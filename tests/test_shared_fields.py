@@ -61,14 +61,14 @@ def test_a_field_that_nobody_has_is_refused_and_nothing_is_shared(study, capfd):
 
 def test_the_window_chooses_fields_and_can_choose_none(user, study):
     user.drop(study)
-    user.window.modelling.link.stop()
+    user.app.workers.models.stop()
     user.wait_for_frame()
     for state, shared in ((Qt.CheckState.Checked, {"gender"}), (Qt.CheckState.Unchecked, set())):
-        user.window.commands["shared_fields"].trigger()
+        user.app.actions["shared_fields"].trigger()
         assert user.dialog().items["gender"].checkState() != state
         user.dialog().items["gender"].setCheckState(state)
         user.dialog().accept()
-        assert user.session.project.sharing.shared_names() == shared
+        assert user.app.state.project.sharing.shared_names() == shared
 
 
 @pytest.mark.models

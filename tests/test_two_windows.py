@@ -3,15 +3,16 @@
 import pytest
 
 from limbwise.annotation.store.project import Project
-from limbwise.app.window.modelling import Modelling
+from limbwise.app.window.features.tracking.controller import TrackingController
+from limbwise.app.window.state.inference import Inference
 from tests.support import CLIP, CLIPS, command
 from tests.user import LONG, User
 
 
 @pytest.fixture(autouse=True)
 def without_models(monkeypatch):
-    monkeypatch.setattr(Modelling, "warm_up", lambda self: None)
-    monkeypatch.setattr(Modelling, "find_people", lambda self: None)
+    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
+    monkeypatch.setattr(TrackingController, "find_people", lambda self: None)
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def test_a_window_without_a_project_never_picks_a_hand_out(user, hand_out):
     user.start()
     user.drop(CLIPS / "h264.mkv")
     user.wait_for_jobs()
-    assert user.session.project.folder.name == "My project"
+    assert user.app.state.project.folder.name == "My project"
     assert video_names(hand_out) == [CLIP.name]
 
 

@@ -19,8 +19,12 @@ from limbwise.annotation.model_file import STARTER_FOLDER
 from limbwise.annotation.skeleton import Limb
 from limbwise.annotation.store.history import Step
 from limbwise.annotation.video.source import open_source
-from limbwise.app.window import theme
-from limbwise.app.window.session import Tool
+from limbwise.app.window.features.editing.feature import EditingFeature
+from limbwise.app.window.features.library.feature import LibraryFeature
+from limbwise.app.window.features.people.feature import PeopleFeature
+from limbwise.app.window.features.tracking.feature import TrackingFeature
+from limbwise.app.window.state.selection import Tool
+from limbwise.app.window.widgets import theme
 from tests.data.clips.read_code import read_code
 from tests.support import CLIP, CLIPS, WALKER, ap_against_itself, finish, proposals, propose, triple
 from tests.user import CTRL, LEFT, LONG, RIGHT, Key
@@ -30,7 +34,7 @@ from tests.user import CTRL, LEFT, LONG, RIGHT, Key
 def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.press("open_sample")
     user.wait_for_jobs()
-    assert len(user.session.tracks) == 1
+    assert len(user.app.state.tracks) == 1
 
     user.scrub(107)
     user.press("add_person")
@@ -38,34 +42,36 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.wait_for_jobs()
     user.key(Key.Key_Escape)
     user.key(Key.Key_E)
-    assert user.session.pose.track.name == "Person 1"
+    assert user.app.selection.pose.track.name == "Person 1"
     user.click((940, 640))
-    assert user.session.pose.track.name == "Person 2"
+    assert user.app.selection.pose.track.name == "Person 2"
 
     user.set_limb(Limb.LEFT_LEG, Level.BELOW)
-    user.qtbot.mouseClick(user.window.person.limbs.controls[Limb.LEFT_LEG].worn, LEFT, pos=QPoint(8, 8))
-    assert "Click the left leg prosthesis" in user.window.hint.text()
+    user.qtbot.mouseClick(
+        user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].worn, LEFT, pos=QPoint(8, 8)
+    )
+    assert "Click the left leg prosthesis" in user.window.hint_bar.hint.text()
     user.click((1028, 880))
     user.wait_for_jobs()
-    assert 0 < user.session.pose.parts[Limb.LEFT_LEG].mask.area < user.session.pose.mask.area / 3
+    assert 0 < user.app.selection.pose.parts[Limb.LEFT_LEG].mask.area < user.app.selection.pose.mask.area / 3
 
     user.press("track")
-    covered = user.session.coverage[user.session.track_id]
+    covered = user.app.state.coverage[user.app.selection.track_id]
     user.wait(lambda: covered[110])
     user.press("mask")
     user.click((965, 660))
-    user.wait(lambda: not user.window.modelling.pending())
-    assert [job.title for job in user.window.modelling.link.jobs] == ["Track Person 2"]  # The click went ahead of it.
-    user.qtbot.mouseClick(user.window.status.rows[0].cancel, LEFT)
-    assert user.window.modelling.link.jobs == []
+    user.wait(lambda: not user.app.feature(TrackingFeature).prompts.pending)
+    assert [job.title for job in user.app.workers.models.jobs] == ["Track Person 2"]  # The click went ahead of it.
+    user.qtbot.mouseClick(user.window.status_bar.rows[0].cancel, LEFT)
+    assert user.app.workers.models.jobs == []
 
     user.press("points")
     user.key(Key.Key_Right)
     user.key(Key.Key_D)
     user.wait_for_frame()
-    assert set(user.session.pose.parts) == {BODY, Limb.LEFT_LEG}
+    assert set(user.app.selection.pose.parts) == {BODY, Limb.LEFT_LEG}
     user.key(Key.Key_Z)
-    user.drag(user.session.pose.placed["below_left_knee_end"], (1070, 820))
+    user.drag(user.app.selection.pose.placed["below_left_knee_end"], (1070, 820))
     user.key(Key.Key_Return)
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "labels.json"), ""))
@@ -78,11 +84,11 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     assert (triple(accepted, "left_ankle"), accepted["num_keypoints"]) == ([0, 0, 0], 17)
     assert ap_against_itself(document) == pytest.approx(100)
 
-    before = user.session.pose
+    before = user.app.selection.pose
     user.restart()
-    assert user.session.pose == before
+    assert user.app.selection.pose == before
     user.key(Key.Key_Z, CTRL)
-    assert user.session.pose.has_proposals
+    assert user.app.selection.pose.has_proposals
 
 
 @pytest.mark.models
@@ -90,16 +96,16 @@ def test_a_worker_that_dies_costs_nothing_and_is_replaced(user, sample):
     user.drop(sample.path)
     user.wait_for_jobs()
     user.press("track")
-    covered = user.session.coverage[user.session.track_id]
+    covered = user.app.state.coverage[user.app.selection.track_id]
     user.wait(lambda: covered[1])
-    os.kill(user.window.modelling.link.process_id, signal.SIGTERM)
+    os.kill(user.app.workers.models.process_id, signal.SIGTERM)
     user.qtbot.waitUntil(lambda: bool(user.problems))
     assert "Track Person 1 stopped" in user.problems.pop()
-    assert (user.window.banner.isVisible(), user.window.modelling.link.jobs, covered[1]) == (True, [], 1)
+    assert (user.window.banner.isVisible(), user.app.workers.models.jobs, covered[1]) == (True, [], 1)
     user.press("find")
     user.wait_for_jobs()
     assert "Found nobody new" in user.window.banner.message.text()
-    worker = user.window.modelling.link.process_id
+    worker = user.app.workers.models.process_id
     user.window.close()
     with pytest.raises(OSError, match=r"process|parameter"):
         os.kill(worker, 0)
@@ -114,16 +120,16 @@ def test_a_broken_video_gets_a_message_and_changes_nothing(user):
     user.drop(CLIPS / "bad_no_moov.mp4")
     user.qtbot.waitUntil(user.window.banner.isVisible, timeout=LONG)
     assert "bad_no_moov.mp4: not a video" in user.window.banner.message.text()
-    assert user.session.project is None
+    assert user.app.state.project is None
 
 
 def test_a_joint_that_the_person_lacks_is_not_offered_drawn_or_clickable(editor):
-    ankle = editor.session.pose.placed["left_ankle"]
+    ankle = editor.app.selection.pose.placed["left_ankle"]
     editor.click(ankle)
-    assert editor.session.point == "left_ankle"
+    assert editor.app.selection.point == "left_ankle"
 
     def blue_at_ankle():
-        image, centre = editor.window.canvas.grab().toImage(), editor.on_canvas(ankle)
+        image, centre = editor.app.canvas.grab().toImage(), editor.on_canvas(ankle)
         around = (image.pixelColor(centre + QPoint(x, 0)) for x in (-6, -5, -4, 4, 5, 6))
         return any(abs(c.hue() - theme.LEFT.hue()) < 8 and c.saturation() > 120 for c in around)
 
@@ -131,34 +137,34 @@ def test_a_joint_that_the_person_lacks_is_not_offered_drawn_or_clickable(editor)
     editor.set_limb(Limb.LEFT_LEG, Level.ABOVE)
     assert not blue_at_ankle()
     editor.click(ankle)
-    assert editor.session.point != "left_ankle"
-    names = editor.window.person.keypoints.names
+    assert editor.app.selection.point != "left_ankle"
+    names = editor.app.feature(EditingFeature).panel.keypoints.names
     assert ("above_left_knee_end" in names, "left_knee" in names, "left_ankle" in names) == (True, False, False)
     editor.set_limb(Limb.LEFT_LEG, Level.INTACT)
-    assert editor.session.pose.placed["left_ankle"] == ankle
+    assert editor.app.selection.pose.placed["left_ankle"] == ankle
 
 
 def test_states_are_set_by_mouse_and_keys(editor):
-    editor.click(editor.session.pose.placed["nose"], RIGHT)
-    states = [editor.session.pose.state("nose")]
+    editor.click(editor.app.selection.pose.placed["nose"], RIGHT)
+    states = [editor.app.selection.pose.state("nose")]
     for key in (Key.Key_Q, Key.Key_O, Key.Key_O):
         editor.key(key)
-        states.append(editor.session.pose.state("nose"))
+        states.append(editor.app.selection.pose.state("nose"))
     assert states == [State.OCCLUDED, State.VISIBLE, State.OUTSIDE, State.VISIBLE]
     editor.key(Key.Key_Delete)
-    assert not editor.session.pose.points["nose"].is_label
+    assert not editor.app.selection.pose.points["nose"].is_label
 
 
 def test_a_point_is_placed_without_dragging_and_undo_shows_where(editor):
     editor.key(Key.Key_Down)
     editor.click((200, 100))
-    assert editor.session.pose.placed["nose"] == pytest.approx((200, 100), abs=0.5)
+    assert editor.app.selection.pose.placed["nose"] == pytest.approx((200, 100), abs=0.5)
     editor.scrub(50)
     editor.press("undo")
     editor.wait_for_frame()
-    assert (editor.player.frame, editor.session.pose.placed["nose"]) == (0, (60, 20))
+    assert (editor.player.frame, editor.app.selection.pose.placed["nose"]) == (0, (60, 20))
     editor.press("redo")
-    assert editor.session.pose.points["nose"].is_label
+    assert editor.app.selection.pose.points["nose"].is_label
 
 
 def test_playing_stepping_and_scrubbing_show_the_frame_that_they_say(editor):
@@ -174,7 +180,7 @@ def test_playing_stepping_and_scrubbing_show_the_frame_that_they_say(editor):
 
 
 def test_zoom_keeps_what_is_under_the_mouse_and_a_drag_pans(editor):
-    canvas, spot = editor.window.canvas, QPointF(editor.on_canvas((250, 60)))
+    canvas, spot = editor.app.canvas, QPointF(editor.on_canvas((250, 60)))
     scale, none = canvas.viewport.scale, (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
     canvas.wheelEvent(QWheelEvent(spot, spot, QPoint(), QPoint(0, 480), *none, Qt.ScrollPhase.NoScrollPhase, False))
     assert canvas.viewport.scale > 2 * scale
@@ -186,40 +192,44 @@ def test_zoom_keeps_what_is_under_the_mouse_and_a_drag_pans(editor):
 
 
 def test_typing_a_name_presses_no_shortcut(editor):
-    field = editor.window.person.name
+    field = editor.app.feature(PeopleFeature).panel.name
     editor.qtbot.mouseClick(field, LEFT)
     field.selectAll()
     editor.qtbot.keyClicks(field, "<b>A & team</b>")
     editor.key(Key.Key_Return)
-    assert editor.session.pose.track.name == "<b>A & team</b>"
-    assert (editor.session.pose.has_proposals, editor.session.tool, editor.player.frame) == (True, Tool.POINTS, 0)
+    assert editor.app.selection.pose.track.name == "<b>A & team</b>"
+    assert (editor.app.selection.pose.has_proposals, editor.app.selection.tool, editor.player.frame) == (
+        True,
+        Tool.POINTS,
+        0,
+    )
 
 
 def test_a_prosthesis_can_be_put_on_part_way(editor):
-    limbs = editor.window.person.limbs
+    limbs = editor.app.feature(PeopleFeature).panel.limbs
     editor.set_limb(Limb.RIGHT_ARM, Level.BELOW)
     editor.scrub(60)
     limbs.from_here.setChecked(True)
     limbs.controls[Limb.RIGHT_ARM].worn.click()
-    assert (editor.session.tool, editor.session.part) == (Tool.MASK, Limb.RIGHT_ARM)
+    assert (editor.app.selection.tool, editor.app.selection.part) == (Tool.MASK, Limb.RIGHT_ARM)
     editor.scrub(59)
-    assert (editor.session.pose.worn[Limb.RIGHT_ARM], editor.session.tool) == (None, Tool.POINTS)
+    assert (editor.app.selection.pose.worn[Limb.RIGHT_ARM], editor.app.selection.tool) == (None, Tool.POINTS)
 
 
 def test_a_suggested_anatomy_is_not_declared_until_a_person_confirms_it(editor):
-    session, suggestion = editor.session, editor.window.person.suggestion
+    app, suggestion = editor.app, editor.app.feature(PeopleFeature).panel.suggestion
     assert not suggestion.isVisible()
-    made_up, run = proposals(), session.project.start_run(Step("Track", 1))
+    made_up, run = proposals(), app.state.project.start_run(Step("Track", 1))
     points = made_up.points | {"right_wrist": replace(made_up.points["right_wrist"], presence=0.1)}
     points |= {"above_right_elbow_end": replace(made_up.points["above_right_elbow_end"], presence=0.1)}
     for frame in range(100):
-        run.propose(session.track_id, frame, replace(made_up, points=points))
+        run.propose(app.selection.track_id, frame, replace(made_up, points=points))
     run.finish()
-    session.refresh()
+    app.state.reload()
     assert (suggestion.isVisible(), suggestion.text.text()) == (True, "The model suggests: right arm below elbow.")
-    assert "right_wrist" in session.pose.points
+    assert "right_wrist" in app.selection.pose.points
     editor.qtbot.mouseClick(suggestion.confirm, LEFT)
-    assert session.pose.track.anatomy == Anatomy.of([(Limb.RIGHT_ARM, Level.BELOW)])
+    assert app.selection.pose.track.anatomy == Anatomy.of([(Limb.RIGHT_ARM, Level.BELOW)])
     assert not suggestion.isVisible()
 
 
@@ -233,8 +243,8 @@ def test_a_keypoint_model_is_added_used_remembered_and_removed(user, sample, tmp
         user.wait(lambda: not models.link.jobs)
         return models.message.text()
 
-    user.window.commands["models"].trigger()
-    models = user.window.models
+    user.app.actions["models"].trigger()
+    models = user.app.feature(LibraryFeature).dialog
     assert "h264_bframes.mp4: is cut off, damaged, or not" in add(models.add_file, CLIP)
     assert "Added mine: HTPE starter" in add(models.add_folder, shutil.copytree(STARTER_FOLDER, tmp_path / "mine"))
     user.qtbot.mouseClick(models.use, LEFT)
@@ -242,12 +252,15 @@ def test_a_keypoint_model_is_added_used_remembered_and_removed(user, sample, tmp
     user.start()
     user.drop(sample.path)
     user.wait_for_jobs()
-    assert user.session.pose.points["nose"].source.model.startswith("mine@")
+    assert user.app.selection.pose.points["nose"].source.model.startswith("mine@")
 
-    user.window.commands["models"].trigger()
+    user.app.actions["models"].trigger()
     monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Yes)
-    user.qtbot.mouseClick(user.window.models.remove, LEFT)
-    assert (user.window.models.table.topLevelItemCount(), user.window.modelling.choice.keypoints) == (1, "starter")
+    user.qtbot.mouseClick(user.app.feature(LibraryFeature).dialog.remove, LEFT)
+    assert (
+        user.app.feature(LibraryFeature).dialog.table.topLevelItemCount(),
+        user.app.inference.settings.keypoints,
+    ) == (1, "starter")
 
 
 def test_a_missing_video_is_named_and_comes_back_when_opened_again(user, project, tmp_path):
@@ -256,7 +269,7 @@ def test_a_missing_video_is_named_and_comes_back_when_opened_again(user, project
     project.close()
     moved = (tmp_path / "a.mp4").rename(tmp_path / "b.mp4")
     user.drop(project.folder)
-    assert "a.mp4: is no longer there" in user.session.missing
+    assert "a.mp4: is no longer there" in user.app.state.video_error
     user.drop(moved)
     user.wait_for_frame()
-    assert user.session.pose.mask
+    assert user.app.selection.pose.mask

@@ -14,7 +14,12 @@ from limbwise.annotation.skeleton import Limb
 from limbwise.annotation.store.history import Step
 from limbwise.annotation.store.project import Project
 from limbwise.annotation.store.review import Status
-from limbwise.app.window.session import Tool
+from limbwise.app.window.features.attention.feature import AttentionFeature
+from limbwise.app.window.features.editing.feature import EditingFeature
+from limbwise.app.window.features.review.feature import ReviewFeature
+from limbwise.app.window.features.training.feature import TrainingFeature
+from limbwise.app.window.features.videos.feature import VideosFeature
+from limbwise.app.window.state.selection import Tool
 from tests.support import CLIP, CLIPS, WALKER, proposals
 from tests.user import CTRL, LEFT, Key
 
@@ -22,7 +27,7 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 def place_in(editor, frame, name):
-    return editor.session.project.poses.of(editor.session.pose.track, frame).points[name]
+    return editor.app.state.project.poses.of(editor.app.selection.pose.track, frame).points[name]
 
 
 def test_a_correction_spreads_as_proposals_and_one_undo_takes_both(editor):
@@ -39,45 +44,45 @@ def test_a_correction_spreads_as_proposals_and_one_undo_takes_both(editor):
 def test_a_pose_is_labelled_by_keys_alone(editor):
     editor.run("left leg below")
     editor.run("left leg blade")
-    assert (editor.session.pose.track.anatomy.level(Limb.LEFT_LEG), editor.session.pose.kinds) == (
+    assert (editor.app.selection.pose.track.anatomy.level(Limb.LEFT_LEG), editor.app.selection.pose.kinds) == (
         Level.BELOW,
         {"left_leg": "blade"},
     )
     editor.key(Key.Key_B)
     for _ in range(2):
         editor.key(Key.Key_C)
-    assert editor.session.pose.parts[Limb.LEFT_LEG].mask.contains(160, 90)
+    assert editor.app.selection.pose.parts[Limb.LEFT_LEG].mask.contains(160, 90)
     editor.key(Key.Key_Escape)
     editor.key(Key.Key_Down)
     editor.key(Key.Key_Right, SHIFT)
     editor.key(Key.Key_Down, SHIFT | CTRL)
-    assert editor.session.pose.placed["nose"] == (61, 30)
+    assert editor.app.selection.pose.placed["nose"] == (61, 30)
     editor.key(Key.Key_K)
     editor.key(Key.Key_C)
     editor.key(Key.Key_O)
-    assert editor.session.pose.placed["nose"] == pytest.approx((159.5, 89.5), abs=1)
-    assert (editor.session.pose.state("left_eye"), editor.session.point) == (State.OUTSIDE, "right_eye")
+    assert editor.app.selection.pose.placed["nose"] == pytest.approx((159.5, 89.5), abs=1)
+    assert (editor.app.selection.pose.state("left_eye"), editor.app.selection.point) == (State.OUTSIDE, "right_eye")
     editor.key(Key.Key_Return)
-    assert not editor.session.pose.has_proposals
+    assert not editor.app.selection.pose.has_proposals
 
 
 def test_a_pose_is_moved_and_a_mask_is_drawn_by_clicks_alone(editor):
     editor.press("move")
     editor.click((60, 60))
     editor.click((80, 65))
-    assert editor.session.pose.placed["nose"] == pytest.approx((80, 25), abs=1)
+    assert editor.app.selection.pose.placed["nose"] == pytest.approx((80, 25), abs=1)
     editor.press("mask")
     editor.press("eraser")
     editor.click((65, 100))
-    assert not editor.session.pose.mask.contains(65, 100)
+    assert not editor.app.selection.pose.mask.contains(65, 100)
     editor.press("fill")
     editor.press("brush")
     for _ in range(5):
         editor.press("smaller")
     editor.click((200, 100))
-    assert (editor.session.pose.mask.contains(65, 100), editor.session.pose.box[2] > 200) == (True, True)
+    assert (editor.app.selection.pose.mask.contains(65, 100), editor.app.selection.pose.box[2] > 200) == (True, True)
     editor.press("specks")
-    assert editor.session.pose.box == (40, 10, 90, 150)
+    assert editor.app.selection.pose.box == (40, 10, 90, 150)
 
 
 def test_a_range_is_accepted_or_swapped_in_one_step(editor):
@@ -96,19 +101,19 @@ def test_a_range_is_accepted_or_swapped_in_one_step(editor):
 
 
 def test_n_goes_to_the_fault_and_says_why(editor):
-    session, made_up = editor.session, proposals()
-    run = session.project.start_run(Step("Track", 1))
+    app, made_up = editor.app, proposals()
+    run = app.state.project.start_run(Step("Track", 1))
     for frame in (70, 71, 72):
         wrist = replace(made_up.points["left_wrist"], place=(85, 100))
-        run.propose(session.track_id, frame, replace(made_up, points=made_up.points | {"left_wrist": wrist}))
+        run.propose(app.selection.track_id, frame, replace(made_up, points=made_up.points | {"left_wrist": wrist}))
     run.finish()
-    session.refresh()
+    app.state.reload()
     editor.wait_for_chores()
     said = []
     for _ in range(3):
         editor.key(Key.Key_N)
         editor.wait_for_frame()
-        said.append((editor.window.banner.message.text(), session.point))
+        said.append((editor.window.banner.message.text(), app.selection.point))
     assert said[0] == ("Person 1, frame 0: anatomy not declared.", None)
     assert (said[1][0].startswith("Person 1, frame 70: left wrist"), said[1][1]) == (True, "left_wrist")
     assert said[2][0].startswith("Nothing else")
@@ -120,13 +125,13 @@ def test_n_goes_to_the_fault_and_says_why(editor):
 def test_the_looks_change_the_picture_and_no_label(editor):
     editor.scrub(50)
     editor.click((60, 20))
-    pictures, last = [editor.window.canvas.grab().toImage()], editor.session.project.history.latest()
+    pictures, last = [editor.app.canvas.grab().toImage()], editor.app.state.project.history.latest()
     for key, modifier in ((Key.Key_L, None), (Key.Key_G, None), (Key.Key_Period, None), (Key.Key_Comma, CTRL)):
         editor.key(key, modifier or Qt.KeyboardModifier.NoModifier)
-        pictures.append(editor.window.canvas.grab().toImage())
+        pictures.append(editor.app.canvas.grab().toImage())
         assert pictures[-1] != pictures[-2]
-    assert editor.session.project.history.latest() == last
-    assert "tip of the nose" in editor.window.person.meaning.text()
+    assert editor.app.state.project.history.latest() == last
+    assert "tip of the nose" in editor.app.feature(EditingFeature).panel.definition.text()
 
 
 def test_the_timeline_zooms_and_still_finds_its_frame(editor):
@@ -134,13 +139,13 @@ def test_the_timeline_zooms_and_still_finds_its_frame(editor):
     for _ in range(2):
         editor.key(Key.Key_Equal, CTRL)
     editor.scrub(95)
-    assert (len(editor.window.timeline.shown), editor.player.frame) == (30, 95)
+    assert (len(editor.app.timeline.shown), editor.player.frame) == (30, 95)
     editor.key(Key.Key_Home)
-    assert editor.window.timeline.shown == range(30)
+    assert editor.app.timeline.shown == range(30)
 
 
 def test_a_key_is_rebound_taken_from_its_old_action_and_remembered(editor):
-    keys = [key.toString() for name in editor.window.commands.paths for key in editor.window.commands[name].shortcuts()]
+    keys = [key.toString() for action in editor.app.actions for key in action.shortcuts()]
     assert len(keys) == len(set(keys))
     editor.key(Key.Key_K, CTRL)
     palette = editor.dialog()
@@ -151,7 +156,7 @@ def test_a_key_is_rebound_taken_from_its_old_action_and_remembered(editor):
     palette.reject()
     editor.restart()
     editor.key(Key.Key_D)
-    assert (editor.player.wanted, editor.window.commands["next"].shortcuts()) == (119, [QKeySequence("Right")])
+    assert (editor.player.wanted, editor.app.actions["next"].shortcuts()) == (119, [QKeySequence("Right")])
 
 
 def test_every_control_has_an_accessible_name_and_the_window_fits_a_small_laptop(editor):
@@ -161,22 +166,25 @@ def test_every_control_has_an_accessible_name_and_the_window_fits_a_small_laptop
     for control in (one for kind in kinds for one in editor.window.findChildren(kind) if one.isVisible()):
         assert control.accessibleName() or (isinstance(control, QAbstractButton) and control.text()), control
     assert editor.window.size().toTuple() == (1366, 768)
-    editor.window.drawer.toggle("Training")
-    editor.window.tabs.toggle_attention()
+    editor.app.feature(TrainingFeature).page.toggle()
+    editor.app.feature(AttentionFeature).page.toggle()
     assert editor.window.minimumSizeHint().height() <= 740
 
 
 def test_a_track_is_split_and_joined_again(editor):
     editor.scrub(60)
     editor.run("split")
-    assert [track.name for track in editor.session.tracks] == ["Person 1", "Person 2"]
+    assert [track.name for track in editor.app.state.tracks] == ["Person 1", "Person 2"]
     editor.run("join another")
     editor.choose("Person 1")
-    assert ([track.name for track in editor.session.tracks], editor.session.coverage[2].all()) == (["Person 2"], True)
+    assert ([track.name for track in editor.app.state.tracks], editor.app.state.coverage[2].all()) == (
+        ["Person 2"],
+        True,
+    )
 
 
 def test_a_batch_is_handed_in_corrected_and_sent_back(editor):
-    window, session = editor.window, editor.session
+    window, app = editor.window, editor.app
     editor.key(Key.Key_Return)
     editor.run("hand in")
     editor.run("your name")
@@ -185,14 +193,21 @@ def test_a_batch_is_handed_in_corrected_and_sent_back(editor):
     editor.refocus()
     editor.run("review a batch")
     editor.choose("bframes")
-    assert (window.review.isVisible(), session.tool, session.part) == (True, Tool.MASK, BODY)
+    assert (window.app.feature(ReviewFeature).panel.isVisible(), app.selection.tool, app.selection.part) == (
+        True,
+        Tool.MASK,
+        BODY,
+    )
     editor.key(Key.Key_Y)
-    name = session.point
+    name = app.selection.point
     editor.key(Key.Key_Left, SHIFT)
     editor.key(Key.Key_R)
     editor.qtbot.keyClicks(window.focusWidget(), "Too far right")
     editor.key(Key.Key_Return)
-    assert (window.reviewing.batch.status, session.pose.points[name].source.stamp.annotator) == (
+    assert (
+        window.app.feature(ReviewFeature).controller.batch.status,
+        app.selection.pose.points[name].source.stamp.annotator,
+    ) == (
         Status.SENT_BACK,
         "Reviewer B",
     )
@@ -227,22 +242,26 @@ def test_a_folder_is_queued_and_a_missing_video_stops_no_other(user, sample, tmp
         shutil.copy(source, folder / name)
     user.drop(folder)
     user.wait_for_jobs()
-    session = user.session
-    session.project.curation.keep(session.videos[0], range(107, 109))
-    session.project.curation.set_fields(session.videos[2].id, {"excluded": "No consent"})
-    session.show_video(1, 107)
+    app = user.app
+    app.state.project.curation.keep(app.state.videos[0], range(107, 109))
+    app.state.project.curation.set_fields(app.state.videos[2].id, {"excluded": "No consent"})
+    app.state.show_video(1, 107)
     user.wait_for_frame()
     user.press("add_person")
     user.press("box")
     user.click(WALKER[:2])
     user.click(WALKER[2:])
     user.wait_for_jobs()
-    assert session.pose.mask.contains(965, 660)
+    assert app.selection.pose.mask.contains(965, 660)
 
     user.wait_for_chores()
     (folder / "b.mp4").unlink()
     user.press("propose_all")
-    assert [row.note for row in user.window.library.videos.rows] == ["Being tracked…", "Queued", "Excluded: No consent"]
-    user.qtbot.waitUntil(lambda: not user.window.collection.queued, timeout=300_000)
+    assert [row.note for row in user.app.feature(VideosFeature).panel.videos.rows] == [
+        "Being tracked…",
+        "Queued",
+        "Excluded: No consent",
+    ]
+    user.qtbot.waitUntil(lambda: not user.app.feature(VideosFeature).queue.videos, timeout=300_000)
     assert "but for b.mp4" in user.window.banner.message.text()
-    assert [covered[106:110].tolist() for covered in session.coverage.values()] == [[0, 1, 1, 0]] * 2
+    assert [covered[106:110].tolist() for covered in app.state.coverage.values()] == [[0, 1, 1, 0]] * 2

@@ -4,6 +4,8 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QToolButton
 
+from limbwise.app.window.features.correction.feature import CorrectionFeature
+from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.main_window import MainWindow
 
 LEFT, RIGHT, Key, CTRL = (
@@ -23,8 +25,10 @@ class User:
 
     def start(self):
         self.window = MainWindow()
-        self.session, self.player, self.problems = self.window.session, self.window.session.player, []
-        self.session.told.connect(lambda text, problem: self.problems.append(text) if problem else None)
+        self.app = self.window.app
+        self.player = self.app.player
+        self.problems = []
+        self.app.messages.posted.connect(lambda text, problem: self.problems.append(text) if problem else None)
         with self.qtbot.waitActive(self.window):
             self.window.showNormal()
             self.window.resize(1366, 768)
@@ -33,7 +37,7 @@ class User:
     def restart(self):
         self.window.close()
         self.start()
-        self.window.documents.reopen()
+        self.window.app.opener.open_last()
         self.wait_for_frame()
 
     def wait(self, condition):
@@ -44,10 +48,17 @@ class User:
         self.wait(lambda: self.player.picture is not None and self.player.frame == self.player.wanted)
 
     def wait_for_jobs(self):
-        self.wait(lambda: not (self.window.documents.link.jobs or self.window.modelling.link.jobs))
+        self.wait(lambda: not (self.window.app.workers.files.jobs or self.window.app.workers.models.jobs))
 
     def wait_for_chores(self):
-        self.wait(lambda: not (self.window.chores.jobs or self.window.triage.is_busy))
+        self.wait(
+            lambda: (
+                not (
+                    self.window.app.workers.background.jobs
+                    or self.window.app.feature(CorrectionFeature).monitor.is_busy
+                )
+            )
+        )
 
     def dialog(self):
         (dialog,) = [one for one in self.window.findChildren(QDialog) if one.isVisible()]
@@ -77,24 +88,24 @@ class User:
         self.qtbot.keyClick(self.window.focusWidget() or self.window, key, modifier)
 
     def on_canvas(self, place):
-        return self.window.canvas.viewport.to_widget(place).toPoint()
+        return self.window.app.canvas.viewport.to_widget(place).toPoint()
 
     def click(self, place, button=LEFT):
-        self.qtbot.mouseClick(self.window.canvas, button, pos=self.on_canvas(place))
+        self.qtbot.mouseClick(self.window.app.canvas, button, pos=self.on_canvas(place))
 
     def drag(self, start, stop):
-        canvas, start, stop = self.window.canvas, self.on_canvas(start), self.on_canvas(stop)
+        canvas, start, stop = self.window.app.canvas, self.on_canvas(start), self.on_canvas(stop)
         self.qtbot.mousePress(canvas, LEFT, pos=start)
         self.qtbot.mouseMove(canvas, stop)
         self.qtbot.mouseRelease(canvas, LEFT, pos=stop)
 
     def scrub(self, frame):
-        timeline = self.window.timeline
+        timeline = self.window.app.timeline
         self.qtbot.mouseClick(timeline, LEFT, pos=QPoint(round(timeline.x_of(frame + 0.5)), 10))
         self.wait_for_frame()
 
     def set_limb(self, limb, level):
-        diagram = self.window.person.limbs.diagram
+        diagram = self.window.app.feature(PeopleFeature).panel.limbs.diagram
         self.qtbot.mouseClick(diagram, LEFT, pos=diagram.spot(limb, level).toPoint())
 
     def drop(self, path):

@@ -1,4 +1,4 @@
-"""Start the window."""
+"""Start Qt and show the main window."""
 
 import gc
 import os
@@ -12,51 +12,61 @@ from PySide6.QtWidgets import QApplication
 
 from limbwise.app import error_log
 from limbwise.app.jobs.messages import Device
-from limbwise.app.window import theme
+from limbwise.app.window.features.projects.feature import ProjectsFeature
 from limbwise.app.window.main_window import MainWindow
+from limbwise.app.window.widgets import theme
+
+_HEARTBEAT_MS = 250
 
 
 def launch(path: Path | None, device: Device, demo: bool) -> None:
-    qInstallMessageHandler(_unless_fatal)
-    app = QApplication(["limbwise"])
-    qInstallMessageHandler(None)
-    app.setDesktopFileName("limbwise")
-    app.setApplicationName("Limbwise")
-    theme.apply(app)
-    app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(app))
+    """Run the window until it closes, on the sample if `demo`, or on `path`, or else on the last project."""
+    qt_app = _start_qt()
     window = MainWindow()
-    window.modelling.choose(replace(window.modelling.choice, device=device))
+    app = window.app
+    app.inference.use_settings(replace(app.inference.settings, device=device))
 
-    sys.excepthook = lambda _, error, __: window.session.complain(error_log.message_for(error))
+    sys.excepthook = lambda _, error, __: app.messages.show_error(error_log.message_for(error))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
-    # Python hears a signal only while it runs, which it does not in an idle window.
-    pulse = QTimer(interval=250)
-    pulse.timeout.connect(_collect)
-    pulse.start()
+    # Python handles a signal only while it runs, which it would never do in an idle window without this timer.
+    heartbeat = QTimer(interval=_HEARTBEAT_MS)
+    heartbeat.timeout.connect(_collect_garbage)
+    heartbeat.start()
     gc.freeze()
     gc.disable()
 
     window.show()
+    projects = app.feature(ProjectsFeature).controller
     if demo:
-        window.documents.open_sample(demo=True)
+        projects.open_sample(demo=True)
     elif path:
-        window.documents.open(path)
+        projects.open(path)
     else:
-        window.documents.reopen()
-    app.exec()
+        app.opener.open_last()
+    qt_app.exec()
 
 
-def _collect() -> None:
-    """Left to itself, Python may collect on the thread that decodes, and Qt's objects must die on their own."""
-    due = [
-        age for age, (count, limit) in enumerate(zip(gc.get_count(), gc.get_threshold(), strict=True)) if count > limit
-    ]
+def _start_qt() -> QApplication:
+    qInstallMessageHandler(_exit_if_fatal)
+    qt_app = QApplication(["limbwise"])
+    qInstallMessageHandler(None)
+    qt_app.setDesktopFileName("limbwise")
+    qt_app.setApplicationName("Limbwise")
+    theme.apply(qt_app)
+    qt_app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(qt_app))
+    return qt_app
+
+
+def _collect_garbage() -> None:
+    """Collect on the main thread. Python might do it on the decoding thread, where Qt's objects must not be deleted."""
+    counts_and_limits = zip(gc.get_count(), gc.get_threshold(), strict=True)
+    due = [generation for generation, (count, limit) in enumerate(counts_and_limits) if count > limit]
     gc.collect(max(due, default=0))
 
 
-def _unless_fatal(kind: QtMsgType, _: object, __: str) -> None:
-    """Without a display or one of its libraries, Qt would abort with a page of its own advice."""
+def _exit_if_fatal(kind: QtMsgType, _context: object, _message: str) -> None:
+    """Exit with one line of advice. Without a display or one of its libraries, Qt would abort with a page of it."""
     if kind == QtMsgType.QtFatalMsg:
         print(
             "limbwise: The window cannot start. 'limbwise doctor' names what is missing.", file=sys.stderr, flush=True

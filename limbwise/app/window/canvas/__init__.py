@@ -1,1 +1,1 @@
-"""The frame, what is drawn on it, and what the mouse does there."""
+"""The video frame, what is drawn over it, and what the mouse does there. It reports gestures, and edits nothing."""

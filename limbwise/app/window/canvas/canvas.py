@@ -1,4 +1,4 @@
-"""The widget that shows the frame."""
+"""The widget that shows the video frame."""
 
 from dataclasses import replace
 
@@ -6,44 +6,80 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from limbwise.app.window import theme
+from limbwise.app.window.canvas.display import DisplaySettings
 from limbwise.app.window.canvas.gestures import Gestures
-from limbwise.app.window.canvas.glow import Glow
-from limbwise.app.window.canvas.picture import Look
-from limbwise.app.window.canvas.scene import Scene
+from limbwise.app.window.canvas.heatmap import HeatmapOverlay
+from limbwise.app.window.canvas.renderer import CanvasLayer, Renderer
 from limbwise.app.window.canvas.viewport import Viewport
-from limbwise.app.window.editing import Editing
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session, Tool
+from limbwise.app.window.state.player import Player
+from limbwise.app.window.state.project_state import ProjectState
+from limbwise.app.window.state.selection import Selection, Tool
+from limbwise.app.window.widgets import theme
 
-_KEY_STEP, _MOST_ADJUSTED = 4, 8
+DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+"""The (x, y) steps for `pan` and `nudge`."""
+
+_CROSS_HAIR_STEP_PIXELS = 4
+_PAN_FRACTION = 0.25
+_ZOOM_PER_NOTCH = 1.25
+_WHEEL_UNITS_PER_NOTCH = 120
+_MESSAGE_MARGIN = 40
 
 
 class Canvas(QWidget):
-    def __init__(self, session: Session, editing: Editing, modelling: Modelling) -> None:
+    """Features listen to the signals of its `gestures`, and draw on it by `add_layer`."""
+
+    def __init__(self, state: ProjectState, selection: Selection, player: Player) -> None:
         super().__init__()
-        self._session, self._editing, self._modelling = session, editing, modelling
+        self._state = state
+        self._selection = selection
+        self._player = player
         self.viewport = Viewport()
-        self.look = Look()
-        self._gestures = Gestures(session, editing, modelling, self.viewport)
-        self._scene = Scene(session, modelling, self._gestures)
-        self._selected: object = None
+        self.display = DisplaySettings()
+        self.gestures = Gestures(state, selection, player, self.viewport)
+        self.renderer = Renderer(state, selection, player, self.gestures)
+        self._is_busy = False
+        self._revealed: tuple[int | None, int, str | None] | None = None
+        """The track, frame and point that were last brought into sight."""
         self.setAccessibleName("Video frame")
         self.setMinimumSize(320, 200)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        session.changed.connect(self._follow)
-        session.changed.connect(self._reveal_point)
-        session.video_changed.connect(self.fit)
-        session.sought.connect(self._fit_sought)
-        modelling.changed.connect(self._follow)
+        selection.changed.connect(self._refresh)
+        selection.changed.connect(self._reveal_point)
+        selection.focus_requested.connect(self._fit_focused_person)
+        state.video_changed.connect(self.fit)
 
-    def zoom(self, factor: float, position: QPointF | None = None) -> None:
-        self.viewport.zoom(factor, QRectF(self.rect()).center() if position is None else position)
+    def add_layer(self, layer: CanvasLayer) -> None:
+        """Draw this over the people, and under the tool in use. Call `update()` when it changes."""
+        self.renderer.layers.append(layer)
+
+    def show_heatmap(self, heatmap: HeatmapOverlay | None) -> None:
+        self.renderer.heatmap = heatmap
         self.update()
 
-    def show_glow(self, glow: Glow | None) -> None:
-        self._scene.glow = glow
+    def show_busy(self, *, is_busy: bool) -> None:
+        """Show by the cursor whether a click is still being answered."""
+        self._is_busy = is_busy
+        self._refresh()
+
+    def change_display(self, display: DisplaySettings) -> None:
+        self.display = display
+        self.gestures.can_grab = display.overlay
+        self.update()
+
+    def toggle_overlay(self) -> None:
+        self.change_display(replace(self.display, overlay=not self.display.overlay))
+
+    def toggle_neighbours(self) -> None:
+        self.change_display(replace(self.display, neighbours=not self.display.neighbours))
+
+    def toggle_magnifier(self) -> None:
+        self.change_display(replace(self.display, magnifier=not self.display.magnifier))
+
+    def zoom(self, factor: float, position: QPointF | None = None) -> None:
+        """Zoom about a position in the widget, or else about its centre."""
+        self.viewport.zoom(factor, QRectF(self.rect()).center() if position is None else position)
         self.update()
 
     def fit(self) -> None:
@@ -51,88 +87,77 @@ class Canvas(QWidget):
         self.update()
 
     def fit_person(self) -> None:
-        self.viewport.fit(self._session.pose.box if self._session.pose else None)
+        pose = self._selection.pose
+        self.viewport.fit(pose.box if pose else None)
         self.update()
 
     def pan(self, x: int, y: int) -> None:
-        self.viewport.pan(QPointF(-x * self.width(), -y * self.height()) / 4)
-        self.update()
-
-    def toggle(self, what: str) -> None:
-        self.look = replace(self.look, **{what: not getattr(self.look, what)})
-        self._gestures.can_grab = self.look.overlay
-        self.update()
-
-    def adjust(self, brightness: int, contrast: int) -> None:
-        wanted = self.look.brightness + brightness, self.look.contrast + contrast
-        brightness, contrast = (max(-_MOST_ADJUSTED, min(value, _MOST_ADJUSTED)) for value in wanted)
-        self.look = replace(self.look, brightness=brightness, contrast=contrast)
+        """Look further in one of the `DIRECTIONS`."""
+        self.viewport.pan(QPointF(-x * self.width(), -y * self.height()) * _PAN_FRACTION)
         self.update()
 
     def nudge(self, x: int, y: int) -> None:
-        """Move the selected point, or with the move tool the pose, by pixels of the frame. Else move the cross-hair."""
-        session, gestures = self._session, self._gestures
-        place = session.pose.placed.get(session.point or "") if session.pose else None
-        if session.tool is Tool.MOVE:
-            self._editing.move_pose((x, y))
-        elif place and not (session.in_turn and session.placing):
-            self._editing.place_point((round(place[0] + x, 2), round(place[1] + y, 2)))
+        """Move the selected point, or the pose with the move tool, by pixels of the frame. Else move the cross-hair."""
+        selection = self._selection
+        gestures = self.gestures
+        place = selection.pose.placed.get(selection.point or "") if selection.pose else None
+        if selection.tool is Tool.MOVE:
+            gestures.pose_moved.emit((x, y))
+        elif place and not (selection.is_placing_in_turn and selection.is_placing):
+            gestures.point_placed.emit((round(place[0] + x, 2), round(place[1] + y, 2)))
         else:
-            gestures.cursor = self.viewport.to_frame(self._cross_hair() + QPointF(x, y) * _KEY_STEP)
-            self.viewport.reveal(gestures.cursor)
+            position = self._cross_hair_position() + QPointF(x, y) * _CROSS_HAIR_STEP_PIXELS
+            gestures.cross_hair = self.viewport.to_frame(position)
+            self.viewport.reveal(gestures.cross_hair)
             self.update()
 
-    def click_at_cursor(self, left: bool) -> None:
-        """The first press only shows the cross-hair."""
-        if self._gestures.cursor:
-            self._gestures.press(Qt.MouseButton.LeftButton if left else Qt.MouseButton.RightButton, self._cross_hair())
-            self._gestures.release()
-        self._gestures.cursor = self.viewport.to_frame(self._cross_hair())
+    def click_at_cross_hair(self, button: Qt.MouseButton) -> None:
+        """Click by keyboard. If the cross-hair is not shown yet, only show it."""
+        if self.gestures.cross_hair:
+            self.gestures.press(button, self._cross_hair_position())
+            self.gestures.release()
+        self.gestures.cross_hair = self.viewport.to_frame(self._cross_hair_position())
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        picture = self._session.player.picture
+        picture = self._player.picture
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.STAGE)
             if picture is None:
                 painter.setPen(theme.MIDDLE)
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self._session.missing)
+                area = self.rect().adjusted(_MESSAGE_MARGIN, 0, -_MESSAGE_MARGIN, 0)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._state.video_error)
             else:
-                self._scene.draw(painter, self.viewport, picture, self.look)
+                self.renderer.draw(painter, self.viewport, picture, self.display)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport.widget = QSizeF(self.size())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._gestures.press(
-            event.button(), event.position(), bool(event.modifiers() & Qt.KeyboardModifier.AltModifier)
-        )
+        whole_pose = bool(event.modifiers() & Qt.KeyboardModifier.AltModifier)
+        self.gestures.press(event.button(), event.position(), whole_pose=whole_pose)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._gestures.mouse, self._gestures.cursor = event.position(), None
-        self._gestures.move(event.position())
-        self._follow()
+        self.gestures.mouse = event.position()
+        self.gestures.cross_hair = None
+        self.gestures.move(event.position())
+        self._refresh()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._gestures.move(event.position())
-        self._gestures.release()
+        self.gestures.move(event.position())
+        self.gestures.release()
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (
-            self._session.tool is not Tool.POINTS
-            or self._session.placing
-            or event.button() != Qt.MouseButton.LeftButton
-        ):
+        if self._clicks_edit or event.button() != Qt.MouseButton.LeftButton:
             self.mousePressEvent(event)
-        elif self._gestures.point_at(event.position()) or self._gestures.person_at(event.position()):
-            self._editing.accept()
+        elif self.gestures.find_point(event.position()) or self.gestures.find_person(event.position()):
+            self.gestures.person_double_clicked.emit()
         else:
             self.fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom(1.25 ** (event.angleDelta().y() / 120), event.position())
+        self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / _WHEEL_UNITS_PER_NOTCH), event.position())
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
@@ -141,39 +166,46 @@ class Canvas(QWidget):
         return super().event(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._gestures.mouse = None
+        self.gestures.mouse = None
         self.update()
 
-    def _follow(self) -> None:
-        session, shape = self._session, Qt.CursorShape
-        if session.player.source:
-            self.viewport.frame.setSize(QSizeF(*session.player.source.index.size(session.player.frame)))
-        if session.tool is not Tool.POINTS or session.placing:
-            self.setCursor(shape.BusyCursor if self._modelling.pending() else shape.CrossCursor)
-        else:
-            mouse = self._gestures.mouse
-            self.setCursor(shape.PointingHandCursor if mouse and self._gestures.point_at(mouse) else shape.ArrowCursor)
+    @property
+    def _clicks_edit(self) -> bool:
+        """Whether a click would change something, rather than select it."""
+        return self._selection.tool is not Tool.POINTS or self._selection.is_placing
+
+    def _refresh(self) -> None:
+        if source := self._player.source:
+            self.viewport.frame.setSize(QSizeF(*source.index.size(self._player.frame)))
+        self.setCursor(self._choose_cursor())
         self.update()
 
-    def _fit_sought(self) -> None:
-        """The frame may still be being decoded, so the person's box is read from the project."""
-        session = self._session
-        if (
-            session.project
-            and session.pose
-            and (box := session.project.poses.of(session.pose.track, session.player.wanted).box)
-        ):
+    def _choose_cursor(self) -> Qt.CursorShape:
+        if self._clicks_edit:
+            return Qt.CursorShape.BusyCursor if self._is_busy else Qt.CursorShape.CrossCursor
+        mouse = self.gestures.mouse
+        if mouse and self.gestures.find_point(mouse):
+            return Qt.CursorShape.PointingHandCursor
+        return Qt.CursorShape.ArrowCursor
+
+    def _cross_hair_position(self) -> QPointF:
+        cross_hair = self.gestures.cross_hair
+        return self.viewport.to_widget(cross_hair) if cross_hair else self.viewport.centre
+
+    def _fit_focused_person(self) -> None:
+        """The wanted frame may not be on screen yet, so the person's box is read from the project."""
+        project = self._state.project
+        pose = self._selection.pose
+        if project and pose and (box := project.poses.of(pose.track, self._player.wanted).box):
             self.viewport.fit(box)
-            self._selected = None
+            self._revealed = None
             self.update()
 
-    def _cross_hair(self) -> QPointF:
-        return self.viewport.to_widget(self._gestures.cursor) if self._gestures.cursor else self.viewport.middle
-
     def _reveal_point(self) -> None:
-        """When another point is selected, or it is in another frame, bring it into sight."""
-        session = self._session
-        selected = session.track_id, session.player.frame, session.point
-        if selected != self._selected and session.pose and (place := session.pose.placed.get(session.point or "")):
+        """Bring the selected point into sight, when another is selected or another frame is shown."""
+        selection = self._selection
+        selected = selection.track_id, self._player.frame, selection.point
+        place = selection.pose.placed.get(selection.point or "") if selection.pose else None
+        if place and selected != self._revealed:
             self.viewport.reveal(place)
-        self._selected = selected
+        self._revealed = selected

@@ -1,6 +1,7 @@
-"""How the frame itself is shown."""
+"""How the frame is shown: brightness, contrast, and which aids are on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -9,30 +10,44 @@ from PySide6.QtGui import QImage, QPainter
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.arrays import Image
 
-_SHARP_FROM = 4
-"""From this zoom on, pixels are shown as they are."""
+_MIN_UNSMOOTHED_SCALE = 4
+"""From this zoom on, pixels are shown as squares."""
+_MAX_STEPS = 8
+_GAMMA_PER_STEP = 0.85
+_CONTRAST_PER_STEP = 1.15
 
 
 @dataclass(frozen=True)
-class Look:
+class DisplaySettings:
+    """`brightness` and `contrast` count steps from the picture as it was filmed."""
+
     overlay: bool = True
     neighbours: bool = False
     magnifier: bool = False
     brightness: int = 0
     contrast: int = 0
 
-    def adjusted(self, picture: Image) -> Image:
-        """Brightness is a gamma, so that it lifts shadows without burning out the rest."""
+    def step(self, brightness: int = 0, contrast: int = 0) -> Self:
+        """Return these settings, changed by so many steps."""
+        return replace(self, brightness=_clamp(self.brightness + brightness), contrast=_clamp(self.contrast + contrast))
+
+    def adjust(self, picture: Image) -> Image:
+        """Apply brightness and contrast. Brightness is a gamma, so it lifts shadows without burning out the rest."""
         if not (self.brightness or self.contrast):
             return picture
-        levels = (np.linspace(0, 1, 256) ** (0.85**self.brightness) - 0.5) * 1.15**self.contrast + 0.5
+        levels = np.linspace(0, 1, 256) ** (_GAMMA_PER_STEP**self.brightness)
+        levels = (levels - 0.5) * _CONTRAST_PER_STEP**self.contrast + 0.5
         return np.asarray(cv2.LUT(picture, (255 * levels.clip(0, 1)).round().astype(np.uint8)))
 
 
+def _clamp(steps: int) -> int:
+    return max(-_MAX_STEPS, min(steps, _MAX_STEPS))
+
+
 def draw_picture(painter: QPainter, viewport: Viewport, picture: Image) -> None:
+    """Draw an RGB picture of shape (height, width, 3) where the viewport puts the frame."""
     height, width = picture.shape[:2]
-    # Qt paints in this format, and would have to convert any other.
-    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGRA)
+    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGRA)  # Qt paints in this format, and would have to convert any other.
     image = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_RGB32)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, viewport.scale < _SHARP_FROM)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, viewport.scale < _MIN_UNSMOOTHED_SCALE)
     painter.drawImage(viewport.transform.mapRect(viewport.frame), image)

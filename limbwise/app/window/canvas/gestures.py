@@ -1,201 +1,265 @@
-"""What a press, a drag and a release of the mouse mean, with each tool. Whatever a drag does, clicks can do too."""
+"""What a press, a drag and a release of the mouse mean, with each tool. Whatever a drag does, clicks can do too.
+
+A `position` is in the widget's pixels, and a `place` in the frame's.
+"""
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QObject, QPointF, Qt, Signal
 
 from limbwise.annotation import mask_tools
-from limbwise.annotation.labels import Click, Place, State
+from limbwise.annotation.labels import Click, Place
 from limbwise.annotation.mask import Mask
 from limbwise.annotation.pose import Pose, in_frame
 from limbwise.app.window.canvas.viewport import Viewport
-from limbwise.app.window.editing import Editing
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session, Tool
+from limbwise.app.window.state.player import Player
+from limbwise.app.window.state.project_state import ProjectState
+from limbwise.app.window.state.selection import Selection, Tool
 from limbwise.arrays import Box
 
-_REACH = 11
-_DRAG = 5
-"""Pixels that the mouse must move before a click becomes a drag, which forgives an unsteady hand."""
-_Button = Qt.MouseButton
+_GRAB_PIXELS = 11
+_DRAG_PIXELS = 5
+"""How far the mouse must move before a click becomes a drag. This forgives an unsteady hand."""
+_LEFT = Qt.MouseButton.LeftButton
+_MIDDLE = Qt.MouseButton.MiddleButton
+_RIGHT = Qt.MouseButton.RightButton
 
 
 @dataclass
 class _Press:
+    """A mouse button that is being held."""
+
     button: Qt.MouseButton
     frame: int
     start: QPointF
-    now: QPointF
+    current: QPointF
     grabbed: dict[str, Place] = field(default_factory=dict)
-    path: list[Place] = field(default_factory=list)
-    dragging: bool = False
+    brush_path: list[Place] = field(default_factory=list)
+    is_dragging: bool = False
 
 
-class Gestures:
-    def __init__(self, session: Session, editing: Editing, modelling: Modelling, viewport: Viewport) -> None:
-        self._session, self._editing, self._modelling, self._viewport = session, editing, modelling, viewport
+@dataclass(frozen=True)
+class _FirstClick:
+    """The first of two clicks. It counts only while the tool, the person and the frame stay as in `context`."""
+
+    place: Place
+    context: object
+
+
+class Gestures(QObject):
+    point_placed = Signal(object)
+    """The selected point's new place."""
+    point_right_clicked = Signal()
+    pose_moved = Signal(object)
+    """The (x, y) shift of the selected pose."""
+    person_double_clicked = Signal()
+    stroke_painted = Signal(object)
+    """The `Mask` that the brush or the eraser covered."""
+    prompt_clicked = Signal(object)
+    """A `Click` with a mask tool."""
+    box_drawn = Signal(object)
+    """A `Box` with a mask tool, clipped to the frame. It may be empty."""
+    ruler_drawn = Signal(object, object)
+    """The places of both ends of a line."""
+
+    def __init__(self, state: ProjectState, selection: Selection, player: Player, viewport: Viewport) -> None:
+        super().__init__()
+        self._state = state
+        self._selection = selection
+        self._player = player
+        self._viewport = viewport
         self._press: _Press | None = None
-        self._first: tuple[object, Place] | None = None
-        """The first of two clicks, and the state of things in which it counts."""
+        self._first_click: _FirstClick | None = None
         self.can_grab = True
         self.mouse: QPointF | None = None
-        self.cursor: Place | None = None
-        """The cross-hair that keys move, in place of the mouse."""
+        self.cross_hair: Place | None = None
+        """The pointer that the keys move, in place of the mouse."""
 
     @property
     def pointer(self) -> Place | None:
-        return self.cursor or (None if self.mouse is None else self._viewport.to_frame(self.mouse))
-
-    def point_at(self, position: QPointF) -> tuple[Pose, str] | None:
-        """Return the nearest point within reach. The selected person's go first."""
-        if not self.can_grab or self._session.tool is not Tool.POINTS:
-            return None
-        transform = self._viewport.transform
-        near = [
-            (pose.track.id != self._session.track_id, distance, pose, name)
-            for pose in self._session.poses
-            for name, place in pose.placed.items()
-            if (distance := QLineF(transform.map(QPointF(*place)), position).length()) <= _REACH
-        ]
-        return min(near, key=lambda hit: hit[:2])[2:] if near else None
-
-    def person_at(self, position: QPointF) -> Pose | None:
-        place = self._viewport.to_frame(position)
-        return next((pose for pose in self._session.poses if pose.mask.contains(*place)), None)
+        """Where the cross-hair is, or else the mouse."""
+        if self.cross_hair or self.mouse is None:
+            return self.cross_hair
+        return self._viewport.to_frame(self.mouse)
 
     @property
     def moved_points(self) -> dict[str, Place]:
         """Where the points that are being moved would land."""
-        press, pose = self._live, self._session.pose
-        if press and press.dragging and press.grabbed:
-            return _shifted(press.grabbed, self._viewport.to_frame(press.start), self._viewport.to_frame(press.now))
-        if self._session.tool is Tool.MOVE and pose and self._earlier and self.pointer:
-            return _shifted(pose.placed, self._earlier, self.pointer)
+        press = self._active_press
+        if press and press.is_dragging and press.grabbed:
+            return _shift_all(press.grabbed, *self._drag_ends(press))
+        pose = self._selection.pose
+        if self._selection.tool is Tool.MOVE and pose and self._first_place and self.pointer:
+            return _shift_all(pose.placed, self._first_place, self.pointer)
         return {}
 
     @property
     def box(self) -> Box | None:
-        press = self._live
-        if self._session.tool not in (Tool.MASK, Tool.ADD_PERSON):
+        """The box that is being drawn."""
+        if not self._selection.tool.prompts:
             return None
-        if press and press.dragging and press.button == _Button.LeftButton:
-            return self._box_of(self._viewport.to_frame(press.start), self._viewport.to_frame(press.now))
-        return self._box_of(self._earlier, self.pointer) if self._earlier and self.pointer else None
+        press = self._active_press
+        if press and press.is_dragging and press.button == _LEFT:
+            return self._make_box(*self._drag_ends(press))
+        if self._first_place and self.pointer:
+            return self._make_box(self._first_place, self.pointer)
+        return None
 
     @property
-    def line(self) -> tuple[Place, Place] | None:
-        start = self._earlier if self._session.tool is Tool.RULER else None
-        return (start, self.pointer or start) if start else None
+    def ruler(self) -> tuple[Place, Place] | None:
+        """The ends of the line that is being drawn."""
+        if self._selection.tool is Tool.RULER and (start := self._first_place):
+            return start, self.pointer or start
+        return None
 
     @property
     def stroke(self) -> Mask:
-        return (
-            mask_tools.stroke(self._live.path, self._session.brush, self._size)
-            if self._live and self._live.path
-            else Mask()
-        )
+        """What the brush has covered since the button was pressed."""
+        press = self._active_press
+        if press and press.brush_path:
+            return mask_tools.stroke(press.brush_path, self._selection.brush_radius, self._frame_size)
+        return Mask()
 
-    def press(self, button: Qt.MouseButton, position: QPointF, whole_pose: bool = False) -> None:
-        if button not in (_Button.LeftButton, _Button.MiddleButton, _Button.RightButton):
+    def find_point(self, position: QPointF) -> tuple[Pose, str] | None:
+        """Return the nearest point within reach, as its pose and name. The selected person's points come first."""
+        if not self.can_grab or self._selection.tool is not Tool.POINTS:
+            return None
+        transform = self._viewport.transform
+        hits = []
+        for pose in self._state.poses:
+            is_other_person = pose.track.id != self._selection.track_id
+            for name, place in pose.placed.items():
+                distance = QLineF(transform.map(QPointF(*place)), position).length()
+                if distance <= _GRAB_PIXELS:
+                    hits.append(((is_other_person, distance), (pose, name)))
+        return min(hits, key=lambda hit: hit[0])[1] if hits else None
+
+    def find_person(self, position: QPointF) -> Pose | None:
+        place = self._viewport.to_frame(position)
+        return next((pose for pose in self._state.poses if pose.mask.contains(*place)), None)
+
+    def press(self, button: Qt.MouseButton, position: QPointF, *, whole_pose: bool = False) -> None:
+        """Begin a gesture. With `whole_pose`, the points tool grabs all of the selected person's points."""
+        if button not in (_LEFT, _MIDDLE, _RIGHT):
             return
-        session, left = self._session, button == _Button.LeftButton
-        session.player.pause()
-        press = self._press = _Press(button, session.player.frame, position, position)
-        if left and session.pose and (session.tool is Tool.MOVE or (whole_pose and session.tool is Tool.POINTS)):
-            press.grabbed = session.pose.placed
-        elif left and session.tool.paints:
-            press.path = [self._viewport.to_frame(position)]
-        elif button != _Button.MiddleButton and not (session.placing and left) and (hit := self.point_at(position)):
+        self._player.pause()
+        selection = self._selection
+        press = self._press = _Press(button, self._player.frame, position, position)
+        moves_pose = selection.tool is Tool.MOVE or (whole_pose and selection.tool is Tool.POINTS)
+        can_select = button == _RIGHT or (button == _LEFT and not selection.is_placing)
+        if button == _LEFT and moves_pose and selection.pose:
+            press.grabbed = selection.pose.placed
+        elif button == _LEFT and selection.tool.paints:
+            press.brush_path = [self._viewport.to_frame(position)]
+        elif can_select and (hit := self.find_point(position)):
             pose, name = hit
-            session.select(pose.track.id, name)
-            press.grabbed = {name: pose.placed[name]} if left else {}
+            selection.select(pose.track.id, name)
+            if button == _LEFT:
+                press.grabbed = {name: pose.placed[name]}
 
     def move(self, position: QPointF) -> None:
-        if press := self._live:
-            moved = position - (press.now if press.dragging else press.start)
-            press.now = position
-            press.dragging |= QLineF(press.start, position).length() > _DRAG
-            if press.path:
-                press.path.append(self._viewport.to_frame(position))
-            elif press.dragging and not (press.grabbed or self.box):
-                self._viewport.pan(moved)
+        press = self._active_press
+        if not press:
+            return
+        shift = position - (press.current if press.is_dragging else press.start)
+        press.current = position
+        if QLineF(press.start, position).length() > _DRAG_PIXELS:
+            press.is_dragging = True
+        if press.brush_path:
+            press.brush_path.append(self._viewport.to_frame(position))
+        elif press.is_dragging and not (press.grabbed or self.box):
+            self._viewport.pan(shift)
 
     def release(self) -> None:
-        press, points, box, stroke = self._live, self.moved_points, self.box, self.stroke
+        press = self._active_press
+        moved_points = self.moved_points
+        box = self.box
+        stroke = self.stroke
         self._press = None
         if not press:
             return
-        if press.path:
-            self._editing.paint(stroke)
-        elif not press.dragging:
-            if press.button == _Button.MiddleButton:
-                self._viewport.pan(self._viewport.middle - press.start)
-            else:
-                self._click(press.start, press.button == _Button.LeftButton)
-        elif list(press.grabbed) == [self._session.point]:
-            self._editing.place_point(*points.values())
+        if press.brush_path:
+            self.stroke_painted.emit(stroke)
+        elif not press.is_dragging:
+            self._click(press.start, press.button)
+        elif list(press.grabbed) == [self._selection.point]:
+            self.point_placed.emit(*moved_points.values())
         elif press.grabbed:
-            self._move_pose(self._viewport.to_frame(press.start), self._viewport.to_frame(press.now))
+            self._finish_move(*self._drag_ends(press))
         elif box:
-            self._outline(box)
+            self._finish_box(box)
 
     @property
-    def _live(self) -> _Press | None:
-        """A press ends if the frame changes under it."""
-        return self._press if self._press and self._press.frame == self._session.player.frame else None
+    def _active_press(self) -> _Press | None:
+        """A press stops counting if another frame is shown while it lasts."""
+        return self._press if self._press and self._press.frame == self._player.frame else None
 
     @property
-    def _state(self) -> object:
-        return self._session.tool, self._session.boxing, self._session.track_id, self._session.player.frame
+    def _click_context(self) -> object:
+        return self._selection.tool, self._selection.is_boxing, self._selection.track_id, self._player.frame
 
     @property
-    def _earlier(self) -> Place | None:
-        if self._first and self._first[0] != self._state:
-            self._first = None
-        return self._first[1] if self._first else None
+    def _first_place(self) -> Place | None:
+        if self._first_click and self._first_click.context != self._click_context:
+            self._first_click = None
+        return self._first_click.place if self._first_click else None
 
     @property
-    def _size(self) -> tuple[int, int]:
+    def _frame_size(self) -> tuple[int, int]:
         return round(self._viewport.frame.width()), round(self._viewport.frame.height())
 
-    def _box_of(self, first: Place, second: Place) -> Box:
-        (xs, ys), (width, height) = zip(first, second, strict=True), self._size
+    def _drag_ends(self, press: _Press) -> tuple[Place, Place]:
+        return self._viewport.to_frame(press.start), self._viewport.to_frame(press.current)
+
+    def _make_box(self, first: Place, second: Place) -> Box:
+        xs, ys = zip(first, second, strict=True)
+        width, height = self._frame_size
         return max(min(xs), 0), max(min(ys), 0), min(max(xs), width), min(max(ys), height)
 
-    def _outline(self, box: Box) -> None:
-        self._session.boxing = False
-        if min(box[2] - box[0], box[3] - box[1]) >= 2:
-            self._modelling.box(box)
+    def _click(self, position: QPointF, button: Qt.MouseButton) -> None:
+        selection = self._selection
+        place = self._viewport.to_frame(position)
+        if button == _MIDDLE:
+            self._viewport.pan(self._viewport.centre - position)
+        elif selection.is_boxing or selection.tool in (Tool.MOVE, Tool.RULER):
+            self._click_one_of_two(place, button)
+        elif selection.tool.prompts:
+            if in_frame(place, self._frame_size):
+                self.prompt_clicked.emit(Click(*place, positive=button == _LEFT))
+        elif button == _RIGHT:
+            if self.find_point(position):
+                self.point_right_clicked.emit()
+        elif selection.is_placing:
+            self.point_placed.emit(place)
+        elif not self.find_point(position):
+            pose = self.find_person(position)
+            selection.select(pose.track.id if pose else selection.track_id)
+
+    def _click_one_of_two(self, place: Place, button: Qt.MouseButton) -> None:
+        """Make a box, a move or a line from two left clicks. A right click forgets the first."""
+        first = self._first_place
+        self._first_click = None
+        if button != _LEFT:
+            return
+        if not first:
+            self._first_click = _FirstClick(place, self._click_context)
+        elif self._selection.tool is Tool.RULER:
+            self._selection.use_tool(Tool.POINTS)
+            self.ruler_drawn.emit(first, place)
+        elif self._selection.is_boxing:
+            self._finish_box(self._make_box(first, place))
         else:
-            self._session.complain("That box is outside the frame, or too thin. Draw it round what you mean.")
+            self._finish_move(first, place)
 
-    def _move_pose(self, start: Place, stop: Place) -> None:
-        self._editing.move_pose((stop[0] - start[0], stop[1] - start[1]))
+    def _finish_box(self, box: Box) -> None:
+        self._selection.stop_boxing()
+        self.box_drawn.emit(box)
 
-    def _click(self, position: QPointF, left: bool) -> None:
-        session, place = self._session, self._viewport.to_frame(position)
-        if session.boxing or session.tool in (Tool.MOVE, Tool.RULER):
-            earlier = self._earlier
-            self._first = (self._state, place) if left and not earlier else None
-            if left and earlier and session.tool is Tool.RULER:
-                session.use_tool(Tool.POINTS)
-                session.ruled.emit(earlier, place)
-            elif left and earlier:
-                self._outline(self._box_of(earlier, place)) if session.boxing else self._move_pose(earlier, place)
-        elif session.tool in (Tool.MASK, Tool.ADD_PERSON):
-            if in_frame(place, self._size):
-                self._modelling.click(Click(*place, positive=left))
-        elif left and session.placing:
-            self._editing.place_point(place)
-        elif self.point_at(position):
-            if not left:
-                self._editing.toggle_state(State.OCCLUDED)
-        elif left:
-            pose = self.person_at(position)
-            session.select(pose.track.id if pose else session.track_id)
+    def _finish_move(self, start: Place, stop: Place) -> None:
+        self.pose_moved.emit((stop[0] - start[0], stop[1] - start[1]))
 
 
-def _shifted(places: dict[str, Place], start: Place, stop: Place) -> dict[str, Place]:
+def _shift_all(places: dict[str, Place], start: Place, stop: Place) -> dict[str, Place]:
     return {
         name: (round(x + stop[0] - start[0], 2), round(y + stop[1] - start[1], 2)) for name, (x, y) in places.items()
     }

@@ -8,16 +8,16 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF, QTransform
 
 from limbwise.annotation.labels import Place
-from limbwise.app.window import theme
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.viewport import Viewport
+from limbwise.app.window.widgets import theme
 from limbwise.arrays import Floats, Image
 
 _OPACITY = 0.66
 
 
 @dataclass(frozen=True, eq=False)
-class Glow:
+class HeatmapOverlay:
     colours: Image
     to_frame: Floats
     """From a cell's column and row to its centre in the frame."""

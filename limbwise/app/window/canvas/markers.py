@@ -7,7 +7,7 @@ from limbwise.annotation.colours import colour_of
 from limbwise.annotation.labels import DOUBTFUL, State
 from limbwise.annotation.pose import Point
 from limbwise.annotation.skeleton import DEVICE_POINTS, END_NAMES
-from limbwise.app.window import theme
+from limbwise.app.window.widgets import theme
 
 SHADOW = QColor(10, 14, 18, 190)
 

@@ -11,40 +11,43 @@ from limbwise.annotation.labels import BODY, MaskLabel, Place, Prompt
 from limbwise.annotation.mask import Mask
 from limbwise.annotation.pose import Pose
 from limbwise.annotation.skeleton import COCO_NAMES, bones_among, spoken
-from limbwise.app.window import theme
 from limbwise.app.window.canvas.markers import SHADOW, draw_marker, is_doubtful, shade_of
 from limbwise.app.window.canvas.viewport import Viewport
+from limbwise.app.window.widgets import theme
 
 _FACE = COCO_NAMES[:5]
 
 
-def draw_masks(painter: QPainter, viewport: Viewport, pose: Pose, selected: bool, tag: bool) -> None:
+def draw_masks(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
     """A proposed mask has a thin outline and a set one a thick one. A prosthesis is hatched."""
     for name, part in pose.parts.items():
         shade = theme.person_colour(pose.track.id) if name == BODY else theme.DEVICE
         outline = viewport.transform.map(_outline(part.mask))
-        painter.fillPath(outline, theme.faded(shade, 0.26 if selected else 0.16))
+        painter.fillPath(outline, theme.fade(shade, 0.26 if is_selected else 0.16))
         if name != BODY:
             painter.fillPath(outline, QBrush(shade, Qt.BrushStyle.BDiagPattern))
         painter.strokePath(outline, QPen(shade, 2.2 if isinstance(part, MaskLabel) else 1, j=Qt.PenJoinStyle.RoundJoin))
-    if pose.box and tag:
+
+
+def draw_name_tag(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
+    if pose.box:
         corner = viewport.to_widget(((pose.box[0] + pose.box[2]) / 2, pose.box[1]))
         if painter.window().contains(corner.toPoint()):
-            draw_tag(painter, corner - QPointF(0, 16), pose.track.name, theme.person_colour(pose.track.id), selected)
+            draw_tag(painter, corner - QPointF(0, 16), pose.track.name, theme.person_colour(pose.track.id), is_selected)
 
 
 def draw_skeleton(
-    painter: QPainter, viewport: Viewport, pose: Pose, selected: bool, moved: Mapping[str, Place]
+    painter: QPainter, viewport: Viewport, pose: Pose, moved: Mapping[str, Place], *, is_selected: bool
 ) -> None:
     """`moved` holds a point that is being dragged. A bone to a doubtful point is dotted."""
     at = {name: viewport.to_widget(place) for name, place in (pose.placed | dict(moved)).items()}
     height = viewport.scale * max(pose.box[2] - pose.box[0], pose.box[3] - pose.box[1]) if pose.box else 300
-    radius = min(5.5, 2.2 + height / 130) * (1 if selected else 0.75)
+    radius = min(5.5, 2.2 + height / 130) * (1 if is_selected else 0.75)
     for first, second in bones_among(at):
         across = {shade_of(first).rgb(), shade_of(second).rgb()} == {theme.LEFT.rgb(), theme.RIGHT.rgb()}
         doubtful = is_doubtful(pose.points[first]) or is_doubtful(pose.points[second])
         width = radius * (0.25 if second in _FACE else 0.45)
-        painter.setPen(QPen(theme.faded(SHADOW, 0.2 if doubtful else 0.5), width + 1.6))
+        painter.setPen(QPen(theme.fade(SHADOW, 0.2 if doubtful else 0.5), width + 1.6))
         painter.drawLine(at[first], at[second])
         style = Qt.PenStyle.DotLine if doubtful else Qt.PenStyle.SolidLine
         painter.setPen(QPen(theme.MIDDLE if across else shade_of(second), width, style))
@@ -55,7 +58,7 @@ def draw_skeleton(
 
 def draw_area(painter: QPainter, viewport: Viewport, mask: Mask, shade: QColor) -> None:
     outline = viewport.transform.map(_outline(mask))
-    painter.fillPath(outline, theme.faded(shade, 0.45))
+    painter.fillPath(outline, theme.fade(shade, 0.45))
     painter.strokePath(outline, QPen(shade, 1.5))
 
 

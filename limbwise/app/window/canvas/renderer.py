@@ -1,110 +1,152 @@
-"""Draw all that the canvas shows."""
+"""Draw everything that the canvas shows, in order: the picture, the people, the features' layers and the tool."""
+
+from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from limbwise.annotation.labels import Place, Prompt
-from limbwise.app.window import theme
 from limbwise.app.window.canvas import overlay
+from limbwise.app.window.canvas.display import DisplaySettings, draw_picture
 from limbwise.app.window.canvas.gestures import Gestures
-from limbwise.app.window.canvas.glow import Glow
-from limbwise.app.window.canvas.picture import Look, draw_picture
+from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.canvas.viewport import Viewport
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session, Tool
+from limbwise.app.window.state.player import Player
+from limbwise.app.window.state.project_state import ProjectState
+from limbwise.app.window.state.selection import Selection, Tool
+from limbwise.app.window.widgets import theme
 from limbwise.arrays import Image
 
-_LENS, _MAGNIFICATION = 210, 4
+CanvasLayer = Callable[[QPainter, Viewport], None]
+"""Draws in the widget's pixels. It is called for the magnifier too, with the magnifier's viewport."""
+
+_MAGNIFIER_PIXELS = 210
+_MAGNIFIER_MARGIN = 8
+_MAGNIFICATION = 4
+_NEIGHBOUR_PICTURE_OPACITY = 0.2
+_NEIGHBOUR_SKELETON_OPACITY = 0.4
 
 
-class Scene:
-    def __init__(self, session: Session, modelling: Modelling, gestures: Gestures) -> None:
-        self._session, self._modelling, self._gestures = session, modelling, gestures
-        self.glow: Glow | None = None
+class Renderer:
+    def __init__(self, state: ProjectState, selection: Selection, player: Player, gestures: Gestures) -> None:
+        self._state = state
+        self._selection = selection
+        self._player = player
+        self._gestures = gestures
+        self.heatmap: HeatmapOverlay | None = None
+        self.layers: list[CanvasLayer] = []
 
-    def draw(self, painter: QPainter, viewport: Viewport, picture: Image, look: Look) -> None:
-        picture = look.adjusted(picture)
-        self._draw(painter, viewport, picture, look)
-        if look.magnifier and (focus := self._focus()):
-            self._draw_lens(painter, viewport, picture, look, focus)
+    def draw(self, painter: QPainter, viewport: Viewport, picture: Image, display: DisplaySettings) -> None:
+        picture = display.adjust(picture)
+        self._draw_view(painter, viewport, picture, display, with_tags=True)
+        if display.magnifier and (place := self._choose_magnified_place()):
+            self._draw_magnifier(painter, viewport, picture, display, place)
 
-    def _draw(self, painter: QPainter, viewport: Viewport, picture: Image, look: Look, tags: bool = True) -> None:
+    def _draw_view(
+        self, painter: QPainter, viewport: Viewport, picture: Image, display: DisplaySettings, *, with_tags: bool
+    ) -> None:
         draw_picture(painter, viewport, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.glow:
-            self.glow.draw(painter, viewport)
-        if look.neighbours:
-            self._draw_neighbours(painter, viewport, look)
-        if look.overlay:
-            self._draw_people(painter, viewport, tags)
-        if self.glow and tags:
-            self.glow.draw_marks(painter, viewport)
+        if self.heatmap:
+            self.heatmap.draw(painter, viewport)
+        if display.neighbours:
+            self._draw_neighbours(painter, viewport, display)
+        if display.overlay:
+            self._draw_people(painter, viewport, with_tags=with_tags)
+        if display.overlay and with_tags:
+            self._draw_point_highlight(painter, viewport)
+        if self.heatmap and with_tags:
+            self.heatmap.draw_marks(painter, viewport)
+        for layer in self.layers:
+            layer(painter, viewport)
         self._draw_tool(painter, viewport)
 
-    def _draw_neighbours(self, painter: QPainter, viewport: Viewport, look: Look) -> None:
-        session, player = self._session, self._session.player
-        for frame in (one for one in (player.frame - 1, player.frame + 1) if 0 <= one < player.count):
-            painter.setOpacity(0.2)
+    def _draw_neighbours(self, painter: QPainter, viewport: Viewport, display: DisplaySettings) -> None:
+        player = self._player
+        project = self._state.project
+        pose = self._selection.pose
+        for frame in (player.frame - 1, player.frame + 1):
+            if not 0 <= frame < player.count:
+                continue
             if (picture := player.peek(frame)) is not None:
-                draw_picture(painter, viewport, look.adjusted(picture))
-            painter.setOpacity(0.4)
-            if look.overlay and session.project and session.pose:
-                overlay.draw_skeleton(painter, viewport, session.project.poses.of(session.pose.track, frame), False, {})
+                painter.setOpacity(_NEIGHBOUR_PICTURE_OPACITY)
+                draw_picture(painter, viewport, display.adjust(picture))
+            if display.overlay and project and pose:
+                painter.setOpacity(_NEIGHBOUR_SKELETON_OPACITY)
+                overlay.draw_skeleton(painter, viewport, project.poses.of(pose.track, frame), {}, is_selected=False)
         painter.setOpacity(1)
 
-    def _draw_people(self, painter: QPainter, viewport: Viewport, tags: bool) -> None:
-        session, selected, moved = self._session, self._session.pose, self._gestures.moved_points
-        for pose in sorted(session.poses, key=lambda pose: pose is selected):
-            if not (
-                self.glow and pose is selected and session.tool is Tool.POINTS
-            ):  # Its tint would pass for attention.
-                overlay.draw_masks(painter, viewport, pose, pose is selected, tags)
-            if session.tool in (Tool.POINTS, Tool.MOVE):
-                overlay.draw_skeleton(painter, viewport, pose, pose is selected, moved if pose is selected else {})
-        mouse = self._gestures.mouse
-        hovered = None if moved or session.placing or mouse is None else self._gestures.point_at(mouse)
-        pose_of_point, name = hovered or (selected, session.point)
-        if tags and pose_of_point and name and (place := (pose_of_point.placed | moved).get(name)):
+    def _draw_people(self, painter: QPainter, viewport: Viewport, *, with_tags: bool) -> None:
+        tool = self._selection.tool
+        selected = self._selection.pose
+        for pose in sorted(self._state.poses, key=lambda pose: pose is selected):
+            is_selected = pose is selected
+            # Over a heatmap, the selected person's tint could be mistaken for attention.
+            hides_masks = self.heatmap and is_selected and tool is Tool.POINTS
+            if not hides_masks:
+                overlay.draw_masks(painter, viewport, pose, is_selected=is_selected)
+                if with_tags:
+                    overlay.draw_name_tag(painter, viewport, pose, is_selected=is_selected)
+            if tool in (Tool.POINTS, Tool.MOVE):
+                moved = self._gestures.moved_points if is_selected else {}
+                overlay.draw_skeleton(painter, viewport, pose, moved, is_selected=is_selected)
+
+    def _draw_point_highlight(self, painter: QPainter, viewport: Viewport) -> None:
+        """Ring and name the point under the mouse, or else the selected one."""
+        gestures = self._gestures
+        moved = gestures.moved_points
+        hovered = None
+        if gestures.mouse is not None and not (moved or self._selection.is_placing):
+            hovered = gestures.find_point(gestures.mouse)
+        pose, name = hovered or (self._selection.pose, self._selection.point)
+        if pose and name and (place := (pose.placed | moved).get(name)):
             overlay.draw_highlight(painter, viewport.to_widget(place), name)
 
     def _draw_tool(self, painter: QPainter, viewport: Viewport) -> None:
-        session, gestures = self._session, self._gestures
-        prompts = [request.prompt for request in self._modelling.pending() if request.frame == session.player.frame]
-        if session.tool is Tool.MASK:
-            prompts.append(self._modelling.prompt_here())
-        for prompt in (*prompts, Prompt(gestures.box)):
-            overlay.draw_prompt(painter, viewport, prompt)
-        if session.tool.paints:
-            overlay.draw_area(
-                painter, viewport, gestures.stroke, theme.MIDDLE if session.tool is Tool.BRUSH else theme.STAGE
-            )
+        selection = self._selection
+        gestures = self._gestures
+        overlay.draw_prompt(painter, viewport, Prompt(gestures.box))
+        if selection.tool.paints:
+            colour = theme.MIDDLE if selection.tool is Tool.BRUSH else theme.STAGE
+            overlay.draw_area(painter, viewport, gestures.stroke, colour)
             if gestures.pointer:
-                overlay.draw_ring(painter, viewport.to_widget(gestures.pointer), session.brush * viewport.scale)
-        if gestures.line:
-            ends = [viewport.to_widget(place) for place in gestures.line]
+                radius = selection.brush_radius * viewport.scale
+                overlay.draw_ring(painter, viewport.to_widget(gestures.pointer), radius)
+        if gestures.ruler:
+            start, stop = (viewport.to_widget(place) for place in gestures.ruler)
             painter.setPen(QPen(theme.DEVICE, 2))
-            painter.drawLine(*ends)
-            overlay.draw_cross_hair(painter, ends[0])
-        if gestures.cursor:
-            overlay.draw_cross_hair(painter, viewport.to_widget(gestures.cursor))
+            painter.drawLine(start, stop)
+            overlay.draw_cross_hair(painter, start)
+        if gestures.cross_hair:
+            overlay.draw_cross_hair(painter, viewport.to_widget(gestures.cross_hair))
 
-    def _focus(self) -> Place | None:
-        session = self._session
-        places = (session.pose.placed | self._gestures.moved_points) if session.pose else {}
-        point = places.get(session.point or "")
-        return point if self._gestures.moved_points and point else self._gestures.pointer or point
+    def _choose_magnified_place(self) -> Place | None:
+        """Prefer the point that is being moved, then the pointer, then the selected point."""
+        pose = self._selection.pose
+        moved = self._gestures.moved_points
+        point = (pose.placed | moved).get(self._selection.point or "") if pose else None
+        if moved and point:
+            return point
+        return self._gestures.pointer or point
 
-    def _draw_lens(self, painter: QPainter, viewport: Viewport, picture: Image, look: Look, focus: Place) -> None:
-        """The lens keeps to a top corner, away from what it shows."""
-        lens, reach = Viewport(), _LENS / (2 * _MAGNIFICATION * viewport.scale)
-        lens.widget, lens.frame = QSizeF(_LENS, _LENS), viewport.frame
-        lens.look_at(QRectF(focus[0] - reach, focus[1] - reach, 2 * reach, 2 * reach))
-        on_left = viewport.to_widget(focus).x() > viewport.widget.width() - 2 * _LENS
-        area = QRectF(0, 0, _LENS, _LENS)
-        painter.translate(QPointF(8 if on_left else viewport.widget.width() - _LENS - 8, 8))
+    def _draw_magnifier(
+        self, painter: QPainter, viewport: Viewport, picture: Image, display: DisplaySettings, place: Place
+    ) -> None:
+        """Draw it in a top corner, away from what it shows."""
+        half_side = _MAGNIFIER_PIXELS / (2 * _MAGNIFICATION * viewport.scale)
+        magnified = Viewport()
+        magnified.widget = QSizeF(_MAGNIFIER_PIXELS, _MAGNIFIER_PIXELS)
+        magnified.frame = viewport.frame
+        magnified.look_at(QRectF(place[0] - half_side, place[1] - half_side, 2 * half_side, 2 * half_side))
+
+        width = viewport.widget.width()
+        is_near_right = viewport.to_widget(place).x() > width - 2 * _MAGNIFIER_PIXELS
+        left = _MAGNIFIER_MARGIN if is_near_right else width - _MAGNIFIER_PIXELS - _MAGNIFIER_MARGIN
+        area = QRectF(0, 0, _MAGNIFIER_PIXELS, _MAGNIFIER_PIXELS)
+        painter.translate(QPointF(left, _MAGNIFIER_MARGIN))
         painter.setClipRect(area)
         painter.fillRect(area, theme.STAGE)
-        self._draw(painter, lens, picture, look, tags=False)
+        self._draw_view(painter, magnified, picture, display, with_tags=False)
         overlay.draw_cross_hair(painter, area.center())
         painter.setPen(QPen(theme.MIDDLE, 3))
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -6,39 +6,38 @@ from PySide6.QtGui import QTransform
 from limbwise.annotation.labels import Place
 from limbwise.arrays import Box
 
-_MOST_ZOOM = 40
+_MAX_SCALE = 40
+_FIT_MARGIN_FRACTION = 0.15
+_MIN_FIT_PIXELS = 20
 
 
 class Viewport:
-    """It keeps the part of the frame that is looked at, so that a resized window shows the same."""
+    """It stores the area of the frame that is in view, so that a resized window shows the same area.
+
+    A `place` is in the frame's pixels, with the first pixel's centre at (0, 0). A `position` is in the widget's.
+    """
 
     def __init__(self) -> None:
         self.widget = QSizeF(1, 1)
         self.frame = QRectF(-0.5, -0.5, 1, 1)
-        self._looked_at: QRectF | None = None
+        self._zoomed_area: QRectF | None = None
 
     @property
     def scale(self) -> float:
-        return self._scale_of(self._looked_at or self.frame)
+        """The widget's pixels for each of the frame's."""
+        return self._scale_to_fit(self._area)
 
     @property
     def transform(self) -> QTransform:
-        scale, centre = self.scale, (self._looked_at or self.frame).center()
-        x, y = self.widget.width() / 2 - scale * centre.x(), self.widget.height() / 2 - scale * centre.y()
-        return QTransform(scale, 0, 0, scale, x, y)
+        """From the frame to the widget."""
+        scale = self.scale
+        offset = self.centre - self._area.center() * scale
+        return QTransform(scale, 0, 0, scale, offset.x(), offset.y())
 
     @property
-    def middle(self) -> QPointF:
+    def centre(self) -> QPointF:
+        """The position of the widget's centre."""
         return QPointF(self.widget.width() / 2, self.widget.height() / 2)
-
-    def look_at(self, area: QRectF) -> None:
-        self._looked_at = area
-
-    def reveal(self, place: Place) -> None:
-        """Pan to a place in the frame, if it is out of sight."""
-        position = self.to_widget(place)
-        if self._looked_at and not QRectF(QPointF(), self.widget).contains(position):
-            self.pan(self.middle - position)
 
     def to_widget(self, place: Place) -> QPointF:
         return self.transform.map(QPointF(*place))
@@ -47,30 +46,43 @@ class Viewport:
         point = self.transform.inverted()[0].map(position)
         return round(point.x(), 2), round(point.y(), 2)
 
+    def look_at(self, area: QRectF) -> None:
+        self._zoomed_area = area
+
+    def reveal(self, place: Place) -> None:
+        """Pan to a place, if it is out of sight."""
+        position = self.to_widget(place)
+        if self._zoomed_area and not QRectF(QPointF(), self.widget).contains(position):
+            self.pan(self.centre - position)
+
     def fit(self, box: Box | None = None) -> None:
-        self._looked_at = None
+        """Show a box with a margin round it, or else the whole frame."""
+        self._zoomed_area = None
         if box:
-            margin = 0.15 * max(box[2] - box[0], box[3] - box[1], 20)
-            self._looked_at = QRectF(
-                QPointF(box[0] - margin, box[1] - margin), QPointF(box[2] + margin, box[3] + margin)
-            )
+            left, top, right, bottom = box
+            margin = _FIT_MARGIN_FRACTION * max(right - left, bottom - top, _MIN_FIT_PIXELS)
+            self._zoomed_area = QRectF(QPointF(left - margin, top - margin), QPointF(right + margin, bottom + margin))
 
     def zoom(self, factor: float, position: QPointF) -> None:
         """Zoom so that what is under `position` stays there. Zooming out ends at the whole frame."""
-        factor = min(factor, _MOST_ZOOM / self.scale)
-        if self.scale * factor <= self._scale_of(self.frame):
+        factor = min(factor, _MAX_SCALE / self.scale)
+        if self.scale * factor <= self._scale_to_fit(self.frame):
             self.fit()
             return
-        fixed, area = QPointF(*self.to_frame(position)), self._looked_at or self.frame
-        self._looked_at = QRectF(fixed + (area.topLeft() - fixed) / factor, area.size() / factor)
+        fixed = QPointF(*self.to_frame(position))
+        self._zoomed_area = QRectF(fixed + (self._area.topLeft() - fixed) / factor, self._area.size() / factor)
 
-    def pan(self, pixels: QPointF) -> None:
-        """Move the frame, but never out of sight."""
-        area = (self._looked_at or self.frame).translated(-pixels / self.scale)
+    def pan(self, shift: QPointF) -> None:
+        """Move the frame by the widget's pixels, but never out of sight."""
+        area = self._area.translated(-shift / self.scale)
         x = min(max(area.center().x(), self.frame.left()), self.frame.right())
         y = min(max(area.center().y(), self.frame.top()), self.frame.bottom())
         area.moveCenter(QPointF(x, y))
-        self._looked_at = area
+        self._zoomed_area = area
 
-    def _scale_of(self, area: QRectF) -> float:
+    @property
+    def _area(self) -> QRectF:
+        return self._zoomed_area or self.frame
+
+    def _scale_to_fit(self, area: QRectF) -> float:
         return min(self.widget.width() / area.width(), self.widget.height() / area.height())

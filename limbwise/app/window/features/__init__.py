@@ -1,1 +1,1 @@
-"""What is in the menus: each action, and when it can be used."""
+"""The window's features, one package each. `registry.py` lists them."""

@@ -1,89 +1,114 @@
-"""Turn the menus into actions with keys, and keep them in step with the session."""
+"""Every action in the window: its keys, and whether it is enabled or checked."""
 
 import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QObject, QSettings
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar
 
-from limbwise.app.window.menus.entry import Entry, Menu, Submenu
-from limbwise.app.window.session import Session
-from limbwise.app.window.theme import RESOURCES
+from limbwise.app.window.widgets.theme import RESOURCES
+
+_NATIVE_TEXT = QKeySequence.SequenceFormat.NativeText
+
+
+@dataclass(frozen=True)
+class _ActionSpec:
+    action: QAction
+    tip: str
+    enabled: Callable[[], object] | None
+    checked: Callable[[], object] | None
 
 
 class Actions:
-    def __init__(self, bar: QMenuBar, menus: dict[str, Menu], session: Session, settings: QSettings) -> None:
-        self._session, self._settings = session, settings
-        self._actions: dict[str, tuple[QAction, Entry]] = {}
-        self.paths: dict[str, str] = {}
-        """Each action's name, and the way to it through the menus."""
-        self._usual_keys: dict[str, list[str]] = json.loads((RESOURCES / "keys.json").read_bytes())
-        for title, entries in menus.items():
-            self._fill(bar.addMenu(title), entries, title.replace("&", ""))
-        self._bind()
-        session.changed.connect(self.update)
-        session.lists_changed.connect(self._update_history)
-        self.update()
-        self._update_history()
+    def __init__(self, parent: QObject, settings: QSettings) -> None:
+        self._parent = parent
+        self._settings = settings
+        self._specs: dict[str, _ActionSpec] = {}
+        self._default_keys: dict[str, list[str]] = json.loads((RESOURCES / "keys.json").read_bytes())
 
     def __getitem__(self, name: str) -> QAction:
-        return self._actions[name][0]
+        return self._specs[name].action
 
-    def keys_of(self, name: str) -> str:
-        return ", ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in self[name].shortcuts())
+    def __iter__(self) -> Iterator[QAction]:
+        return (spec.action for spec in self._specs.values())
 
-    def rebind(self, name: str, key: QKeySequence) -> str | None:
-        """Make this the action's only key. Return the action that it was taken from, if any."""
-        loser = next((other for other in self.paths if other != name and key in self[other].shortcuts()), None)
-        if loser:
-            self._settings.setValue(
-                f"keys/{loser}", QKeySequence.listToString([k for k in self[loser].shortcuts() if k != key])
-            )
-        self._settings.setValue(f"keys/{name}", key.toString())
-        self._bind()
-        return loser
+    def add(
+        self,
+        name: str,
+        text: str,
+        run: Callable[[], object],
+        *,
+        enabled: Callable[[], object] | None = None,
+        checked: Callable[[], object] | None = None,
+        short: str = "",
+        tip: str = "",
+    ) -> QAction:
+        """Make an action.
+
+        Args:
+            name: Its name in `keys.json`, and in the user's saved keys. It must never change.
+            text: Its text in the menus.
+            run: What it does.
+            enabled: Whether it can be used. It is asked again at each `update()`.
+            checked: Whether it shows a tick, likewise.
+            short: Its text on a button, if that differs.
+            tip: Its tooltip, if that differs.
+        """
+        if name in self._specs:
+            raise ValueError(f"Two actions are named {name}.")
+        action = QAction(text, self._parent)
+        action.setObjectName(name)
+        action.setIconText(short or text)
+        action.setCheckable(checked is not None)
+        action.triggered.connect(lambda *_: run())
+        action.triggered.connect(self.update)
+        self._specs[name] = _ActionSpec(action, tip or text, enabled, checked)
+        self._apply_keys(name)
+        return action
+
+    def check_default_keys(self) -> None:
+        """Fail if `keys.json` names an action that no feature has made."""
+        if unknown := self._default_keys.keys() - self._specs.keys():
+            raise ValueError(f"keys.json names actions that do not exist: {', '.join(sorted(unknown))}.")
+
+    def update(self) -> None:
+        """Enable and check each action as its conditions say. The window calls this when the selection changes."""
+        for spec in self._specs.values():
+            if spec.enabled:
+                spec.action.setEnabled(bool(spec.enabled()))
+            if spec.checked:
+                spec.action.setChecked(bool(spec.checked()))
+
+    def rebind(self, action: QAction, key: QKeySequence) -> QAction | None:
+        """Make this the action's only key. Return the action that the key was taken from, if any."""
+        previous = next((other for other in self if other is not action and key in other.shortcuts()), None)
+        if previous:
+            self._save_keys(previous, [other_key for other_key in previous.shortcuts() if other_key != key])
+        self._save_keys(action, [key])
+        return previous
 
     def reset_keys(self) -> None:
         self._settings.remove("keys")
-        self._bind()
+        for name in self._specs:
+            self._apply_keys(name)
 
-    def update(self) -> None:
-        for name, (action, entry) in self._actions.items():
-            if name not in ("undo", "redo"):
-                action.setEnabled(bool(entry.usable()))
-                action.setChecked(bool(entry.checked and entry.checked()))
+    def _save_keys(self, action: QAction, keys: list[QKeySequence]) -> None:
+        self._settings.setValue(f"keys/{action.objectName()}", QKeySequence.listToString(keys))
+        self._apply_keys(action.objectName())
 
-    def _fill(self, menu: QMenu, entries: Menu, path: str) -> None:
-        menu.setToolTipsVisible(True)
-        for entry in entries:
-            if entry is None:
-                menu.addSeparator()
-            elif isinstance(entry, Submenu):
-                self._fill(menu.addMenu(entry.text), entry.entries, f"{path} › {entry.text}")
-            else:
-                action = menu.addAction(entry.text)
-                action.setObjectName(entry.name)
-                action.setIconText(entry.short or entry.text)
-                action.setCheckable(entry.checked is not None)
-                action.triggered.connect(lambda *_, run=entry.run: run())
-                action.triggered.connect(self.update)
-                self._actions[entry.name], self.paths[entry.name] = (action, entry), f"{path} › {entry.text}"
+    def _apply_keys(self, name: str) -> None:
+        spec = self._specs[name]
+        saved = self._settings.value(f"keys/{name}")
+        if saved is None:
+            keys = [QKeySequence(key) for key in self._default_keys.get(name, [])]
+        else:
+            keys = QKeySequence.listFromString(str(saved))
+        spec.action.setShortcuts([key for key in keys if not key.isEmpty()])
+        first_key = spec.action.shortcut().toString(_NATIVE_TEXT)
+        spec.action.setToolTip(f"{spec.tip}  ({first_key})" if first_key else spec.tip)
 
-    def _bind(self) -> None:
-        for name, (action, entry) in self._actions.items():
-            own = self._settings.value(f"keys/{name}")
-            keys = (
-                map(QKeySequence, self._usual_keys.get(name, []))
-                if own is None
-                else QKeySequence.listFromString(str(own))
-            )
-            action.setShortcuts([key for key in keys if not key.isEmpty()])
-            key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            action.setToolTip((entry.tip or entry.text) + (f"  ({key})" if key else ""))
 
-    def _update_history(self) -> None:
-        history = self._session.project and self._session.project.history
-        for name, step in (("undo", history and history.next_undo()), ("redo", history and history.next_redo())):
-            title = f": {step.title.replace('&', '&&')}" if step else ""
-            self[name].setText(name.capitalize() + title)
-            self[name].setEnabled(bool(step))
+def describe_keys(action: QAction) -> str:
+    """Return an action's keys as this system writes them, such as "Right, D"."""
+    return ", ".join(key.toString(_NATIVE_TEXT) for key in action.shortcuts())

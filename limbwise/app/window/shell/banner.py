@@ -1,12 +1,14 @@
-"""A message over the picture. News goes away by itself; a problem stays until it is closed."""
+"""A message over the foot of the picture. News goes away by itself, and an error stays until it is closed."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from limbwise.app.window.widgets import ActionButton, Panel, label, row
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import Panel, label
+from limbwise.app.window.widgets.layout import row
 
-_NEWS_MILLISECONDS = 12_000
+_NEWS_MS = 12_000
 
 
 class Banner(Panel):
@@ -23,22 +25,25 @@ class Banner(Panel):
         layout = row(8, self.message, ActionButton(close, "flat", "close"), margin=4)
         layout.setStretchFactor(self.message, 1)
         self.setLayout(layout)
-        self._timer = QTimer(self, singleShot=True, interval=_NEWS_MILLISECONDS)
+        self._timer = QTimer(self, singleShot=True, interval=_NEWS_MS)
         self._timer.timeout.connect(self.hide)
 
-    def tell(self, message: str, problem: bool) -> None:
+    def show_message(self, message: str, is_error: bool) -> None:
         self.message.setText(message)
-        self.setProperty("problem", problem)
+        self.setProperty("problem", is_error)
         self.style().polish(self)
-        self._timer.stop() if problem else self._timer.start()
+        if is_error:
+            self._timer.stop()
+        else:
+            self._timer.start()
         self.show()
         self._place()
 
-    def lie_over(self, parent: QWidget) -> None:
-        """Lie over the foot of a widget and not beside it, so that the picture never shifts under the mouse."""
-        hidden = self.isHidden()
+    def attach_to(self, parent: QWidget) -> None:
+        """Lie over a widget rather than beside it, so that the picture never shifts under the mouse."""
+        was_hidden = self.isHidden()
         self.setParent(parent)
-        self.setHidden(hidden)
+        self.setHidden(was_hidden)
         parent.installEventFilter(self)
         self._place()
 

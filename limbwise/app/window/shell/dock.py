@@ -1,38 +1,59 @@
-"""The panels under the timeline. Each is built when it is first opened, so that the window starts quickly."""
+"""The tabs under the timeline. They are hidden until one is opened."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from limbwise.app.window.widgets import ActionButton, column
+from limbwise.app.window.shell.panel_page import PanelPage
+from limbwise.app.window.widgets.action_button import ActionButton
 
 
-class Drawer(QTabWidget):
+class DockPage(PanelPage):
+    """A feature's handle on its panel in the dock."""
+
+    def __init__(self, dock: "BottomDock", make_panel: Callable[[], QWidget]) -> None:
+        super().__init__(make_panel)
+        self._dock = dock
+
+    def open(self) -> None:
+        self._dock.open(self)
+
+    def toggle(self) -> None:
+        if self.isVisible():
+            self._dock.hide()
+        else:
+            self.open()
+
+
+class BottomDock(QTabWidget):
     opened = Signal()
 
-    def __init__(self, pages: Mapping[str, Callable[[], QWidget]]) -> None:
+    def __init__(self) -> None:
         super().__init__(documentMode=True)
-        self._makers, self.panels = pages, dict[str, QWidget]()
-        for title in pages:
-            self.addTab(QWidget(), title)
         self.tabBar().setAccessibleName("Lower panel")
         close = QAction("Close the panel", self)
         close.triggered.connect(self.hide)
         self.setCornerWidget(ActionButton(close, "flat", "close"), Qt.Corner.TopRightCorner)
-        self.currentChanged.connect(lambda index: self.open(self.tabText(index)))
+        self.currentChanged.connect(self._build_current)
         self.hide()
 
-    def open(self, title: str) -> None:
-        index, was_hidden = list(self._makers).index(title), self.isHidden()
-        if title not in self.panels and (page := self.widget(index)):
-            self.panels[title] = self._makers[title]()
-            page.setLayout(column(self.panels[title]))
-        self.setCurrentIndex(index)
+    def add_panel(self, title: str, make_panel: Callable[[], QWidget]) -> DockPage:
+        """Add a tab. Its panel is built when it is first opened."""
+        page = DockPage(self, make_panel)
+        self.addTab(page, title)
+        return page
+
+    def open(self, page: DockPage) -> None:
+        was_hidden = self.isHidden()
+        page.build()
+        self.setCurrentWidget(page)
         self.show()
         if was_hidden:
             self.opened.emit()
 
-    def toggle(self, title: str) -> None:
-        self.hide() if self.isVisible() and self.tabText(self.currentIndex()) == title else self.open(title)
+    def _build_current(self) -> None:
+        page = self.currentWidget()
+        if isinstance(page, DockPage) and not self.isHidden():
+            page.build()

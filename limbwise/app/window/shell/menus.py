@@ -1,27 +1,115 @@
-"""What a menu is made of."""
+"""The menu bar. Features put their actions in sections, and `MENU_BAR` says which menu holds each section."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QMenuBar
+
+SEPARATOR = None
 
 
-@dataclass(frozen=True)
-class Entry:
-    """`usable` and `checked` are asked again whenever the session changes."""
+class Section(Enum):
+    """A group of entries that stay together. Within one, they come in the order in which they were added."""
 
-    name: str
-    text: str
-    run: Callable[[], object]
-    usable: Callable[[], object] = lambda: True
-    checked: Callable[[], bool] | None = None
-    short: str = ""
-    tip: str = ""
+    OPEN = auto()
+    IMPORT_EXPORT = auto()
+    BACKUP = auto()
+    COPY_PROJECT = auto()
+    RESTORE = auto()
+    QUIT = auto()
+    HISTORY = auto()
+    LABELS = auto()
+    PROPAGATION = auto()
+    TOOLS = auto()
+    MASKS = auto()
+    RANGE = auto()
+    RANGE_EDITS = auto()
+    TRACKING = auto()
+    PEOPLE = auto()
+    VIDEOS = auto()
+    ANNOTATOR = auto()
+    SIGN_OFF = auto()
+    REVIEW = auto()
+    MERGE = auto()
+    SUGGESTIONS = auto()
+    PLAYBACK = auto()
+    SUGGESTION_ORDER = auto()
+    VIEW = auto()
+    MODELS = auto()
+    TRAINING = auto()
+    SHARE_MODEL = auto()
+    PROPOSALS = auto()
+    SCORES = auto()
+    ATTENTION = auto()
+    GAIT = auto()
+    HELP = auto()
+
+
+MENU_BAR: dict[str, list[Section | None]] = {
+    "&File": [
+        Section.OPEN,
+        SEPARATOR,
+        Section.IMPORT_EXPORT,
+        SEPARATOR,
+        Section.BACKUP,
+        Section.COPY_PROJECT,
+        Section.RESTORE,
+        SEPARATOR,
+        Section.QUIT,
+    ],
+    "&Edit": [Section.HISTORY, SEPARATOR, Section.LABELS, Section.PROPAGATION, SEPARATOR, Section.TOOLS],
+    "Mas&k": [Section.MASKS],
+    "&Range": [Section.RANGE, SEPARATOR, Section.RANGE_EDITS],
+    "&People": [Section.TRACKING, SEPARATOR, Section.PEOPLE],
+    "Vide&os": [Section.VIDEOS],
+    "&Team": [Section.ANNOTATOR, Section.SIGN_OFF, SEPARATOR, Section.REVIEW, SEPARATOR, Section.MERGE],
+    "&Go": [Section.SUGGESTIONS, Section.PLAYBACK, SEPARATOR, Section.SUGGESTION_ORDER],
+    "&View": [Section.VIEW],
+    "&Models": [Section.MODELS],
+    "&Learn": [Section.TRAINING, Section.SHARE_MODEL, SEPARATOR, Section.PROPOSALS, SEPARATOR, Section.SCORES],
+    "&Attention": [Section.ATTENTION],
+    "Motio&n": [Section.GAIT],
+    "&Help": [Section.HELP],
+}
 
 
 @dataclass(frozen=True)
 class Submenu:
     text: str
-    entries: "Menu"
+    entries: Sequence["MenuEntry"]
 
 
-Menu = list[Entry | Submenu | None]
-WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+MenuEntry = QAction | Submenu | None
+
+
+class Menus:
+    def __init__(self) -> None:
+        self._sections: dict[Section, list[MenuEntry]] = {section: [] for section in Section}
+        self.paths: dict[QAction, str] = {}
+        """For each action, the way to it through the menus, such as "View › Pan › Left"."""
+
+    def add(self, section: Section, *entries: MenuEntry) -> None:
+        self._sections[section].extend(entries)
+
+    def build(self, bar: QMenuBar, actions: Iterable[QAction]) -> None:
+        """Fill the menu bar. Every action must be in it, or neither its keys nor the palette would reach it."""
+        for title, sections in MENU_BAR.items():
+            entries: list[MenuEntry] = []
+            for section in sections:
+                entries += [SEPARATOR] if section is SEPARATOR else self._sections[section]
+            self._fill(bar.addMenu(title), entries, title.replace("&", ""))
+        if missing := [action.objectName() for action in actions if action not in self.paths]:
+            raise ValueError(f"These actions are in no menu: {', '.join(missing)}.")
+
+    def _fill(self, menu: QMenu, entries: Sequence[MenuEntry], path: str) -> None:
+        menu.setToolTipsVisible(True)
+        for entry in entries:
+            if entry is SEPARATOR:
+                menu.addSeparator()
+            elif isinstance(entry, Submenu):
+                self._fill(menu.addMenu(entry.text), entry.entries, f"{path} › {entry.text}")
+            else:
+                menu.addAction(entry)
+                self.paths[entry] = f"{path} › {entry.text()}"

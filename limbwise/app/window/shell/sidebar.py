@@ -1,47 +1,75 @@
-"""The tabs on the left. Attention's is built when it is first opened, and takes more room while it is shown."""
+"""The tabs on the left of the canvas."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from limbwise.app.window.widgets import column
+from limbwise.app.window.shell.panel_page import PanelPage
 
-_NARROW, _WIDE = 260, 480
-_LOWEST = 290
-"""Its pages ask for more, which with the drawer open would push the status bar off a small screen."""
+NORMAL_WIDTH = 260
+_MIN_WIDE_WIDTH = 480
+_MIN_HEIGHT = 290
+"""The pages ask for more, which would push the status bar off a small screen when the dock is open."""
 
 
-class Side(QTabWidget):
-    attending = Signal(bool)
+class SidebarPage(PanelPage):
+    """A feature's handle on its panel in the sidebar."""
 
-    def __init__(self, library: QWidget, review: QWidget, make_attention: Callable[[], QWidget]) -> None:
+    current_changed = Signal(bool)
+    """Whether it is now the tab on show."""
+
+    def __init__(self, sidebar: QTabWidget, make_panel: Callable[[], QWidget], *, wide: bool) -> None:
+        super().__init__(make_panel)
+        self._sidebar = sidebar
+        self.is_wide = wide
+
+    def open(self) -> None:
+        self._sidebar.setCurrentWidget(self)
+
+    def toggle(self) -> None:
+        """Show it or, if it is on show, go back to the first tab."""
+        if self._sidebar.currentWidget() is self:
+            self._sidebar.setCurrentIndex(0)
+        else:
+            self.open()
+
+
+class Sidebar(QTabWidget):
+    def __init__(self) -> None:
         super().__init__(documentMode=True, usesScrollButtons=False)
-        self._make, self._page = make_attention, QWidget()
-        self.attention: QWidget | None = None
-        for title, page in (("Project", library), ("Review", review), ("Attention", self._page)):
-            self.addTab(page, title)
-        self.setMinimumHeight(_LOWEST)
+        self._current: SidebarPage | None = None
+        self.setMinimumHeight(_MIN_HEIGHT)
         self.tabBar().setAccessibleName("Side panel")
-        self.currentChanged.connect(self._turn)
+        self.currentChanged.connect(self._switch_page)
 
-    def toggle_attention(self) -> None:
-        self.setCurrentIndex(0) if self.currentWidget() is self._page else self.setCurrentWidget(self._page)
+    def add_panel(self, title: str, make_panel: Callable[[], QWidget], *, wide: bool = False) -> SidebarPage:
+        """Add a tab. Its panel is built when it is first shown. The sidebar grows while a `wide` one is on show."""
+        page = SidebarPage(self, make_panel, wide=wide)
+        self.addTab(page, title)
+        return page
 
-    def _turn(self) -> None:
-        is_on = self.currentWidget() is self._page
-        if is_on and not self.attention:
-            self.attention = self._make()
-            self._page.setLayout(column(self.attention))
-        if is_on or (self.attention and not self.attention.isHidden()):
-            self._widen(is_on)
-        self.attending.emit(is_on)
+    def _switch_page(self) -> None:
+        previous = self._current
+        page = self.currentWidget()
+        if not isinstance(page, SidebarPage):
+            return
+        self._current = page
+        page.build().show()
+        if previous and previous.is_wide:
+            previous.build().hide()  # Or its minimum width would keep the sidebar wide.
+            previous.updateGeometry()
+        if page.is_wide or (previous and previous.is_wide):
+            page.updateGeometry()
+            self._resize_for(page)
+        if previous:
+            previous.current_changed.emit(False)
+        page.current_changed.emit(True)
 
-    def _widen(self, is_on: bool) -> None:
-        if self.attention and isinstance(panes := self.parentWidget(), QSplitter):
-            self.attention.setVisible(is_on)
-            self._page.updateGeometry()
+    def _resize_for(self, page: SidebarPage) -> None:
+        splitter = self.parentWidget()
+        if isinstance(splitter, QSplitter):
             self.updateGeometry()
-            own, middle, right = panes.sizes()
-            wanted = max(_WIDE, panes.width() // 3) if is_on else _NARROW
-            panes.setSizes([wanted, middle + own - wanted, right])
+            own, middle, right = splitter.sizes()
+            wanted = max(_MIN_WIDE_WIDTH, splitter.width() // 3) if page.is_wide else NORMAL_WIDTH
+            splitter.setSizes([wanted, middle + own - wanted, right])

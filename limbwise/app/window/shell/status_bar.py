@@ -1,22 +1,24 @@
-"""The status bar: that the work is saved, which models run where, and each job with its Cancel."""
+"""The status bar: whether the work is saved, which models run where, and each job with its Cancel button."""
 
 from pathlib import Path
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QStatusBar
 
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import ShortenedLabel, label, row
-from limbwise.app.window.worker_link import Running, WorkerLink
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
+from limbwise.app.window.widgets.controls import ElidedLabel, label
+from limbwise.app.window.widgets.layout import row
 
-_MOST_JOBS = 3
+_MAX_JOBS_SHOWN = 3
+_PROGRESS_STEPS = 1000
 
 
 class JobRow(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.running: tuple[WorkerLink, Running] | None = None
-        self._text, self._bar = ShortenedLabel(), QProgressBar(textVisible=False)
+        self._shown: tuple[WorkerClient, JobHandle] | None = None
+        self._text = ElidedLabel()
+        self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(90)
         self.cancel = QPushButton("Cancel")
         self.cancel.setStyleSheet("padding: 1px 8px")
@@ -26,47 +28,68 @@ class JobRow(QFrame):
         self.setLayout(layout)
         self.setMaximumWidth(460)
 
-    def show_job(self, running: tuple[WorkerLink, Running] | None) -> None:
-        self.running = running
-        self.setVisible(running is not None)
-        if running:
-            job, progress = running[1], running[1].progress
-            self._text.show_text(progress.text if progress else job.title if job.started else f"Next: {job.title}")
-            if job.paused:
-                self._text.show_text("Paused")
-            measured = progress is not None and progress.total > 0
-            self._bar.setRange(0, 1000 if measured or not job.started else 0)
-            self._bar.setValue(round(1000 * progress.done / progress.total) if progress and measured else 0)
-            self._bar.setAccessibleName(job.title)
-            self.cancel.setAccessibleName(f"Cancel {job.title}")
+    def show_job(self, worker: WorkerClient, job: JobHandle) -> None:
+        self._shown = worker, job
+        self.show()
+        self._text.show_text(_describe(job))
+        self._bar.setAccessibleName(job.title)
+        self.cancel.setAccessibleName(f"Cancel {job.title}")
+        progress = job.progress
+        if progress and progress.total > 0:
+            self._bar.setRange(0, _PROGRESS_STEPS)
+            self._bar.setValue(round(_PROGRESS_STEPS * progress.done / progress.total))
+        else:
+            self._bar.setRange(0, 0 if job.started else _PROGRESS_STEPS)  # Qt animates a bar with an empty range.
+            self._bar.setValue(0)
+
+    def clear(self) -> None:
+        self._shown = None
+        self.hide()
 
     def _cancel(self) -> None:
-        if self.running:
-            link, job = self.running
-            link.cancel(job)
+        if self._shown:
+            worker, job = self._shown
+            worker.cancel(job)
 
 
-class Status(QStatusBar):
-    def __init__(self, session: Session, modelling: Modelling, links: list[WorkerLink]) -> None:
+def _describe(job: JobHandle) -> str:
+    if job.paused:
+        return "Paused"
+    if job.progress:
+        return job.progress.text
+    return job.title if job.started else f"Next: {job.title}"
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, app: AppContext) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._session, self._modelling, self._links = session, modelling, links
+        self._app = app
         self._summary = label(style="muted")
         self._summary.setContentsMargins(8, 4, 16, 4)
         self.addWidget(self._summary)
-        self.rows = [JobRow() for _ in range(_MOST_JOBS)]
+        self.rows = [JobRow() for _ in range(_MAX_JOBS_SHOWN)]
         for job_row in self.rows:
             self.addPermanentWidget(job_row, 1)
-        for signal in (session.lists_changed, modelling.changed, *(link.changed for link in links)):
-            signal.connect(self._show)
-        self._show()
+        for signal in (app.state.lists_changed, app.inference.settings_changed, app.workers.changed):
+            signal.connect(self._refresh)
+        self._refresh()
 
-    def _show(self) -> None:
-        choice, device = self._modelling.choice, self._modelling.device
-        models = f"Keypoints: {Path(choice.keypoints).name}, masks: SAM 2.1 {choice.sam}" + (
-            f" on {device.upper()}" if device else ""
-        )
-        saved = "✓ Saved" if not self._session.project or self._session.project.is_usable else "⚠ Edits are refused"
-        self._summary.setText(f"{saved}   ·   {self._session.annotator}   ·   {models}" if self._session.video else "")
-        jobs = [(link, job) for link in self._links for job in link.jobs]
+    def _refresh(self) -> None:
+        self._summary.setText(self._summarise())
+        jobs = [(worker, job) for worker in self._app.workers.listed for job in worker.jobs]
         for index, job_row in enumerate(self.rows):
-            job_row.show_job(jobs[index] if index < len(jobs) else None)
+            if index < len(jobs):
+                job_row.show_job(*jobs[index])
+            else:
+                job_row.clear()
+
+    def _summarise(self) -> str:
+        state = self._app.state
+        if not (state.project and state.video):
+            return ""
+        inference = self._app.inference
+        saved = "✓ Saved" if state.project.is_usable else "⚠ Edits are refused"
+        models = f"Keypoints: {Path(inference.settings.keypoints).name}, masks: SAM 2.1 {inference.settings.sam}"
+        if inference.device:
+            models += f" on {inference.device.upper()}"
+        return f"{saved}   ·   {state.annotator}   ·   {models}"

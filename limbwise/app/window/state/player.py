@@ -11,67 +11,86 @@ from limbwise.annotation.video.source import Source
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
 
-_EXPECTED_BYTES = 16 << 20
-_MOST_LAG = 8
-"""Playing skips up to this many frames to keep time. Further behind, it slows down instead."""
+_PREFETCH_BYTES = 16 << 20
+_TICK_MS = 8
+_MAX_SKIPPED_FRAMES = 8
+"""Playback skips up to this many frames to keep time. If it is further behind, it slows down instead."""
 
 
 class Player(QObject):
-    """`frame` and `picture` change together. `wanted` may be ahead of them, while it is being decoded."""
+    """`frame` and `picture` change together, so an overlay is never drawn on another frame's picture.
+
+    `wanted` is the frame last asked for. It is ahead of `frame` while it is being decoded.
+    """
 
     shown = Signal()
+    """`frame` and `picture` have changed."""
     moved = Signal()
+    """`wanted` has changed, or playback has started or stopped."""
     failed = Signal(str)
     _decoded = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.source: Source | None = None
-        self.frame = self.wanted = 0
+        self.frame = 0
+        self.wanted = 0
         self.picture: Image | None = None
         self._cache: FrameCache | None = None
-        self._expected: FrameCache | None = None
-        self._step = 1
+        self._prefetch_cache: FrameCache | None = None
+        self._direction = 1
         self._clock_start = 0.0
-        self._timer = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
+        self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
-        self._decoded.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._decoded.connect(self._show_wanted, Qt.ConnectionType.QueuedConnection)
 
     @property
     def count(self) -> int:
+        """The number of frames."""
         return len(self.source.index) if self.source else 0
 
     @property
     def is_playing(self) -> bool:
         return self._timer.isActive()
 
+    @property
+    def is_seeking(self) -> bool:
+        """Whether the frame on screen is not yet the wanted one."""
+        return self.frame != self.wanted
+
     def load(self, source: Source | None, frame: int = 0) -> None:
         self._timer.stop()
-        for cache in filter(None, (self._cache, self._expected)):
-            cache.close()
-        self.source, self._cache, self._expected, self.picture = None, None, None, None
-        self._cache = FrameCache(source, on_ready=self._decoded.emit) if source else None
-        self.source = source
-        self.frame = self.wanted = max(0, min(frame, self.count - 1))
+        for cache in (self._cache, self._prefetch_cache):
+            if cache:
+                cache.close()
+        self.source = None
+        self.picture = None
+        self._cache = None
+        self._prefetch_cache = None
+        if source:
+            self._cache = FrameCache(source, on_ready=self._decoded.emit)
+            self.source = source
+        self.frame = self.wanted = self._clamp(frame)
         self.go(frame)
 
     def go(self, frame: int) -> None:
+        """Stop playing, and show this frame as soon as it is decoded."""
         self._timer.stop()
-        self._want(frame)
-
-    def expect(self, frame: int) -> None:
-        """Decode a far frame that is likely to be asked for next, with a reader of its own, since seeking is slow."""
-        if self.source:
-            self._expected = self._expected or FrameCache(self.source, _EXPECTED_BYTES)
-            with suppress(LimbwiseError):  # It is reported if the frame is really asked for.
-                self._expected.ask(frame, step=0)
-
-    def peek(self, frame: int) -> Image | None:
-        """Return a frame if it happens to be decoded."""
-        return self._cache.peek(frame) if self._cache else None
+        self._seek(frame)
 
     def step(self, frames: int) -> None:
         self.go(self.wanted + frames)
+
+    def prefetch(self, frame: int) -> None:
+        """Decode a far frame that is likely to be asked for next. It has its own reader, since seeking is slow."""
+        if self.source:
+            self._prefetch_cache = self._prefetch_cache or FrameCache(self.source, _PREFETCH_BYTES)
+            with suppress(LimbwiseError):  # It is reported if the frame is really asked for.
+                self._prefetch_cache.ask(frame, step=0)
+
+    def peek(self, frame: int) -> Image | None:
+        """Return a frame's picture if it happens to be decoded."""
+        return self._cache.peek(frame) if self._cache else None
 
     def pause(self) -> None:
         if self.is_playing:
@@ -82,39 +101,46 @@ class Player(QObject):
             self.pause()
             return
         self._timer.start()
-        self._want(self.wanted if self.wanted < self.count - 1 else 0)
+        self._seek(self.wanted if self.wanted < self.count - 1 else 0)
         self._clock_start = time.monotonic() - self.source.index.timestamp(self.wanted)
 
-    def _want(self, frame: int) -> None:
-        frame = max(0, min(frame, self.count - 1))
-        self._step, self.wanted = -1 if frame < self.wanted else 1, frame
-        self._show()
+    def _clamp(self, frame: int) -> int:
+        return max(0, min(frame, self.count - 1))
+
+    def _seek(self, frame: int) -> None:
+        frame = self._clamp(frame)
+        self._direction = -1 if frame < self.wanted else 1
+        self.wanted = frame
+        self._show_wanted()
         self.moved.emit()
 
-    def _show(self) -> None:
-        if not self._cache or (self.picture is not None and self.frame == self.wanted):
+    def _show_wanted(self) -> None:
+        if not self._cache or (self.picture is not None and not self.is_seeking):
             return
         try:
-            picture = self._cache.ask(self.wanted, self._step)
-            if picture is None and (picture := self._expected.peek(self.wanted) if self._expected else None) is None:
+            picture = self._cache.ask(self.wanted, self._direction)
+            if picture is None and self._prefetch_cache:
+                picture = self._prefetch_cache.peek(self.wanted)
+            if picture is None:
                 return
         except LimbwiseError as error:
             picture = None
             self._timer.stop()
             self.failed.emit(str(error))
-        self.frame, self.picture = self.wanted, picture
+        self.frame = self.wanted
+        self.picture = picture
         self.shown.emit()
 
     def _advance(self) -> None:
-        if not self.source or self.frame != self.wanted:
+        if not self.source or self.is_seeking:
             return
         if self.frame == self.count - 1:
             self.pause()
             return
         timestamp = self.source.index.timestamp
         due = bisect.bisect(range(self.count), time.monotonic() - self._clock_start, key=timestamp) - 1
-        if due > self.frame + _MOST_LAG:
-            due = self.frame + _MOST_LAG
+        if due > self.frame + _MAX_SKIPPED_FRAMES:
+            due = self.frame + _MAX_SKIPPED_FRAMES
             self._clock_start = time.monotonic() - timestamp(due)
         if due > self.frame:
-            self._want(due)
+            self._seek(due)

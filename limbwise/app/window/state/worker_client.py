@@ -19,11 +19,11 @@ from limbwise.progress import Progress
 _numbers = itertools.count()
 
 
-def _nothing(*_: object) -> None:
+def do_nothing(*_: object) -> None:
     pass
 
 
-class End(Enum):
+class JobStatus(Enum):
     DONE = auto()
     CANCELLED = auto()
     FAILED = auto()
@@ -32,7 +32,7 @@ class End(Enum):
 
 
 @dataclass(eq=False)
-class Running:
+class JobHandle:
     """`on_result` hears each result and `on_done` the job's value. `on_end` always comes, last."""
 
     title: str
@@ -40,9 +40,9 @@ class Running:
     urgent: bool = False
     idle: bool = False
     """Whether it waits for all others."""
-    on_result: Callable[[Result], None] = _nothing
-    on_done: Callable[[Any], None] = _nothing
-    on_end: Callable[[End], None] = _nothing
+    on_result: Callable[[Result], None] = do_nothing
+    on_done: Callable[[Any], None] = do_nothing
+    on_end: Callable[[JobStatus], None] = do_nothing
     on_failure: Callable[[str], None] | None = None
     """Hears why the job could not be done, in place of the user."""
     progress: Progress | None = None
@@ -51,7 +51,7 @@ class Running:
     number: int = field(default_factory=_numbers.__next__)
 
 
-class WorkerLink(QObject):
+class WorkerClient(QObject):
     """Urgent jobs go ahead of the others at their next step. The process starts when needed, also after it has died."""
 
     changed = Signal()
@@ -62,9 +62,9 @@ class WorkerLink(QObject):
         super().__init__()
         self._lingers = lingers
         self._arguments = ["-P", "-m", "limbwise.app.jobs.worker", *[wire.IDLE] * idle]
-        self.jobs: list[Running] = []
-        self._stepping: Running | None = None
-        self._cancelled: list[Running] = []
+        self.jobs: list[JobHandle] = []
+        self._stepping: JobHandle | None = None
+        self._cancelled: list[JobHandle] = []
         self._received = bytearray()
         self._process: QProcess | None = None
 
@@ -72,26 +72,26 @@ class WorkerLink(QObject):
     def process_id(self) -> int | None:
         return self._process.processId() if self._process else None
 
-    def submit(self, job: Running) -> None:
+    def submit(self, job: JobHandle) -> None:
         self.jobs.append(job)
         self._order()
 
-    def pause(self, job: Running, paused: bool) -> None:
+    def pause(self, job: JobHandle, paused: bool) -> None:
         job.paused = paused
         self._order()
 
-    def cancel(self, job: Running, how: End = End.CANCELLED) -> None:
+    def cancel(self, job: JobHandle, how: JobStatus = JobStatus.CANCELLED) -> None:
         """End a job at once as far as the window goes. The worker drops it after the step that it is in."""
         if job in self.jobs:
             self._cancelled += [job] * job.started
             self._end(job, how)
             self._order()
 
-    def cancel_all(self, how: End = End.CANCELLED) -> None:
+    def cancel_all(self, how: JobStatus = JobStatus.CANCELLED) -> None:
         while self.jobs:
             self.cancel(self.jobs[-1], how)
 
-    def stop(self, how: End = End.STOPPED) -> None:
+    def stop(self, how: JobStatus = JobStatus.STOPPED) -> None:
         process, self._process = self._process, None
         self._stepping, self._cancelled, self._received = None, [], bytearray()
         while self.jobs:
@@ -142,7 +142,7 @@ class WorkerLink(QObject):
             if job in self.jobs:
                 self._take(job, reply)
         except BaseException as error:
-            self.cancel(job, End.FAILED)
+            self.cancel(job, JobStatus.FAILED)
             if not isinstance(error, LimbwiseError):
                 raise
             self.failed.emit(str(error))
@@ -150,22 +150,22 @@ class WorkerLink(QObject):
             self._stepping = None
             self._order()
 
-    def _take(self, job: Running, reply: wire.Reply) -> None:
+    def _take(self, job: JobHandle, reply: wire.Reply) -> None:
         match reply:
             case Progress():
                 job.progress = reply
             case wire.Finished(value):
                 job.on_done(value)
-                self._end(job, End.DONE)
+                self._end(job, JobStatus.DONE)
             case wire.Failed(message) if job.on_failure:
                 job.on_failure(message)
-                self._end(job, End.FAILED)
+                self._end(job, JobStatus.FAILED)
             case wire.Failed(message):
                 raise LimbwiseError(message)
             case _:
                 job.on_result(reply)
 
-    def _end(self, job: Running, how: End) -> None:
+    def _end(self, job: JobHandle, how: JobStatus) -> None:
         if job in self.jobs:
             self.jobs.remove(job)
             if not self._lingers:
@@ -177,7 +177,7 @@ class WorkerLink(QObject):
 
     def _died(self) -> None:
         titles = [job.title for job in self.jobs]
-        self.stop(End.FAILED)
+        self.stop(JobStatus.FAILED)
         if titles:
             self.failed.emit(
                 f"{titles[0]} stopped: the background process ended, perhaps for lack of memory. "

@@ -1,1 +1,1 @@
-"""The few windows beside the main one. None is needed to label."""
+"""The building blocks of panels and dialogs. They know no feature."""

@@ -7,7 +7,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidgetItem, QWidget
 
-from limbwise.app.window.widgets import column, ok_or_cancel, table
+from limbwise.app.window.widgets.controls import ok_or_cancel, table
+from limbwise.app.window.widgets.layout import column
 
 
 class Chooser(QDialog):

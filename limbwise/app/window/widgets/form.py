@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from limbwise.app.window.widgets import column, label, ok_or_cancel
+from limbwise.app.window.widgets.controls import label, ok_or_cancel
+from limbwise.app.window.widgets.layout import column
 from limbwise.errors import LimbwiseError
 
 
-class Form(QDialog):
+class FormDialog(QDialog):
     """`fields` maps each name to its present value and a hint. If `on_done` refuses, the form stays and says why."""
 
     def __init__(

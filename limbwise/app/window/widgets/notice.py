@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from limbwise.app.window.widgets import STRETCH, button, column, label, row
+from limbwise.app.window.widgets.controls import button, label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
 
 
-class Notice(QDialog):
+class NoticeDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, summary: str, lines: Sequence[str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)

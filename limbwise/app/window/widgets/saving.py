@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from limbwise.analysis import tables
 from limbwise.annotation.outputs import Inputs, write_file
-from limbwise.app.window.session import Session
+from limbwise.app.window.state.messages import Messages
 
 _TABLES = {"CSV": ".csv", "LaTeX": ".tex", "JSON": ".json", "Text": ".txt", "Markdown": ".md"}
 
@@ -35,10 +35,10 @@ def _ask_to_replace(parent: QWidget, title: str, path: Path) -> bool:
 
 
 def ask_to_save_tables(
-    parent: QWidget, session: Session, figures: Sequence[tables.Table], suggested: str, inputs: Inputs
+    parent: QWidget, messages: Messages, figures: Sequence[tables.Table], suggested: str, inputs: Inputs
 ) -> None:
     if path := ask_for_file(parent, "Save the tables", suggested, _TABLES):
-        with session.attempt():
+        with messages.reporting_errors():
             with write_file(path, inputs) as partial:
                 partial.write_text(tables.writer_for(path)(figures), encoding="utf-8")
-            session.told.emit(f"Saved {path}.", False)
+            messages.show(f"Saved {path}.")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from limbwise.annotation import colours
 
-RESOURCES = Path(__file__).parents[2] / "resources"
+RESOURCES = Path(__file__).parents[3] / "resources"
 
 # Light, then dark.
 _COLOURS = {
@@ -50,7 +50,7 @@ def person_colour(track: int) -> QColor:
     return QColor(*colours.person_colour(track))
 
 
-def faded(shade: QColor, opacity: float) -> QColor:
+def fade(shade: QColor, opacity: float) -> QColor:
     result = QColor(shade)
     result.setAlphaF(opacity)
     return result

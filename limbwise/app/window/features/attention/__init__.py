@@ -1,1 +1,1 @@
-"""The Attention tab. Only `looking` is imported at start-up, since pyqtgraph is slow to import."""
+"""The Attention tab and its figures. Its panel is imported only when opened, since pyqtgraph is slow to import."""

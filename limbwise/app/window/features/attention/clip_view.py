@@ -6,17 +6,18 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from limbwise.app.window import theme
-from limbwise.app.window.attention.looking import Looking
-from limbwise.app.window.attention.plots import Plot
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import STRETCH, button, column, label, row
+from limbwise.app.window.features.attention.controller import AttentionController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.controls import button, label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.app.window.widgets.plots import Plot
 
 
-class Clip(QWidget):
-    def __init__(self, session: Session, looking: Looking) -> None:
+class ClipView(QWidget):
+    def __init__(self, app: AppContext, looking: AttentionController) -> None:
         super().__init__()
-        self._session, self._looking, self._drawn = session, looking, object()
+        self._app, self._looking, self._drawn = app, looking, object()
         self.plot, self.key = (
             Plot("Shares of attention by frame"),
             QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText),
@@ -33,12 +34,12 @@ class Clip(QWidget):
         looking, (track, shares) = self._looking, self._looking.shares or (None, None)
         first = next(iter(looking.attentions), None)
         self.measure.setEnabled(bool(first and first.layers))
-        self._now.setValue(self._session.player.frame)
+        self._now.setValue(self._app.player.frame)
         wanted = None
         if (
             first
             and shares
-            and (track, shares.model) == (self._session.track_id, first.name)
+            and (track, shares.model) == (self._app.selection.track_id, first.name)
             and looking.keypoint in shares.keypoints
         ):
             wanted = shares, looking.keypoint, looking.layer_in(first), looking.head_in(first)
@@ -52,4 +53,4 @@ class Clip(QWidget):
 
     def _go(self, event: Any) -> None:
         if self._drawn:
-            self._session.player.go(round(self.plot.getViewBox().mapSceneToView(event.scenePos()).x()))
+            self._app.player.go(round(self.plot.getViewBox().mapSceneToView(event.scenePos()).x()))

@@ -14,26 +14,26 @@ from limbwise.annotation.skeleton import NAMES, STANDS_IN_FOR
 from limbwise.app.jobs import model_library
 from limbwise.app.jobs.answers import Attended
 from limbwise.app.jobs.messages import Attend, MeasureShares
-from limbwise.app.window.canvas.glow import Glow
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session
-from limbwise.app.window.worker_link import End, Running
+from limbwise.app.window.canvas.heatmap import HeatmapOverlay
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.latest_request import LatestRequest
+from limbwise.app.window.state.worker_client import JobHandle
 
 OUTPUT = 0
 """In place of a layer: the output heatmap."""
 
 
-class Looking(QObject):
+class AttentionController(QObject):
     """One request is under way at a time, so that stepping quickly piles nothing up."""
 
     read = Signal()
     """There is another answer, or none."""
     chosen = Signal()
-    glowed = Signal(object)
+    heatmap_changed = Signal(object)
 
-    def __init__(self, session: Session, modelling: Modelling) -> None:
+    def __init__(self, app: AppContext) -> None:
         super().__init__()
-        self._session, self._modelling, self.link = session, modelling, modelling.link
+        self._app = app
         self.is_on, self.keypoint, self.remark = False, "left_knee", ""
         self.layer: int | None = None
         self.head: Head = MEAN
@@ -44,10 +44,12 @@ class Looking(QObject):
         """With its track."""
         self._asked: object = None
         self._answered: object = None
-        self._is_waiting = False
-        session.changed.connect(self._follow)
-        session.video_changed.connect(self._forget)
-        modelling.chosen.connect(self._follow)
+        self._wanted: tuple[object, Attend] | None = None
+        """What identifies the answer that should be on show, and the request for it."""
+        self._latest = LatestRequest(app.workers.models, self._make_job)
+        app.selection.changed.connect(self._follow)
+        app.state.video_changed.connect(self._forget)
+        app.inference.settings_changed.connect(self._follow)
 
     @property
     def attentions(self) -> list[Attention]:
@@ -72,38 +74,45 @@ class Looking(QObject):
     def choose(self, **choices: object) -> None:
         """Set the `keypoint`, `layer`, `head` or `rival`."""
         vars(self).update(choices)
-        session, pose = self._session, self._session.pose
+        app, pose = self._app, self._app.selection.pose
         if "keypoint" in choices and pose:
-            session.select(pose.track.id, self.keypoint if self.keypoint in pose.points else None)
+            app.selection.select(pose.track.id, self.keypoint if self.keypoint in pose.points else None)
         self._follow()
         self.chosen.emit()
 
+    def step_layer(self, step: int) -> None:
+        """Go through the layers and the output, in a ring."""
+        if layers := max((attention.layers for attention in self.attentions), default=0):
+            current = layers if self.layer is None else self.layer
+            self.choose(layer=(current + step) % (layers + 1))
+
     def light(self, attention: Attention | None = None, *tokens: int) -> None:
         """Mark these keypoints and patches on the canvas, over the chosen map."""
-        self.glowed.emit(self._glow(attention, tokens))
+        self.heatmap_changed.emit(self._glow(attention, tokens))
 
     def measure(self) -> None:
         def keep(shares: Shares) -> None:
-            self.shares = (track or 0, shares) if self._modelling.target() == target else None
+            self.shares = (track or 0, shares) if self._app.inference.video_ref() == target else None
             self.chosen.emit()
 
-        target, track = self._modelling.target(), self._session.track_id
+        target, track = self._app.inference.video_ref(), self._app.selection.track_id
         if target and track and self.models:
-            self._modelling.link.submit(
-                Running("Measuring attention", MeasureShares(target, track, self.models[0]), on_done=keep)
+            self._app.workers.models.submit(
+                JobHandle("Measuring attention", MeasureShares(target, track, self.models[0]), on_done=keep)
             )
 
     def _follow(self) -> None:
-        session, pose, picture = self._session, self._session.pose, self._session.player.picture
+        app, pose, picture = self._app, self._app.selection.pose, self._app.player.picture
+        self._wanted = None
         if not self.is_on:
-            self.glowed.emit(None)
+            self.heatmap_changed.emit(None)
             return
-        point = STANDS_IN_FOR.get(session.point or "", session.point)
+        point = STANDS_IN_FOR.get(app.selection.point or "", app.selection.point)
         if point and point != self.keypoint and point in (self.attentions[0].keypoints if self.attentions else NAMES):
             self.keypoint = point
             self.chosen.emit()
-        target = self._modelling.target()
-        if not (pose and pose.box and target and session.project and picture is not None):
+        target = self._app.inference.video_ref()
+        if not (pose and pose.box and target and app.state.project and picture is not None):
             self.answer, self._asked, self._answered, self.remark = (
                 None,
                 None,
@@ -112,42 +121,45 @@ class Looking(QObject):
             )
             self.read.emit()
         else:
-            proposals = session.project.poses.point_proposals(pose.track.id, pose.frame).values()
+            proposals = app.state.project.poses.point_proposals(pose.track.id, pose.frame).values()
             self.models = (self._maker(list(proposals)), *filter(None, [self.rival]))
             wanted = target.video, pose.track.id, pose.frame, pose.box, pose.area, self.models
-            if wanted != self._asked and not self._is_waiting:
-                self._ask(wanted, Attend(target, pose.track.id, pose.frame, picture, self.models))
+            self._wanted = wanted, Attend(target, pose.track.id, pose.frame, picture, self.models)
+            self._latest.request()
             if wanted != self._answered:
-                self.glowed.emit(None)
+                self.heatmap_changed.emit(None)
                 return
         self.light()
 
     def _maker(self, proposals: list[PointProposal]) -> str:
-        assert self._session.project
-        maker, usual = model_library.maker_of(self._session.project, proposals), self._modelling.choice.keypoints
+        assert self._app.state.project
+        maker, usual = (
+            model_library.maker_of(self._app.state.project, proposals),
+            self._app.inference.settings.keypoints,
+        )
         cause = (
             "The model that proposed this pose is not on this computer" if proposals else "No model proposed this pose"
         )
         self.remark = f"{Path(maker).name} proposed this pose." if maker else f"{cause}, so this is {Path(usual).name}."
         return maker or usual
 
-    def _ask(self, wanted: object, request: Attend) -> None:
+    def _make_job(self) -> JobHandle | None:
+        if self._wanted is None or self._wanted[0] == self._asked:
+            return None
+        wanted, request = self._wanted
+
         def keep(answer: Attended) -> None:
             self.answer, self._answered = answer, wanted
             self.read.emit()
+            self._follow()
 
-        def end(how: End) -> None:
-            self._is_waiting = False
-            if how is End.DONE:
-                self._follow()
-
-        self._asked, self._is_waiting = wanted, True
-        self._modelling.link.submit(Running("Reading attention", request, urgent=True, on_done=keep, on_end=end))
+        self._asked = wanted
+        return JobHandle("Reading attention", request, urgent=True, on_done=keep)
 
     def _forget(self) -> None:
         self.shares = None
 
-    def _glow(self, lit: Attention | None, tokens: tuple[int, ...]) -> Glow | None:
+    def _glow(self, lit: Attention | None, tokens: tuple[int, ...]) -> HeatmapOverlay | None:
         if not (self.is_on and self.attentions and self.keypoint in (one := self.attentions[0]).keypoints):
             return None
         if self.layer == OUTPUT or not one.layers:
@@ -159,8 +171,8 @@ class Looking(QObject):
         for token in tokens if lit else ():
             assert lit
             if token < len(lit.keypoints):
-                if (pose := self._session.pose) and (name := lit.keypoints[token]) in pose.points:
+                if (pose := self._app.selection.pose) and (name := lit.keypoints[token]) in pose.points:
                     points[name] = pose.placed.get(name) or (float(lit.places[token, 0]), float(lit.places[token, 1]))
             else:
                 patches.append(lit.corners(*divmod(token - len(lit.keypoints), lit.grid[1])))
-        return Glow(shading.colours(np.asarray(levels)), matrix, points, patches)
+        return HeatmapOverlay(shading.colours(np.asarray(levels)), matrix, points, patches)

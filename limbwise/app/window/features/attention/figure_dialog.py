@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -21,12 +21,13 @@ from limbwise.analysis.attention.exhibit import Settings
 from limbwise.annotation.exporting import faces
 from limbwise.annotation.skeleton import NAMES, spoken
 from limbwise.app.jobs.messages import Illustrate, Sitting
-from limbwise.app.window.attention.looking import Looking
-from limbwise.app.window.dialogs.saving import ask_for_file
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import STRETCH, TextField, button, column, label, row
-from limbwise.app.window.worker_link import End, Running
+from limbwise.app.window.features.attention.controller import AttentionController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.latest_request import LatestRequest
+from limbwise.app.window.state.worker_client import JobHandle, JobStatus
+from limbwise.app.window.widgets.controls import TextField, button, label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.app.window.widgets.saving import ask_for_file
 from limbwise.errors import LimbwiseError
 
 _FIGURES = {
@@ -38,6 +39,7 @@ _FIGURES = {
     "The 3D lifter's attention": "lifter",
 }
 _KINDS = {"A still figure": None, "A film through the layers": "layers", "A film through the range or clip": "frames"}
+_PREVIEW_DELAY_MS = 250
 _SHOWN, _MOST_FRAMES = 0.5, 24
 """The preview has 200 dots an inch, so half its size is about the size in print."""
 
@@ -45,10 +47,10 @@ _SHOWN, _MOST_FRAMES = 0.5, 24
 class FigureDialog(QDialog):
     """The layer, the head and the models are those of the Attention tab."""
 
-    def __init__(self, parent: QWidget, session: Session, modelling: Modelling, looking: Looking) -> None:
-        super().__init__(parent)
-        self._session, self._modelling, self._looking = session, modelling, looking
-        self._job: Running | None = None
+    def __init__(self, app: AppContext, looking: AttentionController) -> None:
+        super().__init__(app.window)
+        self._app, self._looking = app, looking
+        self._preview = LatestRequest(app.workers.models, self._make_preview_job)
         self.setWindowTitle("Export figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(1100, 620)
@@ -65,10 +67,9 @@ class FigureDialog(QDialog):
             item.setCheckState(Qt.CheckState.Checked if name == looking.keypoint else Qt.CheckState.Unchecked)
             if name == looking.keypoint:
                 self.keypoints.setCurrentItem(item)
-        self.frames.setText(str(session.player.frame))
+        self.frames.setText(str(app.player.frame))
         self.frames.setToolTip("Frame numbers, with commas between them")
-        self._soon, form = QTimer(self, singleShot=True, interval=250), QFormLayout()
-        self._soon.timeout.connect(self._preview)
+        form = QFormLayout()
         boxes = (
             ("Figure", self.figure, _FIGURES),
             ("Width", self.columns, ["Two columns", "One column"]),
@@ -81,7 +82,7 @@ class FigureDialog(QDialog):
         form.addRow("Frames", self.frames)
         changes = [box.currentIndexChanged for _, box, _ in boxes]
         for signal in (*changes, self.frames.textChanged, self.keypoints.itemChanged, self.blur.toggled):
-            signal.connect(lambda *_: self._soon.start())
+            signal.connect(lambda *_: self._redraw_preview())
         self.preview, self.note, self.save, side = (
             label(),
             label(style="warning", wrap=True),
@@ -104,12 +105,12 @@ class FigureDialog(QDialog):
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(self.preview)
         self.setLayout(row(side, scroller, margin=14, gap=14))
-        self.finished.connect(self._cancel)
-        self._preview()
+        self.finished.connect(lambda _: self._preview.cancel())
+        self._preview.request()
 
     def _request(self) -> Illustrate:
-        session, looking, source = self._session, self._looking, self._session.player.source
-        assert session.project
+        app, looking, source = self._app, self._looking, self._app.player.source
+        assert app.state.project
         assert source
         words, figure = self.frames.text().replace(",", " ").split(), _FIGURES[self.figure.currentText()]
         if not (
@@ -133,21 +134,25 @@ class FigureDialog(QDialog):
             head,
             ("two", "one")[self.columns.currentIndex()],
         )
-        sittings = tuple(Sitting(source, int(word), None, session.track_id) for word in words)
+        sittings = tuple(Sitting(source, int(word), None, app.selection.track_id) for word in words)
         models, choice = (
-            tuple(dict.fromkeys(looking.models)) or (self._modelling.choice.keypoints,),
-            self._modelling.choice,
+            tuple(dict.fromkeys(looking.models)) or (self._app.inference.settings.keypoints,),
+            self._app.inference.settings,
         )
         return Illustrate(
             sittings,
             models,
             settings,
             blur_faces=self.blur.isChecked(),
-            project=session.project.folder,
+            project=app.state.project.folder,
             device=choice.device,
         )
 
-    def _preview(self) -> None:
+    def _redraw_preview(self) -> None:
+        self._preview.cancel()
+        self._preview.request_later(_PREVIEW_DELAY_MS)
+
+    def _make_preview_job(self) -> JobHandle | None:
         def show(picture: bytes) -> None:
             (pixmap := QPixmap()).loadFromData(picture)
             ratio = self.devicePixelRatio()
@@ -158,40 +163,34 @@ class FigureDialog(QDialog):
             self.preview.setPixmap(pixmap)
             self.save.setEnabled(True)
 
-        def end(how: End) -> None:
-            if how is End.FAILED:
+        def end(how: JobStatus) -> None:
+            if how is JobStatus.FAILED:
                 self.preview.setText("This figure cannot be drawn. The window says why.")
 
-        self._cancel()
         self.save.setEnabled(False)
         self.keypoints.setEnabled(_FIGURES[self.figure.currentText()] == "layers")
         self.arrays.setEnabled(_KINDS[self.kind.currentText()] != "frames")
         self.note.setText(faces.REMINDER * self.blur.isChecked())
         try:
-            self._job = Running("Drawing the preview", self._request(), urgent=True, on_done=show, on_end=end)
+            return JobHandle("Drawing the preview", self._request(), urgent=True, on_done=show, on_end=end)
         except LimbwiseError as error:
             self.preview.setText(str(error))
-        else:
-            self._modelling.link.submit(self._job)
-
-    def _cancel(self) -> None:
-        if self._job:
-            self._modelling.link.cancel(self._job)
+            return None
 
     def _save(self) -> None:
-        session, sweep = self._session, _KINDS[self.kind.currentText()]
+        app, sweep = self._app, _KINDS[self.kind.currentText()]
         kinds = {"MP4": ".mp4"} if sweep else {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}
-        with session.attempt():
+        with app.messages.reporting_errors():
             request = self._request()
             if out := ask_for_file(self, "Save the figure", request.settings.figure, kinds):
                 if sweep == "frames":
-                    frames = session.span or range(session.player.count)
+                    frames = app.selection.span or range(app.player.count)
                     request = replace(
                         request, sittings=tuple(replace(request.sittings[0], frame=frame) for frame in frames)
                     )
                 arrays = Path(out).with_suffix(".npz") if self.arrays.isChecked() and sweep != "frames" else None
                 request = replace(request, out=out, arrays=arrays, sweep=sweep)
-                self._modelling.link.submit(
-                    Running("Saving the figure", request, on_done=lambda _: session.told.emit(f"Saved {out}.", False))
+                self._app.workers.models.submit(
+                    JobHandle("Saving the figure", request, on_done=lambda _: app.messages.show(f"Saved {out}."))
                 )
                 self.close()

@@ -12,16 +12,17 @@ from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 from limbwise.analysis.attention import shading
 from limbwise.analysis.attention.attention import Attention, chained, no_tokens, tiling
 from limbwise.annotation.skeleton import spoken
-from limbwise.app.window import theme
-from limbwise.app.window.attention.looking import OUTPUT, Looking
-from limbwise.app.window.attention.plots import Cells, ColourBar
-from limbwise.app.window.widgets import column, label
+from limbwise.app.window.features.attention.controller import OUTPUT, AttentionController
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.controls import label
+from limbwise.app.window.widgets.layout import column
+from limbwise.app.window.widgets.plots import Cells, ColourBar
 
 _GAP, _MOST_PIXELS = 3, 300_000
 
 
-class Strip(QWidget):
-    def __init__(self, looking: Looking) -> None:
+class LayersView(QWidget):
+    def __init__(self, looking: AttentionController) -> None:
         super().__init__()
         self._looking = looking
         self.sheets, self.titles = (
@@ -49,7 +50,7 @@ class Strip(QWidget):
 
 
 class _Sheet(Cells):
-    def __init__(self, looking: Looking) -> None:
+    def __init__(self, looking: AttentionController) -> None:
         super().__init__("Attention by layer")
         self._looking, self._layout = looking, (0, 1, 1, 1)
         """The panels, how many are in a row, and each one's width and height."""

@@ -11,23 +11,24 @@ from limbwise.analysis.motion.solid import PART_PLACES, part_pairs
 from limbwise.annotation.rig import TimeAttention
 from limbwise.annotation.skeleton import short
 from limbwise.app.jobs.messages import AttendInTime
-from limbwise.app.window import theme
-from limbwise.app.window.attention.looking import Looking
-from limbwise.app.window.attention.plots import Cells, ColourBar, Plot
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import column, label, row
-from limbwise.app.window.worker_link import Running
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.latest_request import LatestRequest
+from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.controls import label
+from limbwise.app.window.widgets.layout import column, row
+from limbwise.app.window.widgets.plots import Cells, ColourBar, Plot
 
 _ADVICE = "Each row is a frame, which attends to the columns. This frame is in the middle. Hover for a value."
 
 
 class LifterView(QWidget):
-    def __init__(self, session: Session, looking: Looking) -> None:
+    def __init__(self, app: AppContext) -> None:
         super().__init__()
-        self._session, self._link = session, looking.link
+        self._app = app
         self.attention: TimeAttention | None = None
         self._asked: object = None
-        self._is_waiting = False
+        self._latest = LatestRequest(app.workers.models, self._make_job)
         self.layer, self.frames, self.edges = QComboBox(), Cells("Attention over time"), Cells("Edges over time")
         self.graph, self.value = Plot("Part graph"), label(_ADVICE, "muted", wrap=True)
         self._bar = ColourBar(shading.colours(np.linspace(0, 1, 256), cv2.COLORMAP_VIRIDIS))
@@ -45,22 +46,21 @@ class LifterView(QWidget):
         self.setLayout(column(top, self.edges, self.value, gap=3))
 
     def show_choice(self) -> None:
-        def end(_: object) -> None:
-            self._is_waiting = False
-            if self.isVisible():
-                self.show_choice()
+        self._latest.request()
 
-        project, pose = self._session.project, self._session.pose
+    def _make_job(self) -> JobHandle | None:
+        project, pose = self._app.state.project, self._app.selection.pose
         wanted = (project.folder, pose.track, pose.frame, pose.placed) if project and pose and pose.placed else None
-        if wanted != self._asked and not self._is_waiting:
-            self._asked, self._is_waiting = wanted, bool(wanted)
-            if project and pose and wanted:
-                request = AttendInTime(project.folder, pose.track.id, pose.frame)
-                job = Running("Reading attention", request, urgent=True, on_done=self._keep, on_end=end)
-                job.on_failure = lambda _: self._keep(None)
-                self._link.submit(job)
-            else:
-                self._keep(None)
+        if wanted == self._asked or not self.isVisible():
+            return None
+        self._asked = wanted
+        if not (project and pose and wanted):
+            self._keep(None)
+            return None
+        request = AttendInTime(project.folder, pose.track.id, pose.frame)
+        return JobHandle(
+            "Reading attention", request, urgent=True, on_done=self._keep, on_failure=lambda _: self._keep(None)
+        )
 
     def _keep(self, attention: TimeAttention | None) -> None:
         self.attention = attention

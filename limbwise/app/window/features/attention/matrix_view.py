@@ -9,21 +9,22 @@ from PySide6.QtWidgets import QWidget
 from limbwise.analysis.attention import shading
 from limbwise.analysis.attention.attention import Attention, no_tokens
 from limbwise.annotation.skeleton import short, spoken
-from limbwise.app.window.attention.looking import Looking
-from limbwise.app.window.attention.plots import Cells, ColourBar
-from limbwise.app.window.widgets import ShortenedLabel, column, label, row
+from limbwise.app.window.features.attention.controller import AttentionController
+from limbwise.app.window.widgets.controls import ElidedLabel, label
+from limbwise.app.window.widgets.layout import column, row
+from limbwise.app.window.widgets.plots import Cells, ColourBar
 from limbwise.arrays import Floats
 
 _ADVICE = "Each row attends to the columns, which are in the same order. Hover for a value."
 
 
-class Matrices(QWidget):
-    def __init__(self, looking: Looking, is_whole: bool) -> None:
+class MatrixView(QWidget):
+    def __init__(self, looking: AttentionController, is_whole: bool) -> None:
         super().__init__()
         self._looking, self._is_whole = looking, is_whole
         self.plots, self._titles = (
             [Cells("Attention matrix") for _ in range(2)],
-            [ShortenedLabel("heading") for _ in range(2)],
+            [ElidedLabel("heading") for _ in range(2)],
         )
         self._shown: list[tuple[Attention, Floats]] = []
         for side, plot in enumerate(self.plots):

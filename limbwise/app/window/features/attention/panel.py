@@ -10,36 +10,38 @@ from limbwise.analysis.attention.choices import MEAN, ROLLOUT
 from limbwise.annotation.model_file import STARTER
 from limbwise.annotation.skeleton import NAMES, spoken
 from limbwise.app.jobs import model_library, project_models
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.attention.clip import Clip
-from limbwise.app.window.attention.lifter import LifterView
-from limbwise.app.window.attention.looking import OUTPUT, Looking
-from limbwise.app.window.attention.matrices import Matrices
-from limbwise.app.window.attention.rotations import Rotations
-from limbwise.app.window.attention.strip import Strip
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import ActionButton, Panel, ShortenedLabel, column, row
+from limbwise.app.window.features.attention.actions import AttentionActions
+from limbwise.app.window.features.attention.clip_view import ClipView
+from limbwise.app.window.features.attention.controller import OUTPUT, AttentionController
+from limbwise.app.window.features.attention.layers_view import LayersView
+from limbwise.app.window.features.attention.lifter_view import LifterView
+from limbwise.app.window.features.attention.matrix_view import MatrixView
+from limbwise.app.window.features.attention.position_encoding_view import PositionEncodingView
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import ElidedLabel, Panel
+from limbwise.app.window.widgets.layout import column, row
 
 
 class AttentionPanel(Panel):
-    def __init__(self, session: Session, looking: Looking, actions: Actions) -> None:
+    def __init__(self, app: AppContext, looking: AttentionController, actions: AttentionActions) -> None:
         super().__init__("side")
-        self._session, self._looking = session, looking
+        self._app, self._looking = app, looking
         self.boxes = {name: QComboBox(maxVisibleItems=26) for name in ("keypoint", "layer", "head", "rival")}
         for name, box in self.boxes.items():
             box.setAccessibleName({"rival": "Model to compare with"}.get(name, name.capitalize()))
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.setMinimumWidth(60)
             box.activated.connect(lambda _, name=name, box=box: looking.choose(**{name: box.currentData()}))
-        self.views: dict[str, Strip | Matrices | Rotations | Clip | LifterView] = {
-            "Layers": Strip(looking),
-            "Keypoints": Matrices(looking, is_whole=False),
-            "Tokens": Matrices(looking, is_whole=True),
-            "K-RoPE": Rotations(looking),
-            "Clip": Clip(session, looking),
-            "3D": LifterView(session, looking),
+        self.views: dict[str, LayersView | MatrixView | PositionEncodingView | ClipView | LifterView] = {
+            "Layers": LayersView(looking),
+            "Keypoints": MatrixView(looking, is_whole=False),
+            "Tokens": MatrixView(looking, is_whole=True),
+            "K-RoPE": PositionEncodingView(looking),
+            "Clip": ClipView(app, looking),
+            "3D": LifterView(app),
         }
-        self.tabs, self.remark = QTabWidget(documentMode=True), ShortenedLabel("muted")
+        self.tabs, self.remark = QTabWidget(documentMode=True), ElidedLabel("muted")
         self.tabs.tabBar().setAccessibleName("View of attention")
         for title, view in self.views.items():
             self.tabs.addTab(view, title)
@@ -48,12 +50,12 @@ class AttentionPanel(Panel):
         for signal in (looking.read, looking.chosen, self.tabs.currentChanged):
             signal.connect(lambda *_: self._soon.start())
         *chosen, rival = self.boxes.values()
-        comparing = row(rival, ActionButton(actions["figure"]), gap=4)
+        comparing = row(rival, ActionButton(actions.export_figure), gap=4)
         comparing.setStretchFactor(rival, 1)
         self.setLayout(column(row(*chosen, gap=4), comparing, self.tabs, self.remark, margin=8, gap=4))
 
     def showEvent(self, event: QShowEvent) -> None:
-        project = self._session.project
+        project = self._app.state.project
         models = {one.name: str(one.folder) for one in model_library.listed()}
         models |= {one.name: str(one.folder) for one in (project_models.listed(project.folder) if project else ())}
         rivals = {f"Beside {name}": STARTER if name == STARTER else folder for name, folder in models.items()}

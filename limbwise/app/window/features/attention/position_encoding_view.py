@@ -12,21 +12,22 @@ from limbwise.analysis.attention.choices import MEAN, Head
 from limbwise.analysis.attention.positions import Positions
 from limbwise.annotation.colours import colour_of
 from limbwise.annotation.skeleton import bones_among, short, spoken
-from limbwise.app.window import theme
-from limbwise.app.window.attention.looking import Looking
-from limbwise.app.window.attention.plots import LINES, Cells, ColourBar, Plot
-from limbwise.app.window.widgets import ShortenedLabel, column, label, row
+from limbwise.app.window.features.attention.controller import AttentionController
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.controls import ElidedLabel, label
+from limbwise.app.window.widgets.layout import column, row
+from limbwise.app.window.widgets.plots import LINES, Cells, ColourBar, Plot
 
 _MOST_DIALS = 24
 _DIVERGING = pyqtgraph.colormap.get("CET-CBD1").getLookupTable(nPts=256, alpha=False)
 
 
-class Rotations(QWidget):
-    def __init__(self, looking: Looking) -> None:
+class PositionEncodingView(QWidget):
+    def __init__(self, looking: AttentionController) -> None:
         super().__init__()
         self._looking = looking
         self._shown: tuple[Positions, int, Head] | None = None
-        self.angles, self.alignment, self.value = Cells("Angles"), Cells("Alignment"), ShortenedLabel("muted")
+        self.angles, self.alignment, self.value = Cells("Angles"), Cells("Alignment"), ElidedLabel("muted")
         self._hands = [
             pyqtgraph.PlotCurveItem(connect="pairs", pen=pyqtgraph.mkPen(c, width=w), antialias=True)
             for c, w in (("k", 3), ("w", 1))

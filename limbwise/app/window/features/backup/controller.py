@@ -6,7 +6,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QWidget
 
 from limbwise.annotation.pose import Person
 from limbwise.annotation.store import backups
@@ -14,13 +13,12 @@ from limbwise.annotation.store.backups import Backup
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs.messages import BackUp, Check
 from limbwise.app.jobs.safekeeping import Findings, beyond_erasing
-from limbwise.app.window.dialogs.chooser import Chooser
-from limbwise.app.window.dialogs.erase import EraseDialog
-from limbwise.app.window.dialogs.notice import Notice
-from limbwise.app.window.documents import Documents
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import label
-from limbwise.app.window.worker_link import Running, WorkerLink
+from limbwise.app.window.features.backup.erase_dialog import EraseDialog
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
+from limbwise.app.window.widgets.chooser import Chooser
+from limbwise.app.window.widgets.controls import label
+from limbwise.app.window.widgets.notice import NoticeDialog
 from limbwise.errors import DamagedProject
 
 FIRST_SECONDS = 20
@@ -28,24 +26,22 @@ FIRST_SECONDS = 20
 _LATER_SECONDS = 60
 
 
-class Safekeeping(QObject):
-    def __init__(self, session: Session, documents: Documents, others: Sequence[WorkerLink], window: QWidget) -> None:
-        """`others` are the workers that may have the project open."""
+class BackupController(QObject):
+    def __init__(self, app: AppContext) -> None:
         super().__init__()
-        self._session, self._documents, self._others, self._window = session, documents, others, window
+        self._app = app
         self._damaged: Path | None = None
-        self.link = WorkerLink(idle=True, lingers=False)
-        self.link.failed.connect(session.complain)
+        self.worker = app.workers.add(WorkerClient(idle=True, lingers=False))
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._back_up_if_due)
-        session.project_closing.connect(self.link.stop)
-        session.project_changed.connect(self._watch)
-        documents.damaged.connect(self._offer_backups)
+        app.state.project_closing.connect(self.worker.stop)
+        app.state.project_changed.connect(self._watch)
+        app.opener.damage_found.connect(self._offer_backups)
 
     @property
     def folder(self) -> Path | None:
         """The project that last failed to open, or else the open one."""
-        return self._damaged or (self._session.project.folder if self._session.project else None)
+        return self._damaged or (self._app.state.project.folder if self._app.state.project else None)
 
     def back_up(self) -> None:
         self._submit_backup(tell=True)
@@ -53,22 +49,24 @@ class Safekeeping(QObject):
     def check(self) -> None:
         def show(found: Findings) -> None:
             lines = [f"Backup of {backup.title}" for backup in backups.listed(folder)] if folder else []
-            Notice(self._window, "Check the project", found.verdict, [*found.problems, *found.notes, *lines]).show()
+            NoticeDialog(
+                self._app.window, "Check the project", found.verdict, [*found.problems, *found.notes, *lines]
+            ).show()
             self._heed(found)
 
         if folder := self.folder:
-            self.link.submit(Running("Checking the project", Check(folder), on_done=show))
+            self.worker.submit(JobHandle("Checking the project", Check(folder), on_done=show))
 
     def ask_to_restore(self) -> None:
         if not (folder := self.folder):
             return
         if not (listed := backups.listed(folder)):
             state = "is damaged, and is left as it is. It has" if self._damaged else "has"
-            self._session.complain(f"{folder}: {state} no backup. Put back a copy of your own.")
+            self._app.messages.show_error(f"{folder}: {state} no backup. Put back a copy of your own.")
             return
         options = {backup: (backup.title, f"{backup.path.stat().st_size / 1e6:,.1f} MB") for backup in listed}
         dialog = Chooser(
-            self._window, "Restore a backup", options, lambda backup: self._restore(folder, backup), ok="Restore"
+            self._app.window, "Restore a backup", options, lambda backup: self._restore(folder, backup), ok="Restore"
         )
         state = f"{folder.name} is damaged. " * bool(self._damaged)
         advice = (
@@ -82,24 +80,24 @@ class Safekeeping(QObject):
     def ask_to_erase(self) -> None:
         def confirm(person: Person) -> None:
             assert project
-            dialog = EraseDialog(self._window, person.name, remains := beyond_erasing(project, person))
+            dialog = EraseDialog(self._app.window, person.name, remains := beyond_erasing(project, person))
             dialog.accepted.connect(lambda: self._erase(person, remains))
             dialog.open()
 
-        if project := self._session.project:
+        if project := self._app.state.project:
             present = project.people.everyone()
             options = {
                 one: (one.name, one.anatomy.summary() if one in present else "Removed")
                 for one in sorted(project.people.ever_known(), key=lambda one: one not in present)
             }
-            Chooser(self._window, "Erase whom?", options, confirm, ok="Next").open()
+            Chooser(self._app.window, "Erase whom?", options, confirm, ok="Next").open()
 
     def _watch(self) -> None:
         self._damaged = None
-        self._timer.start(1000 * FIRST_SECONDS) if self._session.project else self._timer.stop()
+        self._timer.start(1000 * FIRST_SECONDS) if self._app.state.project else self._timer.stop()
 
     def _back_up_if_due(self) -> None:
-        project = self._session.project
+        project = self._app.state.project
         if project and project.is_usable and backups.is_due(project.folder):
             self._submit_backup(tell=False)
             self._timer.start(round(1000 * backups.INTERVAL.total_seconds()))
@@ -109,36 +107,36 @@ class Safekeeping(QObject):
     def _submit_backup(self, tell: bool) -> None:
         def done(found: Findings) -> None:
             if tell and not found.damage:
-                self._session.told.emit("The project is backed up, in its own folder.", False)
+                self._app.messages.show("The project is backed up, in its own folder.")
             self._heed(found)
 
-        if project := self._session.project:
-            self.link.submit(Running("Backing up", BackUp(project.folder), on_done=done))
+        if project := self._app.state.project:
+            self.worker.submit(JobHandle("Backing up", BackUp(project.folder), on_done=done))
 
     def _heed(self, found: Findings) -> None:
         if found.damage:
-            if (project := self._session.project) and project.folder == found.damage.path.parent:
+            if (project := self._app.state.project) and project.folder == found.damage.path.parent:
                 project.note_damage(found.damage)
-            self._session.complain(str(found.damage))
+            self._app.messages.show_error(str(found.damage))
 
     def _offer_backups(self, damage: DamagedProject) -> None:
         self._damaged = damage.path.parent
-        self._session.changed.emit()
+        self._app.actions.update()
         self.ask_to_restore()
 
     def _restore(self, folder: Path, backup: Backup) -> None:
-        was_open = self._session.project and self._session.project.folder == folder
+        was_open = self._app.state.project and self._app.state.project.folder == folder
         with self._alone():
             try:
                 message = backups.restore(folder, backup)
                 was_open = True
             finally:
                 if was_open:
-                    self._documents.open(folder)
-            self._session.told.emit(message, False)
+                    self._app.opener.open(folder)
+            self._app.messages.show(message)
 
     def _erase(self, person: Person, remains: Sequence[str]) -> None:
-        if not (project := self._session.project):
+        if not (project := self._app.state.project):
             return
         folder = project.folder
         with self._alone():
@@ -146,16 +144,15 @@ class Safekeeping(QObject):
                 with Project(folder, writable=True) as alone:
                     alone.erasure.erase(person)
             finally:
-                self._documents.open(folder)
-            Notice(self._window, "Erased", f"{person.name} is erased. See to these yourself:", remains).show()
+                self._app.opener.open(folder)
+            NoticeDialog(self._app.window, "Erased", f"{person.name} is erased. See to these yourself:", remains).show()
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
         """Nothing of ours has a project open in the block, and the window waits for it."""
         QGuiApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
-        with ExitStack() as stack, self._session.attempt():
+        with ExitStack() as stack, self._app.messages.reporting_errors():
             stack.callback(QGuiApplication.restoreOverrideCursor)
-            for link in self._others:
-                link.stop()
-            self._session.use_project(None)
+            self._app.workers.stop_shared()
+            self._app.state.use_project(None)
             yield

@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
 from limbwise.app.jobs.safekeeping import ERASING
-from limbwise.app.window.widgets import column, label, ok_or_cancel
+from limbwise.app.window.widgets.controls import label, ok_or_cancel
+from limbwise.app.window.widgets.layout import column
 
 _WORD = "erase"
 

@@ -1,49 +1,57 @@
-"""After a point is corrected, carry the correction to the frames round it."""
+"""After the user corrects a point, spread the correction to the frames round it."""
 
 from limbwise.annotation.labels import Place, State
 from limbwise.annotation.pose import Track
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs.answers import Spreads
 from limbwise.app.jobs.messages import Spread
-from limbwise.app.window.session import Session
-from limbwise.app.window.worker_link import Running, WorkerLink
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.worker_client import JobHandle
 
 
-class Spreading:
-    def __init__(self, session: Session, link: WorkerLink) -> None:
-        self._session, self._link = session, link
+class PropagationController:
+    def __init__(self, app: AppContext) -> None:
+        self._app = app
+        self._worker = app.workers.background
         self.is_on = True
-        session.corrected.connect(self._start)
+        app.state.points_corrected.connect(self._propagate)
 
     def toggle(self) -> None:
         self.is_on = not self.is_on
 
-    def _start(self, track: Track, frame: int, names: tuple[str, ...]) -> None:
-        session, project = self._session, self._session.project
-        if not (project and self.is_on and names and session.player.count > 1) or track.loose:
+    def _propagate(self, track: Track, frame: int, names: tuple[str, ...]) -> None:
+        state = self._app.state
+        project = state.project
+        if not project or not self.is_on or track.loose or self._app.player.count <= 1:
             return
-        # One run serves a burst of edits to a pose, such as nudges.
-        for job in [job for job in self._link.jobs if isinstance(job.request, Spread)]:
-            assert isinstance(job.request, Spread)
-            if (job.request.project, job.request.track, job.request.frame) == (project.folder, track.id, frame):
-                names = tuple(dict.fromkeys((*names, *job.request.names)))
-                self._link.cancel(job)
-        step, before = project.history.latest(), _labels(project, track, frame, names)
+        names = tuple(dict.fromkeys([*names, *self._cancel_earlier_jobs(project, track, frame)]))
+        step = project.history.latest()
+        corrected = _read_labels(project, track, frame, names)
 
-        def keep(points: Spreads) -> None:
-            if session.project is project and points and _labels(project, track, frame, names) == before:
-                project.labelling(session.annotator).spread(track, points, step)
-                frames = [one for one, _ in points]
-                shown = session.video and session.video.id == track.video
-                session.refresh(range(min(frames), max(frames) + 1) if shown else range(0))
+        def save(points: Spreads) -> None:
+            # If the correction has been undone or changed meanwhile, the answer no longer applies.
+            if points and state.project is project and _read_labels(project, track, frame, names) == corrected:
+                frames = [changed_frame for changed_frame, _ in points]
+                with state.edit_or_raise(range(min(frames), max(frames) + 1), video_id=track.video):
+                    project.labelling(state.annotator).spread(track, points, step)
 
-        self._link.submit(
-            Running("Spreading", Spread(project.folder, track.id, frame, names), urgent=True, on_done=keep)
-        )
+        request = Spread(project.folder, track.id, frame, names)
+        self._worker.submit(JobHandle("Spreading", request, urgent=True, on_done=save))
+
+    def _cancel_earlier_jobs(self, project: Project, track: Track, frame: int) -> list[str]:
+        """Cancel the jobs for this pose and return their points, so that one job serves a burst of nudges."""
+        pose = project.folder, track.id, frame
+        names: list[str] = []
+        for job in list(self._worker.jobs):
+            request = job.request
+            if isinstance(request, Spread) and (request.project, request.track, request.frame) == pose:
+                names += request.names
+                self._worker.cancel(job)
+        return names
 
 
-def _labels(
+def _read_labels(
     project: Project, track: Track, frame: int, names: tuple[str, ...]
-) -> list[tuple[State, Place | None] | None]:
-    stored = project.poses.stored(track.id, frame, proposals=False).point_labels
-    return [(stored[name].state, stored[name].place) if name in stored else None for name in names]
+) -> dict[str, tuple[State, Place | None]]:
+    labels = project.poses.stored(track.id, frame, proposals=False).point_labels
+    return {name: (labels[name].state, labels[name].place) for name in names if name in labels}

@@ -1,174 +1,193 @@
-"""The Edit, Mask and Range menus."""
+"""The actions that edit points, masks and ranges, and those that choose a tool."""
 
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+
 from limbwise.annotation.definitions import STATES
 from limbwise.annotation.labels import State
 from limbwise.annotation.skeleton import NAMES, Limb
-from limbwise.app.window.canvas.canvas import Canvas
-from limbwise.app.window.editing import Editing
-from limbwise.app.window.menus.entry import WAYS, Entry, Menu, Submenu
-from limbwise.app.window.session import Session, Tool
-from limbwise.app.window.spreading import Spreading
+from limbwise.app.window.canvas.canvas import DIRECTIONS
+from limbwise.app.window.features.editing.controller import EditingController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.menus import SEPARATOR, Section, Submenu
+from limbwise.app.window.state.selection import Tool
 
-_FAR = 10
-
-
-def _tool(session: Session, tool: Tool, text: str, tip: str, usable: Callable[[], object]) -> Entry:
-    return Entry(tool.name.lower(), text, lambda: session.use_tool(tool), usable, lambda: session.tool is tool, tip=tip)
+_FAR_NUDGE_PIXELS = 10
+_BRUSH_FACTOR = 1.4
 
 
-def edit_menu(session: Session, editing: Editing, spreading: Spreading, canvas: Canvas) -> Menu:
-    def has_frame() -> object:
-        return session.player.source
-
-    def has_pose() -> object:
-        return session.pose
-
-    def state(value: State) -> Entry:
-        def is_set() -> bool:
-            point = session.pose.points[session.point] if session.pose and session.point else None
-            return bool(point and point.is_label and point.state is value)
-
-        run = partial(editing.toggle_state, value)
-        return Entry(value, f"Point is {value}", run, lambda: session.point, is_set, value.capitalize(), STATES[value])
-
-    swaps = {
-        "arms": Limb.LEFT_ARM.joints,
-        "legs": Limb.LEFT_LEG.joints,
-        "whole body": [n for n in NAMES if "left" in n],
-    }
-    nudges: Menu = [
-        Entry(f"nudge_{way}{suffix}", f"{way.capitalize()}{words}", partial(canvas.nudge, x * far, y * far), has_frame)
-        for far, suffix, words in ((1, "", ""), (_FAR, "_far", ", further"))
-        for way, (x, y) in WAYS.items()
-    ]
-    return [
-        Entry("undo", "Undo", editing.undo),
-        Entry("redo", "Redo", editing.redo),
-        None,
-        Entry(
+class PointActions:
+    def __init__(self, app: AppContext, editing: EditingController) -> None:
+        selection = app.selection
+        add = partial(app.actions.add, enabled=app.has_pose)
+        self.accept = add(
             "accept",
             "Accept pose",
             editing.accept,
-            lambda: session.pose and session.pose.has_proposals,
+            enabled=lambda: selection.pose and selection.pose.has_proposals,
             tip="Turn this person's proposals in this frame into labels",
-        ),
-        *map(state, (State.VISIBLE, State.OCCLUDED, State.OUTSIDE)),
-        Entry(
+        )
+        self.states = [
+            add(
+                state,
+                f"Point is {state}",
+                partial(editing.toggle_state, state),
+                enabled=lambda: selection.point,
+                checked=partial(editing.has_state, state),
+                short=state.capitalize(),
+                tip=STATES[state],
+            )
+            for state in (State.VISIBLE, State.OCCLUDED, State.OUTSIDE)
+        ]
+        self.delete = add(
             "delete",
             "Clear label or mask",
             editing.delete,
-            lambda: session.point or session.tool.is_for_masks,
+            enabled=lambda: selection.point or selection.tool.is_for_masks,
             short="Clear",
             tip="Take the point's label away, or with a mask tool, the mask",
-        ),
-        None,
-        Entry("next_point", "Next keypoint", lambda: editing.step_point(1), has_pose),
-        Entry("previous_point", "Previous keypoint", lambda: editing.step_point(-1), has_pose),
-        Entry(
+        )
+        self.in_turn = add(
             "in_turn",
             "Place keypoints in turn",
-            editing.toggle_in_turn,
-            has_pose,
-            lambda: session.in_turn,
-            "Place in turn",
+            selection.toggle_placing_in_turn,
+            checked=lambda: selection.is_placing_in_turn,
+            short="Place in turn",
             tip="Each click places a keypoint, and picks the next",
-        ),
-        Entry(
-            "copy",
-            "Copy pose from the frame before",
-            editing.copy_previous,
-            lambda: session.pose and session.pose.frame,
-        ),
-        Submenu(
-            "Swap left and right",
-            [
-                Entry(
-                    "swap_point",
-                    "This limb, from the selected point outwards",
-                    editing.swap_from_point,
-                    lambda: session.point and session.point != "nose",
-                ),
-                *(
-                    Entry(f"swap_{what.split()[-1]}", what.capitalize(), partial(editing.swap, names), has_pose)
-                    for what, names in swaps.items()
-                ),
-            ],
-        ),
-        Submenu("Nudge the point, pose or cross-hair", nudges),
-        Entry("click", "Click at the cross-hair", lambda: canvas.click_at_cursor(True), has_frame),
-        Entry("right_click", "Right-click at the cross-hair", lambda: canvas.click_at_cursor(False), has_frame),
-        Entry("spread", "Spread corrections to nearby frames", spreading.toggle, checked=lambda: spreading.is_on),
-        None,
-        _tool(session, Tool.POINTS, "Points", "Select people and move keypoints", has_frame),
-        _tool(session, Tool.MOVE, "Move pose", "Move all of a person's points at once", has_pose),
-        _tool(session, Tool.ADD_PERSON, "Add person", "Outline someone new with a click or a box", has_frame),
-        Entry("cancel", "Put the tool down", session.put_down),
-    ]
-
-
-def mask_menu(session: Session, editing: Editing) -> Menu:
-    def has_pose() -> object:
-        return session.pose
-
-    def has_mask() -> object:
-        return session.pose and session.part in session.pose.parts
-
-    return [
-        _tool(session, Tool.MASK, "Mask", "Correct the selected person's mask with clicks or a box", has_pose),
-        Entry(
-            "box",
-            "Box by two clicks",
-            session.toggle_boxing,
-            lambda: session.player.source,
-            lambda: session.boxing,
-            "Box",
-            "Click two opposite corners",
-        ),
-        _tool(session, Tool.BRUSH, "Brush", "Paint onto the mask", has_pose),
-        _tool(session, Tool.ERASER, "Eraser", "Rub out part of the mask", has_pose),
-        Entry("larger", "Larger brush", lambda: session.resize_brush(1.4), has_pose, short="Larger"),
-        Entry("smaller", "Smaller brush", lambda: session.resize_brush(1 / 1.4), has_pose, short="Smaller"),
-        None,
-        Entry("fill", "Fill holes", editing.fill_holes, has_mask),
-        Entry("specks", "Drop specks", editing.drop_specks, has_mask),
-    ]
-
-
-def range_menu(session: Session, editing: Editing) -> Menu:
-    def has_frame() -> object:
-        return session.player.source
-
-    def has_range() -> object:
-        return session.span and session.pose
-
-    def mark(state: State) -> Entry:
-        tip = "The selected point, or else all of the person's"
-        return Entry(
-            f"range_{state}",
-            f"Mark {state}",
-            partial(editing.mark_range, state),
-            has_range,
-            short=state.capitalize(),
-            tip=tip,
+        )
+        app.menus.add(
+            Section.LABELS,
+            self.accept,
+            *self.states,
+            self.delete,
+            SEPARATOR,
+            add("next_point", "Next keypoint", lambda: editing.step_point(1)),
+            add("previous_point", "Previous keypoint", lambda: editing.step_point(-1)),
+            self.in_turn,
+            add(
+                "copy",
+                "Copy pose from the frame before",
+                editing.copy_previous,
+                enabled=lambda: selection.pose and selection.pose.frame > 0,
+            ),
+            Submenu("Swap left and right", _add_swaps(app, editing)),
+            Submenu("Nudge the point, pose or cross-hair", _add_nudges(app)),
+            *_add_clicks(app),
         )
 
-    return [
-        Entry("range_start", "Start the range here", lambda: session.bound_span(start=True), has_frame),
-        Entry("range_end", "End the range here", lambda: session.bound_span(start=False), has_frame),
-        Entry("range_all", "Select all frames", lambda: session.set_span(range(session.player.count)), has_frame),
-        Entry("range_none", "Select no range", lambda: session.set_span(None), lambda: session.span),
-        None,
-        Entry(
+
+class ToolActions:
+    def __init__(self, app: AppContext) -> None:
+        self.points = _add_tool(app, Tool.POINTS, "Points", "Select people and move keypoints", app.has_frames)
+        self.move = _add_tool(app, Tool.MOVE, "Move pose", "Move all of a person's points at once", app.has_pose)
+        self.add_person = _add_tool(
+            app, Tool.ADD_PERSON, "Add person", "Outline someone new with a click or a box", app.has_frames
+        )
+        cancel = app.actions.add("cancel", "Put the tool down", app.selection.clear)
+        app.menus.add(Section.TOOLS, self.points, self.move, self.add_person, cancel)
+
+
+class MaskActions:
+    def __init__(self, app: AppContext, editing: EditingController) -> None:
+        selection = app.selection
+        add = partial(app.actions.add, enabled=app.has_pose)
+
+        def has_mask() -> object:
+            return selection.pose and selection.part in selection.pose.parts
+
+        self.mask = _add_tool(
+            app, Tool.MASK, "Mask", "Correct the selected person's mask with clicks or a box", app.has_pose
+        )
+        self.box = add(
+            "box",
+            "Box by two clicks",
+            selection.toggle_boxing,
+            enabled=app.has_frames,
+            checked=lambda: selection.is_boxing,
+            short="Box",
+            tip="Click two opposite corners",
+        )
+        self.brush = _add_tool(app, Tool.BRUSH, "Brush", "Paint onto the mask", app.has_pose)
+        self.eraser = _add_tool(app, Tool.ERASER, "Eraser", "Rub out part of the mask", app.has_pose)
+        self.larger = add("larger", "Larger brush", lambda: selection.resize_brush(_BRUSH_FACTOR), short="Larger")
+        self.smaller = add(
+            "smaller", "Smaller brush", lambda: selection.resize_brush(1 / _BRUSH_FACTOR), short="Smaller"
+        )
+        self.fill_holes = add("fill", "Fill holes", editing.fill_holes, enabled=has_mask)
+        self.drop_specks = add("specks", "Drop specks", editing.drop_specks, enabled=has_mask)
+        app.menus.add(Section.MASKS, self.mask, self.box, self.brush, self.eraser, self.larger, self.smaller)
+        app.menus.add(Section.MASKS, SEPARATOR, self.fill_holes, self.drop_specks)
+
+
+class RangeEditActions:
+    def __init__(self, app: AppContext, editing: EditingController) -> None:
+        add = partial(app.actions.add, enabled=lambda: app.has_range() and app.has_pose())
+        self.accept = add(
             "accept_range",
             "Accept this person",
-            lambda: editing.accept_range(False),
-            has_range,
+            editing.accept_range,
             short="Accept",
             tip="They are recorded as accepted in bulk",
+        )
+        accept_everyone = add("accept_everyone", "Accept everyone", editing.accept_range_for_everyone)
+        self.states = {
+            state: add(
+                f"range_{state}",
+                f"Mark {state}",
+                partial(editing.set_range_state, state),
+                short=state.capitalize(),
+                tip="The selected point, or else all of the person's",
+            )
+            for state in (State.VISIBLE, State.OCCLUDED, State.OUTSIDE, State.UNLABELLED)
+        }
+        app.menus.add(Section.RANGE_EDITS, self.accept, accept_everyone, *self.states.values())
+
+
+def _add_tool(app: AppContext, tool: Tool, text: str, tip: str, enabled: Callable[[], object]) -> QAction:
+    return app.actions.add(
+        tool.name.lower(),
+        text,
+        lambda: app.selection.use_tool(tool),
+        enabled=enabled,
+        checked=lambda: app.selection.tool is tool,
+        tip=tip,
+    )
+
+
+def _add_swaps(app: AppContext, editing: EditingController) -> list[QAction]:
+    add = partial(app.actions.add, enabled=app.has_pose)
+    left_points = [name for name in NAMES if "left" in name]
+    return [
+        add(
+            "swap_point",
+            "This limb, from the selected point outwards",
+            editing.swap_from_point,
+            enabled=lambda: app.selection.point not in (None, "nose"),
         ),
-        Entry("accept_everyone", "Accept everyone", lambda: editing.accept_range(True), has_range),
-        *map(mark, (State.VISIBLE, State.OCCLUDED, State.OUTSIDE, State.UNLABELLED)),
+        add("swap_arms", "Arms", lambda: editing.swap_sides(Limb.LEFT_ARM.joints)),
+        add("swap_legs", "Legs", lambda: editing.swap_sides(Limb.LEFT_LEG.joints)),
+        add("swap_body", "Whole body", lambda: editing.swap_sides(left_points)),
+    ]
+
+
+def _add_nudges(app: AppContext) -> list[QAction]:
+    add = partial(app.actions.add, enabled=app.has_frames)
+    near = []
+    far = []
+    for name, (x, y) in DIRECTIONS.items():
+        near.append(add(f"nudge_{name}", name.capitalize(), partial(app.canvas.nudge, x, y)))
+        nudge_far = partial(app.canvas.nudge, x * _FAR_NUDGE_PIXELS, y * _FAR_NUDGE_PIXELS)
+        far.append(add(f"nudge_{name}_far", f"{name.capitalize()}, further", nudge_far))
+    return near + far
+
+
+def _add_clicks(app: AppContext) -> list[QAction]:
+    add = partial(app.actions.add, enabled=app.has_frames)
+    click = app.canvas.click_at_cross_hair
+    return [
+        add("click", "Click at the cross-hair", lambda: click(Qt.MouseButton.LeftButton)),
+        add("right_click", "Right-click at the cross-hair", lambda: click(Qt.MouseButton.RightButton)),
     ]

@@ -1,4 +1,4 @@
-"""The points that the selected person has, and how each stands in this frame."""
+"""The list of the selected person's keypoints, with the status of each in this frame."""
 
 from functools import cache
 
@@ -10,56 +10,35 @@ from limbwise.annotation.definitions import definition
 from limbwise.annotation.labels import Origin, PointLabel, PointProposal, Stamp, State
 from limbwise.annotation.pose import Point
 from limbwise.annotation.skeleton import END_NAMES, spoken
-from limbwise.app.window import theme
 from limbwise.app.window.canvas.markers import draw_marker, is_doubtful
-from limbwise.app.window.session import Session
+from limbwise.app.window.state.selection import Selection
+from limbwise.app.window.widgets import theme
 
-
-@cache
-def _marker(name: str, label: State | None) -> QIcon:
-    pixmap = QPixmap(36, 36)
-    pixmap.setDevicePixelRatio(2)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    point = Point(label, None, PointLabel(label, None, Stamp("", 0, Origin.PLACED))) if label else Point()
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_marker(painter, QPointF(9, 9), 5 if name in END_NAMES else 5.5, name, point)
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon
-
-
-def _standing(point: Point) -> tuple[str, str]:
-    """Return the words for a point, and their colour."""
-    if point.is_label:
-        return point.state.capitalize(), "text"
-    if point.source is None:
-        return "Not placed", "faint"
-    if point.state is State.OUTSIDE:
-        return "Proposed outside", "muted"
-    if isinstance(point.source, PointProposal) and point.source.model == "spread" and not is_doubtful(point):
-        return f"Spread, {point.score:.0%}", "muted"
-    return ("A guess: check", "warning") if is_doubtful(point) else (f"Proposed, {point.score:.0%}", "muted")
+_NAME_COLUMN = 0
+_STATUS_COLUMN = 1
+_LONGEST_STATUS = "Proposed outside"
+_ICON_PIXELS = 18
+_ICON_PIXEL_RATIO = 2
 
 
 class KeypointList(QTreeWidget):
     """Picking a point here lets the next click on the picture place it, so that nothing needs dragging."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, selection: Selection) -> None:
         super().__init__(columnCount=2)
+        self._selection = selection
+        self.names: list[str] = []
+        self.setAccessibleName("Keypoints")
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
-        self._session = session
-        self.names: list[str] = []
-        self.setAccessibleName("Keypoints")
         self.setMinimumHeight(70)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().resizeSection(1, self.fontMetrics().horizontalAdvance("Proposed outside") + 16)
+        self.header().setSectionResizeMode(_NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
+        self.header().resizeSection(_STATUS_COLUMN, self.fontMetrics().horizontalAdvance(_LONGEST_STATUS) + 16)
         self.itemClicked.connect(self._pick)
-        session.changed.connect(self._show)
+        selection.changed.connect(self._refresh)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -67,23 +46,60 @@ class KeypointList(QTreeWidget):
             self.scrollToItem(item)
 
     def _pick(self, item: QTreeWidgetItem) -> None:
-        self._session.select(self._session.track_id, self.names[self.indexOfTopLevelItem(item)], placing=True)
+        self._selection.select(self._selection.track_id, self.names[self.indexOfTopLevelItem(item)], placing=True)
 
-    def _show(self) -> None:
-        points = self._session.pose.points if self._session.pose else {}
+    def _refresh(self) -> None:
+        pose = self._selection.pose
+        points = pose.points if pose else {}
         if list(points) != self.names:
-            self.names = list(points)
-            self.clear()
-            self.addTopLevelItems([QTreeWidgetItem([spoken(name)]) for name in points])
-            for index, name in enumerate(points):
-                self.model().setData(self.model().index(index, 0), definition(name), Qt.ItemDataRole.ToolTipRole)
+            self._list_names(list(points))
         for index, (name, point) in enumerate(points.items()):
-            item, (words, shade) = self.topLevelItem(index), _standing(point)
+            item = self.topLevelItem(index)
             assert item
-            item.setIcon(0, _marker(name, point.state if point.is_label else None))
-            item.setText(1, words)
-            item.setForeground(1, theme.colour(shade))
-            if name == self._session.point and not item.isSelected():
+            status, colour = _describe(point)
+            item.setIcon(_NAME_COLUMN, _make_icon(name, point.state if point.is_label else None))
+            item.setText(_STATUS_COLUMN, status)
+            item.setForeground(_STATUS_COLUMN, theme.colour(colour))
+            if name == self._selection.point and not item.isSelected():
                 self.setCurrentItem(item)
-        if self._session.point is None:
+        if self._selection.point is None:
             self.clearSelection()
+
+    def _list_names(self, names: list[str]) -> None:
+        self.names = names
+        self.clear()
+        for name in names:
+            item = QTreeWidgetItem(self, [spoken(name)])
+            item.setToolTip(_NAME_COLUMN, definition(name))
+
+
+def _describe(point: Point) -> tuple[str, str]:
+    """Return a point's status in words, and the name of their colour in the theme."""
+    if point.is_label:
+        return point.state.capitalize(), "text"
+    if point.source is None:
+        return "Not placed", "faint"
+    if point.state is State.OUTSIDE:
+        return _LONGEST_STATUS, "muted"
+    if is_doubtful(point):
+        return "A guess: check", "warning"
+    is_spread = isinstance(point.source, PointProposal) and point.source.model == "spread"
+    return f"{'Spread' if is_spread else 'Proposed'}, {point.score:.0%}", "muted"
+
+
+@cache
+def _make_icon(name: str, label_state: State | None) -> QIcon:
+    """Draw a point's marker as the canvas does: as a label with this state, or else as a proposal."""
+    point = Point()
+    if label_state:
+        point = Point(label_state, None, PointLabel(label_state, None, Stamp("", 0, Origin.PLACED)))
+    pixmap = QPixmap(_ICON_PIXELS * _ICON_PIXEL_RATIO, _ICON_PIXELS * _ICON_PIXEL_RATIO)
+    pixmap.setDevicePixelRatio(_ICON_PIXEL_RATIO)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        centre = QPointF(_ICON_PIXELS / 2, _ICON_PIXELS / 2)
+        draw_marker(painter, centre, 5 if name in END_NAMES else 5.5, name, point)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon

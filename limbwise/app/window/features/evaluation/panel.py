@@ -5,17 +5,19 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from limbwise.analysis.scoring.report import Fault
 from limbwise.annotation.skeleton import spoken
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.panels.lists import Row, RowList
-from limbwise.app.window.panels.table_view import TableView
-from limbwise.app.window.scoring import Scoring
-from limbwise.app.window.widgets import STRETCH, ActionButton, Panel, column, label, row
+from limbwise.app.window.features.evaluation.actions import EvaluationActions
+from limbwise.app.window.features.evaluation.controller import EvaluationController
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import Panel, label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.app.window.widgets.row_list import Row, RowList
+from limbwise.app.window.widgets.table_view import TableView
 
 _LABELS = {"On all labels": None, "On the test split": "test", "On the val split": "val", "On the train split": "train"}
 
 
 class ScoresPanel(Panel):
-    def __init__(self, scoring: Scoring, actions: Actions) -> None:
+    def __init__(self, scoring: EvaluationController, actions: EvaluationActions) -> None:
         super().__init__("side")
         self._scoring, self._faults = scoring, list[Fault]()
         self.labels, self.tables = QComboBox(), QComboBox()
@@ -33,10 +35,9 @@ class ScoresPanel(Panel):
         self.worst.activated.connect(lambda index: scoring.go_to(self._faults[index.row()]))
         side.setLayout(column(self._behind, self.worst, gap=2))
         side.setFixedWidth(340)
-        score, results, save = (
-            ActionButton(actions[n], look)
-            for n, look in (("score", "primary"), ("score_results", "plain"), ("save_scores", "plain"))
-        )
+        score = ActionButton(actions.score, "primary")
+        results = ActionButton(actions.score_file)
+        save = ActionButton(actions.save)
         left = column(row(score, self.labels, results, STRETCH, self.tables, save), self.figures, self.note, gap=4)
         self.setLayout(row(left, side, margin=10, gap=16))
         scoring.changed.connect(self._show)

@@ -10,8 +10,9 @@ from limbwise.analysis.tables import Table
 from limbwise.annotation.exporting import releases
 from limbwise.annotation.store.project import Project
 from limbwise.app.jobs.messages import MakeRelease
-from limbwise.app.window.panels.table_view import TableView
-from limbwise.app.window.widgets import STRETCH, button, column, every_nth, label, row
+from limbwise.app.window.widgets.controls import button, frame_step_box, label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.app.window.widgets.table_view import TableView
 from limbwise.errors import LimbwiseError
 
 _PLOT_WIDTH = 760
@@ -49,7 +50,7 @@ class DatasetDialog(QDialog):
 
         self.name, self.problem = QLineEdit(f"v{len(earlier) + 1}"), label(style="warning", wrap=True)
         self.name.setAccessibleName("The release's name")
-        self.every = every_nth()
+        self.every = frame_step_box()
         self.every.setValue(earlier[-1].every if earlier else 1)
         self.images, self.blur = QCheckBox("With the pictures"), QCheckBox("Blur faces")
         self.blur.setEnabled(False)

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormL
 
 from limbwise.annotation.exporting import faces
 from limbwise.app.jobs.messages import Export, Format
-from limbwise.app.window.dialogs.saving import ask_for_file
-from limbwise.app.window.widgets import column, every_nth, label, ok_or_cancel
+from limbwise.app.window.widgets.controls import frame_step_box, label, ok_or_cancel
+from limbwise.app.window.widgets.layout import column
+from limbwise.app.window.widgets.saving import ask_for_file
 
 _FORMATS = {
     Format.COCO: ("COCO", "Keeps everything: points, masks, anatomy and prostheses."),
@@ -42,7 +43,7 @@ class ExportDialog(QDialog):
         self.format.addItems([title for title, _ in _FORMATS.values()])
         self.videos.addItems(["All", "The open one"])
         self.split.addItems(list(_SPLITS))
-        self.every = every_nth()
+        self.every = frame_step_box()
         self.proposals, self.images = QCheckBox("Also what is only proposed"), QCheckBox("With the pictures")
         self.blur, self._caveat, rows = QCheckBox("Blur faces"), label(style="warning", wrap=True), QFormLayout()
         fields = {

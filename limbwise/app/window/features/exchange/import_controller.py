@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QProgressDialog
 
 from limbwise.annotation.formats.incoming import Incoming
 from limbwise.annotation.importing.taking import Taken, Terms, remembered_names, take
@@ -14,25 +14,24 @@ from limbwise.app.jobs import overnight
 from limbwise.app.jobs.answers import Task
 from limbwise.app.jobs.importing import discard
 from limbwise.app.jobs.messages import ReadImport
-from limbwise.app.window.dialogs.importer import ImportDialog
-from limbwise.app.window.dialogs.notice import Notice
-from limbwise.app.window.dialogs.results_dataset import ask_for_dataset_or_complain
-from limbwise.app.window.documents import Documents
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import label
-from limbwise.app.window.worker_link import Running
+from limbwise.app.window.features.exchange.import_dialog import ImportDialog
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.app.window.widgets.controls import label
+from limbwise.app.window.widgets.notice import NoticeDialog
+from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error
 from limbwise.errors import LimbwiseError
 
 SUFFIXES = (".json", ".zip", ".yaml", ".yml", ".txt")
 _SLICE_SECONDS = 0.05
 
 
-class Importing(QObject):
-    def __init__(self, session: Session, documents: Documents, window: QWidget) -> None:
+class ImportController(QObject):
+    def __init__(self, app: AppContext) -> None:
         super().__init__()
-        self._session, self._documents, self._window = session, documents, window
+        self._app = app
         self._writing: tuple[Task[Taken], QProgressDialog] | None = None
-        session.project_closing.connect(self._stop)
+        app.state.project_closing.connect(self._stop)
 
     @property
     def is_busy(self) -> bool:
@@ -40,33 +39,39 @@ class Importing(QObject):
 
     def ask_for_file(self) -> None:
         kinds = f"Labels and results ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
-        if name := QFileDialog.getOpenFileName(self._window, "Import labels", self._documents.start(), kinds)[0]:
-            self.read(self._documents.chosen(name))
+        if name := QFileDialog.getOpenFileName(self._app.window, "Import labels", self._app.last_folder.get(), kinds)[
+            0
+        ]:
+            self.read(self._app.last_folder.remember(name))
 
     def ask_for_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self._window, "Import a folder of labels", self._documents.start()):
-            self.read(self._documents.chosen(name))
+        if name := QFileDialog.getExistingDirectory(
+            self._app.window, "Import a folder of labels", self._app.last_folder.get()
+        ):
+            self.read(self._app.last_folder.remember(name))
 
     def read(self, path: Path, dataset: Path | None = None) -> None:
         def fail(message: str) -> None:
             retry = partial(self.read, path)
-            QTimer.singleShot(0, self, lambda: ask_for_dataset_or_complain(self._window, session, message, retry))
+            QTimer.singleShot(
+                0, self, lambda: ask_for_dataset_or_show_error(app.window, app.state, app.messages, message, retry)
+            )
 
         def ask(incoming: Incoming) -> None:
-            if not project or session.project is not project:
+            if not project or app.state.project is not project:
                 discard(incoming.unpacked)
                 return
             known, store = remembered_names(project), project
             dialog = ImportDialog(
-                self._window, incoming, known, session.annotator, lambda t: self._take(store, incoming, t)
+                self._app.window, incoming, known, app.state.annotator, lambda t: self._take(store, incoming, t)
             )
             dialog.rejected.connect(lambda: discard(incoming.unpacked))
             dialog.open()
 
-        session = self._session
-        if project := session.project or (session.project if self._documents.use_own() else None):
-            self._documents.link.submit(
-                Running(
+        app = self._app
+        if project := app.state.project or (app.state.project if app.opener.open(app.opener.destination) else None):
+            self._app.workers.files.submit(
+                JobHandle(
                     f"Reading {path.name}",
                     ReadImport(project.folder, path.absolute(), dataset),
                     on_done=ask,
@@ -76,7 +81,7 @@ class Importing(QObject):
 
     def _take(self, project: Project, incoming: Incoming, terms: Terms) -> None:
         """The window waits, so that nothing is edited between matching a pose and writing it."""
-        bar = QProgressDialog(self._window, maximum=1000, autoReset=False, autoClose=False)
+        bar = QProgressDialog(self._app.window, maximum=1000, autoReset=False, autoClose=False)
         bar.setWindowTitle("Import")
         bar.setLabel(label("Importing…"))
         bar.setWindowModality(Qt.WindowModality.WindowModal)
@@ -99,7 +104,7 @@ class Importing(QObject):
             self._cancel()
             if not isinstance(error, LimbwiseError):
                 raise
-            self._session.complain(str(error))
+            self._app.messages.show_error(str(error))
         else:
             bar.show()
             bar.setValue(round(999 * progress.done / progress.total) if progress.total else 999)
@@ -112,25 +117,23 @@ class Importing(QObject):
             writing[1].deleteLater()
 
     def _cancel(self) -> None:
-        session = self._session
-        if self._writing and session.project:
+        app = self._app
+        if self._writing and app.state.project:
             self._stop()
-            session.show_video(
-                session.video.id if session.video else next((v.id for v in session.project.videos.all()), None)
-            )
-            session.told.emit("The import stopped part way. Undo removes it, and importing again adds the rest.", False)
+            app.state.reload_videos()
+            app.messages.show("The import stopped part way. Undo removes it, and importing again adds the rest.")
 
     def _show(self, taken: Taken) -> None:
-        session, project = self._session, self._session.project
+        app, project = self._app, self._app.state.project
         assert project
         if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
             discard(taken.incoming.unpacked)
         for video in taken.videos:
             overnight.note_progress(project, project.videos.get(video))
-        if not taken.videos or (session.video and session.video.id in taken.videos):
-            session.show_video(session.video.id if session.video else None)
+        if not taken.videos or (app.state.video and app.state.video.id in taken.videos):
+            app.state.show_video(app.state.video.id if app.state.video else None)
         else:
-            session.show_video(taken.videos[0], next(iter(project.poses.frames_in_use(taken.videos[0], True)), 0))
-        session.told.emit(taken.summary(), False)
+            app.state.show_video(taken.videos[0], next(iter(project.poses.frames_in_use(taken.videos[0], True)), 0))
+        app.messages.show(taken.summary())
         if details := taken.details():
-            Notice(self._window, "Imported", taken.summary(), details).show()
+            NoticeDialog(self._app.window, "Imported", taken.summary(), details).show()

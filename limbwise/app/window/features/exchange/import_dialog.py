@@ -9,7 +9,8 @@ from limbwise.annotation.formats.incoming import Incoming
 from limbwise.annotation.formats.names import OURS, nearest_name
 from limbwise.annotation.importing.taking import Terms, our_names
 from limbwise.annotation.skeleton import spoken
-from limbwise.app.window.widgets import column, label, ok_or_cancel
+from limbwise.app.window.widgets.controls import label, ok_or_cancel
+from limbwise.app.window.widgets.layout import column
 from limbwise.errors import LimbwiseError
 from limbwise.progress import counted
 

@@ -1,1 +1,1 @@
-"""The Motion panel: 3D poses, joint angles and gait."""
+"""The Motion panel: 3D poses, joint angles, gait events and reports."""

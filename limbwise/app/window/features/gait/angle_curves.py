@@ -9,16 +9,16 @@ from PySide6.QtCore import Qt
 from limbwise.analysis.motion.filtering import slope
 from limbwise.analysis.motion.study import Study
 from limbwise.annotation.paths import SIDES
-from limbwise.app.window import theme
-from limbwise.app.window.attention.plots import Plot
-from limbwise.app.window.motion.measuring import Measuring
+from limbwise.app.window.features.gait.controller import GaitController
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.plots import Plot
 from limbwise.arrays import Floats
 
 VIEWS = ("Over time", "Over the gait cycle", "Speed over time")
 
 
-class Curves(Plot):
-    def __init__(self, measuring: Measuring) -> None:
+class AngleCurves(Plot):
+    def __init__(self, measuring: GaitController) -> None:
         super().__init__("Joint angle")
         self._measuring, self._is_cycle = measuring, False
         self._drawn: list[tuple[Floats, Floats, Floats]] = []

@@ -6,20 +6,22 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from limbwise.annotation.paths import EVENT_KINDS, SIDES, Event, Side
-from limbwise.app.window import theme
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.motion.measuring import Measuring
-from limbwise.app.window.panels.timeline import Timeline
-from limbwise.app.window.session import Session
+from limbwise.annotation.paths import SIDES, Event, Side
+from limbwise.app.window.features.gait.actions import GaitActions
+from limbwise.app.window.features.gait.controller import GaitController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.widgets import theme
 
 _LANE, _REACH, _DRAG = 17, 7, 4
 
 
 class EventLanes(QWidget):
-    def __init__(self, session: Session, measuring: Measuring, timeline: Timeline, actions: Actions) -> None:
+    def __init__(self, app: AppContext, measuring: GaitController, actions: GaitActions) -> None:
         super().__init__()
-        self._session, self._measuring, self._timeline, self._actions = session, measuring, timeline, actions
+        self._app = app
+        self._measuring = measuring
+        self._timeline = app.timeline
+        self._actions = actions
         self._grabbed: float | None = None
         self._is_dragging = False
         self.setAccessibleName("Gait events")
@@ -29,13 +31,13 @@ class EventLanes(QWidget):
         )
         self.setFixedHeight(2 * _LANE + 3)
         self.hide()
-        for signal in (measuring.changed, timeline.redrawn):
+        for signal in (measuring.changed, app.timeline.redrawn):
             signal.connect(self._follow)
 
     def spot(self, event: Event) -> QPointF:
         frame = self._measuring.frame_at(event.time)
         if self._is_dragging and event == self._measuring.selected:
-            frame = self._session.player.wanted
+            frame = self._app.player.wanted
         return QPointF(self._timeline.x_of(frame + 0.5), (SIDES.index(event.side) + 0.5) * _LANE)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -62,9 +64,10 @@ class EventLanes(QWidget):
         self._timeline.wheelEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu, names = QMenu(self), [f"add_{self._side(event.pos().y())}_{kind}" for kind in EVENT_KINDS]
+        actions = self._actions
+        menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions([self._actions[name] for name in (*names, "move_event", "delete_event")])
+        menu.addActions([*actions.add_event[self._side(event.pos().y())], actions.move_event, actions.delete_event])
         menu.popup(event.globalPos())
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -82,7 +85,7 @@ class EventLanes(QWidget):
             painter.setClipRect(QRectF(left - 5, 0, right - left + 10, self.height()))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(
-                QRectF(timeline.x_of(self._session.player.wanted + 0.5) - 1, 0, 2, 2 * _LANE), theme.colour("text")
+                QRectF(timeline.x_of(self._app.player.wanted + 0.5) - 1, 0, 2, 2 * _LANE), theme.colour("text")
             )
             for side in SIDES:
                 self._draw_lane(painter, side)
@@ -92,7 +95,7 @@ class EventLanes(QWidget):
         spots = [(one, self.spot(one)) for one in events]
         for (first, start), (second, stop) in itertools.pairwise(spots):
             if (first.kind, second.kind) == ("strike", "off"):
-                painter.fillRect(QRectF(start - QPointF(0, 2.5), stop + QPointF(0, 2.5)), theme.faded(shade, 0.45))
+                painter.fillRect(QRectF(start - QPointF(0, 2.5), stop + QPointF(0, 2.5)), theme.fade(shade, 0.45))
         for one, at in spots:
             down = 1 if one.kind == "strike" else -1
             if one == self._measuring.selected:

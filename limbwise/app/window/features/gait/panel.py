@@ -9,24 +9,26 @@ from limbwise.analysis.motion.angles import TITLES
 from limbwise.analysis.motion.solid import Solid
 from limbwise.analysis.motion.study import DISCLAIMER, Study
 from limbwise.annotation.paths import SIDES
-from limbwise.app.window import theme
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.motion.curves import VIEWS, Curves
-from limbwise.app.window.motion.figure import Figure3d
-from limbwise.app.window.motion.measuring import Measuring
-from limbwise.app.window.panels.table_view import TableView
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import STRETCH, ActionButton, MenuButton, Panel, ShortenedLabel, button, column, row
+from limbwise.app.window.features.gait.actions import GaitActions
+from limbwise.app.window.features.gait.angle_curves import VIEWS, AngleCurves
+from limbwise.app.window.features.gait.controller import GaitController
+from limbwise.app.window.features.gait.pose_3d_view import Pose3dView
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.action_button import ActionButton, MenuButton
+from limbwise.app.window.widgets.controls import ElidedLabel, Panel, button
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.app.window.widgets.table_view import TableView
 
 
 class MotionPanel(Panel):
-    def __init__(self, session: Session, measuring: Measuring, actions: Actions) -> None:
+    def __init__(self, app: AppContext, measuring: GaitController, actions: GaitActions) -> None:
         super().__init__("side")
         self._measuring = measuring
         self._shown: Study | None = None
         self._space: str | None = None
         """The one that the user chose, if any."""
-        self.figure, self.curves, self.remark = Figure3d(), Curves(measuring), ShortenedLabel("warning")
+        self.figure, self.curves, self.remark = Pose3dView(), AngleCurves(measuring), ElidedLabel("warning")
         self.joint, self.space, self.view, self._key = QComboBox(), QComboBox(), QComboBox(), QLabel()
         self.space.addItems(["2D", "3D"])
         self.view.addItems(VIEWS)
@@ -48,13 +50,11 @@ class MotionPanel(Panel):
             turner.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         side.setLayout(column(self.figure, row(*turners, gap=2), gap=2))
         side.setFixedWidth(180)
-        events = [f"add_{side}_{kind}" for side in SIDES for kind in ("strike", "off")]
-        menus = {
-            "Events": [*events, "move_event", "delete_event", "reset_events"],
-            "Scale": ["height", "ruler"],
-            "More": ["compare_gait", "export_motion", "export_gait", "report_faces", "motion_range"],
-        }
-        buttons = (MenuButton(title, [actions[name] for name in names]) for title, names in menus.items())
+        buttons = [
+            MenuButton("Events", actions.event_edits),
+            MenuButton("Scale", actions.scaling),
+            MenuButton("More", [actions.compare, *actions.exports, actions.blur_faces, actions.in_range]),
+        ]
         top = row(
             self.joint,
             self.space,
@@ -62,7 +62,7 @@ class MotionPanel(Panel):
             self._key,
             STRETCH,
             *buttons,
-            ActionButton(actions["gait_report"], "primary"),
+            ActionButton(actions.report, "primary"),
             gap=4,
         )
         middle = row(self.curves, self.tabs, gap=12)
@@ -70,7 +70,7 @@ class MotionPanel(Panel):
         middle.setStretch(1, 4)
         self.setLayout(row(side, column(top, middle, self.remark, gap=3), margin=8, gap=12))
         measuring.changed.connect(self._show)
-        session.player.shown.connect(self._show_frame)
+        app.player.shown.connect(self._show_frame)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._measuring.switch(True)

@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QWidget
 
 from limbwise.analysis.motion.solid import Solid
 from limbwise.annotation.skeleton import DEVICE_POINTS, END_NAMES
-from limbwise.app.window import theme
+from limbwise.app.window.widgets import theme
 from limbwise.arrays import Floats
 
 _METRES = 2.1
 
 
-class Figure3d(QWidget):
+class Pose3dView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.solid = Solid({})

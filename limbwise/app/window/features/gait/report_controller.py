@@ -4,33 +4,31 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
-
 from limbwise.annotation import lengths
 from limbwise.annotation.files import plain_name
 from limbwise.annotation.labels import Place
 from limbwise.app.jobs.messages import ReportGait
-from limbwise.app.window.dialogs.chooser import Chooser
-from limbwise.app.window.dialogs.form import Form
-from limbwise.app.window.dialogs.saving import ask_for_file
-from limbwise.app.window.documents import Documents
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.motion.measuring import Measuring
-from limbwise.app.window.session import Session
-from limbwise.app.window.worker_link import Running
+from limbwise.app.window.features.gait.controller import GaitController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.project_state import NO_FRAMES
+from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.app.window.widgets.chooser import Chooser
+from limbwise.app.window.widgets.form import FormDialog
+from limbwise.app.window.widgets.saving import ask_for_file
 
 _SHORTEST_LINE = 20
 _KINDS = {"Angles and events as CSV": ".csv", "OpenSim markers": ".trc", "OpenSim angles": ".mot"}
 
 
-class Reporting:
-    def __init__(
-        self, session: Session, modelling: Modelling, measuring: Measuring, documents: Documents, window: QWidget
-    ) -> None:
-        self._session, self._link, self._measuring = session, modelling.link, measuring
-        self._documents, self._window = documents, window
+class GaitReportController:
+    def __init__(self, app: AppContext, measuring: GaitController) -> None:
+        self._app = app
+        self._measuring = measuring
         self.blur_faces = True
-        session.ruled.connect(self._ask_for_length)
+        app.canvas.gestures.ruler_drawn.connect(self._ask_for_length)
+
+    def toggle_blur(self) -> None:
+        self.blur_faces = not self.blur_faces
 
     def ask_for_height(self) -> None:
         def keep(values: dict[str, str]) -> None:
@@ -38,20 +36,22 @@ class Reporting:
             assert track
             if values[lengths.HEIGHT]:
                 lengths.metres(values[lengths.HEIGHT], is_height=True)
-            project.people.set_fields(track, values)
-            self._session.refresh(range(0))
+            with self._app.state.edit_or_raise(NO_FRAMES):
+                project.people.set_fields(track, values)
 
-        project, track = self._session.project, self._measuring.track
+        project, track = self._app.state.project, self._measuring.track
         if project and track and track.person:
             known = project.people.fields(track.person.id).get(lengths.HEIGHT, "")
-            Form(self._window, f"{track.name}'s height", {lengths.HEIGHT: (known, "Such as 1.72 m")}, keep).open()
+            FormDialog(
+                self._app.window, f"{track.name}'s height", {lengths.HEIGHT: (known, "Such as 1.72 m")}, keep
+            ).open()
 
     def report(self, before: int | None = None) -> None:
         if out := self._ask("Save the gait report", "gait report", {"PDF": ".pdf"}):
             self._write(out, before=before)
 
     def compare(self) -> None:
-        project, track = self._session.project, self._measuring.track
+        project, track = self._app.state.project, self._measuring.track
         if project and track:
             others = {
                 one.id: (
@@ -63,10 +63,10 @@ class Reporting:
                 if one.person == track.person and one != track
             }
             if others:
-                Chooser(self._window, f"Which recording of {track.name} came before?", others, self.report).open()
+                Chooser(self._app.window, f"Which recording of {track.name} came before?", others, self.report).open()
             else:
                 advice = "Track them in another, and pick them there with People > Is someone already in the project."
-                self._session.told.emit(f"{track.name} is in no other video. {advice}", False)
+                self._app.messages.show(f"{track.name} is in no other video. {advice}")
 
     def export(self) -> None:
         if out := self._ask("Export motion", "motion", _KINDS):
@@ -78,19 +78,19 @@ class Reporting:
 
     def _ask(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
         track = self._measuring.track
-        suggested = Path(self._documents.start(), plain_name(f"{track.name if track else ''} {name}"))
-        out = ask_for_file(self._window, title, str(suggested), kinds)
-        return out and self._documents.chosen(str(out))
+        suggested = Path(self._app.last_folder.get(), plain_name(f"{track.name if track else ''} {name}"))
+        out = ask_for_file(self._app.window, title, str(suggested), kinds)
+        return out and self._app.last_folder.remember(str(out))
 
     def _write(self, out: Path, before: int | None = None, is_measures: bool = False) -> None:
-        session, track = self._session, self._measuring.track
-        if session.project and track:
+        app, track = self._app, self._measuring.track
+        if app.state.project and track:
             request = ReportGait(
-                session.project.folder, track.id, (out,), None, self._measuring.frames, before, self.blur_faces
+                app.state.project.folder, track.id, (out,), None, self._measuring.frames, before, self.blur_faces
             )
             request = replace(request, outs=(), measures=out) if is_measures else request
-            self._link.submit(
-                Running("Saving", request, urgent=True, on_done=lambda _: session.told.emit(f"Saved {out}.", False))
+            self._app.workers.models.submit(
+                JobHandle("Saving", request, urgent=True, on_done=lambda _: app.messages.show(f"Saved {out}."))
             )
 
     def _ask_for_length(self, start: Place, stop: Place) -> None:
@@ -98,13 +98,13 @@ class Reporting:
             assert project
             assert video
             scale = 1000 * lengths.metres(values["length"]) / math.dist(start, stop)
-            project.curation.set_fields(video.id, {lengths.SCALE: f"{scale:.5g}"})
-            self._session.refresh(range(0))
+            with self._app.state.edit_or_raise(NO_FRAMES):
+                project.curation.set_fields(video.id, {lengths.SCALE: f"{scale:.5g}"})
 
-        project, video = self._session.project, self._session.video
+        project, video = self._app.state.project, self._app.state.video
         if math.dist(start, stop) < _SHORTEST_LINE:
-            self._session.complain(
+            self._app.messages.show_error(
                 "That line is too short to scale by. Use something of a metre or so, where they walk."
             )
         elif project and video:
-            Form(self._window, "How long is that line?", {"length": ("", "Such as 2 m")}, keep).open()
+            FormDialog(self._app.window, "How long is that line?", {"length": ("", "Such as 2 m")}, keep).open()

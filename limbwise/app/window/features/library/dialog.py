@@ -1,39 +1,38 @@
 """Choose, add and remove keypoint models."""
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QLineEdit,
     QMessageBox,
     QTreeWidgetItem,
-    QWidget,
 )
 
 from limbwise.annotation.model_file import STARTER
 from limbwise.app.jobs import model_library, project_models
 from limbwise.app.jobs.messages import AddModel
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import STRETCH, button, column, label, row, table
-from limbwise.app.window.worker_link import Running, WorkerLink
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
+from limbwise.app.window.widgets.controls import button, label, table
+from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.errors import LimbwiseError
 
 _SETTING = "keypoint_model"
 _CHECKPOINTS = "Checkpoints (*.pth *.pt *.ckpt *.safetensors);;All files (*)"
 
 
-class ModelManager(QDialog):
+class ModelLibraryDialog(QDialog):
     """It does not block the window. Models are read in a worker of its own, which ends when it closes."""
 
-    def __init__(self, session: Session, modelling: Modelling, settings: QSettings, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self._modelling, self._settings = session, modelling, settings
+    def __init__(self, app: AppContext) -> None:
+        super().__init__(app.window)
+        self._app = app
         self._models: list[model_library.Listed] = []
-        self.link = WorkerLink()
-        self.link.failed.connect(lambda message: self._tell(message, problem=True))
-        self.link.changed.connect(self._show_state)
-        self.finished.connect(self.link.stop)
+        self.worker = WorkerClient()
+        self.worker.failed.connect(lambda message: self._tell(message, problem=True))
+        self.worker.changed.connect(self._show_state)
+        self.finished.connect(self.worker.stop)
         self.setWindowTitle("Keypoint models")
         self.resize(680, 420)
 
@@ -67,7 +66,7 @@ class ModelManager(QDialog):
                 margin=14,
             )
         )
-        self._use(str(settings.value(_SETTING) or STARTER))
+        self._use(str(app.settings.value(_SETTING) or STARTER))
 
     def open_up(self) -> None:
         self._tell("")
@@ -78,20 +77,19 @@ class ModelManager(QDialog):
     def share(self) -> None:
         """Copy the project's model to the list that all projects choose from."""
         self.open_up()
-        self._add(self._modelling.choice.keypoints)
+        self._add(self._app.inference.settings.keypoints)
 
     def _use(self, name: str) -> None:
         """A model that is no longer there gives way to the starter."""
         folders = {model.name: str(model.folder) for model in model_library.listed() if model.name != STARTER}
-        self._modelling.usual = folders.get(name, STARTER)
-        self._modelling.follow_project()
+        self._app.inference.set_default_keypoint_model(folders.get(name, STARTER))
         self._list(name)
 
     def _use_selected(self) -> None:
         if model := self._selected():
-            self._settings.setValue(_SETTING, model.name)
-            if project := self._session.project:
-                with self._session.attempt():
+            self._app.settings.setValue(_SETTING, model.name)
+            if project := self._app.state.project:
+                with self._app.messages.reporting_errors():
                     project_models.use(project, None)
             self._use(model.name)
             self._tell(f"New proposals come from {model.name}. Learn > Refresh proposals replaces old ones.")
@@ -105,7 +103,7 @@ class ModelManager(QDialog):
         if source:
             try:
                 folder = model_library.new_folder(source, None)
-                self.link.submit(Running("Reading the model", AddModel(source, folder), on_done=added))
+                self.worker.submit(JobHandle("Reading the model", AddModel(source, folder), on_done=added))
             except LimbwiseError as error:
                 self._tell(str(error), problem=True)
 
@@ -118,7 +116,7 @@ class ModelManager(QDialog):
         question.setTextFormat(Qt.TextFormat.PlainText)
         if question.exec() == buttons.Yes:
             try:
-                in_use = self._modelling.usual == str(model.folder)
+                in_use = self._app.inference.default_keypoint_model == str(model.folder)
                 model_library.remove(model.name)
                 self._use(STARTER) if in_use else self._list()
                 self._tell(f"Removed {model.name}.")
@@ -126,7 +124,7 @@ class ModelManager(QDialog):
                 self._tell(str(error), problem=True)
 
     def _is_used(self, model: model_library.Listed) -> bool:
-        return self._modelling.choice.keypoints == (STARTER if model.name == STARTER else str(model.folder))
+        return self._app.inference.settings.keypoints == (STARTER if model.name == STARTER else str(model.folder))
 
     def _selected(self) -> model_library.Listed | None:
         index = self.table.currentIndex().row()
@@ -143,13 +141,13 @@ class ModelManager(QDialog):
                 self.table.setCurrentItem(item)
 
     def _show_state(self) -> None:
-        model, busy = self._selected(), bool(self.link.jobs)
+        model, busy = self._selected(), bool(self.worker.jobs)
         self.use.setEnabled(model is not None and not self._is_used(model))
         self.remove.setEnabled(model is not None and model.name != STARTER)
         for one in (self.add_file, self.add_folder):
             one.setEnabled(not busy)
         self.download.setEnabled(not busy and bool(self.hub_name.text().strip()))
-        for job in self.link.jobs:
+        for job in self.worker.jobs:
             self._tell(f"{job.progress.text if job.progress else job.title}… Closing this cancels it.")
 
     def _tell(self, message: str, problem: bool = False) -> None:

@@ -15,11 +15,12 @@ from limbwise.annotation.store.differences import ARRANGEMENT, Difference
 from limbwise.annotation.store.exchange import Rows, parsed
 from limbwise.annotation.store.merge_plan import Merge
 from limbwise.annotation.store.project import Project
-from limbwise.app.window import theme
 from limbwise.app.window.canvas import overlay
-from limbwise.app.window.canvas.picture import draw_picture
+from limbwise.app.window.canvas.display import draw_picture
 from limbwise.app.window.canvas.viewport import Viewport
-from limbwise.app.window.widgets import STRETCH, column, label, row, table
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.controls import label, table
+from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.arrays import Box, Image
 from limbwise.errors import LimbwiseError
 from limbwise.progress import counted
@@ -28,7 +29,7 @@ _WIDTH, _HEIGHT = 430, 230
 _CAPTION_MARGIN = 14
 
 
-class Conflicts(QDialog):
+class ConflictsDialog(QDialog):
     def __init__(
         self, parent: QWidget, project: Project, merge: Merge, on_done: Callable[[dict[Difference, bool]], object]
     ) -> None:

@@ -1,87 +1,91 @@
-"""The Go and View menus."""
+"""The actions for playback, the range of frames and the view."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from limbwise.app.window.canvas.canvas import Canvas
-from limbwise.app.window.editing import Editing
-from limbwise.app.window.menus.entry import WAYS, Entry, Menu, Submenu
-from limbwise.app.window.panels.timeline import Timeline
-from limbwise.app.window.session import Session
-from limbwise.app.window.triage import Triage
+from limbwise.app.window.canvas.canvas import DIRECTIONS
+from limbwise.app.window.features.navigation.controller import go_to_labelled
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.menus import SEPARATOR, Section, Submenu
 
-_JUMP = 10
-
-
-def go_menu(session: Session, editing: Editing, triage: Triage) -> Menu:
-    player = session.player
-    moves: dict[tuple[str, str], Callable[[], None]] = {
-        ("next_doubt", "Next frame worth a look"): triage.go_on,
-        ("previous_doubt", "Back to the last one"): triage.go_back,
-        ("play", "Play or pause"): player.play_or_pause,
-        ("next", "Next frame"): lambda: player.step(1),
-        ("previous", "Previous frame"): lambda: player.step(-1),
-        ("jump_forward", f"Forward {_JUMP} frames"): lambda: player.step(_JUMP),
-        ("jump_back", f"Back {_JUMP} frames"): lambda: player.step(-_JUMP),
-        ("next_labelled", "Next labelled frame"): lambda: editing.go_to_labelled(1),
-        ("previous_labelled", "Previous labelled frame"): lambda: editing.go_to_labelled(-1),
-        ("first", "First frame"): lambda: player.go(0),
-        ("last", "Last frame"): lambda: player.go(player.count - 1),
-    }
-
-    def order(every: int) -> Entry:
-        text = f"Every {every}th frame" if every else "The most doubtful first"
-        return Entry(f"every_{every}", text, partial(triage.set_every, every), checked=lambda: triage.every == every)
-
-    return [
-        *(Entry(name, text, run, lambda: player.source) for (name, text), run in moves.items()),
-        None,
-        Submenu("What is worth a look", [*map(order, (0, 5, 10, 15, 30, 60))]),
-    ]
+_JUMP_FRAMES = 10
+_ZOOM_FACTOR = 1.4
 
 
-def view_menu(session: Session, canvas: Canvas, timeline: Timeline) -> Menu:
-    def has_frame() -> object:
-        return session.player.source
+class PlaybackActions:
+    def __init__(self, app: AppContext) -> None:
+        player = app.player
+        add = partial(app.actions.add, enabled=app.has_frames)
+        self.play = add("play", "Play or pause", player.play_or_pause)
+        self.next = add("next", "Next frame", lambda: player.step(1))
+        self.previous = add("previous", "Previous frame", lambda: player.step(-1))
+        app.menus.add(
+            Section.PLAYBACK,
+            self.play,
+            self.next,
+            self.previous,
+            add("jump_forward", f"Forward {_JUMP_FRAMES} frames", lambda: player.step(_JUMP_FRAMES)),
+            add("jump_back", f"Back {_JUMP_FRAMES} frames", lambda: player.step(-_JUMP_FRAMES)),
+            add("next_labelled", "Next labelled frame", lambda: go_to_labelled(app, 1)),
+            add("previous_labelled", "Previous labelled frame", lambda: go_to_labelled(app, -1)),
+            add("first", "First frame", lambda: player.go(0)),
+            add("last", "Last frame", lambda: player.go(player.count - 1)),
+        )
 
-    return [
-        Entry("zoom_in", "Zoom in", lambda: canvas.zoom(1.4), has_frame),
-        Entry("zoom_out", "Zoom out", lambda: canvas.zoom(1 / 1.4), has_frame),
-        Entry("fit", "Fit the frame", canvas.fit, has_frame),
-        Entry("zoom_person", "Zoom to the person", canvas.fit_person, lambda: session.pose and session.pose.box),
-        Submenu(
-            "Pan",
-            [
-                Entry(f"pan_{way}", way.capitalize(), partial(canvas.pan, x, y), has_frame)
-                for way, (x, y) in WAYS.items()
-            ],
-        ),
-        Entry("timeline_in", "Zoom the timeline in", lambda: timeline.zoom(2), has_frame),
-        Entry("timeline_out", "Zoom the timeline out", lambda: timeline.zoom(0.5), has_frame),
-        None,
-        Entry(
-            "neighbours",
-            "Show the neighbouring frames faintly",
-            partial(canvas.toggle, "neighbours"),
-            has_frame,
-            lambda: canvas.look.neighbours,
-        ),
-        Entry("magnifier", "Magnifier", partial(canvas.toggle, "magnifier"), has_frame, lambda: canvas.look.magnifier),
-        Entry("brighter", "Brighter", lambda: canvas.adjust(1, 0), has_frame),
-        Entry("darker", "Darker", lambda: canvas.adjust(-1, 0), has_frame),
-        Entry("more_contrast", "More contrast", lambda: canvas.adjust(0, 1), has_frame),
-        Entry("less_contrast", "Less contrast", lambda: canvas.adjust(0, -1), has_frame),
-        Entry(
-            "as_filmed",
-            "Brightness and contrast as filmed",
-            lambda: canvas.adjust(-canvas.look.brightness, -canvas.look.contrast),
-            has_frame,
-        ),
-        Entry(
-            "hide",
-            "Hide masks and skeletons",
-            partial(canvas.toggle, "overlay"),
-            has_frame,
-            lambda: not canvas.look.overlay,
-        ),
-    ]
+
+class RangeActions:
+    def __init__(self, app: AppContext) -> None:
+        selection = app.selection
+        add = partial(app.actions.add, enabled=app.has_frames)
+        self.clear = add("range_none", "Select no range", lambda: selection.set_span(None), enabled=app.has_range)
+        app.menus.add(
+            Section.RANGE,
+            add("range_start", "Start the range here", selection.start_span_here),
+            add("range_end", "End the range here", selection.end_span_here),
+            add("range_all", "Select all frames", lambda: selection.set_span(range(app.player.count))),
+            self.clear,
+        )
+
+
+class ViewActions:
+    def __init__(self, app: AppContext) -> None:
+        canvas = app.canvas
+        add = partial(app.actions.add, enabled=app.has_frames)
+
+        def has_box() -> object:
+            return app.selection.pose and app.selection.pose.box
+
+        def step_display(brightness: int = 0, contrast: int = 0) -> None:
+            canvas.change_display(canvas.display.step(brightness, contrast))
+
+        def reset_display() -> None:
+            canvas.change_display(replace(canvas.display, brightness=0, contrast=0))
+
+        self.zoom_in = add("zoom_in", "Zoom in", lambda: canvas.zoom(_ZOOM_FACTOR))
+        self.zoom_out = add("zoom_out", "Zoom out", lambda: canvas.zoom(1 / _ZOOM_FACTOR))
+        self.fit = add("fit", "Fit the frame", canvas.fit)
+        pans = [add(f"pan_{name}", name.capitalize(), partial(canvas.pan, x, y)) for name, (x, y) in DIRECTIONS.items()]
+        app.menus.add(
+            Section.VIEW,
+            self.zoom_in,
+            self.zoom_out,
+            self.fit,
+            add("zoom_person", "Zoom to the person", canvas.fit_person, enabled=has_box),
+            Submenu("Pan", pans),
+            add("timeline_in", "Zoom the timeline in", lambda: app.timeline.zoom(2)),
+            add("timeline_out", "Zoom the timeline out", lambda: app.timeline.zoom(0.5)),
+            SEPARATOR,
+            add(
+                "neighbours",
+                "Show the neighbouring frames faintly",
+                canvas.toggle_neighbours,
+                checked=lambda: canvas.display.neighbours,
+            ),
+            add("magnifier", "Magnifier", canvas.toggle_magnifier, checked=lambda: canvas.display.magnifier),
+            add("brighter", "Brighter", lambda: step_display(brightness=1)),
+            add("darker", "Darker", lambda: step_display(brightness=-1)),
+            add("more_contrast", "More contrast", lambda: step_display(contrast=1)),
+            add("less_contrast", "Less contrast", lambda: step_display(contrast=-1)),
+            add("as_filmed", "Brightness and contrast as filmed", reset_display),
+            add("hide", "Hide masks and skeletons", canvas.toggle_overlay, checked=lambda: not canvas.display.overlay),
+        )

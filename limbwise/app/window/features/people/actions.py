@@ -1,163 +1,120 @@
-"""The People and Team menus."""
+"""The actions for a person's anatomy, identity and track."""
 
 from functools import partial
 
+from PySide6.QtGui import QAction
+
 from limbwise.annotation.anatomy import Level, level_words, prosthesis_kinds
 from limbwise.annotation.skeleton import Limb, spoken
-from limbwise.app.window.casting import Casting
-from limbwise.app.window.editing import Editing
-from limbwise.app.window.menus.entry import Entry, Menu, Submenu
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.reviewing import Reviewing
-from limbwise.app.window.session import Session, Tool
-from limbwise.app.window.teamwork import Teamwork
+from limbwise.app.window.features.people.anatomy_controller import AnatomyController
+from limbwise.app.window.features.people.controller import PeopleController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.menus import SEPARATOR, MenuEntry, Section, Submenu
+from limbwise.app.window.state.selection import Tool
 
 
-def people_menu(session: Session, editing: Editing, modelling: Modelling, casting: Casting) -> Menu:
-    def has_frame() -> object:
-        return session.player.source
+class PeopleActions:
+    def __init__(self, app: AppContext, people: PeopleController, anatomy: AnatomyController) -> None:
+        selection = app.selection
+        add = partial(app.actions.add, enabled=app.has_pose)
 
-    def has_person() -> object:
-        return session.pose
+        def has_other_track() -> bool:
+            return app.has_tracked_pose() and len(app.state.tracks) > 1
 
-    def is_followed() -> object:
-        return session.pose and not session.pose.track.loose
+        def is_declared() -> bool:
+            return selection.pose is not None and selection.pose.track.anatomy.declared
 
-    def has_company() -> object:
-        return is_followed() and len(session.tracks) > 1
-
-    return [
-        Entry("find", "Find people in this frame", modelling.find_people, has_frame, short="Find people"),
-        Entry(
-            "track_all",
-            "Track everyone",
-            lambda: modelling.track(True),
-            has_frame,
-            tip="Follow everyone through the video, also those who enter later",
-        ),
-        None,
-        Entry(
-            "track",
-            "Track this person",
-            lambda: modelling.track(False),
-            is_followed,
-            short="Track person",
-            tip="Follow the selected person through the video, both ways",
-        ),
-        Entry(
-            "track_forward", "Track this person forwards from here", lambda: modelling.track(False, (1,)), is_followed
-        ),
-        Entry(
-            "track_back", "Track this person backwards from here", lambda: modelling.track(False, (-1,)), is_followed
-        ),
-        None,
-        Entry("next_person", "Next person", lambda: session.step_person(1), lambda: session.poses),
-        Entry("intact", "All limbs are intact", editing.declare_intact, has_person),
-        Entry(
+        self.declare_intact = add("intact", "All limbs are intact", anatomy.declare_intact)
+        self.confirm = add(
             "confirm",
             "Confirm the suggested anatomy",
-            casting.confirm_suggestion,
-            casting.suggestion,
+            anatomy.confirm_suggestion,
+            enabled=anatomy.suggest,
             short="Confirm",
             tip="Declare it, with the other limbs intact. Look at the video first",
-        ),
-        *(Submenu(spoken(limb), _limb_menu(session, editing, limb)) for limb in Limb),
-        Entry("rename", "Name and details…", casting.ask_for_details, has_person),
-        Entry("identify", "Is someone already in the project…", casting.ask_who, has_person),
-        Entry("roster", "Read a roster of anatomies…", casting.ask_for_roster, lambda: session.project),
-        Entry(
-            "shared_fields",
-            "Fields that may leave the project…",
-            casting.ask_for_shared_fields,
-            lambda: session.project,
-            tip="Choose which of people's details go into exports, releases, reports and hand-outs",
-        ),
-        None,
-        Entry(
-            "split", "Split the track here", casting.split, is_followed, tip="From this frame on, it is someone else"
-        ),
-        Entry("join", "Join another track to this one…", casting.ask_to_join, has_company),
-        Entry("exchange", "Swap with another track from here on…", casting.ask_to_exchange, has_company),
-        Entry("not_here", "Not in this frame or range", editing.mark_gone, has_person),
-        Entry("remove_person", "Remove from this video", editing.remove_person, has_person),
-    ]
-
-
-def _limb_menu(session: Session, editing: Editing, limb: Limb) -> Menu:
-    def can_wear() -> object:
-        return session.pose and session.pose.track.anatomy.can_wear(limb)
-
-    def is_worn() -> object:
-        return session.pose and session.pose.worn[limb]
-
-    def level(value: Level) -> Entry:
-        def is_set() -> bool:
-            return bool(
-                session.pose and session.pose.track.anatomy.declared and session.pose.track.anatomy.level(limb) is value
-            )
-
-        return Entry(
-            f"{limb}_{value}",
-            level_words(limb, value)[0],
-            partial(editing.set_level, limb, value),
-            lambda: session.pose,
-            is_set,
         )
-
-    def status(text: str, worn: bool | None, kind: str | None = None) -> Entry:
-        def is_set() -> bool:
-            return bool(session.pose and (session.pose.worn[limb], session.pose.kinds.get(limb)) == (worn, kind))
-
-        return Entry(
-            f"{limb}_{worn}_{kind}".lower(),
-            text,
-            partial(editing.set_prosthesis, limb, worn, False, kind),
-            can_wear,
-            is_set,
+        app.menus.add(
+            Section.PEOPLE,
+            add("next_person", "Next person", lambda: selection.step_person(1), enabled=lambda: app.state.poses),
+            self.declare_intact,
+            self.confirm,
+            *(_LimbActions(app, anatomy, limb).make_submenu() for limb in Limb),
+            add("rename", "Name and details…", people.ask_for_details),
+            add("identify", "Is someone already in the project…", people.ask_to_identify),
+            add("roster", "Read a roster of anatomies…", anatomy.ask_for_roster, enabled=app.has_project),
+            add(
+                "shared_fields",
+                "Fields that may leave the project…",
+                people.ask_for_shared_fields,
+                enabled=app.has_project,
+                tip="Choose which of people's details go into exports, releases, reports and hand-outs",
+            ),
+            SEPARATOR,
+            add(
+                "split",
+                "Split the track here",
+                people.split_track,
+                enabled=app.has_tracked_pose,
+                tip="From this frame on, it is someone else",
+            ),
+            add("join", "Join another track to this one…", people.ask_to_join, enabled=has_other_track),
+            add("exchange", "Swap with another track from here on…", people.ask_to_swap, enabled=has_other_track),
+            add("not_here", "Not in this frame or range", people.mark_absent),
+            add("remove_person", "Remove from this video", people.remove_track),
         )
-
-    return [
-        *map(level, Level),
-        None,
-        status("Wears a prosthesis", True),
-        *(status(f"Wears a prosthesis: {kind}", True, kind) for kind in prosthesis_kinds(limb)),
-        status("Wears no prosthesis", False),
-        status("Prosthesis unknown", None),
-        Entry(f"{limb}_outline", "Outline the prosthesis", lambda: session.use_tool(Tool.MASK, limb), is_worn),
-    ]
+        app.menus.add(Section.SIGN_OFF, add("sign_off", "Sign off this anatomy", anatomy.sign_off, enabled=is_declared))
 
 
-def team_menu(session: Session, editing: Editing, reviewing: Reviewing, teamwork: Teamwork) -> Menu:
-    def has_video() -> object:
-        return session.video
+class _LimbActions:
+    """One limb's submenu: where it ends, and its prosthesis."""
 
-    def checking() -> object:
-        return reviewing.check
+    def __init__(self, app: AppContext, anatomy: AnatomyController, limb: Limb) -> None:
+        self._app = app
+        self._selection = app.selection
+        self._anatomy = anatomy
+        self._limb = limb
 
-    return [
-        Entry("annotator", "Your name…", teamwork.ask_for_name),
-        Entry(
-            "sign_off",
-            "Sign off this anatomy",
-            editing.sign_off,
-            lambda: session.pose and session.pose.track.anatomy.declared,
-        ),
-        None,
-        Entry(
-            "hand_in",
-            "Hand in my labels for review",
-            reviewing.hand_in,
-            has_video,
-            short="Hand in my labels",
-            tip="Those in this video, or in the range if there is one",
-        ),
-        Entry("review", "Review a batch…", reviewing.ask_for_batch, has_video),
-        Entry("agree", "Agree with this label", reviewing.agree, checking, short="Agree"),
-        Entry("disagree", "Record my correction, with a comment", reviewing.disagree, checking, short="Corrected"),
-        Entry("next_check", "Next label in the batch", lambda: reviewing.step(1), checking),
-        Entry("previous_check", "Previous label in the batch", lambda: reviewing.step(-1), checking),
-        Entry("agreement", "Show agreement…", reviewing.show_agreement, has_video, short="Agreement"),
-        None,
-        Entry("hand_out", "Hand out videos as a project…", teamwork.ask_to_hand_out, has_video),
-        Entry("merge", "Merge a project back…", teamwork.ask_to_merge, lambda: session.project),
-    ]
+    def make_submenu(self) -> Submenu:
+        limb = self._limb
+        selection = self._selection
+        kinds = prosthesis_kinds(limb)
+        entries: list[MenuEntry] = [
+            *(self._add_level(level) for level in Level),
+            SEPARATOR,
+            self._add_prosthesis("Wears a prosthesis", worn=True),
+            *(self._add_prosthesis(f"Wears a prosthesis: {kind}", worn=True, kind=kind) for kind in kinds),
+            self._add_prosthesis("Wears no prosthesis", worn=False),
+            self._add_prosthesis("Prosthesis unknown", worn=None),
+            self._app.actions.add(
+                f"{limb}_outline",
+                "Outline the prosthesis",
+                lambda: selection.use_tool(Tool.MASK, limb),
+                enabled=lambda: selection.pose and selection.pose.worn[limb],
+            ),
+        ]
+        return Submenu(spoken(limb), entries)
+
+    def _add_level(self, level: Level) -> QAction:
+        limb = self._limb
+
+        def is_set() -> bool:
+            pose = self._selection.pose
+            return pose is not None and pose.track.anatomy.declared and pose.track.anatomy.level(limb) is level
+
+        name, _ = level_words(limb, level)
+        run = partial(self._anatomy.set_level, limb, level)
+        return self._app.actions.add(f"{limb}_{level}", name, run, enabled=self._app.has_pose, checked=is_set)
+
+    def _add_prosthesis(self, text: str, *, worn: bool | None, kind: str | None = None) -> QAction:
+        limb = self._limb
+
+        def can_wear() -> bool:
+            pose = self._selection.pose
+            return pose is not None and pose.track.anatomy.can_wear(limb)
+
+        def is_set() -> bool:
+            pose = self._selection.pose
+            return pose is not None and pose.worn[limb] == worn and pose.kinds.get(limb) == kind
+
+        run = partial(self._anatomy.set_prosthesis, limb, worn=worn, kind=kind)
+        return self._app.actions.add(f"{limb}_{worn}_{kind}".lower(), text, run, enabled=can_wear, checked=is_set)

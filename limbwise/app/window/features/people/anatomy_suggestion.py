@@ -1,26 +1,31 @@
-"""For an undeclared person, what the model takes their anatomy to be. Nothing changes until someone confirms it."""
+"""Show the anatomy that an undeclared person seems to have. Nothing changes until the user confirms it."""
 
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.casting import Casting
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import ActionButton, Panel, label, row
+from PySide6.QtGui import QAction
+
+from limbwise.app.window.features.people.anatomy_controller import AnatomyController
+from limbwise.app.window.state.selection import Selection
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import Panel, label
+from limbwise.app.window.widgets.layout import row
 
 
-class Suggestion(Panel):
-    def __init__(self, session: Session, casting: Casting, actions: Actions) -> None:
+class AnatomySuggestion(Panel):
+    def __init__(self, selection: Selection, anatomy: AnatomyController, confirm: QAction) -> None:
         super().__init__("suggestion")
-        self._session, self._casting = session, casting
-        self.text, self.confirm = label(wrap=True), ActionButton(actions["confirm"])
+        self._selection = selection
+        self._anatomy = anatomy
+        self.text = label(wrap=True)
+        self.confirm = ActionButton(confirm)
         layout = row(self.text, self.confirm, margin=8)
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)
         self.hide()
-        session.changed.connect(self._show)
+        selection.changed.connect(self._refresh)
 
-    def _show(self) -> None:
-        if anatomy := self._casting.suggestion():
-            is_imported = self._session.pose and self._session.pose.track.anatomy.is_inferred
-            self.text.setText(
-                f"{'The imported labels imply' if is_imported else 'The model suggests'}: {anatomy.summary().lower()}."
-            )
-        self.setVisible(anatomy is not None)
+    def _refresh(self) -> None:
+        pose = self._selection.pose
+        suggested = self._anatomy.suggest()
+        if pose and suggested:
+            source = "The imported labels imply" if pose.track.anatomy.is_inferred else "The model suggests"
+            self.text.setText(f"{source}: {suggested.summary().lower()}.")
+        self.setVisible(suggested is not None)

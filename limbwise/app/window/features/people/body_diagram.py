@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from limbwise.annotation.anatomy import Anatomy, Level, Worn, level_words
 from limbwise.annotation.silhouette import ENDS, SIZE, TRUNK, along, stretch
 from limbwise.annotation.skeleton import Limb, spoken
-from limbwise.app.window import theme
+from limbwise.app.window.widgets import theme
 
 _REACH = 18
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
-from limbwise.app.window.widgets import column, label, ok_or_cancel
+from limbwise.app.window.widgets.controls import label, ok_or_cancel
+from limbwise.app.window.widgets.layout import column
 
 _EXPLANATION = (
     "Ticked fields go into exports, releases, reports and hand-outs. The others stay in this project. "

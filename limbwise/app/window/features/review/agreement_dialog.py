@@ -5,10 +5,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidge
 
 from limbwise.annotation.skeleton import Limb, spoken
 from limbwise.annotation.store.review import Review, Tally
-from limbwise.app.window.widgets import column, label, table
+from limbwise.app.window.widgets.controls import label, table
+from limbwise.app.window.widgets.layout import column
 
 
-class Agreement(QDialog):
+class AgreementDialog(QDialog):
     def __init__(self, parent: QWidget, review: Review) -> None:
         super().__init__(parent)
         self.setWindowTitle("Agreement")

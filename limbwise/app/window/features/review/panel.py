@@ -5,14 +5,16 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from limbwise.annotation.skeleton import spoken
 from limbwise.annotation.store.review import Status
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.panels.lists import Row, RowList
-from limbwise.app.window.reviewing import Reviewing
-from limbwise.app.window.widgets import ActionButton, Panel, TextField, column, label, row
+from limbwise.app.window.features.review.actions import ReviewActions
+from limbwise.app.window.features.review.controller import ReviewController
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import Panel, TextField, label
+from limbwise.app.window.widgets.layout import column, row
+from limbwise.app.window.widgets.row_list import Row, RowList
 
 
 class ReviewPanel(Panel):
-    def __init__(self, reviewing: Reviewing, actions: Actions) -> None:
+    def __init__(self, reviewing: ReviewController, actions: ReviewActions) -> None:
         super().__init__("side")
         self._reviewing = reviewing
         self.batches, self.checks = RowList("Batches"), RowList("Labels to check")
@@ -27,20 +29,18 @@ class ReviewPanel(Panel):
         self.comment.textChanged.connect(lambda text: setattr(reviewing, "comment", text))
         self.comment.returnPressed.connect(self._submit)
         self._progress, self._checking = label(style="heading"), QWidget()
-        verdicts = row(
-            ActionButton(actions["agree"], "primary", wide=True), ActionButton(actions["disagree"], wide=True)
-        )
+        verdicts = row(ActionButton(actions.agree, "primary", wide=True), ActionButton(actions.disagree, wide=True))
         self._checking.setLayout(column(self._progress, self.checks, self.comment, verdicts))
         self._advice = label(
             "Pick a batch to check 5% of its keypoints. Agree, or correct it and say why.", "muted", wrap=True
         )
         layout = column(
-            ActionButton(actions["hand_in"], wide=True),
+            ActionButton(actions.hand_in, wide=True),
             self.batches,
             self._advice,
             self.share,
             self._checking,
-            ActionButton(actions["agreement"], wide=True),
+            ActionButton(actions.agreement, wide=True),
             margin=10,
         )
         layout.setStretchFactor(self.batches, 1)

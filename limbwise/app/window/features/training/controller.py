@@ -5,53 +5,51 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from limbwise.app.jobs import project_models
 from limbwise.app.jobs.messages import Learn
 from limbwise.app.jobs.project_models import Learned
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.session import Session
-from limbwise.app.window.worker_link import End, Running, WorkerLink
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.worker_client import JobHandle, JobStatus, WorkerClient
 from limbwise.progress import Learning as Curves
 
 _OPTIONS, _FRESH = "training", "poses since training"
 _USUAL = {"every": 0, "minutes": 5, "by_time": False}
 
 
-class Learning(QObject):
+class TrainingController(QObject):
     changed = Signal()
     models_changed = Signal()
 
-    def __init__(self, session: Session, modelling: Modelling) -> None:
+    def __init__(self, app: AppContext) -> None:
         super().__init__()
-        self._session, self._modelling = session, modelling
-        self.link = WorkerLink(idle=True, lingers=False)
-        self.link.failed.connect(session.complain)
-        self.link.changed.connect(self._hear)
+        self._app = app
+        self.worker = app.workers.add(WorkerClient(idle=True, lingers=False))
+        self.worker.changed.connect(self._hear)
         self.options = dict(_USUAL)
         self.curves: Curves | None = None
         self.models: list[Learned] = []
         self.fresh = 0
         """How many poses have been labelled since the last run began."""
         self._counted: set[tuple[int, int]] = set()
-        session.project_closing.connect(self.link.stop)
-        session.project_changed.connect(self._open)
-        session.labelled.connect(self._count)
+        app.state.project_closing.connect(self.worker.stop)
+        app.state.project_changed.connect(self._open)
+        app.state.poses_labelled.connect(self._count)
 
     @property
-    def job(self) -> Running | None:
-        return next(iter(self.link.jobs), None)
+    def job(self) -> JobHandle | None:
+        return next(iter(self.worker.jobs), None)
 
     @property
     def is_unfinished(self) -> bool:
-        return bool(self._session.project and project_models.is_unfinished(self._session.project.folder))
+        return bool(self._app.state.project and project_models.is_unfinished(self._app.state.project.folder))
 
     def set_option(self, name: str, value: int) -> None:
         self.options[name] = value
-        if project := self._session.project:
-            with self._session.attempt():
+        if project := self._app.state.project:
+            with self._app.messages.reporting_errors():
                 project.set_setting(_OPTIONS, self.options)
         self.changed.emit()
 
     def start(self) -> None:
         """Go on with a run that was cut short, or else begin one."""
-        session, project, choice = self._session, self._session.project, self._modelling.choice
+        app, project, choice = self._app, self._app.state.project, self._app.inference.settings
         if not project or self.job:
             return
         if not self.is_unfinished:
@@ -61,37 +59,37 @@ class Learning(QObject):
             project.folder, choice.keypoints, self.options["minutes"], bool(self.options["by_time"]), choice.device
         )
 
-        def end(how: End) -> None:
-            if how is End.CANCELLED:
-                self.link.stop()
+        def end(how: JobStatus) -> None:
+            if how is JobStatus.CANCELLED:
+                self.worker.stop()
                 project_models.abandon(project.folder)
-            elif how is End.DONE:
+            elif how is JobStatus.DONE:
                 QTimer.singleShot(0, self, self._start_if_due)
 
         self.curves = None
-        with session.attempt():
-            self.link.submit(Running("Starting to train", request, on_done=self._settle, on_end=end))
+        with app.messages.reporting_errors():
+            self.worker.submit(JobHandle("Starting to train", request, on_done=self._settle, on_end=end))
 
     def toggle_pause(self) -> None:
         if job := self.job:
-            self.link.pause(job, not job.paused)
+            self.worker.pause(job, not job.paused)
 
     def cancel(self) -> None:
         if job := self.job:
-            self.link.cancel(job)
-        elif project := self._session.project:
+            self.worker.cancel(job)
+        elif project := self._app.state.project:
             project_models.abandon(project.folder)
         self.changed.emit()
 
     def use(self, model: Learned | None) -> None:
         """None goes back to the model that all projects start with."""
-        if project := self._session.project:
-            with self._session.attempt():
+        if project := self._app.state.project:
+            with self._app.messages.reporting_errors():
                 project_models.use(project, model)
             self._list()
 
     def _open(self) -> None:
-        project = self._session.project
+        project = self._app.state.project
         self.options = _USUAL | ((project and project.setting(_OPTIONS)) or {})
         self.fresh, self.curves, self._counted = (project and project.setting(_FRESH)) or 0, None, set()
         self._list()
@@ -99,20 +97,20 @@ class Learning(QObject):
             self.start()
 
     def _list(self) -> None:
-        self.models = project_models.listed(self._session.project.folder) if self._session.project else []
-        self._modelling.follow_project()
+        self.models = project_models.listed(self._app.state.project.folder) if self._app.state.project else []
+        self._app.inference.use_project_model()
         self.models_changed.emit()
         self.changed.emit()
 
     def _settle(self, learned: Learned) -> None:
-        session, project = self._session, self._session.project
+        app, project = self._app, self._app.state.project
         assert project
         is_adopted = project_models.settle(project, learned)
         self._list()
         advice = (
             " It now makes the proposals: use Learn > Refresh proposals." if is_adopted else " Nothing has changed."
         )
-        session.told.emit(f"{learned.comparison.verdict if learned.comparison else ''}{advice}", False)
+        app.messages.show(f"{learned.comparison.verdict if learned.comparison else ''}{advice}")
 
     def _count(self, poses: list[tuple[int, int]]) -> None:
         if new := set(poses) - self._counted:
@@ -126,8 +124,8 @@ class Learning(QObject):
 
     def _set_fresh(self, count: int) -> None:
         self.fresh = count
-        if project := self._session.project:
-            with self._session.attempt():
+        if project := self._app.state.project:
+            with self._app.messages.reporting_errors():
                 project.set_setting(_FRESH, count)
         self.changed.emit()
 

@@ -6,12 +6,13 @@ import pyqtgraph
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from limbwise.app.window import theme
-from limbwise.app.window.widgets import column, label, row
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.controls import label
+from limbwise.app.window.widgets.layout import column, row
 from limbwise.progress import Learning
 
 
-class Curves(QWidget):
+class TrainingCurves(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._plots = [pyqtgraph.PlotWidget(background=None, enableMenu=False) for _ in range(2)]

@@ -3,23 +3,29 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
 from limbwise.app.jobs.project_models import Learned
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.learning import Learning
-from limbwise.app.window.modelling import Modelling
-from limbwise.app.window.panels.curves import Curves
-from limbwise.app.window.panels.table_view import TableView
-from limbwise.app.window.widgets import STRETCH, ActionButton, Panel, ShortenedLabel, button, column, label, row
+from limbwise.app.window.features.training.actions import TrainingActions
+from limbwise.app.window.features.training.controller import TrainingController
+from limbwise.app.window.features.training.curves import TrainingCurves
+from limbwise.app.window.state.inference import Inference
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import ElidedLabel, Panel, button, label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.app.window.widgets.table_view import TableView
 from limbwise.progress import counted
 
 
 class TrainingPanel(Panel):
-    def __init__(self, learning: Learning, modelling: Modelling, actions: Actions) -> None:
+    def __init__(
+        self, learning: TrainingController, inference: Inference, actions: TrainingActions, refresh: QAction
+    ) -> None:
         super().__init__("side")
-        self._learning, self._modelling = learning, modelling
-        self.state, self.held_out, self.verdict = label(wrap=True), ShortenedLabel("muted"), label(wrap=True)
+        self._learning = learning
+        self._inference = inference
+        self.state, self.held_out, self.verdict = label(wrap=True), ElidedLabel("muted"), label(wrap=True)
         self.auto, self.by_time = QCheckBox("Train after every"), QCheckBox("Learn everyone: test on other times")
         self.by_time.setToolTip("Otherwise whole people are held out for the test, and are not learned")
         self.every = _spin("Poses between runs", 10, 10_000, 50, " poses")
@@ -28,7 +34,7 @@ class TrainingPanel(Panel):
         self.every.editingFinished.connect(self._set_every)
         self.minutes.editingFinished.connect(lambda: learning.set_option("minutes", self.minutes.value()))
         self.by_time.clicked.connect(lambda on: learning.set_option("by_time", on))
-        self.models, self.comparison, self.curves = QComboBox(), TableView("Held-out error"), Curves()
+        self.models, self.comparison, self.curves = QComboBox(), TableView("Held-out error"), TrainingCurves()
         self.models.setAccessibleName("The project's models")
         self.models.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.models.currentIndexChanged.connect(self._show_model)
@@ -36,13 +42,14 @@ class TrainingPanel(Panel):
 
         controls, results = QWidget(), QWidget()
         buttons = (
-            ActionButton(actions["train"], "primary"),
-            *(ActionButton(actions[n]) for n in ("pause_training", "cancel_training")),
+            ActionButton(actions.train, "primary"),
+            ActionButton(actions.pause),
+            ActionButton(actions.cancel),
         )
         options = row(self.auto, self.every, STRETCH), row(label("For at most"), self.minutes, STRETCH), self.by_time
         controls.setLayout(column(row(*buttons, STRETCH), self.state, STRETCH, *options, gap=4))
         controls.setFixedWidth(controls.sizeHint().width())
-        choosing = row(self.models, self.use, ActionButton(actions["refresh"]), gap=4)
+        choosing = row(self.models, self.use, ActionButton(refresh), gap=4)
         choosing.setStretchFactor(self.models, 1)
         results.setLayout(beside := column(choosing, self.verdict, self.comparison, gap=4))
         beside.addStretch()
@@ -53,7 +60,7 @@ class TrainingPanel(Panel):
         self.setLayout(layout)
         learning.changed.connect(self._show_run)
         learning.models_changed.connect(self._list)
-        modelling.chosen.connect(self._list)
+        inference.settings_changed.connect(self._list)
         self._list()
         self._show_run()
 
@@ -64,7 +71,9 @@ class TrainingPanel(Panel):
         return next((model for model in self._learning.models if model.name == self.models.currentData()), None)
 
     def _is_used(self, model: Learned | None) -> bool:
-        return self._modelling.choice.keypoints == (str(model.folder) if model else self._modelling.usual)
+        return self._inference.settings.keypoints == (
+            str(model.folder) if model else self._inference.default_keypoint_model
+        )
 
     def _list(self) -> None:
         options = self._learning.options
@@ -74,7 +83,7 @@ class TrainingPanel(Panel):
         self.by_time.setChecked(bool(options["by_time"]))
         self.models.clear()
         for model in (*reversed(self._learning.models), None):
-            name = model.name if model else Path(self._modelling.usual).name
+            name = model.name if model else Path(self._inference.default_keypoint_model).name
             self.models.addItem(f"{name}{'  ✓ in use' * self._is_used(model)}", model and model.name)
 
     def _show_model(self) -> None:

@@ -1,24 +1,30 @@
-"""The lists of the project's videos and of the people in the open one."""
+"""The Project tab: the lists of the project's videos, and of the people in the open one."""
 
+from limbwise.annotation.pose import Track
 from limbwise.annotation.store.curation import EXCLUDED
 from limbwise.annotation.store.videos import Video
-from limbwise.app.window import theme
-from limbwise.app.window.actions import Actions
-from limbwise.app.window.collection import Collection
-from limbwise.app.window.panels.lists import Row, RowList
-from limbwise.app.window.session import Session
-from limbwise.app.window.widgets import ActionButton, Panel, column, label
+from limbwise.app.window.features.videos.actions import VideoActions
+from limbwise.app.window.features.videos.tracking_queue import TrackingQueue
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.widgets import theme
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import Panel, label
+from limbwise.app.window.widgets.layout import column
+from limbwise.app.window.widgets.row_list import Row, RowList
 from limbwise.progress import counted
 
 
-class Library(Panel):
-    def __init__(self, session: Session, collection: Collection, actions: Actions) -> None:
+class ProjectPanel(Panel):
+    def __init__(self, app: AppContext, queue: TrackingQueue, actions: VideoActions) -> None:
         super().__init__("side")
-        self._session, self._collection = session, collection
-        self.videos, self.people = RowList("Videos"), RowList("People")
-        self.videos.picked.connect(session.show_video)
-        self.people.picked.connect(session.select)
-        self._track_all = ActionButton(actions["propose_all"], wide=True)
+        self._state = app.state
+        self._selection = app.selection
+        self._queue = queue
+        self.videos = RowList("Videos")
+        self.videos.picked.connect(app.state.show_video)
+        self.people = RowList("People")
+        self.people.picked.connect(app.selection.select)
+        self._track_all = ActionButton(actions.track_all, wide=True)
         layout = column(
             label("Videos", "heading"), self.videos, self._track_all, label("People", "heading"), self.people, margin=10
         )
@@ -26,43 +32,40 @@ class Library(Panel):
         layout.setStretchFactor(self.people, 1)
         self.setLayout(layout)
         self.setMinimumWidth(170)
-        session.lists_changed.connect(self._show_open_video)
-        session.video_changed.connect(self._show_videos)
-        collection.queue_changed.connect(self._show_videos)
-        session.changed.connect(self._show_people)
+        app.state.lists_changed.connect(self._show_open_video)
+        app.state.video_changed.connect(self._show_videos)
+        queue.changed.connect(self._show_videos)
+        app.selection.changed.connect(self._show_people)
 
     def _show_videos(self) -> None:
-        session = self._session
-        self.videos.show_rows(
-            [self._row(video) for video in session.videos], session.video.id if session.video else None
-        )
-        self._track_all.setVisible(len(session.videos) > 1)
+        state = self._state
+        rows = [self._make_video_row(video) for video in state.videos]
+        self.videos.show_rows(rows, state.video.id if state.video else None)
+        self._track_all.setVisible(len(rows) > 1)
 
     def _show_open_video(self) -> None:
-        if video := self._session.video:
-            self.videos.show_rows(
-                [self._row(video) if row.id == video.id else row for row in self.videos.rows], video.id
-            )
+        """Read only the open video's row again, since this follows every edit."""
+        if video := self._state.video:
+            rows = [self._make_video_row(video) if old.id == video.id else old for old in self.videos.rows]
+            self.videos.show_rows(rows, video.id)
 
-    def _row(self, video: Video) -> Row:
-        session, queued = self._session, self._collection.queued
-        if reason := session.project and session.project.curation.fields(video.id).get(EXCLUDED):
+    def _make_video_row(self, video: Video) -> Row:
+        project = self._state.project
+        if project and (reason := project.curation.fields(video.id).get(EXCLUDED)):
             return Row(video.id, video.name, f"Excluded: {reason}", "warning")
-        if video in queued:
-            return Row(video.id, video.name, "Being tracked…" if video == queued[0] else "Queued", "accent")
-        covered, labelled = session.progress_of(video)
-        note = f"{100 * covered // video.frame_count}% tracked, {labelled:,} labelled"
-        return Row(video.id, video.name, note if covered else counted(video.frame_count, "frame"))
+        if video in self._queue.videos:
+            return Row(video.id, video.name, "Being tracked…" if video == self._queue.videos[0] else "Queued", "accent")
+        covered, labelled = self._state.progress_of(video)
+        if not covered:
+            return Row(video.id, video.name, counted(video.frame_count, "frame"))
+        return Row(video.id, video.name, f"{100 * covered // video.frame_count}% tracked, {labelled:,} labelled")
 
     def _show_people(self) -> None:
-        rows = [
-            Row(
-                t.id,
-                t.name,
-                t.anatomy.summary(),
-                "muted" if t.anatomy.declared else "warning",
-                theme.person_colour(t.id),
-            )
-            for t in self._session.tracks + [pose.track for pose in self._session.poses if pose.track.loose]
-        ]
-        self.people.show_rows(rows, self._session.track_id)
+        loose_tracks = [pose.track for pose in self._state.poses if pose.track.loose]
+        rows = [_make_person_row(track) for track in (*self._state.tracks, *loose_tracks)]
+        self.people.show_rows(rows, self._selection.track_id)
+
+
+def _make_person_row(track: Track) -> Row:
+    note_colour = "muted" if track.anatomy.declared else "warning"
+    return Row(track.id, track.name, track.anatomy.summary(), note_colour, stripe=theme.person_colour(track.id))

@@ -1,0 +1,28 @@
+"""Plug the Attention tab into the window."""
+
+from PySide6.QtWidgets import QWidget
+
+from limbwise.app.window.features.attention.actions import AttentionActions
+from limbwise.app.window.features.attention.controller import AttentionController
+from limbwise.app.window.shell.context import AppContext
+
+
+class AttentionFeature:
+    def __init__(self, app: AppContext) -> None:
+        self._app = app
+        self.controller = AttentionController(app)
+        self.controller.heatmap_changed.connect(app.canvas.show_heatmap)
+        self.page = app.sidebar.add_panel("Attention", self._make_panel, wide=True)
+        self.page.current_changed.connect(self._switch)
+        self._actions = AttentionActions(app, self.controller, self.page)
+        app.slots.export_figures.append(self._actions.export_figure)
+
+    def _make_panel(self) -> QWidget:
+        from limbwise.app.window.features.attention.panel import AttentionPanel  # pyqtgraph is slow to import.
+
+        return AttentionPanel(self._app, self.controller, self._actions)
+
+    def _switch(self, is_on: bool) -> None:
+        self.controller.switch(is_on)
+        if is_on:
+            self._app.canvas.fit_person()

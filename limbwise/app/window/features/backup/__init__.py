@@ -1,0 +1,1 @@
+"""Backing the project up, checking and restoring it, and erasing a person from it."""

@@ -1,0 +1,17 @@
+"""Plug the frames worth a look, and the spreading of corrections, into the window."""
+
+from limbwise.app.window.features.correction.actions import CorrectionActions
+from limbwise.app.window.features.correction.propagation_controller import PropagationController
+from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
+from limbwise.app.window.features.correction.suggestion_queue import SuggestionQueue
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.selection import Tool
+
+
+class CorrectionFeature:
+    def __init__(self, app: AppContext) -> None:
+        self.propagation = PropagationController(app)
+        self.monitor = QualityMonitor(app)
+        self.suggestions = SuggestionQueue(app, self.monitor)
+        actions = CorrectionActions(app, self.suggestions, self.propagation)
+        app.slots.tool_options[actions.next] = (Tool.POINTS, Tool.MOVE)

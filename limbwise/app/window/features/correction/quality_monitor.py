@@ -1,0 +1,105 @@
+"""Keep the open video's doubtful frames and scene cuts known, and marked on the timeline."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+
+from limbwise.analysis import doubts
+from limbwise.analysis.doubts import Doubt
+from limbwise.app.jobs.messages import FindCuts, FindDoubts
+from limbwise.app.jobs.scene_cuts import store_cuts, stored_cuts
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.latest_request import LatestRequest
+from limbwise.app.window.state.project_state import NO_FRAMES
+from limbwise.app.window.state.worker_client import JobHandle
+
+_MIN_WEIGHT = 0.5
+_PAUSE_AFTER_EDIT_MS = 700
+
+
+class QualityMonitor(QObject):
+    """The checks run in the background: on the whole video when it is opened, and again round each edit."""
+
+    changed = Signal()
+
+    def __init__(self, app: AppContext) -> None:
+        super().__init__()
+        self._app = app
+        self.ranked: list[Doubt] = []
+        """The doubts to visit, the most serious first."""
+        self.cuts: list[int] = []
+        self._found: list[Doubt] = []
+        self._stale_frames = NO_FRAMES
+        self._check = LatestRequest(app.workers.background, self._make_check_job)
+        self._cut_search = LatestRequest(app.workers.background, self._make_cut_job)
+        app.state.frames_changed.connect(self._mark_stale)
+        app.state.video_changed.connect(self._start_over)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._check.is_busy
+
+    def _start_over(self) -> None:
+        self._check.cancel()
+        self._cut_search.cancel()
+        self._show_doubts([])
+        self._show_cuts([])
+        self._stale_frames = range(self._app.player.count)
+        self._check.request()
+        project = self._app.state.project
+        video = self._app.state.video
+        if project and video and self._app.has_frames():
+            saved = stored_cuts(project, video.id)
+            if saved is None:
+                self._cut_search.request()
+            else:
+                self._show_cuts(saved)
+
+    def _mark_stale(self, frames: range) -> None:
+        if frames:
+            stale = self._stale_frames or frames
+            self._stale_frames = range(min(stale.start, frames.start), max(stale.stop, frames.stop))
+            self._check.request_later(_PAUSE_AFTER_EDIT_MS)
+
+    def _make_check_job(self) -> JobHandle | None:
+        state = self._app.state
+        stale = self._stale_frames
+        self._stale_frames = NO_FRAMES
+        if not (state.project and state.video and state.tracks and stale and self._app.has_frames()):
+            return None
+        frames = range(max(stale.start - doubts.CONTEXT, 0), min(stale.stop + doubts.CONTEXT, self._app.player.count))
+
+        def replace_doubts(found: list[Doubt]) -> None:
+            kept = [doubt for doubt in self._found if doubt.frame not in frames]
+            self._show_doubts(kept + [doubt for doubt in found if doubt.weight >= _MIN_WEIGHT])
+
+        request = FindDoubts(state.project.folder, state.video.id, frames)
+        return JobHandle("Looking for doubts", request, on_done=replace_doubts)
+
+    def _make_cut_job(self) -> JobHandle | None:
+        project = self._app.state.project
+        video = self._app.state.video
+        if not (project and video):
+            return None
+
+        def save(cuts: list[int]) -> None:
+            store_cuts(project, video.id, cuts)
+            self._show_cuts(cuts)
+
+        return JobHandle("Looking for cuts", FindCuts(project.folder, video.id), idle=True, on_done=save)
+
+    def _show_cuts(self, cuts: list[int]) -> None:
+        self.cuts = cuts
+        self._app.timeline.show_cuts(cuts)
+
+    def _show_doubts(self, found: list[Doubt]) -> None:
+        self._found = found
+        self.ranked = doubts.queue(found, doubts.NEAR)
+        doubtful: dict[int, NDArray[np.bool_]] = {}
+        for doubt in found:
+            if doubt.weight >= doubts.WORTH_A_LOOK:
+                if doubt.track not in doubtful:
+                    doubtful[doubt.track] = np.zeros(self._app.player.count, bool)
+                doubtful[doubt.track][doubt.frame] = True
+        self._app.timeline.show_doubts(doubtful)
+        self.changed.emit()

@@ -1,0 +1,30 @@
+"""The inspector's section for the selected person's keypoints."""
+
+from PySide6.QtWidgets import QWidget
+
+from limbwise.annotation.definitions import definition
+from limbwise.app.window.features.editing.actions import PointActions
+from limbwise.app.window.features.editing.keypoint_list import KeypointList
+from limbwise.app.window.state.selection import Selection
+from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.widgets.controls import label
+from limbwise.app.window.widgets.layout import STRETCH, column, row
+
+
+class KeypointPanel(QWidget):
+    def __init__(self, selection: Selection, actions: PointActions) -> None:
+        super().__init__()
+        self._selection = selection
+        self.keypoints = KeypointList(selection)
+        self.definition = label(style="muted", wrap=True)
+        heading = row(label("Keypoints", "heading"), STRETCH, ActionButton(actions.accept, "primary", "accept"))
+        buttons = [ActionButton(action, wide=True) for action in (*actions.states, actions.delete)]
+        layout = column(heading, self.keypoints, self.definition, row(*buttons, gap=4))
+        layout.setStretchFactor(self.keypoints, 1)
+        self.setLayout(layout)
+        selection.changed.connect(self._show_definition)
+
+    def _show_definition(self) -> None:
+        point = self._selection.point
+        self.definition.setText(f"{definition(point)}." if point else "")
+        self.definition.setVisible(point is not None)

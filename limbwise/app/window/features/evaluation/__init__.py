@@ -1,0 +1,1 @@
+"""Scoring models and results against the project's labels."""

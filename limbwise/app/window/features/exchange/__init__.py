@@ -1,0 +1,1 @@
+"""Importing labels, and exporting labels and data set releases."""

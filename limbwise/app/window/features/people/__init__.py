@@ -1,0 +1,1 @@
+"""Who is who: names, anatomies, prostheses, and splitting or joining tracks."""

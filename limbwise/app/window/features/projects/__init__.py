@@ -1,0 +1,1 @@
+"""Opening projects, videos and the sample."""

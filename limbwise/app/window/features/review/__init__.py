@@ -1,0 +1,1 @@
+"""Handing labels in, and checking a sample of someone else's."""

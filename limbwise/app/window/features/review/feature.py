@@ -1,0 +1,18 @@
+"""Plug reviewing into the window."""
+
+from limbwise.app.window.features.review.actions import ReviewActions
+from limbwise.app.window.features.review.controller import ReviewController
+from limbwise.app.window.features.review.panel import ReviewPanel
+from limbwise.app.window.shell.context import AppContext
+
+
+class ReviewFeature:
+    def __init__(self, app: AppContext) -> None:
+        self.controller = ReviewController(app)
+        self.panel = ReviewPanel(self.controller, ReviewActions(app, self.controller))
+        self.page = app.sidebar.add_panel("Review", lambda: self.panel)
+        self.controller.changed.connect(self._open_while_checking)
+
+    def _open_while_checking(self) -> None:
+        if self.controller.check:
+            self.page.open()

@@ -1,0 +1,1 @@
+"""Finding, outlining and tracking people with the models."""

@@ -1,0 +1,24 @@
+"""Plug finding, outlining and tracking into the window."""
+
+from limbwise.app.window.features.tracking.actions import TrackingActions
+from limbwise.app.window.features.tracking.controller import TrackingController
+from limbwise.app.window.features.tracking.prompt_controller import PromptController
+from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.widgets.action_button import ActionButton
+
+
+class TrackingFeature:
+    def __init__(self, app: AppContext) -> None:
+        self.controller = TrackingController(app)
+        self.actions = TrackingActions(app, self.controller)
+        app.slots.toolbar_models += [
+            ActionButton(self.actions.find, icon="find"),
+            ActionButton(self.actions.track, "primary", "track"),
+            ActionButton(self.actions.track_everyone, icon="track"),
+        ]
+
+        self.prompts = PromptController(app)
+        app.canvas.gestures.prompt_clicked.connect(self.prompts.add_click)
+        app.canvas.gestures.box_drawn.connect(self.prompts.set_box)
+        app.canvas.add_layer(self.prompts.draw_prompts)
+        app.workers.models.changed.connect(lambda: app.canvas.show_busy(is_busy=bool(self.prompts.pending)))

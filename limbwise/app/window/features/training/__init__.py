@@ -1,0 +1,1 @@
+"""Fine-tuning the keypoint model on the project's labels."""
