@@ -28,33 +28,33 @@ test: setup
 	OMP_NUM_THREADS=1 nice -n 13 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 benchmark: setup
-	$(BIN)/python -m benchmarks.starter $(DATA) --plot docs/calibration.png
+	$(BIN)/python -m benchmarks.keypoint_accuracy $(DATA) --plot docs/calibration.png
 	$(BIN)/python -m benchmarks.limb_differences $(DATA)/pose/coco-val.zip
-	$(BIN)/python -m benchmarks.guidance $(DATA)
-	$(BIN)/python -m benchmarks.steadying $(DATA)
+	$(BIN)/python -m benchmarks.mask_constraints $(DATA)
+	$(BIN)/python -m benchmarks.temporal_postprocess $(DATA)
 	$(BIN)/python -m benchmarks.keypoint_speed $(DATA)
 	$(BIN)/python -m benchmarks.tracking $(DATA)/davis
 	$(BIN)/python -m benchmarks.blurring $(DATA)/scenes
 	$(BIN)/python -m benchmarks.whole_job
-	$(BIN)/python -m benchmarks.window
+	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.ablation $(DATA)
 	$(BIN)/python -m benchmarks.fine_tuning $(DATA) --plot docs/fine-tuning.png
-	$(BIN)/python -m benchmarks.background
-	$(BIN)/python -m benchmarks.attention
+	$(BIN)/python -m benchmarks.background_training
+	$(BIN)/python -m benchmarks.attention_tab
 	$(BIN)/python -m benchmarks.lifting $(DATA)
 	$(BIN)/python -m benchmarks.gait $(DATA)
-	$(BIN)/python -m benchmarks.spreading $(DATA)
-	$(BIN)/python -m benchmarks.workbench
+	$(BIN)/python -m benchmarks.propagation $(DATA)
+	$(BIN)/python -m benchmarks.window_latency
 	$(BIN)/limbwise add build/tracked $(DATA)/videos/pose2sim_single_cam01.mp4
 	$(BIN)/limbwise add build/tracked $(DATA)/videos/pose2sim_multi_cam01.mp4
 	$(BIN)/limbwise propose build/tracked --quality draft
-	$(BIN)/python -m benchmarks.doubts build/tracked
+	$(BIN)/python -m benchmarks.quality_checks build/tracked
 
 reliability: setup
 	$(BIN)/pytest -m slow
-	$(BIN)/python -m benchmarks.kills
-	EXAMPLES=long $(BIN)/pytest tests/test_fuzz.py tests/test_history.py
-	$(BIN)/python -m benchmarks.history
+	$(BIN)/python -m benchmarks.crash_recovery
+	EXAMPLES=long $(BIN)/pytest tests/io/test_fuzz.py tests/store/test_history.py
+	$(BIN)/python -m benchmarks.history_size
 	$(BIN)/python -m benchmarks.long_video
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m scripts.clean_install

@@ -9,15 +9,15 @@ from pathlib import Path
 import torch
 import typer
 
-from benchmarks.common import show
-from benchmarks.scoring import examples_of, truth_of
+from benchmarks.keypoint_scoring import build_truth, read_examples
+from benchmarks.measuring import show
 from limbwise.analysis.scoring.coco_ap import keypoint_ap
-from limbwise.annotation.formats.coco_dataset import read_dataset
-from limbwise.annotation.model_file import FILE_NAME, STARTER
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.messages import Device
-from limbwise.app.jobs.predict import predict
-from limbwise.app.jobs.toolbox import Toolbox
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.evaluation.predict import predict
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.core.model_header import FILE_NAME, STARTER
+from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.architectures.htpe.forms import ABLATIONS
 from limbwise.models.keypoints.network import TrainableScope
@@ -27,10 +27,12 @@ from limbwise.models.training.augmentation import Augmentation
 from limbwise.models.training.recipe import Recipe
 
 
-def main(data: Path, crops: int = 2000, steps: int = 250, seed: int = 0, device: Device = Device.AUTO) -> None:
+def main(
+    data: Path, crops: int = 2000, steps: int = 250, seed: int = 0, device: ComputeDevice = ComputeDevice.AUTO
+) -> None:
     toolbox, examples, val = (
-        Toolbox(device),
-        examples_of(data / "pose" / "coco-train.zip"),
+        ModelCache(device),
+        read_examples(data / "pose" / "coco-train.zip"),
         data / "pose" / "coco-val.zip",
     )
     rows, recipe = [], Recipe(crops, steps, 3e-3, TrainableScope.HEAD, seed=seed)
@@ -38,13 +40,13 @@ def main(data: Path, crops: int = 2000, steps: int = 250, seed: int = 0, device:
         work = Path(folder)
         for name in ("no-rotation", "sakpe-only", "lhppe-only", "both"):
             torch.manual_seed(seed)
-            network = run(registry.build(STARTER, {"form": ABLATIONS.get(name, {})}))
-            trained = run(
+            network = run_job(registry.build(STARTER, {"form": ABLATIONS.get(name, {})}))
+            trained = run_job(
                 trainer.train(network, Augmentation([examples], network.crop, seed), recipe, toolbox.device, work)
             )
             (work / trainer.CHECKPOINT).unlink(missing_ok=True)
             (work / FILE_NAME).write_bytes(KeypointModel(network, name).to_bytes())
-            scores = keypoint_ap(truth_of(val), run(predict(read_dataset(val), folder, toolbox)))
+            scores = keypoint_ap(build_truth(val), run_job(predict(read_dataset(val), folder, toolbox)))
             rows.append([name, f"{trained.loss:.3f}", *(f"{score:.1f}" for score in scores.values())])
     show(f"{steps} steps on {crops} views, seed {seed}", ["Form", "Last loss", "AP", "AP50", "AP75", "AR"], rows)
 

@@ -17,15 +17,15 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from benchmarks.common import show
-from limbwise.annotation.exporting import faces
-from limbwise.annotation.head import FACE
-from limbwise.annotation.labels import PointProposal
-from limbwise.annotation.pose import Pose, Stored, Track, read_pose
-from limbwise.annotation.skeleton import COCO_NAMES
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.blurring import FaceBlurrer
+from benchmarks.measuring import show
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.arrays import Bitmap, Box
+from limbwise.core.head import FACE
+from limbwise.core.labels import PointProposal
+from limbwise.core.pose import Pose, PoseRecord, Track, build_pose
+from limbwise.core.skeleton import COCO_NAMES
+from limbwise.io.exporting import faces
 
 Annotation = dict[str, Any]
 
@@ -42,7 +42,7 @@ def labelled_points(person: Annotation) -> dict[str, tuple[float, float]]:
 
 def pose_of(person: Annotation, size: tuple[int, int]) -> Pose:
     points = {name: PointProposal(place, 1, 1, "labels") for name, place in labelled_points(person).items()}
-    return read_pose(Track(1, "", 1, None, loose=True), 0, size, Stored({}, points, {}, {}, {}, box_of(person)))
+    return build_pose(Track(1, "", 1, None, loose=True), 0, size, PoseRecord({}, points, {}, {}, {}, box_of(person)))
 
 
 def count_hidden(hidden: Bitmap, people: list[Annotation], tracked: Annotation) -> Counter[str]:
@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="A folder for the blurred pictures.")
     arguments = parser.parse_args()
     document = json.loads((arguments.scenes / "annotations.json").read_bytes())
-    blurrer = run(FaceBlurrer.load())
+    blurrer = run_job(FaceBlurrer.load())
     totals = {"The known person only": Counter[str](), "Limbwise": Counter[str]()}
     started = time.process_time()
     for image in document["images"]:

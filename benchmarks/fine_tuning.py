@@ -11,47 +11,49 @@ import numpy as np
 import typer
 from matplotlib.figure import Figure
 
-from benchmarks.common import show
-from benchmarks.scoring import truth_of
+from benchmarks.keypoint_scoring import build_truth
+from benchmarks.measuring import show
 from limbwise.analysis.scoring.coco_ap import keypoint_ap
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.examples import Example
-from limbwise.annotation.formats.coco_dataset import read_dataset
-from limbwise.annotation.skeleton import INDEX, Limb
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import Pictures, Source, open_source
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.annotate import Plan, annotate
-from limbwise.app.jobs.messages import Device
-from limbwise.app.jobs.predict import predict
-from limbwise.app.jobs.sample import open_sample
-from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.app.jobs.train import train
-from limbwise.app.jobs.train_plan import Train
-from limbwise.app.jobs.training_data import read_training_set
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.evaluation.predict import predict
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.library.sample_clip import open_sample
+from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.app.jobs.tracking.annotate import AnnotationPlan, annotate
+from limbwise.app.jobs.training.dataset import read_training_set
+from limbwise.app.jobs.training.plan import TrainRequest
+from limbwise.app.jobs.training.train import train
 from limbwise.arrays import Box
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.examples import Example
+from limbwise.core.skeleton import INDEX, Limb
+from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.keypoints.estimator import BoxedPerson
+from limbwise.store.project import Project
+from limbwise.video.source import MultiVideoReader, VideoSource, open_source
 
 END = "below_left_knee_end"
 WALKER = (908, 520, 1046, 934)
 _STRETCH = 10
 
 
-def tracked(source: Source, box: Box, at: int, folder: Path, toolbox: Toolbox) -> list[int]:
+def tracked(source: VideoSource, box: Box, at: int, folder: Path, toolbox: ModelCache) -> list[int]:
     """Track one person, once, and return the frames that they are wholly in."""
     if not (out := folder.with_suffix(".json")).exists():
         folder.parent.mkdir(exist_ok=True)
-        run(annotate(Plan(source, range(len(source.index)), at, box=box), folder, out, "benchmark", toolbox))
+        run_job(
+            annotate(AnnotationPlan(source, range(len(source.index)), at, box=box), folder, out, "benchmark", toolbox)
+        )
     with Project(folder) as project:
-        boxes = {frame: project.poses.at(1, frame)[0].box for frame in range(len(source.index))}
+        boxes = {frame: project.poses.in_frame(1, frame)[0].box for frame in range(len(source.index))}
     return [frame for frame, one in boxes.items() if one and one[0] > 2 and one[2] < source.index.size(frame)[0] - 2]
 
 
 def corrected(tracks: Path, folder: Path, frames: Sequence[int], hips: Sequence[str]) -> Path:
     """Copy the project, and in these frames accept the poses with the hips and a limb's end put by rule."""
     with Project(shutil.copytree(tracks, folder), writable=True) as project, project.transaction():
-        poses, labels = [project.poses.at(1, frame)[0] for frame in frames], project.labelling("rule")
-        project.people.set_anatomy(poses[0].track, Anatomy.of([(Limb.LEFT_LEG, Level.BELOW)]), "rule")
+        poses, labels = [project.poses.in_frame(1, frame)[0] for frame in frames], project.labelling("rule")
+        project.people.set_anatomy(poses[0].track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "rule")
         track = project.people.track(poses[0].track.id)
         for pose in poses:
             (_, top, _, bottom), at = (
@@ -65,9 +67,9 @@ def corrected(tracks: Path, folder: Path, frames: Sequence[int], hips: Sequence[
     return folder
 
 
-def errors(model: str, examples: Sequence[Example], hips: Sequence[str], toolbox: Toolbox) -> list[float]:
+def errors(model: str, examples: Sequence[Example], hips: Sequence[str], toolbox: ModelCache) -> list[float]:
     """Return the mean error of the hips, the end and the other points, in percent of the person's height."""
-    estimator, found = run(toolbox.estimator(model)), []
+    estimator, found = run_job(toolbox.estimator(model)), []
     for one in examples:
         pose = estimator.estimate([BoxedPerson(one.picture(), one.box)])[0]
         distances = np.linalg.norm(np.array([pose[name].place for name in INDEX]) - one.points, axis=1)
@@ -93,10 +95,10 @@ def draw(curve: Sequence[Sequence[float]], out: Path) -> None:
     figure.savefig(out)
 
 
-def main(data: Path, plot: Path | None = None, device: Device = Device.AUTO) -> None:
-    toolbox, val, rows, curve = Toolbox(device), data / "pose" / "coco-val.zip", [], []
-    lab = run(open_source(data / "videos" / "pose2sim_multi_cam01.mp4"))
-    walker, both = (run(open_sample()), WALKER, 107), ["left_hip", "right_hip"]
+def main(data: Path, plot: Path | None = None, device: ComputeDevice = ComputeDevice.AUTO) -> None:
+    toolbox, val, rows, curve = ModelCache(device), data / "pose" / "coco-val.zip", [], []
+    lab = run_job(open_source(data / "videos" / "pose2sim_multi_cam01.mp4"))
+    walker, both = (run_job(open_sample()), WALKER, 107), ["left_hip", "right_hip"]
     for title, (source, box, at), hips, runs in (
         ("Walking", walker, both[:1], [(0, None), (10, None), (25, None), (50, None), (100, None), (50, "head")]),
         ("Laboratory", (lab, (431, 825, 1024, 1759), 50), both, [(0, None), (50, None)]),
@@ -104,7 +106,7 @@ def main(data: Path, plot: Path | None = None, device: Device = Device.AUTO) -> 
         frames = tracked(source, box, at, tracks := Path("build", f"fine-tuning-{title.lower()}"), toolbox)
         others = [frame for n, frame in enumerate(frames) if n // _STRETCH % 3 == 1]
         pool = [frame for frame in frames if frame not in others]
-        with tempfile.TemporaryDirectory() as scratch, closing(Pictures()) as pictures:
+        with tempfile.TemporaryDirectory() as scratch, closing(MultiVideoReader()) as pictures:
             truth = read_training_set(corrected(tracks, Path(scratch, "truth"), others, hips), pictures).examples
             for count, reach in runs:
                 model, start = "starter", time.monotonic()
@@ -112,10 +114,12 @@ def main(data: Path, plot: Path | None = None, device: Device = Device.AUTO) -> 
                     chosen = [pool[n * len(pool) // count] for n in range(count)]
                     assert len(set(chosen)) == count
                     labels = corrected(tracks, Path(scratch, f"{count}-{reach}"), chosen, hips)
-                    run(train(Train([labels], labels / "model", model, minutes=5, reach=reach), toolbox.device))
+                    run_job(
+                        train(TrainRequest([labels], labels / "model", model, minutes=5, reach=reach), toolbox.device)
+                    )
                     model = str(labels / "model")
                 minutes, found = (time.monotonic() - start) / 60, errors(model, truth, hips, toolbox)
-                ap = keypoint_ap(truth_of(val), run(predict(read_dataset(val), model, toolbox)))["ap"]
+                ap = keypoint_ap(build_truth(val), run_job(predict(read_dataset(val), model, toolbox)))["ap"]
                 curve += [[count, *found, ap]] * (title == "Walking" and not reach)
                 name = f"{count}{', the whole head' * bool(reach)}"
                 rows.append(

@@ -10,33 +10,33 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.cameras import Camera
-from benchmarks.common import show
-from benchmarks.laboratory import Walk, matched, read_walks
-from benchmarks.scoring import examples_of
-from limbwise.analysis.motion.events import find_events
-from limbwise.analysis.motion.facing import leg_length
-from limbwise.analysis.motion.filtering import filtered
-from limbwise.analysis.motion.recording import Recording
-from limbwise.analysis.motion.slots import slotted
-from limbwise.analysis.motion.study import Study, study_of
-from limbwise.analysis.smoothing import smoothed
-from limbwise.annotation.anatomy import Anatomy
-from limbwise.annotation.paths import EVENT_KINDS, SIDES, Event, EventKind
-from limbwise.annotation.skeleton import INDEX, Limb
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.measure import lifted
-from limbwise.app.jobs.toolbox import Toolbox
+from benchmarks.keypoint_scoring import read_examples
+from benchmarks.measuring import show
+from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
+from limbwise.analysis.gait.events import find_events
+from limbwise.analysis.gait.filtering import lowpass_filter
+from limbwise.analysis.gait.heading import leg_length
+from limbwise.analysis.gait.lifter_input import build_lifter_input
+from limbwise.analysis.gait.trial import GaitTrial
+from limbwise.analysis.temporal.smoothing import smooth_points
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.gait.analyse import lift_to_3d
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.core.anatomy import Anatomy
+from limbwise.core.skeleton import INDEX, Limb
+from limbwise.core.trajectories import EVENT_KINDS, SIDES, EventKind, GaitEvent
 from limbwise.models.keypoints.estimator import BoxedPerson
+from tests.support.cameras import Camera
+from tests.support.gait_laboratory import LaboratoryWalk, match_events, read_walks
 
 _SHARES, _DRAWS = np.arange(0.05, 0.96, 0.05), 5
 _JOINTS = ("hip", "knee", "ankle", "shoulder")
-Found = list[tuple[Walk, list[Event]]]
+Found = list[tuple[LaboratoryWalk, list[GaitEvent]]]
 
 
-def left_out(walks: Sequence[Walk]) -> tuple[dict[str, dict[EventKind, float]], dict[EventKind, float]]:
+def left_out(walks: Sequence[LaboratoryWalk]) -> tuple[dict[str, dict[EventKind, float]], dict[EventKind, float]]:
     """Return each person's shares as fitted to all the others, and those fitted to everyone."""
-    paths = [filtered(walk.at(30)) for walk in walks]
+    paths = [lowpass_filter(walk.at(30)) for walk in walks]
     tried = {
         float(share): [
             (w, find_events(p, dict.fromkeys(EVENT_KINDS, float(share)))) for w, p in zip(walks, paths, strict=True)
@@ -45,7 +45,9 @@ def left_out(walks: Sequence[Walk]) -> tuple[dict[str, dict[EventKind, float]], 
     }
 
     def fitted(without: str, kind: EventKind) -> float:
-        return min(tried, key=lambda s: matched((p for p in tried[s] if p[0].person != without), kind).milliseconds)
+        return min(
+            tried, key=lambda s: match_events((p for p in tried[s] if p[0].person != without), kind).milliseconds
+        )
 
     shares = {
         person: {kind: fitted(person, kind) for kind in EVENT_KINDS} for person in ("", *(w.person for w in walks))
@@ -58,10 +60,10 @@ def starter_errors(data: Path) -> dict[str, float]:
     legs = [INDEX[name] for leg in (Limb.LEFT_LEG, Limb.RIGHT_LEG) for name in leg.joints]
     people = [
         one
-        for one in examples_of(data / "pose" / "coco-val.zip")
+        for one in read_examples(data / "pose" / "coco-val.zip")
         if one.placed[legs].all() and one.box[3] - one.box[1] > 1.8 * (one.box[2] - one.box[0])
     ]
-    poses = run(Toolbox().estimator("starter")).estimate([BoxedPerson(one.picture(), one.box) for one in people])
+    poses = run_job(ModelCache().estimator("starter")).estimate([BoxedPerson(one.picture(), one.box) for one in people])
     return {
         joint: float(
             np.median(
@@ -77,22 +79,26 @@ def starter_errors(data: Path) -> dict[str, float]:
     }
 
 
-def filmed(walk: Walk, camera: Camera, turn: float, errors: dict[str, float], lasting: float, seed: int) -> Study:
+def filmed(
+    walk: LaboratoryWalk, camera: Camera, turn: float, errors: dict[str, float], lasting: float, seed: int
+) -> GaitAnalysis:
     """`lasting` is the share of the error's variance that stays the same throughout."""
     paths, random = walk.at(30, ("heel", "toe")), np.random.default_rng(seed)
-    seen = camera.seen(np.stack(list(paths.points.values()), 1), paths.middle("hip"), walk.side_on + np.radians(turn))
+    seen = camera.seen(np.stack(list(paths.points.values()), 1), paths.midpoint("hip"), walk.side_on + np.radians(turn))
     heights = leg_length(paths) / 0.48 * camera.focal / seen[:, :1, 2:]
     spreads = np.array([errors.get(name.partition("_")[2], 0) for name in paths.points])[:, None] / np.sqrt(np.log(4))
     noise = (1 - lasting) ** 0.5 * random.normal(size=seen[..., :2].shape) + lasting**0.5 * random.normal(
         size=(seen.shape[1], 2)
     )
     places = camera.pixels(seen) + noise * spreads * heights
-    places = smoothed(places, np.ones(seen.shape[:2]), np.zeros(seen.shape[:2], bool), float(heights.mean()), 30)
+    places = smooth_points(places, np.ones(seen.shape[:2]), np.zeros(seen.shape[:2], bool), float(heights.mean()), 30)
     points = np.concatenate([places * [1, -1], 0 * places[..., :1]], -1).swapaxes(0, 1)
-    flat = replace(paths, points=dict(zip(paths.points, points, strict=True)), is_flat=True)
-    slots = slotted(flat, Anatomy(), {}, camera.size)
-    spatial = slots.paths(flat, lifted(slots.flat), guessed=False)
-    return study_of(Recording("", "", Anatomy(), {}, spatial, flat, metres_a_pixel=camera.distance / camera.focal))
+    flat = replace(paths, points=dict(zip(paths.points, points, strict=True)), is_2d=True)
+    slots = build_lifter_input(flat, Anatomy(), {}, camera.size)
+    spatial = slots.paths(flat, lift_to_3d(slots.keypoints), guessed=False)
+    return analyse_gait(
+        GaitTrial("", "", Anatomy(), {}, spatial, flat, metres_per_pixel=camera.distance / camera.focal)
+    )
 
 
 def main(data: Path) -> None:
@@ -100,7 +106,7 @@ def main(data: Path) -> None:
     shares, overall = left_out(walks)
     print(f"Fitted to everyone: {overall}")
     header = ["Found, %", "False, %", "Strike, ms", "Off, ms", "Knee, °"]
-    markers = [(walk, study_of(Recording("", "", Anatomy(), {}, walk.at(30)))) for walk in walks]
+    markers = [(walk, analyse_gait(GaitTrial("", "", Anatomy(), {}, walk.at(30)))) for walk in walks]
     rows = [["Joints at 30 fps", *_figures(markers, shares)]]
     errors = starter_errors(data)
     print(f"The starter's median error, in % of height: { {j: round(100 * e, 1) for j, e in errors.items()} }")
@@ -115,7 +121,7 @@ def main(data: Path) -> None:
     }
     for title, how in trials.items():
         studies = [(w, filmed(w, *how, _DRAWS * row + n)) for row, w in enumerate(walks) for n in range(_DRAWS)]
-        in_2d = np.mean([study.paths.is_flat for _, study in studies])
+        in_2d = np.mean([study.paths.is_2d for _, study in studies])
         rows.append([title, *_figures(studies, shares), f"{100 * in_2d:.0f}"])
     show("Against the laboratories, each person left out of the fit", ["Input", *header, "Measured in 2D, %"], rows)
 
@@ -135,9 +141,9 @@ def main(data: Path) -> None:
     show("Mean difference from the laboratories' own figures", ["Input", *names.values()], rows)
 
 
-def _figures(pairs: list[tuple[Walk, Study]], shares: dict[str, dict[EventKind, float]]) -> list[str]:
+def _figures(pairs: list[tuple[LaboratoryWalk, GaitAnalysis]], shares: dict[str, dict[EventKind, float]]) -> list[str]:
     found: Found = [(walk, find_events(study.paths, shares[walk.person])) for walk, study in pairs]
-    strikes, offs = (matched(found, kind) for kind in EVENT_KINDS)
+    strikes, offs = (match_events(found, kind) for kind in EVENT_KINDS)
     knees = [w.angle_error(f"{s}_knee", p.angles[p.space]["knee", s], p.paths.times) for w, p in pairs for s in SIDES]
     return [
         f"{100 * strikes.found_share:.1f}, {100 * offs.found_share:.1f}",

@@ -20,21 +20,21 @@ import typer
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.common import show
-from benchmarks.goldens import authors_state
-from benchmarks.scoring import examples_of, truth_of
+from benchmarks.keypoint_scoring import build_truth, read_examples
+from benchmarks.measuring import show
 from limbwise.analysis.scoring.coco_ap import keypoint_ap
-from limbwise.annotation.formats.coco_dataset import read_dataset
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.messages import Device
-from limbwise.app.jobs.predict import predict
-from limbwise.app.jobs.toolbox import Toolbox
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.evaluation.predict import predict
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models import int8
 from limbwise.models.crop import normalise_pixels
 from limbwise.models.devices import Batcher, choose_device
 from limbwise.models.keypoints.architectures.htpe.checkpoint import read_checkpoint
 from limbwise.models.keypoints.network import PoseNetwork
 from limbwise.models.keypoints.weights import load_model
+from tests.support.goldens import authors_state
 
 PAPERS_FPS = 41.9
 """S-V1 at batch 1 on an RTX 2080 Ti."""
@@ -79,7 +79,7 @@ def compared(name: str, plain: PoseNetwork, data: Path, device: torch.device, pe
     quick, batcher = copy.deepcopy(plain), Batcher(device)
     quick.optimise_for_inference(device)
     plain.to(device)
-    people = examples_of(data / "pose" / "coco-val.zip")
+    people = read_examples(data / "pose" / "coco-val.zip")
     crops = [(plain.crop(person.box), person) for person in people]
     cut = [crop.cut(person.picture()) for crop, person in crops if crop.size == crops[0][0].size][: 2 * batcher.size]
     single = [normalise_pixels(one[None], device).contiguous() for one in cut]
@@ -108,16 +108,19 @@ def _maps(output: Tensor | tuple[Tensor, Tensor]) -> Tensor:
     return output if isinstance(output, Tensor) else output[0]
 
 
-def starter_ap(data: Path, device: Device) -> float:
+def starter_ap(data: Path, device: ComputeDevice) -> float:
     path = data / "pose" / "coco-val.zip"
-    return keypoint_ap(truth_of(path), run(predict(read_dataset(path), "starter", Toolbox(device))))["ap"]
+    return keypoint_ap(build_truth(path), run_job(predict(read_dataset(path), "starter", ModelCache(device))))["ap"]
 
 
-def main(data: Path, device: Device = Device.AUTO, ap: bool = True) -> None:
+def main(data: Path, device: ComputeDevice = ComputeDevice.AUTO, ap: bool = True) -> None:
     where = choose_device(device)
     with tempfile.TemporaryDirectory() as folder:
         torch.save(authors_state("S-V1", data / "htpe"), Path(folder, "S-V1.pth"))
-        networks = {"S-V1": read_checkpoint(Path(folder, "S-V1.pth")), "starter": run(load_model("starter")).network}
+        networks = {
+            "S-V1": read_checkpoint(Path(folder, "S-V1.pth")),
+            "starter": run_job(load_model("starter")).network,
+        }
     floats, integers = peaks(where)
     rows = [compared(name, network, data, where, floats) for name, network in networks.items()]
     header = ["Model", "Plain", "Ours, batch 1", "Ours", "Speed", "Of the float peak, %", "Heatmaps' largest error, %"]
@@ -127,7 +130,7 @@ def main(data: Path, device: Device = Device.AUTO, ap: bool = True) -> None:
         typer.echo(f"S-V1 at batch 1 runs at {float(rows[0][2]) / PAPERS_FPS:.2f} times the paper's {PAPERS_FPS} fps.")
     if ap:
         with plainly(), patch.object(int8, "is_supported", lambda _: False):
-            exact = starter_ap(data, Device.CPU)
+            exact = starter_ap(data, ComputeDevice.CPU)
         show("The starter's AP", ["Plain", "Ours"], [[f"{exact:.1f}", f"{starter_ap(data, device):.1f}"]])
 
 

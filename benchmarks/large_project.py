@@ -8,24 +8,24 @@ import av
 import cv2
 import numpy as np
 
-from limbwise.annotation.anatomy import Anatomy
-from limbwise.annotation.labels import BODY, MaskProposal, PointProposal
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.skeleton import NAMES
-from limbwise.annotation.store.folder import FILE_NAME
-from limbwise.annotation.store.history import Step
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.store.proposals import Proposals
-from limbwise.annotation.video.source import open_source
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.sample import open_sample
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.library.sample_clip import open_sample
+from limbwise.core.anatomy import Anatomy
+from limbwise.core.labels import BODY, MaskProposal, PointProposal
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import NAMES
+from limbwise.store.db.folder import FILE_NAME
+from limbwise.store.db.history import Step
+from limbwise.store.project import Project
+from limbwise.store.tables.proposals import Proposals
+from limbwise.video.source import open_source
 
 FRAMES = 528
 """With two people, in 313 videos, that is 330,528 poses."""
 
 
 def write_clip(path: Path) -> None:
-    with closing(run(open_sample()).reader()) as reader, av.open(path, "w") as file:
+    with closing(run_job(open_sample()).open_reader()) as reader, av.open(path, "w") as file:
         stream = file.add_stream("libx264", 30, {"preset": "superfast", "g": "30"})
         stream.width, stream.height = 1920, 1080
         for frame in range(FRAMES):
@@ -38,7 +38,7 @@ def write_project(folder: Path, clip: Path, videos: int, labelled: range = range
     """The first video is written as the product writes it. The others are copies of its rows."""
     random = np.random.default_rng(0)
     with Project(folder, writable=True) as project, project.transaction():
-        video = project.videos.add(run(open_source(clip)))
+        video = project.videos.add(run_job(open_source(clip)))
         for left in (300, 1000):
             track, results = project.people.track(project.people.new_track(video.id)), project.start_run(Step("Track"))
             project.people.set_anatomy(track, Anatomy(declared=True), "benchmark")
@@ -52,7 +52,7 @@ def write_project(folder: Path, clip: Path, videos: int, labelled: range = range
                 results.propose(
                     track.id,
                     frame,
-                    Proposals({BODY: MaskProposal(Mask.of(shape, left + frame, 200), 1, "made-up")}, points),
+                    Proposals({BODY: MaskProposal(Mask.from_bitmap(shape, left + frame, 200), 1, "made-up")}, points),
                 )
             results.finish()
         project.pose_edits("benchmark").accept(project.people.tracks(video.id), labelled)

@@ -13,18 +13,18 @@ import torch
 import typer
 from torch import Tensor, nn
 
-from benchmarks.cameras import Camera
-from benchmarks.common import show
-from benchmarks.laboratory import read_walks
-from limbwise.analysis.scoring.spatial import spatial_scores
-from limbwise.annotation.rig import JOINTS, SLOTS, USUAL_LENGTHS, Flat, Kind, completed
-from limbwise.annotation.skeleton import Limb
+from benchmarks.measuring import show
+from limbwise.analysis.scoring.errors_3d import score_poses_3d
 from limbwise.arrays import Floats
+from limbwise.core.skeleton import Limb
+from limbwise.core.skeleton_3d import JOINTS, SLOTS, USUAL_LENGTHS, JointStatus, Keypoints2D, propagate_absence
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.gsformer import GSFormer, SkippedAttention
 from limbwise.models.lifting.lifter import Lifter
-from limbwise.models.lifting.teaching import read_motion, teach
+from limbwise.models.lifting.train import read_motion, train_lifter
 from scripts.train_lifter import CONFIG, STEPS
+from tests.support.cameras import Camera
+from tests.support.gait_laboratory import read_walks
 
 _BUILD, _SHORT, _AZIMUTHS = Path("build/lifting"), 600, np.radians(np.arange(0, 360, 30))
 _CAMERAS = {
@@ -34,7 +34,7 @@ _CAMERAS = {
     "Long lens, 10 m away": Camera((3840, 2160), 6000, 1.5, 10),
     "2.6 m high, looking down": Camera((1000, 1000), 1145, 2.6, 6, False),
 }
-Change = Callable[[Floats, np.random.Generator], tuple[Flat, Floats]]
+Change = Callable[[Floats, np.random.Generator], tuple[Keypoints2D, Floats]]
 
 
 class Mlp(nn.Module):
@@ -61,9 +61,11 @@ def trained(data: Path) -> dict[str, Lifter]:
     for name, steps in (("skipped", _SHORT), ("full", _SHORT), ("mlp", STEPS)):
         torch.manual_seed(0)
         network = Mlp() if name == "mlp" else GSFormer(replace(CONFIG, skipped=name == "skipped"))
-        for _ in teach(network, CONFIG.frames, data / "mocap", steps, _BUILD / f"{name}.pt"):
+        for _ in train_lifter(network, CONFIG.frames, data / "mocap", steps, _BUILD / f"{name}.pt"):
             pass
-        lifters[name] = Lifter.of(network) if isinstance(network, GSFormer) else Lifter(_poses(network), CONFIG.frames)
+        lifters[name] = (
+            Lifter.from_network(network) if isinstance(network, GSFormer) else Lifter(_poses(network), CONFIG.frames)
+        )
     return lifters
 
 
@@ -77,13 +79,13 @@ def scored(lifter: Lifter, clips: list[Floats], camera: Camera, change: Change |
             is_clear = np.nanmin(seen[..., 2], 1) > 1
             found.append(lifter.lift(flat)[is_clear])
             truths.append(truth[is_clear])
-    return spatial_scores(np.concatenate(found), np.concatenate(truths))
+    return score_poses_3d(np.concatenate(found), np.concatenate(truths))
 
 
 def noisy(sigma: float) -> Change:
     """The paper's test: two joints in a tenth of the frames. Sigma is in half widths of the picture."""
 
-    def change(seen: Floats, random: np.random.Generator) -> tuple[Flat, Floats]:
+    def change(seen: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
         flat = Camera().flat(seen)
         for frame in random.choice(len(seen), len(seen) // 10, replace=False):
             flat.places[frame, random.choice(17, 2, False)] += random.normal(0, 1, (2, 2)) * sigma * flat.size[0] / 2
@@ -92,11 +94,14 @@ def noisy(sigma: float) -> Change:
     return change
 
 
-def shortened(seen: Floats, random: np.random.Generator) -> tuple[Flat, Floats]:
+def shortened(seen: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
     *_, near, slot = SLOTS[list(Limb)[random.integers(4)]][: random.integers(2, 4)]
     seen, kinds = seen.copy(), np.zeros(seen.shape[:2], int)
-    seen[:, slot], kinds[:, slot] = seen[:, near] + random.uniform(0.3, 0.8) * (seen[:, slot] - seen[:, near]), Kind.END
-    seen[(kinds := completed(kinds)) == Kind.ABSENT] = np.nan
+    seen[:, slot], kinds[:, slot] = (
+        seen[:, near] + random.uniform(0.3, 0.8) * (seen[:, slot] - seen[:, near]),
+        JointStatus.END,
+    )
+    seen[(kinds := propagate_absence(kinds)) == JointStatus.ABSENT] = np.nan
     return replace(Camera().flat(seen), kinds=kinds), seen
 
 
@@ -105,7 +110,7 @@ def laboratory_clips(data: Path) -> list[Floats]:
     clips = []
     for walk in read_walks(data / "gait"):
         paths = walk.at(30)
-        clip = np.stack([paths.middle("hip"), *map(paths.path, JOINTS[1:])], 1)
+        clip = np.stack([paths.midpoint("hip"), *map(paths.trajectory, JOINTS[1:])], 1)
         clips.append(
             clip * USUAL_LENGTHS[2:4].sum() / np.linalg.norm(np.diff(clip[:, 1:4], axis=1), axis=-1).sum(1).mean()
         )
@@ -116,8 +121,8 @@ def main(data: Path, train_only: bool = False) -> None:
     others = trained(data)
     if train_only:
         return
-    clips, network = read_motion(data / "mocap", "val")[0], weights.shipped()
-    models = {"G-SFormer": Lifter.of(network), "MLP": others["mlp"]}
+    clips, network = read_motion(data / "mocap", "val")[0], weights.load_shipped()
+    models = {"G-SFormer": Lifter.from_network(network), "MLP": others["mlp"]}
     short = {f"{name.capitalize()} attention, {_SHORT} steps": others[name] for name in ("skipped", "full")}
     minute = Camera().flat(Camera().seen(joined := np.concatenate(clips)[:1800], joined[:, 0], 0))
     rows = [

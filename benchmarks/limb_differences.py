@@ -9,18 +9,18 @@ import numpy as np
 import PIL.Image
 import typer
 
-from benchmarks.common import show
-from benchmarks.scoring import examples_of, percent, quick_mask
-from limbwise.analysis.scoring.licc import licc
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.examples import Example
-from limbwise.annotation.labels import PointProposal
-from limbwise.annotation.skeleton import COCO_NAMES, END_NAMES, INDEX, NAMES, RULES_OUT, tolerance
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.messages import Device, SamSize
-from limbwise.app.jobs.proposer import fitted
-from limbwise.app.jobs.toolbox import Toolbox
+from benchmarks.keypoint_scoring import percent, quick_mask, read_examples
+from benchmarks.measuring import show
+from limbwise.analysis.scoring.licc import compute_licc
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.inference.proposer import fit_to_masks
+from limbwise.app.jobs.runtime.settings import ComputeDevice, SamSize
 from limbwise.arrays import Floats
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.examples import Example
+from limbwise.core.labels import PointProposal
+from limbwise.core.skeleton import COCO_NAMES, END_NAMES, INDEX, NAMES, RULES_OUT, oks_radius
 from limbwise.models.crop import Crop
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, box_scale
 from limbwise.models.keypoints.postprocess.device_points import place_device_points
@@ -49,7 +49,7 @@ def not_told(
 ) -> None:
     def row(title: str, people: Sequence[Example], seen: Sequence[KeypointCandidates]) -> list[str]:
         labelled, sure = np.array([one.placed & ~one.absent for one in people]), confidences(seen)
-        ends = f"{licc(labelled, sure, ends_only=True):.1f}" if labelled[:, len(COCO_NAMES) :].any() else ""
+        ends = f"{compute_licc(labelled, sure, ends_only=True):.1f}" if labelled[:, len(COCO_NAMES) :].any() else ""
         false = [
             any(
                 one.absent[INDEX[end]] and pose[INDEX[end]] > pose[[INDEX[n] for n in RULES_OUT[end]]].max()
@@ -57,7 +57,7 @@ def not_told(
             )
             for one, pose in zip(people, sure, strict=True)
         ]
-        return [title, str(len(people)), f"{licc(labelled, sure):.1f}", ends, percent(false)]
+        return [title, str(len(people)), f"{compute_licc(labelled, sure):.1f}", ends, percent(false)]
 
     rows = []
     for title, wanted in (("Shortened", (False, True)), ("  bare", (False,)), ("  with a prosthesis", (True,))):
@@ -81,9 +81,9 @@ def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[KeypointCandidates
         outline = PersonMasks(quick_mask(sam, example.picture(), example.box), one.devices)
         if not outline.body:
             continue
-        anatomy = Anatomy.of((site.limb, (Level.ABOVE, Level.BELOW)[site.segment]) for site in one.sites)
-        learned = fitted(sight, outline, anatomy)
-        guessed = fitted({name: sight[name] for name in COCO_NAMES}, outline, anatomy)
+        anatomy = Anatomy.from_levels((site.limb, (Level.ABOVE, Level.BELOW)[site.segment]) for site in one.sites)
+        learned = fit_to_masks(sight, outline, anatomy)
+        guessed = fit_to_masks({name: sight[name] for name in COCO_NAMES}, outline, anatomy)
         for site in one.sites:
             worn, limb = site.limb in one.devices, site.limb
             for method, points in (("model", learned), ("geometry", guessed)):
@@ -98,7 +98,7 @@ def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[KeypointCandidates
                     errors["Device joints", "model"].append(error(example, joint, learned[name]))
                     errors["Device joints", "geometry"].append(error(example, joint, by_axis[name]))
             on_device += [one.devices[limb].contains(*learned[name].place) for name in (*limb.device_points, site.end)]
-            for joint in set(limb.other.joints[1:]) & anatomy.present:
+            for joint in set(limb.opposite.joints[1:]) & anatomy.present:
                 strays["before"].append(outline.is_on_opposite_device(joint, sight[joint].proposal().place))
                 strays["after"].append(outline.is_on_opposite_device(joint, learned[joint].place))
     rows = [
@@ -111,7 +111,7 @@ def told(sam: Sam, edited: Sequence[Edited], sights: Sequence[KeypointCandidates
 
 
 def error(example: Example, name: str, point: PointProposal) -> float:
-    return math.dist(point.place, example.points[INDEX[name]]) / (tolerance(name) * box_scale(example.box))
+    return math.dist(point.place, example.points[INDEX[name]]) / (oks_radius(name) * box_scale(example.box))
 
 
 def save_sheet(edited: Sequence[Edited], out: Path) -> None:
@@ -119,14 +119,16 @@ def save_sheet(edited: Sequence[Edited], out: Path) -> None:
     PIL.Image.fromarray(np.vstack([np.hstack(tiles[row : row + 8]) for row in range(0, 32, 8)])).save(out)
 
 
-def main(dataset: Path, model: str = "starter", sheet: Path | None = None, device: Device = Device.AUTO) -> None:
-    examples, toolbox = examples_of(dataset), Toolbox(device)
-    edited, estimator = shortened(examples), run(toolbox.estimator(model))
+def main(
+    dataset: Path, model: str = "starter", sheet: Path | None = None, device: ComputeDevice = ComputeDevice.AUTO
+) -> None:
+    examples, toolbox = read_examples(dataset), ModelCache(device)
+    edited, estimator = shortened(examples), run_job(toolbox.estimator(model))
     if sheet:
         save_sheet(edited, sheet)
     sights = look(estimator, [one.example for one in edited])
     not_told(estimator, examples, edited, sights)
-    told(run(toolbox.segmenter(SamSize.TINY)).sam, edited[::3], sights[::3])
+    told(run_job(toolbox.segmenter(SamSize.TINY)).sam, edited[::3], sights[::3])
 
 
 if __name__ == "__main__":

@@ -15,17 +15,18 @@ import cv2
 import numpy as np
 import typer
 
-from benchmarks.common import cost_of, show
-from limbwise.annotation.labels import BODY, Prompt
-from limbwise.annotation.mask import box_iou
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import open_source
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.messages import Choice, Segment, Target
-from limbwise.app.jobs.sample import open_sample
-from limbwise.app.jobs.segment import segment
-from limbwise.app.jobs.toolbox import Toolbox
+from benchmarks.measuring import measure_cost, show
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.library.sample_clip import open_sample
+from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
+from limbwise.app.jobs.tracking.requests import SegmentRequest
+from limbwise.app.jobs.tracking.segment import segment
 from limbwise.arrays import Box
+from limbwise.core.labels import BODY, Prompt
+from limbwise.core.mask import box_iou
+from limbwise.store.project import Project
+from limbwise.video.source import open_source
 
 _LOOP, _WALKER, _WIDTH = [*range(107, 137), *range(137, 107, -1)], (908, 520, 1046, 934), 1768
 """It starts on the frame that the box is of."""
@@ -34,7 +35,7 @@ _LOOP, _WALKER, _WIDTH = [*range(107, 137), *range(137, 107, -1)], (908, 520, 10
 def write_loop(path: Path, width: int, frames: int) -> Box:
     """Encode one turn and repeat its packets. Return the walker's box at the start of each turn."""
     size, turn = (width, width * 9 // 16), path.with_stem("turn")
-    with closing(run(open_sample()).reader()) as reader, av.open(turn, "w") as file:
+    with closing(run_job(open_sample()).open_reader()) as reader, av.open(turn, "w") as file:
         stream = file.add_stream("libx264", 30, {"preset": "superfast", "g": "30"})
         stream.width, stream.height = size
         pictures = {frame: reader.read(frame) for frame in sorted(set(_LOOP))}
@@ -56,7 +57,9 @@ def write_loop(path: Path, width: int, frames: int) -> Box:
 
 def tracked(video: Path, box: Box, frames: int, quality: str) -> list[str]:
     out, given = video.with_suffix(".json"), ",".join(map(str, box))
-    cost = cost_of("annotate", video, "--out", out, "--box", given, "--frames", f"0:{frames}", "--quality", quality)
+    cost = measure_cost(
+        "annotate", video, "--out", out, "--box", given, "--frames", f"0:{frames}", "--quality", quality
+    )
     poses = json.loads(out.read_bytes())["annotations"]
     x, y, width, height = poses[:: len(_LOOP)][-1]["bbox"]
     fit = box_iou(box, (x, y, x + width, y + height))
@@ -65,17 +68,20 @@ def tracked(video: Path, box: Box, frames: int, quality: str) -> list[str]:
 
 def first_masks(scratch: Path, lengths: tuple[int, ...]) -> list[float]:
     """Return the seconds from opening the project to a mask near the video's end, with the models loaded."""
-    toolbox, times = Toolbox(), {length: list[float]() for length in lengths}
-    run(toolbox.load(Choice()))
+    toolbox, times = ModelCache(), {length: list[float]() for length in lengths}
+    run_job(toolbox.load(ModelSettings()))
     for length in lengths:
         box = write_loop(video := scratch / f"{length}.mp4", 1280, length)
         with Project(scratch / str(length), writable=True) as project:
-            project.people.new_track(project.videos.add(run(open_source(video))).id)
+            project.people.new_track(project.videos.add(run_job(open_source(video))).id)
     for turn in range(1, 8):
         for length in lengths:
             start, frame = time.process_time(), length - turn * len(_LOOP)
-            answer = run(
-                segment(Segment(Target(scratch / str(length), 1, Choice()), 1, frame, BODY, Prompt(box)), toolbox)
+            answer = run_job(
+                segment(
+                    SegmentRequest(VideoTarget(scratch / str(length), 1, ModelSettings()), 1, frame, BODY, Prompt(box)),
+                    toolbox,
+                )
             )
             times[length].append(time.process_time() - start)
             assert box_iou(answer.mask.mask.box, box) > 0.7

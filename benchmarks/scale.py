@@ -9,20 +9,20 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.common import Cost, cost_of, show
 from benchmarks.large_project import FRAMES, write_clip, write_project
-from limbwise.annotation.formats.image_numbering import ImageNumbering
-from limbwise.annotation.formats.outgoing import Scope, shots, triple
-from limbwise.annotation.skeleton import NAMES
-from limbwise.annotation.store.project import Project
+from benchmarks.measuring import Cost, measure_cost, show
+from limbwise.core.skeleton import NAMES
+from limbwise.io.formats.coco.image_numbering import ImageNumbering
+from limbwise.io.writer import ExportFilter, coco_triple, iter_export_frames
+from limbwise.store.project import Project
 
 
 def write_results(project: Path, videos: int, out: Path) -> None:
     """Every video has the first one's poses, and these lie 3 pixels off them."""
     with Project(project) as store:
         frames = [
-            [[value + 3 * bool(value) for name in NAMES for value in triple(pose, name)] for pose in shot.poses]
-            for shot in shots(store, Scope(videos=[1]))
+            [[value + 3 * bool(value) for name in NAMES for value in coco_triple(pose, name)] for pose in shot.poses]
+            for shot in iter_export_frames(store, ExportFilter(videos=[1]))
         ]
         numbering, first = ImageNumbering(store), store.videos.get(1)
         kept = store.kept_frames(first, proposals=False)
@@ -44,10 +44,10 @@ def costs(clip: Path, videos: int) -> dict[str, Cost]:
         write_results(project, videos, results)
         Project(merged, writable=True).close()
         return {
-            "Export": cost_of("export", project, labels),
-            "Evaluate": cost_of("evaluate", labels, results, "--json"),
-            "Import": cost_of("import", imported, labels),
-            "Merge": cost_of("merge", merged, imported),
+            "Export": measure_cost("export", project, labels),
+            "Evaluate": measure_cost("evaluate", labels, results, "--json"),
+            "Import": measure_cost("import", imported, labels),
+            "Merge": measure_cost("merge", merged, imported),
         }
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import torch
 from transformers import Sam2VideoModel, Sam2VideoProcessor
 
-from limbwise.annotation.mask import Mask
 from limbwise.arrays import Box, Image
+from limbwise.core.mask import Mask
 from limbwise.models import hub
 from limbwise.models.devices import choose_device
 
@@ -23,6 +23,6 @@ def track(pictures: Sequence[Image], box: Box, device_name: str) -> tuple[list[M
     with torch.inference_mode():
         for output in model.propagate_in_video_iterator(session, start_frame_idx=0):
             found = processor.post_process_masks([output.pred_masks], [pictures[0].shape[:2]])[0]
-            masks.append(Mask.of(found[0, 0].cpu().numpy()))
+            masks.append(Mask.from_bitmap(found[0, 0].cpu().numpy()))
             times.append(time.perf_counter())
     return masks, (times[-1] - times[0]) / (len(times) - 1)

@@ -13,17 +13,17 @@ import numpy as np
 import PIL.Image
 import typer
 
-from benchmarks.common import show
-from benchmarks.stages import KEYPOINT_STAGES, Stages
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.pictures import read_picture
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import Source, open_source
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.annotate import Plan, annotate
-from limbwise.app.jobs.messages import Choice, Device, Quality
-from limbwise.app.jobs.toolbox import Toolbox
+from benchmarks.measuring import show
+from benchmarks.stage_timer import KEYPOINT_STAGES, Stages
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality
+from limbwise.app.jobs.tracking.annotate import AnnotationPlan, annotate
+from limbwise.core.mask import Mask
 from limbwise.models.crop import Crop
+from limbwise.store.project import Project
+from limbwise.video.images import read_image
+from limbwise.video.source import VideoSource, open_source
 
 FIRST = 12
 
@@ -31,7 +31,7 @@ FIRST = 12
 @dataclass(frozen=True)
 class Clip:
     name: str
-    source: Source
+    source: VideoSource
     truth: list[Mask]
 
     def iou(self, masks: list[Mask]) -> float:
@@ -39,38 +39,44 @@ class Clip:
 
 
 def read_clip(folder: Path) -> Clip:
-    truth = [Mask.of(read_picture(path, str(path))[..., 0] > 127) for path in sorted((folder / "masks").iterdir())]
-    return Clip(folder.name, run(open_source(folder / "frames")), truth)
+    truth = [
+        Mask.from_bitmap(read_image(path, str(path))[..., 0] > 127) for path in sorted((folder / "masks").iterdir())
+    ]
+    return Clip(folder.name, run_job(open_source(folder / "frames")), truth)
 
 
 def somersault(clip: Clip, folder: Path, frames: int = 36) -> Clip:
     """A synthetic fall: the picture makes a whole turn about the person, so that the middle frame is upside down."""
-    reader, truth = clip.source.reader(), []
+    reader, truth = clip.source.open_reader(), []
     for frame, mask in enumerate(clip.truth[:frames]):
         picture, (left, top, right, bottom) = reader.read(frame), mask.box
         camera = Crop(((left + right) / 2, (top + bottom) / 2), 1, (640, 640), 360 * frame / frames)
         PIL.Image.fromarray(camera.cut(picture)).save(folder / f"{frame}.png", compress_level=1)
-        truth.append(Mask.of(camera.cut(mask.within((0, 0, picture.shape[1], picture.shape[0])) * np.uint8(255)) > 127))
-    return replace(clip, name=f"{clip.name}, turning over", source=run(open_source(folder)), truth=truth)
+        truth.append(
+            Mask.from_bitmap(
+                camera.cut(mask.crop_bitmap((0, 0, picture.shape[1], picture.shape[0])) * np.uint8(255)) > 127
+            )
+        )
+    return replace(clip, name=f"{clip.name}, turning over", source=run_job(open_source(folder)), truth=truth)
 
 
-def ours(clip: Clip, frames: range, at: int, quality: Quality, toolbox: Toolbox) -> tuple[list[Mask], float, float]:
+def ours(clip: Clip, frames: range, at: int, quality: Quality, toolbox: ModelCache) -> tuple[list[Mask], float, float]:
     """Return the masks, and the seconds a tracked frame without and with keypoints."""
-    plan = Plan(clip.source, frames, at, Choice(quality=quality), clip.truth[at].box)
+    plan = AnnotationPlan(clip.source, frames, at, ModelSettings(quality=quality), clip.truth[at].box)
     with tempfile.TemporaryDirectory() as folder, Stages() as stages:
-        run(annotate(plan, Path(folder), Path(folder, "labels.json"), "benchmark", toolbox))
+        run_job(annotate(plan, Path(folder), Path(folder, "labels.json"), "benchmark", toolbox))
         with Project(Path(folder)) as project:
-            masks = [project.poses.at(1, frame)[0].mask for frame in frames]
+            masks = [project.poses.in_frame(1, frame)[0].mask for frame in frames]
     whole, keypoints = sum(stages.seconds.values()), sum(stages.seconds[stage] for stage in KEYPOINT_STAGES)
     return masks, (whole - keypoints) / (len(frames) - 1), whole / (len(frames) - 1)
 
 
-def beside_stock(clips: list[Clip], toolbox: Toolbox, qualities: list[Quality]) -> None:
+def beside_stock(clips: list[Clip], toolbox: ModelCache, qualities: list[Quality]) -> None:
     from benchmarks import stock_sam
 
     results: dict[str, list[tuple[float, ...]]] = {name: [] for name in ("stock", *qualities)}
     for clip in clips:
-        reader = clip.source.reader()
+        reader = clip.source.open_reader()
         pictures = [reader.read(frame) for frame in range(FIRST)]
         masks, seconds = stock_sam.track(pictures, clip.truth[0].box, toolbox.device.type)
         results["stock"].append((clip.iou(masks), seconds, seconds))
@@ -86,7 +92,7 @@ def beside_stock(clips: list[Clip], toolbox: Toolbox, qualities: list[Quality]) 
     show(f"The first {FIRST} frames, from a box on frame 0", header, rows)
 
 
-def whole_clips(clips: list[Clip], toolbox: Toolbox) -> None:
+def whole_clips(clips: list[Clip], toolbox: ModelCache) -> None:
     """Run this first: the peak of memory never falls, and stock SAM 2 would raise it."""
 
     def peak() -> int:
@@ -104,8 +110,10 @@ def whole_clips(clips: list[Clip], toolbox: Toolbox) -> None:
     show("Whole clips, from a box in the middle", header, rows)
 
 
-def main(davis: Path, whole: bool = True, stock: bool = True, best: bool = True, device: Device = Device.AUTO) -> None:
-    clips, toolbox = [read_clip(folder) for folder in sorted(davis.iterdir()) if folder.is_dir()], Toolbox(device)
+def main(
+    davis: Path, whole: bool = True, stock: bool = True, best: bool = True, device: ComputeDevice = ComputeDevice.AUTO
+) -> None:
+    clips, toolbox = [read_clip(folder) for folder in sorted(davis.iterdir()) if folder.is_dir()], ModelCache(device)
     if whole:
         with tempfile.TemporaryDirectory() as folder:
             whole_clips([*clips, somersault(clips[1], Path(folder))], toolbox)

@@ -11,47 +11,48 @@ import numpy as np
 import PIL.Image
 import typer
 
-from benchmarks.common import show
-from benchmarks.stages import STAGES, Stages
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import open_source
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.find import find_people
-from limbwise.app.jobs.messages import Choice, Device, FindPeople, Quality, Target, TrackPeople
-from limbwise.app.jobs.recorder import recorded
-from limbwise.app.jobs.sample import open_sample
-from limbwise.app.jobs.toolbox import Toolbox
-from limbwise.app.jobs.track import track_people
+from benchmarks.measuring import show
+from benchmarks.stage_timer import STAGES, Stages
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.library.sample_clip import open_sample
+from limbwise.app.jobs.runtime.recorder import run_recorded
+from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality, VideoTarget
+from limbwise.app.jobs.tracking.find_people import find_people
+from limbwise.app.jobs.tracking.requests import FindPeopleRequest, TrackPeopleRequest
+from limbwise.app.jobs.tracking.track_people import track_people
+from limbwise.store.project import Project
+from limbwise.video.source import open_source
 
 _FRAMES = range(100, 116)
 _WALKER = np.s_[470:990, 760:1200]
 
 
-def profiles(copies: int, folder: Path, toolbox: Toolbox) -> list[dict[str, float]]:
-    with closing(run(open_sample()).reader()) as reader:
+def profiles(copies: int, folder: Path, toolbox: ModelCache) -> list[dict[str, float]]:
+    with closing(run_job(open_sample()).open_reader()) as reader:
         for frame in _FRAMES:
             PIL.Image.fromarray(np.hstack([reader.read(frame)[_WALKER]] * copies)).save(
                 folder / f"{frame}.jpg", quality=95
             )
     results = []
     with Project(folder / "project", writable=True) as project:
-        video = project.videos.add(run(open_source(folder))).id
-        finding = find_people(FindPeople(Target(project.folder, video, Choice()), 0), toolbox)
-        tracks = tuple(run(recorded(finding, project, video, "Find")))
+        video = project.videos.add(run_job(open_source(folder))).id
+        finding = find_people(FindPeopleRequest(VideoTarget(project.folder, video, ModelSettings()), 0), toolbox)
+        tracks = tuple(run_job(run_recorded(finding, project, video, "Find")))
         assert len(tracks) == copies
         for quality in (Quality.FAST, Quality.DRAFT):
-            request = TrackPeople(
-                Target(project.folder, video, Choice(quality=quality)), tracks, range(len(_FRAMES)), 0
+            request = TrackPeopleRequest(
+                VideoTarget(project.folder, video, ModelSettings(quality=quality)), tracks, range(len(_FRAMES)), 0
             )
             with Stages() as stages:
-                run(recorded(track_people(request, toolbox), project, video, "Track"))
+                run_job(run_recorded(track_people(request, toolbox), project, video, "Track"))
             project.history.undo()
             results.append({stage: stages.seconds[stage] / (len(_FRAMES) - 1) for stage in STAGES})
     return results
 
 
-def main(device: Device = Device.AUTO) -> None:
-    toolbox, columns = Toolbox(device), []
+def main(device: ComputeDevice = ComputeDevice.AUTO) -> None:
+    toolbox, columns = ModelCache(device), []
     for copies in (1, 4):
         with tempfile.TemporaryDirectory() as folder:
             columns += profiles(copies, Path(folder), toolbox)

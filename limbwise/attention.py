@@ -9,21 +9,22 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from limbwise.analysis.attention.attention import Attention
-from limbwise.analysis.attention.exhibit import Exhibit, Settings
+from limbwise.analysis.attention.figure_data import FigureData, FigureSettings
+from limbwise.analysis.attention.maps import Attention
 from limbwise.analysis.attention.positions import Positions
-from limbwise.analysis.figures.drawing import figure_of
-from limbwise.analysis.figures.sheet import encoded
-from limbwise.annotation.outputs import write_file
-from limbwise.annotation.pictures import read_picture
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs import inspecting, model_library
+from limbwise.analysis.figures.page_layout import encode_figure
+from limbwise.analysis.figures.render import render_figure
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.attention import extract
+from limbwise.app.jobs.library import user_models
 from limbwise.arrays import Box, Floats, Image
 from limbwise.errors import LimbwiseError
+from limbwise.io.outputs import write_file
 from limbwise.models.crop import Crop, denormalise_pixels
 from limbwise.models.devices import choose_device
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, box_scale
 from limbwise.models.keypoints.weights import load_model
+from limbwise.video.images import read_image
 
 __all__ = ["Attention", "LimbwiseError", "Model", "Positions", "figure", "save"]
 
@@ -32,7 +33,7 @@ class Model:
     """`name` is anything that `--model` takes. Unless it is `exact`, it runs as for proposals, partly in integers."""
 
     def __init__(self, name: str | PathLike[str] = "starter", *, exact: bool = False, device: str = "auto") -> None:
-        model, where = run(load_model(model_library.resolved(fspath(name)))), choose_device(device)
+        model, where = run_job(load_model(user_models.resolve_model(fspath(name)))), choose_device(device)
         if exact:
             model.network.to(where)
         self._estimator = Estimator(model, where, optimise=not exact)
@@ -40,7 +41,7 @@ class Model:
     def attention(self, picture: Image | str | PathLike[str], box: Box | None = None, degrees: float = 0) -> Attention:
         """`picture` is a file, or height x width x 3 RGB bytes. Without a box, the person fills it."""
         if not isinstance(picture, np.ndarray):
-            picture = read_picture(Path(picture), fspath(picture))
+            picture = read_image(Path(picture), fspath(picture))
         if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
             raise LimbwiseError(
                 f"A picture is height x width x 3 bytes, and this is {picture.shape} of {picture.dtype}."
@@ -48,7 +49,9 @@ class Model:
         left, top, right, bottom = box = (0, 0, picture.shape[1], picture.shape[0]) if box is None else box
         if not (np.isfinite([*box, degrees]).all() and left < right and top < bottom):
             raise LimbwiseError(f"The box {box} is empty. Give its left, top, right and bottom.")
-        return inspecting.attention_on(self._estimator, BoxedPerson(np.ascontiguousarray(picture), box, degrees))
+        return extract.extract_subject_attention(
+            self._estimator, BoxedPerson(np.ascontiguousarray(picture), box, degrees)
+        )
 
     def attention_of_input(self, pixels: Floats) -> Attention:
         """`pixels` is the network's own input: 3 x height x width, cropped and normalised."""
@@ -57,19 +60,19 @@ class Model:
         if batch.shape[1:] != (3, *self._estimator.model.network.crop((0, 0, width, height)).size[::-1]):
             raise LimbwiseError(f"This model takes no input of shape {tuple(batch.shape[1:])}.")
         crop = Crop(((width - 1) / 2, (height - 1) / 2), 1, (width, height))
-        seen = inspecting.attention_in(
+        seen = extract.extract_input_attention(
             self._estimator, batch.to(self._estimator.device), crop, box_scale((0, 0, width, height))
         )
         return replace(seen, crop=denormalise_pixels(batch[0]))
 
     def positions(self) -> Positions:
-        return inspecting.positions_of(self._estimator)
+        return extract.extract_positions(self._estimator)
 
 
 def figure(
     kind: str,
     *shown: Attention | Positions,
-    keypoints: Sequence[str] = Settings.keypoints,
+    keypoints: Sequence[str] = FigureSettings.keypoints,
     layer: int | None = None,
     head: int | str | None = None,
     width: str = "two",
@@ -80,7 +83,7 @@ def figure(
         [x for x in shown if isinstance(x, Positions)],
     )
     names = (keypoints,) if isinstance(keypoints, str) else tuple(keypoints)
-    return figure_of(Exhibit(Settings(kind, names, layer, head, width), attentions, positions))
+    return render_figure(FigureData(FigureSettings(kind, names, layer, head, width), attentions, positions))
 
 
 def save(drawn: Figure, path: str | PathLike[str]) -> None:
@@ -88,4 +91,4 @@ def save(drawn: Figure, path: str | PathLike[str]) -> None:
     if (suffix := Path(path).suffix.lower()) not in (".pdf", ".svg", ".png"):
         raise LimbwiseError(f"{fspath(path)}: its name must end in one of .pdf, .svg, .png.")
     with write_file(Path(path), []) as partial:
-        partial.write_bytes(encoded(drawn, suffix[1:]))
+        partial.write_bytes(encode_figure(drawn, suffix[1:]))

@@ -8,7 +8,7 @@ from limbwise.user import data_folder
 VARIABLE = "LIMBWISE_MODELS"
 
 
-def usual_folder() -> Path:
+def default_folder() -> Path:
     return data_folder() / "limbwise-models"
 
 
@@ -16,4 +16,4 @@ def folder() -> Path | None:
     """While there is one, no model is downloaded."""
     if named := os.environ.get(VARIABLE):
         return Path(named)
-    return usual_folder() if usual_folder().is_dir() else None
+    return default_folder() if default_folder().is_dir() else None

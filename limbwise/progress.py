@@ -18,7 +18,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Learning(Progress):
+class TrainingProgress(Progress):
     """The curves so far, by step."""
 
     seconds_left: float = 0
@@ -27,6 +27,6 @@ class Learning(Progress):
     held_out: str = ""
 
 
-def counted(count: int, one: str, many: str = "") -> str:
+def format_count(count: int, one: str, many: str = "") -> str:
     """Return such as "1 pose" or "3 poses"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -7,9 +7,9 @@ import safetensors.torch
 import torch
 import typer
 
-from limbwise.annotation.formats.coco_dataset import read_dataset
-from limbwise.annotation.model_file import STARTER
-from limbwise.app.cli.terminal import run
+from limbwise.app.cli.terminal import run_job
+from limbwise.core.model_header import STARTER
+from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.crop import normalise_pixels
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH
 from limbwise.models.keypoints.architectures.starter.network import FEATURE_STATISTICS, Starter
@@ -29,7 +29,7 @@ def whitening_of(moments: torch.Tensor) -> torch.Tensor:
 
 @torch.no_grad()
 def main(dataset: Path, views: int = 1024) -> None:
-    network = run(load_model(STARTER)).network
+    network = run_job(load_model(STARTER)).network
     assert isinstance(network, Starter)
     source = Augmentation([holdout.split([entry.example for entry in read_dataset(dataset)])[0]], network.crop, 0)
     total, count = torch.zeros(FEATURE_WIDTH, FEATURE_WIDTH), 0

@@ -14,14 +14,14 @@ import numpy as np
 import PIL.Image
 import typer
 
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.labels import BODY, State
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.skeleton import NAMES, Limb
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import open_source
 from limbwise.app.cli.main import run_command
-from limbwise.app.cli.terminal import run
+from limbwise.app.cli.terminal import run_job
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.labels import BODY, PointState
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import NAMES, Limb
+from limbwise.store.project import Project
+from limbwise.video.source import open_source
 
 
 def make_project(folder: Path) -> dict[str, list[list[float]]]:
@@ -35,12 +35,12 @@ def make_project(folder: Path) -> dict[str, list[list[float]]]:
                     folder / name / f"{number}{frame}.png"
                 )
             track = project.people.track(
-                project.people.new_track(project.videos.add(run(open_source(folder / name))).id)
+                project.people.new_track(project.videos.add(run_job(open_source(folder / name))).id)
             )
-            project.people.set_anatomy(track, Anatomy.of([(Limb.LEFT_LEG, Level.BELOW)]), "script")
+            project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "script")
             track, labels = project.people.track(track.id), project.labelling("script")
             for frame in range(2):
-                labels.paint_mask(track, frame, BODY, Mask.of(np.ones((110, 150), bool), 50, 10), "Paint")
+                labels.paint_mask(track, frame, BODY, Mask.from_bitmap(np.ones((110, 150), bool), 50, 10), "Paint")
                 places = {
                     point: tuple(random.uniform(50, 110, 2).round(1))
                     for point in NAMES
@@ -48,9 +48,9 @@ def make_project(folder: Path) -> dict[str, list[list[float]]]:
                 }
                 for point, (x, y) in (places | {"nose": (199.5, -0.4), "left_wrist": (204, 50)}).items():
                     labels.place_point(track, frame, point, (float(x), float(y)))
-                labels.set_state(track, frame, "left_hip", State.OCCLUDED)
-                pose = project.poses.of(track, frame)
-                v = {State.VISIBLE: 2, State.OCCLUDED: 1}
+                labels.set_state(track, frame, "left_hip", PointState.OCCLUDED)
+                pose = project.poses.for_track(track, frame)
+                v = {PointState.VISIBLE: 2, PointState.OCCLUDED: 1}
                 truth[f"{number}{frame}"] = [[*pose.placed.get(n, (0, 0)), v.get(pose.state(n), 0)] for n in NAMES]
     return truth
 

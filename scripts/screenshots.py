@@ -13,14 +13,11 @@ import typer
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from benchmarks.driver import Driver
-from limbwise.annotation.anatomy import Anatomy
-from limbwise.annotation.store.project import Project
 from limbwise.app.cli.main import run_command
-from limbwise.app.cli.terminal import run
-from limbwise.app.jobs.messages import Compare, HandOut
-from limbwise.app.jobs.sample import open_sample
-from limbwise.app.jobs.teamwork import compare, hand_out
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.library.sample_clip import open_sample
+from limbwise.app.jobs.merge.requests import HandOutRequest, MergePreviewRequest
+from limbwise.app.jobs.merge.teamwork import hand_out, preview_merge
 from limbwise.app.window.features.attention.feature import AttentionFeature
 from limbwise.app.window.features.gait.feature import GaitFeature
 from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
@@ -28,6 +25,9 @@ from limbwise.app.window.features.projects.feature import ProjectsFeature
 from limbwise.app.window.features.review.feature import ReviewFeature
 from limbwise.app.window.features.training.feature import TrainingFeature
 from limbwise.app.window.widgets import theme
+from limbwise.core.anatomy import Anatomy
+from limbwise.store.project import Project
+from tests.support.window_driver import WindowDriver
 
 _FRAMES, _SHOWN = range(70, 130), 107
 
@@ -38,10 +38,10 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
         driver.rest(0.3)
         widget.grab().save(str(folder / f"{name}.png"))
 
-    annotate = ["annotate", str(run(open_sample()).path), "--out", str(scratch / "labels.json")]
+    annotate = ["annotate", str(run_job(open_sample()).path), "--out", str(scratch / "labels.json")]
     run_command([*annotate, "--frames", f"{_FRAMES.start}:{_FRAMES.stop}", "--project", str(scratch / "Sample")])
     run_command([*annotate, "--box", "908,520,1046,934", "--at", str(_SHOWN), "--project", str(scratch / "Walk")])
-    driver = Driver(scratch / "Sample", scratch)
+    driver = WindowDriver(scratch / "Sample", scratch)
     if dark:
         theme.is_dark = lambda: True
         theme.apply(driver.qt_app)
@@ -51,7 +51,7 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
     for track in app.state.tracks:
         project.people.set_anatomy(track, Anatomy(declared=True), app.state.annotator)
     app.state.reload()
-    walker = max(project.poses.at(1, _SHOWN), key=lambda pose: pose.box[3] if pose.box else 0)
+    walker = max(project.poses.in_frame(1, _SHOWN), key=lambda pose: pose.box[3] if pose.box else 0)
     project.pose_edits(app.state.annotator).accept([walker.track], _FRAMES[:12])
     app.state.reload()
     app.selection.go_to(walker.track.id, _SHOWN, None)
@@ -74,21 +74,23 @@ def take(folder: Path, scratch: Path, dark: bool) -> None:
     window.banner.hide()
     save(window, "review")
 
-    run(hand_out(HandOut(project.folder, scratch / "Colleague", (1,))))
+    run_job(hand_out(HandOutRequest(project.folder, scratch / "Colleague", (1,))))
     x, y = walker.placed["left_knee"]
     with Project(scratch / "Colleague", writable=True) as theirs:
         for side, who, shift in ((project, "Annotator A", 2), (theirs, "Annotator C", 22)):
             track = side.people.track(next(one.id for one in side.people.tracks(1) if one.uuid == walker.track.uuid))
             side.labelling(who).place_point(track, _SHOWN, "left_knee", (x + shift, y + shift))
             side.people.rename(track, f"P-0{shift + 10}")
-    dialog = ConflictsDialog(window, project, run(compare(Compare(project.folder, theirs.folder))), lambda _: None)
+    dialog = ConflictsDialog(
+        window, project, run_job(preview_merge(MergePreviewRequest(project.folder, theirs.folder))), lambda _: None
+    )
     dialog.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     dialog.show()
     save(dialog, "merge")
     dialog.close()
 
     for frame in _FRAMES:
-        pose = project.poses.of(walker.track, frame)
+        pose = project.poses.for_track(walker.track, frame)
         project.labelling("Annotator A").accept(pose.track, frame)
         for name in ("left_hip", "right_hip"):
             x, y = pose.placed[name]

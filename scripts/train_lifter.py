@@ -6,11 +6,11 @@ from pathlib import Path
 import torch
 
 from limbwise.models.devices import choose_device
-from limbwise.models.lifting.gsformer import Config, GSFormer
-from limbwise.models.lifting.teaching import teach
+from limbwise.models.lifting.gsformer import GSFormer, GSFormerConfig
+from limbwise.models.lifting.train import train_lifter
 from limbwise.models.lifting.weights import SHIPPED, to_bytes
 
-CONFIG, STEPS = Config(frames=27, flags=True, dropout=0), 6000
+CONFIG, STEPS = GSFormerConfig(frames=27, flags=True, dropout=0), 6000
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     arguments.checkpoint.parent.mkdir(exist_ok=True)
     torch.manual_seed(0)
     network, losses = GSFormer(CONFIG).to(choose_device()), []
-    for step, loss in teach(network, CONFIG.frames, arguments.data, STEPS, arguments.checkpoint):
+    for step, loss in train_lifter(network, CONFIG.frames, arguments.data, STEPS, arguments.checkpoint):
         losses.append(loss)
         if step % 100 == 0:
             print(f"Step {step} of {STEPS}: {1000 * sum(losses[-100:]) / 100:.1f} mm", flush=True)

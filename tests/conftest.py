@@ -5,12 +5,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from limbwise import user as account
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import open_source
-from limbwise.app.jobs.sample import open_sample
+from limbwise.app.jobs.library.sample_clip import open_sample
 from limbwise.app.window.widgets import theme
-from tests.support import CLIP, finish, propose
-from tests.user import LEFT, User
+from limbwise.store.project import Project
+from limbwise.video.source import open_source
+from tests.support.helpers import CLIP, finish, propose
+from tests.support.window_user import LEFT, User
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile(
@@ -34,9 +34,9 @@ def sample():
 
 @pytest.fixture(scope="session")
 def toolbox():
-    from limbwise.app.jobs.toolbox import Toolbox
+    from limbwise.app.jobs.inference.model_cache import ModelCache
 
-    return Toolbox()
+    return ModelCache()
 
 
 @pytest.fixture

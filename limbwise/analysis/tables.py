@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from limbwise.annotation.formats.tidy_csv import as_text
 from limbwise.errors import LimbwiseError
+from limbwise.io.formats.tidy_csv import escape_formula
 
 Cell = str | int | float | None
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"} | {
@@ -35,7 +35,7 @@ class Table:
 
     @property
     def texts(self) -> list[list[str]]:
-        return [[shown(cell) for cell in row] for row in (self.header, *self.rows)]
+        return [[format_cell(cell) for cell in row] for row in (self.header, *self.rows)]
 
     @property
     def is_text(self) -> list[bool]:
@@ -43,13 +43,13 @@ class Table:
         return [any(isinstance(row[column], str) for row in self.rows) for column in range(len(self.header))]
 
 
-def shown(cell: Cell) -> str:
+def format_cell(cell: Cell) -> str:
     if isinstance(cell, str):
         return " ".join(cell.split())
     return "-" if cell is None else f"{cell:,}" if isinstance(cell, int) else f"{cell:.1f}"
 
 
-def text(tables: Sequence[Table]) -> str:
+def format_text(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
         widths = [max(map(len, column)) for column in zip(*table.texts, strict=True)]
@@ -61,20 +61,20 @@ def text(tables: Sequence[Table]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def markdown(tables: Sequence[Table]) -> str:
+def format_markdown(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
-        header, *rows = (f"| {' | '.join(map(as_markdown, row))} |" for row in table.texts)
+        header, *rows = (f"| {' | '.join(map(escape_markdown, row))} |" for row in table.texts)
         rule = f"|{'|'.join('-' if is_text else '-:' for is_text in table.is_text)}|"
         blocks += [f"### {table.title}", "\n".join([header, rule, *rows]), *[table.note] * bool(table.note)]
     return "\n\n".join(blocks) + "\n"
 
 
-def as_markdown(words: str) -> str:
+def escape_markdown(words: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&#~]", r"\\\g<0>", " ".join(words.split()))
 
 
-def latex(tables: Sequence[Table]) -> str:
+def format_latex(tables: Sequence[Table]) -> str:
     def escaped(words: str) -> str:
         return words.translate(str.maketrans(_LATEX))
 
@@ -90,7 +90,7 @@ def latex(tables: Sequence[Table]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def long_csv(tables: Sequence[Table]) -> str:
+def format_long_csv(tables: Sequence[Table]) -> str:
     """A row for each figure, so that all the tables make one."""
     writer = csv.writer(file := io.StringIO(), lineterminator="\n")
     writer.writerow(["table", "row", "column", "value"])
@@ -99,11 +99,13 @@ def long_csv(tables: Sequence[Table]) -> str:
         for row in table.rows:
             name = " / ".join(str(cell) for cell, is_text in zip(row, named, strict=True) if is_text)
             figures = [(title, c) for title, c, is_text in zip(table.header, row, named, strict=True) if not is_text]
-            writer.writerows([table.key, as_text(name), as_text(title), value] for title, value in figures)
+            writer.writerows(
+                [table.key, escape_formula(name), escape_formula(title), value] for title, value in figures
+            )
     return file.getvalue()
 
 
-def plain(tables: Sequence[Table]) -> dict[str, Any]:
+def to_json_data(tables: Sequence[Table]) -> dict[str, Any]:
     return {
         table.key: {"title": table.title, "note": table.note}
         | {"rows": [dict(zip(table.header, row, strict=True)) for row in table.rows]}
@@ -111,16 +113,16 @@ def plain(tables: Sequence[Table]) -> dict[str, Any]:
     }
 
 
-def writer_for(path: Path) -> Callable[[Sequence[Table]], str]:
+def choose_formatter(path: Path) -> Callable[[Sequence[Table]], str]:
     if path.suffix.lower() not in _BY_SUFFIX:
         raise LimbwiseError(f"{path}: its name must end in one of {', '.join(_BY_SUFFIX)}.")
     return _BY_SUFFIX[path.suffix.lower()]
 
 
 _BY_SUFFIX: dict[str, Callable[[Sequence[Table]], str]] = {
-    ".json": lambda tables: json.dumps(plain(tables), indent=1) + "\n",
-    ".txt": text,
-    ".md": markdown,
-    ".csv": long_csv,
-    ".tex": latex,
+    ".json": lambda tables: json.dumps(to_json_data(tables), indent=1) + "\n",
+    ".txt": format_text,
+    ".md": format_markdown,
+    ".csv": format_long_csv,
+    ".tex": format_latex,
 }

@@ -14,11 +14,11 @@ from limbwise.errors import LimbwiseError
 _FROM_A_PATH_ON = re.compile(r"""[^\s'"(]*[/\\].*""")
 
 
-def path() -> Path:
+def log_path() -> Path:
     return user.data_folder() / "errors.log"
 
 
-def message_for(error: BaseException) -> str:
+def report_error(error: BaseException) -> str:
     """Return one line for the user. An error that they can do nothing about is logged too."""
     if isinstance(error, LimbwiseError | OSError):
         return str(error)
@@ -28,8 +28,8 @@ def message_for(error: BaseException) -> str:
     try:
         _write(error)
     except OSError:
-        return f"{said} The details could not be written to {path()}."
-    return f"{said} The details are in {path()}."
+        return f"{said} The details could not be written to {log_path()}."
+    return f"{said} The details are in {log_path()}."
 
 
 def _write(error: BaseException) -> None:
@@ -40,7 +40,7 @@ def _write(error: BaseException) -> None:
         for frame, line in traceback.walk_tb(cause.__traceback__):
             lines.append(f"  {frame.f_globals.get('__name__')}, line {line}, in {frame.f_code.co_name}")
         cause = cause.__cause__ or cause.__context__
-    path().parent.mkdir(parents=True, exist_ok=True)
-    with closing(RotatingFileHandler(path(), maxBytes=1 << 20, backupCount=1, encoding="utf-8")) as log:
+    log_path().parent.mkdir(parents=True, exist_ok=True)
+    with closing(RotatingFileHandler(log_path(), maxBytes=1 << 20, backupCount=1, encoding="utf-8")) as log:
         log.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         log.emit(logging.makeLogRecord({"msg": "\n".join(lines).encode(errors="replace").decode()}))

@@ -12,8 +12,8 @@ import PIL.Image
 import platformdirs
 
 from limbwise import user
-from limbwise.annotation.files import writing
 from limbwise.errors import LimbwiseError
+from limbwise.filesystem.atomic import reporting_write_errors
 
 _ICON = Path(__file__).parents[1] / "resources" / "icons" / "limbwise.png"
 _ARGUMENTS = ("-P", "-m", "limbwise")
@@ -25,7 +25,7 @@ _SHORTCUT = (
 
 def install() -> Path:
     make = {"win32": _shortcut, "darwin": _bundle}.get(sys.platform, _desktop_entry)
-    with writing(Path("The launcher")):
+    with reporting_write_errors(Path("The launcher")):
         return make()
 
 

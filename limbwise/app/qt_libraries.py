@@ -32,7 +32,7 @@ FONT = ("fonts-dejavu-core", "dejavu-sans-fonts", "ttf-dejavu")
 INSTALLERS = ("apt-get update && apt-get install -y", "dnf install -y", "pacman -S --needed --noconfirm")
 
 
-def loads(library: str) -> bool:
+def can_load(library: str) -> bool:
     try:
         ctypes.CDLL(library)
     except OSError:
@@ -40,15 +40,15 @@ def loads(library: str) -> bool:
     return True
 
 
-def missing() -> dict[str, tuple[str, ...]]:
+def find_missing() -> dict[str, tuple[str, ...]]:
     """Return each with its packages. On Windows and macOS, Qt brings all that it needs."""
     if not sys.platform.startswith("linux"):
         return {}
-    lacking: dict[str, tuple[str, ...]] = {name: packages for name, packages in LIBRARIES.items() if not loads(name)}
+    lacking: dict[str, tuple[str, ...]] = {name: packages for name, packages in LIBRARIES.items() if not can_load(name)}
     return lacking if any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")) else lacking | {"a font": FONT}
 
 
-def advice(lacking: dict[str, tuple[str, ...]]) -> str:
+def install_advice(lacking: dict[str, tuple[str, ...]]) -> str:
     fix = (
         f"Run: sudo sh -c '{command}'" if (command := _command(lacking)) else "Install your system's packages of them."
     )
@@ -63,7 +63,7 @@ def _command(lacking: dict[str, tuple[str, ...]]) -> str | None:
 
 
 def main() -> None:
-    if not (lacking := missing()):
+    if not (lacking := find_missing()):
         return
     elevate = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
     may = not elevate or (
@@ -71,7 +71,7 @@ def main() -> None:
     )
     install = [*elevate, "env", "DEBIAN_FRONTEND=noninteractive", "sh", "-c"]
     if not (may and (command := _command(lacking))) or subprocess.run([*install, command]).returncode:
-        print(advice(lacking))
+        print(install_advice(lacking))
 
 
 if __name__ == "__main__":

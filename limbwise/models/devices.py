@@ -94,7 +94,7 @@ class Batcher:
     def __init__(self, device: torch.device) -> None:
         self._device = device
         self.size = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
-        self.worth_waiting_for = 1 if device.type == "cpu" else _GPU_BATCH
+        self.min_batch_size = 1 if device.type == "cpu" else _GPU_BATCH
         """How many items to gather before running any. A CPU gains too little to keep a user waiting."""
 
     def map(self, work: Callable[[Sequence[Item]], Sequence[Answer]], items: Sequence[Item]) -> list[Answer]:

@@ -41,7 +41,7 @@ SAM = {
 }
 
 
-def is_there(model: HubModel) -> bool:
+def is_downloaded(model: HubModel) -> bool:
     if root := offline.folder():
         return all((root / model.name / name).is_file() for name in FILES)
     return all(isinstance(try_to_load_from_cache(model.repository, n, revision=model.revision), str) for n in FILES)

@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 from matplotlib.ticker import MaxNLocator
 
-from limbwise.analysis.figures.sheet import BLUE, GREY, ORANGE
-from limbwise.analysis.figures.solids import PURPLE
-from limbwise.analysis.motion.angles import TITLES
-from limbwise.analysis.motion.strides import MEASURES
-from limbwise.analysis.motion.study import Study
-from limbwise.annotation import silhouette
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.paths import SIDES
-from limbwise.annotation.skeleton import Limb
+from limbwise.analysis.figures.page_layout import BLUE, GREY, ORANGE
+from limbwise.analysis.figures.poses_3d import PURPLE
+from limbwise.analysis.gait.analysis import GaitAnalysis
+from limbwise.analysis.gait.angles import TITLES
+from limbwise.analysis.gait.spatiotemporal import MEASURES
+from limbwise.core import body_diagram
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.skeleton import Limb
+from limbwise.core.trajectories import SIDES
 
 SHADES, MARKERS = {"left": BLUE, "right": ORANGE}, {"left": "o", "right": "s"}
 STYLES: dict[str, Literal["-", "--"]] = {"left": "-", "right": "--"}
@@ -25,17 +25,17 @@ _LEAST_RANGE = 20
 
 def draw_body(axes: Axes, anatomy: Anatomy, worn: Mapping[Limb, bool | None], inches: float) -> None:
     """`inches` is the axes' height."""
-    unit, shade = 72 * inches / silhouette.SIZE[1], "#8fa3b0" if anatomy.declared else "#c5ced4"
+    unit, shade = 72 * inches / body_diagram.SIZE[1], "#8fa3b0" if anatomy.declared else "#c5ced4"
 
     def line(limb: Limb, start: float, stop: float, colour: str, width: float, style: str = "-") -> None:
-        places = np.array(silhouette.stretch(limb, start, stop)).T
+        places = np.array(body_diagram.limb_polyline(limb, start, stop)).T
         axes.plot(*places, style, color=colour, linewidth=width * unit, solid_capstyle="round")
 
-    axes.add_patch(Ellipse((silhouette.SIZE[0] / 2, 15.5), 21, 24, color=shade))
-    axes.fill(*np.array(silhouette.TRUNK).T, color=shade, linewidth=9 * unit, joinstyle="round")
+    axes.add_patch(Ellipse((body_diagram.SIZE[0] / 2, 15.5), 21, 24, color=shade))
+    axes.fill(*np.array(body_diagram.TRUNK).T, color=shade, linewidth=9 * unit, joinstyle="round")
     for limb in Limb:
         level = anatomy.level(limb) or Level.INTACT
-        end, width = silhouette.ENDS[level], 9 if limb.is_arm else 12
+        end, width = body_diagram.ENDS[level], 9 if limb.is_arm else 12
         if level is not Level.INTACT and worn.get(limb):
             line(limb, end, 3, "k", 3.5)
             line(limb, max(end - 0.12, 0), end + 0.04, "k", width + 4)
@@ -43,14 +43,16 @@ def draw_body(axes: Axes, anatomy: Anatomy, worn: Mapping[Limb, bool | None], in
             line(limb, end, 3, "0.6", 1.5, ":")
         line(limb, 0, end, shade, width)
         if level in (Level.ABOVE, Level.BELOW):
-            axes.plot(*silhouette.along(limb, end), "D", color=PURPLE, markersize=8 * unit, mec="w", mew=0.6)
-    for letter, x in (("R", 14), ("L", silhouette.SIZE[0] - 14)):
+            axes.plot(
+                *body_diagram.point_along_limb(limb, end), "D", color=PURPLE, markersize=8 * unit, mec="w", mew=0.6
+            )
+    for letter, x in (("R", 14), ("L", body_diagram.SIZE[0] - 14)):
         axes.text(x, 160, letter, ha="center", color=GREY)
-    axes.set(xlim=(0, silhouette.SIZE[0]), ylim=(silhouette.SIZE[1], 0))
+    axes.set(xlim=(0, body_diagram.SIZE[0]), ylim=(body_diagram.SIZE[1], 0))
     axes.set_axis_off()
 
 
-def draw_cycle(axes: Axes, joint: str, study: Study, before: Study | None) -> None:
+def draw_cycle(axes: Axes, joint: str, study: GaitAnalysis, before: GaitAnalysis | None) -> None:
     """Each side's mean over its own strides, a band of one standard deviation, and a mark at its foot off.
 
     With no whole stride, the angle is drawn over time instead.
@@ -89,9 +91,11 @@ def draw_cycle(axes: Axes, joint: str, study: Study, before: Study | None) -> No
     _finish(axes, f"{TITLES[joint]}, °")
 
 
-def draw_trend(axes: Axes, measure: str, visits: Sequence[Study]) -> None:
+def draw_trend(axes: Axes, measure: str, visits: Sequence[GaitAnalysis]) -> None:
     for side, shift in zip(SIDES, (-0.04, 0.04), strict=True):
-        means, spreads = np.array([(v.gait.mean(measure, side), v.gait.spread(measure, side)) for v in visits], "f8").T
+        means, spreads = np.array(
+            [(v.gait.mean(measure, side), v.gait.standard_deviation(measure, side)) for v in visits], "f8"
+        ).T
         numbers = np.arange(1, len(visits) + 1) + shift
         axes.errorbar(
             numbers,

@@ -11,18 +11,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from limbwise import __version__
-from limbwise.analysis.attention.exhibit import Plate
+from limbwise.analysis.attention.figure_data import FramePanel
+from limbwise.analysis.figures.frame_panels import draw_frame_panel
 from limbwise.analysis.figures.gait_plots import SHADES, STYLES, draw_body, draw_cycle, draw_trend
-from limbwise.analysis.figures.plates import draw_plate
-from limbwise.analysis.figures.sheet import GREY, Sheet, print_style, shortened
-from limbwise.analysis.figures.solids import draw_solid
-from limbwise.analysis.motion import summary
-from limbwise.analysis.motion.solid import Solid
-from limbwise.analysis.motion.strides import MEASURES
-from limbwise.analysis.motion.study import DISCLAIMER, Study
+from limbwise.analysis.figures.page_layout import GREY, PageLayout, print_style, truncate_to_width
+from limbwise.analysis.figures.poses_3d import draw_pose_3d
+from limbwise.analysis.gait import summary
+from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
+from limbwise.analysis.gait.pose_3d import Pose3D
+from limbwise.analysis.gait.spatiotemporal import MEASURES
 from limbwise.analysis.tables import Cell, Table
-from limbwise.annotation.paths import SIDES
-from limbwise.annotation.skeleton import Limb, spoken
+from limbwise.core.skeleton import Limb, display_name
+from limbwise.core.trajectories import SIDES
 
 _PAGE, _MARGIN = (8.27, 11.69), 0.6
 _ROOM, _LINE = _PAGE[0] - 2 * _MARGIN, 0.155
@@ -44,15 +44,15 @@ _MOST_LISTED = 9
 
 
 @dataclass(frozen=True)
-class Report:
-    study: Study
-    plates: Sequence[Plate] = ()
+class GaitReport:
+    study: GaitAnalysis
+    plates: Sequence[FramePanel] = ()
     """The key frames. Without them, the poses are drawn."""
-    before: Study | None = None
-    visits: Sequence[Study] = ()
+    before: GaitAnalysis | None = None
+    visits: Sequence[GaitAnalysis] = ()
 
 
-def key_moments(study: Study) -> list[tuple[float, str]]:
+def select_key_moments(study: GaitAnalysis) -> list[tuple[float, str]]:
     """Return the events of the middle stride, of the prosthetic side if it has one. Else some times throughout."""
     gait = study.gait
     strides = [one for one in gait.strides if one.side == study.prosthetic_side] or gait.strides
@@ -67,18 +67,18 @@ def key_moments(study: Study) -> list[tuple[float, str]]:
     ]
 
 
-def _times_seen(study: Study) -> list[float]:
-    return list(study.paths.times[np.isfinite(study.paths.middle("hip")[:, 0])])
+def _times_seen(study: GaitAnalysis) -> list[float]:
+    return list(study.paths.times[np.isfinite(study.paths.midpoint("hip")[:, 0])])
 
 
-def report_pdf(report: Report) -> bytes:
+def render_report_pdf(report: GaitReport) -> bytes:
     with print_style(), PdfPages(file := io.BytesIO(), metadata={"Title": "Gait report", "CreationDate": None}) as pdf:
-        for page in pages(report):
+        for page in render_report_pages(report):
             pdf.savefig(page, dpi=200)
     return file.getvalue()
 
 
-def pages(report: Report) -> list[Figure]:
+def render_report_pages(report: GaitReport) -> list[Figure]:
     with print_style():
         return [_first(report).finish(), _second(report).finish()]
 
@@ -86,10 +86,10 @@ def pages(report: Report) -> list[Figure]:
 class _Page:
     """Each thing goes under the last."""
 
-    def __init__(self, study: Study, number: int) -> None:
-        self.sheet, self.y = Sheet(_PAGE[0]), 0.5
+    def __init__(self, study: GaitAnalysis, number: int) -> None:
+        self.sheet, self.y = PageLayout(_PAGE[0]), 0.5
         self.sheet.text("Gait report", _MARGIN, self.y, size=16, weight="bold")
-        self.sheet.text(shortened(study.recording.person, 2.2), _PAGE[0] - _MARGIN, self.y, size=16, ha="right")
+        self.sheet.text(truncate_to_width(study.trial.person, 2.2), _PAGE[0] - _MARGIN, self.y, size=16, ha="right")
         self.rule(self.y + 0.3, "0.2", 0.8)
         self.y += 0.42
         self.rule(_PAGE[1] - 0.62)
@@ -130,7 +130,7 @@ class _Page:
         return self.sheet.finish(_PAGE[1])
 
 
-def _first(report: Report) -> _Page:
+def _first(report: GaitReport) -> _Page:
     study, before, page = report.study, report.before, _Page(report.study, 1)
     _introduce(page, report)
     warnings = study.warnings + [
@@ -166,27 +166,27 @@ def _first(report: Report) -> _Page:
     return page
 
 
-def _introduce(page: _Page, report: Report) -> None:
+def _introduce(page: _Page, report: GaitReport) -> None:
     """The body diagram and the key frames, and under them what this recording is."""
-    study, recording, top, height = report.study, report.study.recording, page.y, 1.75
+    study, recording, top, height = report.study, report.study.trial, page.y, 1.75
     draw_body(
         page.sheet.axes(_MARGIN, top + 0.08, height * 108 / 184, height), recording.anatomy, recording.worn, height
     )
     left, width = _MARGIN + 1.25, (_ROOM - 1.2) / 5
     for number, plate in enumerate(report.plates):
-        draw_plate(page.sheet, plate, left + number * width, top + 0.13, width - 0.05, height)
-    for number, (time, title) in enumerate(() if report.plates else key_moments(study)):
-        axes, paths = page.sheet.axes(left + number * width, top + 0.13, width, height), recording.spatial
-        draw_solid(axes, Solid.at(paths, paths, paths.sample_at(time)).facing_right(), 0, 8, height / width)
+        draw_frame_panel(page.sheet, plate, left + number * width, top + 0.13, width - 0.05, height)
+    for number, (time, title) in enumerate(() if report.plates else select_key_moments(study)):
+        axes, paths = page.sheet.axes(left + number * width, top + 0.13, width, height), recording.paths_3d
+        draw_pose_3d(axes, Pose3D.from_sample(paths, paths, paths.sample_at(time)).facing_right(), 0, 8, height / width)
         axes.set_title(title, size=7, pad=2)
     page.y += height + 0.2
-    devices = [spoken(limb).lower() for limb in Limb if recording.worn.get(limb)]
+    devices = [display_name(limb).lower() for limb in Limb if recording.worn.get(limb)]
     anatomy = recording.anatomy.summary() + (f". Prosthesis: {', '.join(devices)}" if devices else "")
-    length = f"{len(_times_seen(study)) / study.paths.rate:.1f} s at {study.paths.rate:.0f} frames a second"
+    length = f"{len(_times_seen(study)) / study.paths.fps:.1f} s at {study.paths.fps:.0f} frames a second"
     view = "" if study.view is None else f", {study.view:.0f}° from side-on"
     scale = ""
-    if recording.flat and study.metres is not None:
-        if recording.metres_a_pixel:
+    if recording.paths_2d and study.metres is not None:
+        if recording.metres_per_pixel:
             scale = " Scaled by a line of known length."
         elif recording.is_height_shared:
             scale = f" Scaled by a height of {recording.height:.2f} m."
@@ -194,10 +194,10 @@ def _introduce(page: _Page, report: Report) -> None:
             scale = " Scaled by the person's height."
     lines = {
         "Anatomy": f"{anatomy}.",
-        "Recording": f"{shortened(recording.visit, 3)}: {length}{view}.{scale}",
+        "Recording": f"{truncate_to_width(recording.visit, 3)}: {length}{view}.{scale}",
         "Before": report.before
-        and f"{shortened(report.before.recording.visit, 3)}. {summary.provenance(report.before)}",
-        "Checked": summary.provenance(study),
+        and f"{truncate_to_width(report.before.trial.visit, 3)}. {summary.describe_provenance(report.before)}",
+        "Checked": summary.describe_provenance(study),
     }
     for title, words in lines.items():
         if words:
@@ -206,19 +206,19 @@ def _introduce(page: _Page, report: Report) -> None:
     page.y += 0.06
 
 
-def _compared(study: Study, before: Study) -> Table:
+def _compared(study: GaitAnalysis, before: GaitAnalysis) -> Table:
     side, rows = study.prosthetic_side or "left", list[list[Cell]]()
     for measure, (title, unit, _) in MEASURES.items():
         if any(one.gait.overall(measure) is not None for one in (before, study)):
             ratios = [one.gait.symmetry(measure, side) for one in (before, study)]
-            figures = [summary.figure(one, measure, which) for which in SIDES for one in (before, study)]
+            figures = [summary.format_measure(one, measure, which) for which in SIDES for one in (before, study)]
             rows.append([f"{title}, {unit}", *figures, " → ".join(f"{r:.0f}%" if r else "-" for r in ratios)])
     rows.append(["Strides", *(str(one.stride_count(which)) for which in SIDES for one in (before, study)), ""])
     header = ["Measure", *(f"{which.capitalize()} {when}" for which in SIDES for when in ("before", "now")), "Symmetry"]
     return replace(summary.gait_table(study), header=header, rows=rows)
 
 
-def _second(report: Report) -> _Page:
+def _second(report: GaitReport) -> _Page:
     study, visits, page = report.study, report.visits, _Page(report.study, 2)
     page.y -= 0.1
     page.heading(f"Range of motion and speed in {study.space}")
@@ -231,7 +231,7 @@ def _second(report: Report) -> _Page:
             draw_trend(page.sheet.axes(left, top, _ROOM / 3 - 0.45, 0.95), measure, visits)
         page.y += (len(trends) + 2) // 3 * 1.5
         listed = [
-            f"{n}: {shortened(one.recording.visit, 2)} ({len(one.gait.strides)} strides)"
+            f"{n}: {truncate_to_width(one.trial.visit, 2)} ({len(one.gait.strides)} strides)"
             for n, one in enumerate(visits, 1)
         ]
         listed = listed if len(listed) <= _MOST_LISTED else [listed[0], "…", *listed[2 - _MOST_LISTED :]]

@@ -10,32 +10,38 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from limbwise.analysis.attention.choices import Head, head_words
-from limbwise.analysis.attention.exhibit import WIDTHS, Settings
+from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings
 from limbwise.analysis.attention.positions import Positions
-from limbwise.analysis.figures.sheet import BLUE, GREEN, GREY, LINE, ORANGE, Sheet, shortened
-from limbwise.annotation.skeleton import END_NAMES, bones_among, short
+from limbwise.analysis.attention.selection import HeadChoice, describe_head
+from limbwise.analysis.figures.page_layout import BLUE, GREEN, GREY, LINE, ORANGE, PageLayout, truncate_to_width
 from limbwise.arrays import Floats
+from limbwise.core.skeleton import END_NAMES, bones_to_draw, short_name
 
 _ROW, _NAMES, _SMALL = 0.108, 0.98, 1.15
 _MOST_DIALS = 24
 _STYLES = ((BLUE, "o-"), (ORANGE, "s--"), (GREEN, "^:"))
 
 
-def krope_figure(models: Sequence[Positions], settings: Settings) -> Figure:
-    sheet, head, y = Sheet(WIDTHS[settings.width]), settings.head or 1, 0.04
+def draw_krope_figure(models: Sequence[Positions], settings: FigureSettings) -> Figure:
+    sheet, head, y = PageLayout(WIDTHS[settings.width]), settings.head or 1, 0.04
     for positions in models:
         layer, height = settings.layer or len(positions.angles), _ROW * len(positions.keypoints)
         positions.turns(settings.layer, head)
         is_wide, remark = settings.width == "two", "" if positions.angles.any() else ": it turns no keypoint"
-        sheet.text(f"{shortened(positions.name, 1.2)}, layer {layer}, {head_words(head)}{remark}", 0.04, y, size=8)
+        sheet.text(
+            f"{truncate_to_width(positions.name, 1.2)}, layer {layer}, {describe_head(head)}{remark}", 0.04, y, size=8
+        )
         y += 2.6 * LINE
         width, gap, other = (2.75, 0.5, 2.75) if is_wide else (1.3, 0.14, 1)
         below, left = y + height + 1.8 * LINE, _NAMES + width + gap
         _dials(sheet.axes(_NAMES, y, width, height), positions, layer, head, height / width)
-        sheet.bar((_NAMES, below, width - 0.1), "twilight", Normalize(0, 2), "Angle θ", {0: "0", 1: "π", 2: "2π"})
+        sheet.colour_bar(
+            (_NAMES, below, width - 0.1), "twilight", Normalize(0, 2), "Angle θ", {0: "0", 1: "π", 2: "2π"}
+        )
         _alignment(sheet.axes(left, y, other, height), positions, layer, head)
-        sheet.bar((left, below, other), "RdBu_r", Normalize(-1, 1), "Mean cos(θa − θb)", {-1: "−1", 0: "0", 1: "1"})
+        sheet.colour_bar(
+            (left, below, other), "RdBu_r", Normalize(-1, 1), "Mean cos(θa − θb)", {-1: "−1", 0: "0", 1: "1"}
+        )
         y += height + 6.6 * LINE
         columns = 4 if is_wide else 2
         pitch = (sheet.width - 0.05) / columns
@@ -68,7 +74,7 @@ def krope_figure(models: Sequence[Positions], settings: Settings) -> Figure:
     return sheet.finish(y)
 
 
-def _dials(axes: Axes, positions: Positions, layer: int, head: Head, aspect: float) -> None:
+def _dials(axes: Axes, positions: Positions, layer: int, head: HeadChoice, aspect: float) -> None:
     """Each cell's hand says what its colour does."""
     turns = positions.turns(layer, head)
     axes.imshow(turns, cmap="twilight", vmin=0, vmax=2 * np.pi, aspect="auto", interpolation="none")
@@ -83,14 +89,14 @@ def _dials(axes: Axes, positions: Positions, layer: int, head: Head, aspect: flo
             LineCollection(list(np.stack([centres, tips], 1)), colors=shades, linewidths=0.6), autolim=False
         )
         axes.scatter(columns, rows, s=1.6, c=shades, linewidths=0)
-    axes.set_yticks(range(len(turns)), list(map(short, positions.keypoints)))
+    axes.set_yticks(range(len(turns)), list(map(short_name, positions.keypoints)))
     axes.set_xticks([0, turns.shape[1] - 1], ["1", str(turns.shape[1])])
     axes.set_xlabel("Pair of channels", labelpad=-7)
     axes.set(title="K-RoPE angles", xlim=(-0.5, turns.shape[1] - 0.5), ylim=(len(turns) - 0.5, -0.5))
     axes.tick_params(length=0)
 
 
-def _alignment(axes: Axes, positions: Positions, layer: int, head: Head) -> None:
+def _alignment(axes: Axes, positions: Positions, layer: int, head: HeadChoice) -> None:
     axes.imshow(positions.alignment(layer, head), cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
     axes.set(title="Alignment", xticks=[], yticks=[])
     axes.set_xlabel("Keypoints, in order", labelpad=2)
@@ -100,7 +106,7 @@ def _alignment(axes: Axes, positions: Positions, layer: int, head: Head) -> None
 def _body(axes: Axes, positions: Positions) -> None:
     places = dict(zip(positions.keypoints, positions.coordinates.tolist(), strict=True))
     axes.add_collection(
-        LineCollection([(places[a], places[b]) for a, b in bones_among(places)], colors=GREY, linewidths=0.5)
+        LineCollection([(places[a], places[b]) for a, b in bones_to_draw(places)], colors=GREY, linewidths=0.5)
     )
     sides = {"Left": ("o", BLUE), "Right": ("s", ORANGE), "Nose": ("o", "k"), "End": ("D", "#7b3fbf")}
     for side, (marker, colour) in sides.items():

@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from limbwise.analysis.figures.fonts import assign_fonts
-from limbwise.analysis.figures.sheet import BLUE, print_style, shortened
-from limbwise.analysis.tables import Table, shown
+from limbwise.analysis.figures.page_layout import BLUE, print_style, truncate_to_width
+from limbwise.analysis.tables import Table, format_cell
 
 _MOST_BARS = 9
 _LABEL_INCHES = 1.5
 
 
-def population_figure(tables: Sequence[Table]) -> Figure:
+def draw_population_figure(tables: Sequence[Table]) -> Figure:
     by_key = {table.key: table for table in tables}
     with print_style():
         figure = Figure(figsize=(7.16, 4.4), dpi=200, layout="constrained")
@@ -28,7 +28,7 @@ def population_figure(tables: Sequence[Table]) -> Figure:
             _bars(axes, by_key[key])
         size = by_key["size"]
         figure.suptitle(
-            "   ·   ".join(f"{n}: {shown(x)}" for n, x in zip(size.header[1:], size.rows[-1][1:], strict=True))
+            "   ·   ".join(f"{n}: {format_cell(x)}" for n, x in zip(size.header[1:], size.rows[-1][1:], strict=True))
         )
         assign_fonts(figure)
     return figure
@@ -41,7 +41,7 @@ def _bars(axes: Axes, table: Table) -> None:
     axes.bar_label(
         bars, [f"{count} ({share:.0f}%)" for (_, count, _), share in zip(rows, shares, strict=True)], padding=2
     )
-    axes.set_yticks(range(len(rows)), [shortened(shown(name), _LABEL_INCHES) for name, *_ in rows])
+    axes.set_yticks(range(len(rows)), [truncate_to_width(format_cell(name), _LABEL_INCHES) for name, *_ in rows])
     axes.set(xlim=(0, 1.7 * max([*shares, 1])), ylim=(max(len(rows), 4) - 0.5, -0.5), xticks=[])
     axes.set_title(table.title, loc="left")
     axes.tick_params(length=0)

@@ -10,15 +10,19 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from limbwise.analysis.scoring.poses import Guesses, Truth, guesses_of, truth_of
-from limbwise.annotation.skeleton import SIGMAS
+from limbwise.analysis.scoring.pose_arrays import GroundTruth, Predictions, parse_ground_truth, parse_predictions
 from limbwise.arrays import Floats
+from limbwise.core.skeleton import SIGMAS
 
 STATS = ("ap", "ap50", "ap75", "ap_medium", "ap_large", "ar", "ar50", "ar75", "ar_medium", "ar_large")
 
 
-def coco_ap(
-    truth: Truth, guesses: Guesses, rows: Sequence[int], v: int | None = None, pictures: Collection[int] | None = None
+def compute_coco_ap(
+    truth: GroundTruth,
+    guesses: Predictions,
+    rows: Sequence[int],
+    v: int | None = None,
+    pictures: Collection[int] | None = None,
 ) -> dict[str, float | None]:
     """Score these keypoints, from 0 to 100. With `v`, only true points of that visibility count."""
     points, pictures = truth.points[:, rows], set(range(len(truth.pictures)) if pictures is None else pictures)
@@ -68,8 +72,8 @@ def coco_ap(
 
 def keypoint_ap(document: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, float]:
     """Return `ap`, `ap50`, `ap75` and `ar` of a COCO set's results."""
-    truth = truth_of(document, Path("truth"))
-    stats = coco_ap(truth, guesses_of(results, Path("results"), truth), truth.rows)
+    truth = parse_ground_truth(document, Path("truth"))
+    stats = compute_coco_ap(truth, parse_predictions(results, Path("results"), truth), truth.rows)
     return {name: stats[name] or 0 for name in ("ap", "ap50", "ap75", "ar")}
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from limbwise.annotation.skeleton import END_NAMES, INDEX, Limb
 from limbwise.arrays import Bitmap, Floats
+from limbwise.core.skeleton import END_NAMES, INDEX, Limb
 
 RULES = {
     name: others
@@ -14,7 +14,7 @@ RULES = {
 """For a point that is labelled, those whose confidence must be lower. This is the paper's appendix, not its text."""
 
 
-def comparisons(labelled: Bitmap, confidence: Floats, ends_only: bool = False) -> tuple[Bitmap, Bitmap]:
+def evaluate_rules(labelled: Bitmap, confidence: Floats, ends_only: bool = False) -> tuple[Bitmap, Bitmap]:
     """Return where a rule is tried, and where it holds. Each array is poses x 25."""
     tried, held = np.zeros_like(labelled), np.zeros_like(labelled)
     for name, others in RULES.items():
@@ -24,7 +24,7 @@ def comparisons(labelled: Bitmap, confidence: Floats, ends_only: bool = False) -
     return tried, held
 
 
-def licc(labelled: Bitmap, confidence: Floats, ends_only: bool = False) -> float:
+def compute_licc(labelled: Bitmap, confidence: Floats, ends_only: bool = False) -> float:
     """Return the share of the rules that hold, from 0 to 100."""
-    tried, held = comparisons(labelled, confidence, ends_only)
+    tried, held = evaluate_rules(labelled, confidence, ends_only)
     return 100 * int(held.sum()) / max(int(tried.sum()), 1)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limbwise.analysis.scoring.poses import Guesses, Truth
-from limbwise.annotation.skeleton import SIGMAS
+from limbwise.analysis.scoring.pose_arrays import GroundTruth, Predictions
 from limbwise.arrays import Bitmap, Floats, Indices
+from limbwise.core.skeleton import SIGMAS
 
 
 @dataclass(frozen=True)
-class Paired:
+class PairedPoses:
     """Each array has a row for each true pose. A point with no prediction is infinitely far off."""
 
     found: Bitmap
@@ -21,7 +21,7 @@ class Paired:
     similarity: Floats
 
 
-def by_picture(truth: Truth, guesses: Guesses) -> Iterator[tuple[int, Indices, Indices]]:
+def group_by_image(truth: GroundTruth, guesses: Predictions) -> Iterator[tuple[int, Indices, Indices]]:
     """Yield each picture that has a labelled person, with the rows of those and of its predictions."""
     true, guessed = defaultdict(list), defaultdict(list)
     for row in np.flatnonzero(truth.labelled.any(1)).tolist():
@@ -32,18 +32,18 @@ def by_picture(truth: Truth, guesses: Guesses) -> Iterator[tuple[int, Indices, I
         yield picture, np.array(rows), np.array(guessed[picture], int)
 
 
-def distances_between(truth: Truth, guesses: Guesses, true: Indices, guessed: Indices) -> Floats:
+def distances_between(truth: GroundTruth, guesses: Predictions, true: Indices, guessed: Indices) -> Floats:
     """Return predictions x true poses x 25."""
     points = guesses.points[guessed][:, None]
     distances = np.linalg.norm(points[..., :2] - truth.points[true][..., :2], axis=-1)
     return np.where(points.any(-1), distances, np.inf)
 
 
-def paired(truth: Truth, guesses: Guesses) -> Paired:
+def pair_poses(truth: GroundTruth, guesses: Predictions) -> PairedPoses:
     """In each picture, the most similar pair comes first. Among equals, the nearer, and then the higher score."""
     found, labelled = np.zeros(len(truth.points), bool), truth.labelled
     distances, confidence = np.full(labelled.shape, np.inf), np.zeros(labelled.shape)
-    for _, true, guessed in by_picture(truth, guesses):
+    for _, true, guessed in group_by_image(truth, guesses):
         apart, counts = distances_between(truth, guesses, true, guessed), labelled[true]
         oks = (_similarity(apart, truth.areas[true]) * counts).sum(-1) / counts.sum(-1)
         nearness = (np.minimum(apart, 1e9) * counts).sum(-1) / counts.sum(-1)
@@ -54,7 +54,7 @@ def paired(truth: Truth, guesses: Guesses) -> Paired:
                 used.add(guess)
                 found[true[row]], distances[true[row]] = True, apart[guess, row]
                 confidence[true[row]] = guesses.points[guessed[guess], :, 2]
-    return Paired(found, distances, confidence, _similarity(distances, truth.areas))
+    return PairedPoses(found, distances, confidence, _similarity(distances, truth.areas))
 
 
 def _similarity(distances: Floats, areas: Floats) -> Floats:

@@ -3,23 +3,23 @@
 import cv2
 import numpy as np
 
-from limbwise.analysis.scoring.pairing import by_picture, distances_between
-from limbwise.analysis.scoring.poses import Guesses, Shown, Truth
-from limbwise.annotation.skeleton import NAMES
+from limbwise.analysis.scoring.pairing import distances_between, group_by_image
+from limbwise.analysis.scoring.pose_arrays import GroundTruth, ImageInfo, Predictions
 from limbwise.arrays import Bitmap, Floats
+from limbwise.core.skeleton import NAMES
 
 HEADS = 0.5
 """A joint matches within this many head sizes."""
 
 
-def joint_aps(truth: Truth, guesses: Guesses) -> Floats:
+def compute_joint_aps(truth: GroundTruth, guesses: Predictions) -> Floats:
     """Return each keypoint's, from 0 to 100, or NaN if it is never labelled.
 
     A predicted joint is a false positive also where its person has no such label, as on a limb that is not there.
     """
     labelled, given = truth.labelled, guesses.given
     counted, right = np.zeros_like(given), np.zeros_like(given)
-    for picture, true, guessed in by_picture(truth, guesses):
+    for picture, true, guessed in group_by_image(truth, guesses):
         labelled[true] &= _clear(truth.pictures[picture], truth.points[true])
         counted[guessed] = given[guessed] & _clear(truth.pictures[picture], guesses.points[guessed])
         if not len(guessed):
@@ -50,7 +50,7 @@ def average_precision(scores: Floats, right: Bitmap, positives: int) -> float:
     return 100 * float(np.diff(hits, prepend=0) @ envelope) / positives
 
 
-def _clear(picture: Shown, points: Floats) -> Bitmap:
+def _clear(picture: ImageInfo, points: Floats) -> Bitmap:
     result = np.ones(points.shape[:2], bool)
     for region in picture.ignored:
         for index in np.ndindex(result.shape):

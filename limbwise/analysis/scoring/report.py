@@ -8,14 +8,14 @@ import numpy as np
 
 from limbwise.analysis import tables
 from limbwise.analysis.scoring import licc, posetrack_ap
-from limbwise.analysis.scoring.coco_ap import STATS, coco_ap
-from limbwise.analysis.scoring.pairing import paired
-from limbwise.analysis.scoring.poses import Guesses, Truth
+from limbwise.analysis.scoring.coco_ap import STATS, compute_coco_ap
+from limbwise.analysis.scoring.pairing import pair_poses
+from limbwise.analysis.scoring.pose_arrays import GroundTruth, Predictions
 from limbwise.analysis.tables import Cell, Table
-from limbwise.annotation.head import PER_DIAGONAL, PER_TRUNK
-from limbwise.annotation.skeleton import COCO_NAMES, INDEX, JOINT_GROUPS, NAMES, Limb, spoken
 from limbwise.arrays import Bitmap, Floats
-from limbwise.progress import Progress, counted
+from limbwise.core.head import PER_DIAGONAL, PER_TRUNK
+from limbwise.core.skeleton import COCO_NAMES, INDEX, JOINT_GROUPS, NAMES, Limb, display_name
+from limbwise.progress import Progress, format_count
 
 _WORST = 100
 _ROWS = np.arange(len(NAMES))
@@ -29,7 +29,7 @@ _HEADLINE = {"ap": "AP", "ap50": "AP50", "ap75": "AP75", "ar": "AR", "ap_17": "A
 
 
 @dataclass(frozen=True)
-class Fault:
+class PoseError:
     """A true pose, its worst point of those that a figure counts, and how well they did, from 0 to 1."""
 
     pose: int
@@ -37,13 +37,13 @@ class Fault:
     quality: float
 
 
-_Figure = tuple[float | None, list[Fault]]
+_Figure = tuple[float | None, list[PoseError]]
 
 
 @dataclass
-class Report:
+class ScoreReport:
     tables: list[Table] = field(default_factory=list)
-    faults: dict[tuple[str, int, int], list[Fault]] = field(default_factory=dict)
+    faults: dict[tuple[str, int, int], list[PoseError]] = field(default_factory=dict)
     """By table, row and column: the worst first."""
     headlines: dict[str, dict[str, float | None]] = field(default_factory=dict)
 
@@ -51,11 +51,16 @@ class Report:
         """The first model's headline figures stand at the top, where one that nothing counted towards is 0."""
         first = next(iter(self.headlines.values()))
         top = {name: value or 0.0 for name, value in first.items()}
-        return top | {"empty": [name for name in first if first[name] is None], "tables": tables.plain(self.tables)}
+        return top | {
+            "empty": [name for name in first if first[name] is None],
+            "tables": tables.to_json_data(self.tables),
+        }
 
 
-def report(truth: Truth, models: Mapping[str, Guesses], note: str = "") -> Generator[Progress, None, Report]:
-    result, lines = Report(), dict[str, list[tuple[str, str, Sequence[_Figure]]]]()
+def build_score_report(
+    truth: GroundTruth, models: Mapping[str, Predictions], note: str = ""
+) -> Generator[Progress, None, ScoreReport]:
+    result, lines = ScoreReport(), dict[str, list[tuple[str, str, Sequence[_Figure]]]]()
     for model, guesses in models.items():
         scorer = _Scorer(truth, guesses)
         for key, title, figures in scorer.lines():
@@ -74,10 +79,12 @@ def report(truth: Truth, models: Mapping[str, Guesses], note: str = "") -> Gener
     return result
 
 
-def _layout(truth: Truth, note: str) -> dict[str, tuple[str, str, Sequence[str], str]]:
-    size = f"{counted(int(truth.labelled.any(1).sum()), 'pose')} in {counted(len(truth.pictures), 'picture')}."
+def _layout(truth: GroundTruth, note: str) -> dict[str, tuple[str, str, Sequence[str], str]]:
+    size = (
+        f"{format_count(int(truth.labelled.any(1).sum()), 'pose')} in {format_count(len(truth.pictures), 'picture')}."
+    )
     heads = (
-        f"With no head box, the head's size in {counted(truth.guessed_heads, 'pose')} is {PER_TRUNK} of the "
+        f"With no head box, the head's size in {format_count(truth.guessed_heads, 'pose')} is {PER_TRUNK} of the "
         f"shoulder-to-hip length, or else {PER_DIAGONAL} of the box's diagonal."
     ) * bool(truth.guessed_heads)
     joints = (*JOINT_GROUPS, "Mean")
@@ -98,8 +105,8 @@ def _layout(truth: Truth, note: str) -> dict[str, tuple[str, str, Sequence[str],
 
 
 class _Scorer:
-    def __init__(self, truth: Truth, guesses: Guesses) -> None:
-        self._truth, self._guesses, self._pairs = truth, guesses, paired(truth, guesses)
+    def __init__(self, truth: GroundTruth, guesses: Predictions) -> None:
+        self._truth, self._guesses, self._pairs = truth, guesses, pair_poses(truth, guesses)
         self._labelled, self.headline = truth.labelled, dict[str, _Figure]()
 
     def lines(self) -> Generator[tuple[str, str, Sequence[_Figure]], None, None]:
@@ -120,7 +127,10 @@ class _Scorer:
         for title, v in (("Visible", 2), ("Occluded", 1)):
             yield "visibility", title, self._ap(has, v)
 
-        aps, longer = posetrack_ap.joint_aps(truth, self._guesses), (truth.boxes[:, 2:] - truth.boxes[:, :2]).max(1)
+        aps, longer = (
+            posetrack_ap.compute_joint_aps(truth, self._guesses),
+            (truth.boxes[:, 2:] - truth.boxes[:, :2]).max(1),
+        )
         groups = [np.isin(NAMES, names) for names in (*JOINT_GROUPS.values(), NAMES)]
         yield (
             "posetrack",
@@ -134,7 +144,7 @@ class _Scorer:
 
     def _ap(self, points: Bitmap, v: int | None = None, pictures: list[int] | None = None) -> list[_Figure]:
         truth = self._truth
-        stats = coco_ap(truth, self._guesses, np.flatnonzero(points).tolist(), v, pictures)
+        stats = compute_coco_ap(truth, self._guesses, np.flatnonzero(points).tolist(), v, pictures)
         counts = self._labelled & points & (v is None or truth.points[..., 2] == v)
         counts &= pictures is None or np.isin(truth.picture, pictures)[:, None]
         areas = truth.areas[:, None]
@@ -144,26 +154,26 @@ class _Scorer:
 
     def _licc(self, ends_only: bool) -> _Figure:
         labelled, confidence = self._labelled & self._pairs.found[:, None], self._pairs.confidence
-        counts, held = licc.comparisons(labelled, confidence, ends_only)
-        return licc.licc(labelled, confidence, ends_only), self._faults(counts, held.astype(float))
+        counts, held = licc.evaluate_rules(labelled, confidence, ends_only)
+        return licc.compute_licc(labelled, confidence, ends_only), self._faults(counts, held.astype(float))
 
-    def _faults(self, counts: Bitmap, quality: Floats | None = None) -> list[Fault]:
+    def _faults(self, counts: Bitmap, quality: Floats | None = None) -> list[PoseError]:
         quality = self._pairs.similarity if quality is None else quality
         poses = np.flatnonzero(counts.any(1))
         means = (quality[poses] * counts[poses]).sum(1) / counts[poses].sum(1)
         worst = [(int(poses[n]), float(means[n])) for n in np.argsort(means, kind="stable")[:_WORST] if means[n] < 1]
         return [
-            Fault(pose, NAMES[np.where(counts[pose], quality[pose], np.inf).argmin()], mean) for pose, mean in worst
+            PoseError(pose, NAMES[np.where(counts[pose], quality[pose], np.inf).argmin()], mean) for pose, mean in worst
         ]
 
 
-def _sites(truth: Truth) -> dict[str, list[int]]:
+def _sites(truth: GroundTruth) -> dict[str, list[int]]:
     """Return the pictures of the clips in which someone differs at each limb, and of those in which nobody does."""
     clips = {}
     for limb in Limb:
         joints, ends = ([INDEX[name] for name in names] for names in (limb.joints, limb.ends))
         differs = ~truth.present[:, joints].all(1) | truth.labelled[:, ends].any(1)
-        clips[spoken(limb)] = {truth.pictures[picture].clip for picture in truth.picture[differs]}
+        clips[display_name(limb)] = {truth.pictures[picture].clip for picture in truth.picture[differs]}
     clips["Intact"] = {picture.clip for picture in truth.pictures}.difference(*clips.values())
     return {title: [row for row, one in enumerate(truth.pictures) if one.clip in some] for title, some in clips.items()}
 

@@ -4,20 +4,20 @@ import math
 import re
 from collections.abc import Sequence
 
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.formats.names import known_name
-from limbwise.annotation.model_file import STARTER
-from limbwise.annotation.pose import Track
-from limbwise.annotation.skeleton import Limb
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.video.source import Source
-from limbwise.app.jobs import model_library, project_models
-from limbwise.app.jobs.export import chosen_videos
+from limbwise.app.jobs.exchange.export import find_videos
+from limbwise.app.jobs.library import project_models, user_models
 from limbwise.arrays import Box
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.model_header import STARTER
+from limbwise.core.pose import Track
+from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
+from limbwise.io.keypoint_names import match_keypoint_name
+from limbwise.store.project import Project
+from limbwise.video.source import VideoSource
 
 
-def frame_range(text: str | None, source: Source) -> range:
+def parse_frame_range(text: str | None, source: VideoSource) -> range:
     count = len(source.index)
     match = re.fullmatch(r"\s*(\d{0,18})\s*:\s*(\d{0,18})\s*", ":" if text is None else text)
     if not match:
@@ -30,14 +30,14 @@ def frame_range(text: str | None, source: Source) -> range:
     return frames
 
 
-def frame_list(text: str) -> list[int]:
+def parse_frame_list(text: str) -> list[int]:
     try:
         return [int(piece) for piece in text.strip(", ").split(",")]
     except ValueError:
         raise LimbwiseError(f"--at {text}: give frame numbers with commas between them, such as 7,3,119.") from None
 
 
-def box(text: str, source: Source, frame: int) -> Box:
+def parse_box(text: str, source: VideoSource, frame: int) -> Box:
     """Read X0,Y0,X1,Y1. A box that sticks out of the frame is trimmed, and one that is mostly outside is refused."""
     try:
         left, top, right, bottom = map(float, text.split(","))
@@ -53,7 +53,7 @@ def box(text: str, source: Source, frame: int) -> Box:
     return left, top, right, bottom
 
 
-def anatomy(options: Sequence[str]) -> Anatomy | None:
+def parse_anatomy(options: Sequence[str]) -> Anatomy | None:
     levels: dict[Limb, Level] = {}
     for option in options:
         name, _, text = option.partition("=")
@@ -62,37 +62,39 @@ def anatomy(options: Sequence[str]) -> Anatomy | None:
             raise LimbwiseError(f"--limb {option}: unknown level. After the = give one of {', '.join(Level)}.")
         if levels.setdefault(limb, Level(level)) != level:
             raise LimbwiseError(f"--limb {option}: that limb was already given as {levels[limb]}.")
-    return Anatomy.of(levels.items()) if levels else None
+    return Anatomy.from_levels(levels.items()) if levels else None
 
 
-def prostheses(options: Sequence[str], body: Anatomy | None, source: Source, frame: int) -> dict[Limb, Box | None]:
+def parse_prostheses(
+    options: Sequence[str], body: Anatomy | None, source: VideoSource, frame: int
+) -> dict[Limb, Box | None]:
     boxes = {}
     for option in options:
         name, has_box, text = option.partition("=")
         limb = _limb(name, f"--prosthesis {option}")
         if body and not body.can_wear(limb):
             raise LimbwiseError(f"--prosthesis {option}: that limb is intact. Say where it ends: --limb {name}=below.")
-        boxes[limb] = box(text, source, frame) if has_box else None
+        boxes[limb] = parse_box(text, source, frame) if has_box else None
     return boxes
 
 
-def limbs(options: Sequence[str]) -> list[Limb]:
+def parse_limbs(options: Sequence[str]) -> list[Limb]:
     return [_limb(option, f"--prosthesis {option}") for option in options]
 
 
-def markers(options: Sequence[str]) -> dict[str, str]:
+def parse_markers(options: Sequence[str]) -> dict[str, str]:
     given = {}
     for option in options:
         point, has_sign, name = option.partition("=")
-        if not (has_sign and (known := known_name(point))):
+        if not (has_sign and (known := match_keypoint_name(point))):
             raise LimbwiseError(f"--marker {option}: give POINT=NAME, such as LHip=L_GT, or POINT= if there is none.")
         given[known] = name.strip()
     return given
 
 
-def track(project: Project, video: str | None, person: str | None, must_be_alone: bool = False) -> Track:
+def find_track(project: Project, video: str | None, person: str | None, must_be_alone: bool = False) -> Track:
     """Return the first that fits."""
-    videos = {one.id: one.name for one in chosen_videos(project, [video] if video else [])}
+    videos = {one.id: one.name for one in find_videos(project, [video] if video else [])}
     tracks = [track for one in videos for track in project.people.tracks(one)]
     if not (fitting := [one for one in tracks if person in (None, one.name)]):
         there = ", ".join(dict.fromkeys(one.name for one in tracks)) or "nobody"
@@ -104,18 +106,18 @@ def track(project: Project, video: str | None, person: str | None, must_be_alone
     return fitting[0]
 
 
-def model_for(project: Project, model: str | None) -> str:
-    learned = project_models.in_use(project)
-    return model_library.resolved(model) if model else str(learned.folder) if learned else STARTER
+def choose_model(project: Project, model: str | None) -> str:
+    learned = project_models.active_model(project)
+    return user_models.resolve_model(model) if model else str(learned.folder) if learned else STARTER
 
 
-def name_map(options: Sequence[str]) -> dict[str, str | None]:
+def parse_name_map(options: Sequence[str]) -> dict[str, str | None]:
     names = {}
     for option in options:
         theirs, has_sign, ours = option.rpartition("=")
-        if not has_sign or (ours.strip() and not known_name(ours)):
+        if not has_sign or (ours.strip() and not match_keypoint_name(ours)):
             raise LimbwiseError(f"--map {option}: give NAME=KEYPOINT, such as lk=left_knee, or NAME= to leave it out.")
-        names[theirs] = known_name(ours)
+        names[theirs] = match_keypoint_name(ours)
     return names
 
 

@@ -11,59 +11,59 @@ import typer
 
 from limbwise import __version__
 from limbwise.app import error_log
-from limbwise.app.cli import (
-    desktop,
+from limbwise.app.cli.commands import (
+    attention,
+    backup,
+    evaluation,
     exchange,
-    figures,
-    labelling,
-    learning,
-    machine,
-    models,
-    motion,
+    gait,
+    installation,
+    library,
     people,
-    projects,
-    safekeeping,
-    scoring,
+    tracking,
+    training,
+    videos,
+    window,
 )
-from limbwise.app.cli.terminal import say
+from limbwise.app.cli.terminal import print_message
 from limbwise.errors import LimbwiseError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 _COMMANDS = {
-    "open": desktop.open_window,
-    "demo": desktop.demo,
-    "annotate": labelling.annotate,
-    "frames": labelling.frames,
+    "open": window.open_window,
+    "demo": window.demo,
+    "annotate": tracking.annotate,
+    "frames": tracking.frames,
     "import": exchange.import_labels,
     "export": exchange.export,
     "release": exchange.release,
-    "stats": scoring.stats,
-    "evaluate": scoring.evaluate,
-    "attention": figures.attention,
-    "lift": motion.lift,
-    "gait": motion.gait,
-    "add": projects.add,
-    "propose": projects.propose,
-    "refresh": projects.refresh,
-    "clear": projects.clear,
-    "relink": projects.relink,
+    "stats": evaluation.stats,
+    "evaluate": evaluation.evaluate,
+    "attention": attention.attention,
+    "lift": gait.lift,
+    "gait": gait.gait,
+    "add": videos.add,
+    "propose": videos.propose,
+    "refresh": videos.refresh,
+    "clear": videos.clear,
+    "relink": videos.relink,
     "roster": people.roster,
     "fields": people.fields,
-    "handout": projects.handout,
-    "merge": projects.merge,
-    "check": safekeeping.check,
-    "restore": safekeeping.restore,
-    "copy": safekeeping.copy,
-    "erase": safekeeping.erase,
-    "predict": learning.predict,
-    "train": learning.train,
-    "learn": learning.learn,
-    "doctor": machine.doctor,
-    "launcher": machine.add_launcher,
+    "handout": videos.handout,
+    "merge": videos.merge,
+    "check": backup.check,
+    "restore": backup.restore,
+    "copy": backup.copy,
+    "erase": backup.erase,
+    "predict": training.predict,
+    "train": training.train,
+    "learn": training.learn,
+    "doctor": installation.doctor,
+    "launcher": installation.add_launcher,
 }
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_command)  # type: ignore[type-var]
-app.add_typer(models.app, name="models")
+app.add_typer(library.app, name="models")
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -90,7 +90,7 @@ def run_command(arguments: Sequence[str]) -> int:
 
 
 def _complain(message: str) -> None:
-    say(f"limbwise: {' '.join(message.splitlines())}")
+    print_message(f"limbwise: {' '.join(message.splitlines())}")
 
 
 def main() -> None:
@@ -104,5 +104,5 @@ def main() -> None:
     try:
         sys.exit(run_command(sys.argv[1:]))
     except Exception as error:
-        _complain(error_log.message_for(error))
+        _complain(error_log.report_error(error))
         sys.exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from limbwise.app.jobs.messages import Device
+from limbwise.app.jobs.runtime.settings import ComputeDevice
 
 ModelOption = Annotated[
     str,
@@ -28,4 +28,4 @@ BlurOption = Annotated[bool, typer.Option("--blur-faces", help="Blur everyone's 
 TablesOption = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Also save the tables: .json, .csv, .tex, .md or .txt.")
 ]
-DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the models run.")]
+DeviceOption = Annotated[ComputeDevice, typer.Option(case_sensitive=False, help="Where the models run.")]

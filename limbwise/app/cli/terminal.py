@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from limbwise.app.jobs.answers import T, Task
+    from limbwise.app.jobs.runtime.results import T, Task
 
 _LOG_SECONDS = 15
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
     typer.echo(message, err=True)
 
 
-def run(task: "Task[T]") -> "T":
+def run_job(task: "Task[T]") -> "T":
     """Show a bar. Where stderr is not a terminal, write a line now and then instead."""
     from rich import progress as bars
     from rich.console import Console
@@ -42,4 +42,4 @@ def run(task: "Task[T]") -> "T":
             bar.update(row, description=progress.text, completed=progress.done)
             if not console.is_terminal and progress.total and time.monotonic() > next_line:
                 next_line = time.monotonic() + _LOG_SECONDS
-                say(f"{progress.text}: {progress.done / progress.total:.0%}")
+                print_message(f"{progress.text}: {progress.done / progress.total:.0%}")

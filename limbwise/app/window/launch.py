@@ -11,7 +11,7 @@ from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from limbwise.app import error_log
-from limbwise.app.jobs.messages import Device
+from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.app.window.features.projects.feature import ProjectsFeature
 from limbwise.app.window.main_window import MainWindow
 from limbwise.app.window.widgets import theme
@@ -19,14 +19,14 @@ from limbwise.app.window.widgets import theme
 _HEARTBEAT_MS = 250
 
 
-def launch(path: Path | None, device: Device, demo: bool) -> None:
+def launch(path: Path | None, device: ComputeDevice, demo: bool) -> None:
     """Run the window until it closes, on the sample if `demo`, or on `path`, or else on the last project."""
     qt_app = _start_qt()
     window = MainWindow()
     app = window.app
     app.inference.use_settings(replace(app.inference.settings, device=device))
 
-    sys.excepthook = lambda _, error, __: app.messages.show_error(error_log.message_for(error))
+    sys.excepthook = lambda _, error, __: app.messages.show_error(error_log.report_error(error))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     # Python handles a signal only while it runs, which it would never do in an idle window without this timer.

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 import torch
 
-from limbwise.annotation.labels import PointProposal
 from limbwise.arrays import Box, Floats, Image
+from limbwise.core.labels import PointProposal
 from limbwise.models.crop import Crop, normalise_pixels, rotate_box
 from limbwise.models.devices import Batcher
 from limbwise.models.keypoints.weights import KeypointModel

@@ -12,8 +12,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from limbwise.annotation.skeleton import Skeleton
 from limbwise.arrays import Box, Floats
+from limbwise.core.skeleton import Skeleton
 from limbwise.models.crop import Crop
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
 

@@ -10,16 +10,16 @@ import safetensors
 import safetensors.torch
 from huggingface_hub.errors import StrictDataclassError
 
-from limbwise.annotation.model_file import (
+from limbwise.core.model_header import (
     FILE_NAME,
     STARTER,
     STARTER_FOLDER,
-    Header,
-    damaged,
-    digest_of,
+    ModelHeader,
+    damaged_model_error,
+    hash_file,
     read_header,
 )
-from limbwise.annotation.skeleton import COCO_SKELETON, Skeleton
+from limbwise.core.skeleton import COCO_SKELETON, Skeleton
 from limbwise.errors import LimbwiseError
 from limbwise.models import hub
 from limbwise.models.keypoints import registry
@@ -53,7 +53,7 @@ class KeypointModel:
 
     def to_bytes(self) -> bytes:
         """Return the contents of its model.safetensors."""
-        header = Header(
+        header = ModelHeader(
             architecture=self.network.architecture,
             config=asdict(self.network.config),
             training=self.training,
@@ -84,8 +84,8 @@ def load_model(name: str, *, any_hub_name: bool = False) -> Generator[Progress, 
             "an HTPE checkpoint, or the hub name of a ViTPose."
         )
     if external := registry.find_external_format(path):
-        return KeypointModel(external.read(path), f"{title}@{digest_of(weights_file)}")
-    return (yield from _read_own_format(path, f"{title}@{digest_of(weights_file)}"))
+        return KeypointModel(external.read(path), f"{title}@{hash_file(weights_file)}")
+    return (yield from _read_own_format(path, f"{title}@{hash_file(weights_file)}"))
 
 
 def _download(repository: str) -> Generator[Progress, None, Path]:
@@ -109,5 +109,5 @@ def _read_own_format(folder: Path, identity: str) -> Generator[Progress, None, K
         network.load_tensors(tensors)
         calibration = Calibration(**header.calibration) if header.calibration else None
     except _BAD_FILE_ERRORS as error:
-        raise damaged(folder) from error
+        raise damaged_model_error(folder) from error
     return KeypointModel(network.eval(), identity, header.training, calibration)

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.annotation.rig import JOINTS, PARTS
+from limbwise.core.skeleton_3d import JOINTS, PARTS
 
 WIDTH, HEADS, SETS = 256, 8, 3
 _POSE = 3 * len(JOINTS)
 
 
 @dataclass(frozen=True)
-class Config:
+class GSFormerConfig:
     frames: int = 243
     """A power of 3."""
     layers: int = 3
@@ -28,7 +28,11 @@ class Config:
     dropout: float = 0.1
 
 
-VARIANTS = {"S": Config(), "standard": Config(layers=4, tables=2), "L": Config(layers=8, tables=4, long_residuals=True)}
+VARIANTS = {
+    "S": GSFormerConfig(),
+    "standard": GSFormerConfig(layers=4, tables=2),
+    "L": GSFormerConfig(layers=8, tables=4, long_residuals=True),
+}
 
 
 @dataclass
@@ -94,7 +98,7 @@ class SkippedAttention(nn.Module):
 class Layer(nn.Module):
     """The decoder's joins each three tokens into one."""
 
-    def __init__(self, config: Config, joins: int) -> None:
+    def __init__(self, config: GSFormerConfig, joins: int) -> None:
         super().__init__()
         self.joins, self.drop = joins, config.dropout
         self.norm, self.attention = nn.LayerNorm(WIDTH), SkippedAttention(SETS if config.skipped else 1, self.drop)
@@ -126,7 +130,7 @@ class Head(nn.Module):
 
 
 class GSFormer(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: GSFormerConfig) -> None:
         super().__init__()
         depth = round(math.log(config.frames, SETS))
         if SETS**depth != config.frames:

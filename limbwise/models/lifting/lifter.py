@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from limbwise.annotation.rig import MIRROR, Flat, Kind, TimeAttention
 from limbwise.arrays import Floats, Indices
+from limbwise.core.skeleton_3d import MIRROR, JointStatus, Keypoints2D, TemporalAttention
 from limbwise.models.lifting.gsformer import GSFormer, Reading
-from limbwise.models.lifting.sight import USUAL_FOCAL, Sight, sight_of
+from limbwise.models.lifting.normalise import USUAL_FOCAL, Sight, sight_of
 from limbwise.models.lifting.windows import RATE, window_frames
 
 _BATCH = 32
@@ -26,22 +26,22 @@ class Lifter:
     frames: int
 
     @classmethod
-    def of(cls, network: GSFormer) -> "Lifter":
+    def from_network(cls, network: GSFormer) -> "Lifter":
         return cls(network.sequence, network.config.frames)
 
-    def lift(self, flat: Flat) -> Floats:
+    def lift(self, flat: Keypoints2D) -> Floats:
         """Return frames x 17 x 3: metres from the pelvis, x right, y down, z away. An absent joint is NaN."""
-        slopes, ends, count = _slopes(flat), flat.kinds == Kind.END, len(flat.places)
+        slopes, ends, count = _slopes(flat), flat.kinds == JointStatus.END, len(flat.places)
         frames = np.arange(count)
         joints = self._at_own_rate(*_seen(flat))
-        joints = _between(joints, frames * RATE / flat.rate)
+        joints = _between(joints, frames * RATE / flat.fps)
         sight = sight_of(slopes, ends)
         joints = sight.turned_back(sight.on_rays(sight.turned(joints - joints[:, :1])))
-        return np.where((flat.kinds == Kind.ABSENT)[..., None], np.nan, joints).astype(np.float32)
+        return np.where((flat.kinds == JointStatus.ABSENT)[..., None], np.nan, joints).astype(np.float32)
 
     def _at_own_rate(self, slopes: Floats, kinds: Indices) -> Floats:
-        plain = self._one_way(sight_of(slopes, kinds == Kind.END))
-        mirrored = self._one_way(sight_of(slopes[:, MIRROR] * [-1, 1], kinds[:, MIRROR] == Kind.END))
+        plain = self._one_way(sight_of(slopes, kinds == JointStatus.END))
+        mirrored = self._one_way(sight_of(slopes[:, MIRROR] * [-1, 1], kinds[:, MIRROR] == JointStatus.END))
         joints: Floats = (plain + mirrored[:, MIRROR] * [-1, 1, 1]) / 2
         if len(joints) >= len(_NOTCH):
             joints[2:-2] = np.lib.stride_tricks.sliding_window_view(joints, len(_NOTCH), 0) @ _NOTCH
@@ -64,27 +64,29 @@ class Lifter:
         return sight.turned_back(sums[half:-half] / weights[half:-half])
 
 
-def attention_of(network: GSFormer, flat: Flat, frame: int) -> TimeAttention:
+def extract_temporal_attention(network: GSFormer, flat: Keypoints2D, frame: int) -> TemporalAttention:
     """Read the window round one frame."""
     (slopes, kinds), length, reading = _seen(flat), network.config.frames, Reading()
-    frames = window_frames(len(slopes), min(round(frame * RATE / flat.rate), len(slopes) - 1), length)
+    frames = window_frames(len(slopes), min(round(frame * RATE / flat.fps), len(slopes) - 1), length)
     with torch.inference_mode():
-        network(torch.from_numpy(sight_of(slopes[None, frames], kinds[None, frames] == Kind.END).inputs()), reading)
+        network(
+            torch.from_numpy(sight_of(slopes[None, frames], kinds[None, frames] == JointStatus.END).inputs()), reading
+        )
     assert reading.edges is not None
     means = [layer[0].mean(0).numpy() for layer in reading.weights]
     weights = np.stack([np.kron(len(mean) * mean, np.ones((length // len(mean),) * 2)) for mean in means])
-    return TimeAttention(weights, len(network.encoder), reading.edges[0].numpy(), RATE)
+    return TemporalAttention(weights, len(network.encoder), reading.edges[0].numpy(), RATE)
 
 
-def _slopes(flat: Flat) -> Floats:
+def _slopes(flat: Keypoints2D) -> Floats:
     slopes = (flat.places - (np.array(flat.size) - 1) / 2) / (flat.focal or USUAL_FOCAL * max(flat.size))
-    return np.where(np.isin(flat.kinds, (Kind.HIDDEN, Kind.ABSENT))[..., None], np.nan, slopes)
+    return np.where(np.isin(flat.kinds, (JointStatus.HIDDEN, JointStatus.ABSENT))[..., None], np.nan, slopes)
 
 
-def _seen(flat: Flat) -> tuple[Floats, Indices]:
+def _seen(flat: Keypoints2D) -> tuple[Floats, Indices]:
     """Return the slopes and kinds at the lifter's own frame rate."""
     last = len(flat.places) - 1
-    frames = (np.arange(int(np.ceil(last * RATE / flat.rate - 1e-6)) + 1) * flat.rate / RATE).clip(0, last)
+    frames = (np.arange(int(np.ceil(last * RATE / flat.fps - 1e-6)) + 1) * flat.fps / RATE).clip(0, last)
     return _between(_slopes(flat), frames), flat.kinds[frames.round().astype(int)]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import safetensors
 import safetensors.torch
 
-from limbwise.models.lifting.gsformer import Config, GSFormer
+from limbwise.models.lifting.gsformer import GSFormer, GSFormerConfig
 
 SHIPPED = Path(__file__).parents[2] / "resources" / "lifter" / "model.safetensors"
 
@@ -19,8 +19,8 @@ def to_bytes(network: GSFormer) -> bytes:
     return safetensors.torch.save(tensors, {"gsformer": json.dumps(asdict(network.config))})
 
 
-def shipped() -> GSFormer:
+def load_shipped() -> GSFormer:
     with safetensors.safe_open(SHIPPED, "pt") as file:
-        network = GSFormer(Config(**json.loads(file.metadata()["gsformer"])))
+        network = GSFormer(GSFormerConfig(**json.loads(file.metadata()["gsformer"])))
     network.load_state_dict(safetensors.torch.load_file(SHIPPED))
     return network.eval()

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from limbwise.annotation.mask import Mask
 from limbwise.arrays import Floats, Image
+from limbwise.core.mask import Mask
 
 _BINS = (6, 12, 12)
 _RANGES = (0, 256, 80, 176, 80, 176)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from limbwise.annotation.mask import Mask
 from limbwise.arrays import Image
+from limbwise.core.mask import Mask
 from limbwise.models.sam.region import Region
 
 _SIDE = 176
@@ -16,7 +16,7 @@ _MOST_MISMATCHED = 0.2
 _MOST_GROWTH = 1.25
 
 
-def carried(
+def propagate_masks(
     before: Image, was: Region, masks: Mapping[str, Mask], after: Image, region: Region
 ) -> dict[str, Mask] | None:
     """Return the masks in the later picture, or None if flow does not explain how their person changed.
@@ -38,7 +38,7 @@ def carried(
     covered = {name: moved(was.cut_cover(mask, _SIDE)) for name, mask in masks.items()}
     person = np.max(list(covered.values()), 0) > 127
     mismatched = cv2.absdiff(moved(old), new)[person].max(1, initial=0) > _MISMATCH
-    result = {name: region.mask(cover - np.float32(127.5)) for name, cover in covered.items()}
+    result = {name: region.logits_to_mask(cover - np.float32(127.5)) for name, cover in covered.items()}
     growth = Mask.union(result.values()).area / Mask.union(masks.values()).area
     believable = 1 / _MOST_GROWTH < growth < _MOST_GROWTH and mismatched.sum() < _MOST_MISMATCHED * person.sum()
     return result if believable else None

@@ -69,7 +69,7 @@ class Sam:
             block.attn.forward = partial(hiera_attention, block.attn)
 
     @cached_property
-    def quick(self) -> "Sam":
+    def quantised(self) -> "Sam":
         """The same network with its wide layers in integers, where the processor suits that."""
         if not int8.is_supported(self.device):
             return self
@@ -107,7 +107,7 @@ class Sam:
         return self._decode(embedding, features, markers, dense, several)
 
     @_running
-    def follow(
+    def track(
         self, embedding: Embedding, anchors: Sequence[Memory], recent: Sequence[Memory], depth: int, now: int
     ) -> list[Answer]:
         """Find a remembered object. `recent` runs from the newest; the first `depth` are read in full."""
@@ -115,12 +115,12 @@ class Sam:
         return self._decode(embedding, features, [_NO_MARKER], None, several=True)
 
     @_running
-    def remember(self, embedding: Embedding, answer: Answer, now: int) -> Memory:
+    def encode_memory(self, embedding: Embedding, answer: Answer, now: int) -> Memory:
         mask = functional.interpolate(answer.logits[None, None], scale_factor=4, mode="bilinear").sigmoid()
         return self._memory(embedding, mask, answer, now)
 
     @_running
-    def remember_given(self, embedding: Embedding, bitmap: Bitmap, now: int) -> Memory:
+    def encode_anchor(self, embedding: Embedding, bitmap: Bitmap, now: int) -> Memory:
         """Remember a mask that is known to be right, given at the input's size."""
         mask = self._tensor(bitmap)
         answers = self._decode(embedding, embedding.coarse, [_NO_MARKER], self._model.mask_downsample(mask), True)

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from torch import Tensor, as_tensor
 
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.mask_tools import without_specks
 from limbwise.arrays import Bitmap, Box, Floats, Image
+from limbwise.core.mask import Mask
+from limbwise.core.mask_tools import remove_specks
 
 _SPECK = 0.015
 _SMALLEST = 32
@@ -51,7 +51,7 @@ class Region:
         slack = 0.01 * max(self.size)
         return tuple(abs(edge - reach) <= slack for edge, reach in zip(self.box, mask.box, strict=True))
 
-    def shares(self, x: float, y: float) -> tuple[float, float]:
+    def to_fractions(self, x: float, y: float) -> tuple[float, float]:
         """Return a pixel's centre as shares of the width and height."""
         return (x + 0.5 - self.left) / self.size[0], (y + 0.5 - self.top) / self.size[1]
 
@@ -63,12 +63,12 @@ class Region:
 
     def cut_cover(self, mask: Mask, side: int) -> Image:
         """Return how much of each pixel the mask covers, up to 255."""
-        return _resized(mask.within(self.box) * np.uint8(255), side)
+        return _resized(mask.crop_bitmap(self.box) * np.uint8(255), side)
 
-    def mask(self, logits: Tensor | Floats) -> Mask:
+    def logits_to_mask(self, logits: Tensor | Floats) -> Mask:
         """Turn SAM's logits into a mask in the frame, without the specks that would stretch its box."""
-        found = Mask.of(cv2.resize(as_tensor(logits).cpu().numpy(), self.size) > 0, self.left, self.top)
-        return without_specks(found, _SPECK)
+        found = Mask.from_bitmap(cv2.resize(as_tensor(logits).cpu().numpy(), self.size) > 0, self.left, self.top)
+        return remove_specks(found, _SPECK)
 
 
 def _resized(pixels: Image, side: int) -> Image:

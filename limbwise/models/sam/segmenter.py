@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 import cv2
 import numpy as np
 
-from limbwise.annotation.labels import Click, Prompt
-from limbwise.annotation.mask import Mask
 from limbwise.arrays import Box, Image
+from limbwise.core.labels import Click, Prompt
+from limbwise.core.mask import Mask
 from limbwise.models.sam.network import BACKGROUND, BOTTOM_RIGHT, NATIVE_SIZE, OBJECT, TOP_LEFT, Answer, Embedding, Sam
 from limbwise.models.sam.region import Region
 
@@ -38,13 +38,16 @@ class Segmenter:
         """
         region, embedding = self._embedding(key, picture, prompt, near)
         clicks = [*prompt.clicks, *(_inner_clicks(earlier, prompt.clicks) if earlier else ())]
-        markers = [(*region.shares(c.x, c.y), OBJECT if c.positive else BACKGROUND) for c in clicks]
+        markers = [(*region.to_fractions(c.x, c.y), OBJECT if c.positive else BACKGROUND) for c in clicks]
         if prompt.box:
             left, top, right, bottom = (value - 0.5 for value in prompt.box)
-            markers[:0] = [(*region.shares(left, top), TOP_LEFT), (*region.shares(right, bottom), BOTTOM_RIGHT)]
+            markers[:0] = [
+                (*region.to_fractions(left, top), TOP_LEFT),
+                (*region.to_fractions(right, bottom), BOTTOM_RIGHT),
+            ]
         before = region.cut_mask(earlier, embedding.fine.shape[-1]) if earlier else None
         answers = self.sam.segment(embedding, markers, before, several=len(markers) == 1)
-        readings = [(region.mask(answer.logits), answer) for answer in answers]
+        readings = [(region.logits_to_mask(answer.logits), answer) for answer in answers]
         mask, answer = _device_reading(readings, near) if device else _person_reading(readings)
         return mask, answer.quality
 

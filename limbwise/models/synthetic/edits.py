@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from limbwise.annotation.examples import Example
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.skeleton import INDEX, RULES_OUT, Limb
 from limbwise.arrays import Box, Floats
+from limbwise.core.examples import Example
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import INDEX, RULES_OUT, Limb
 from limbwise.models.synthetic.painter import Painter
 from limbwise.models.synthetic.prostheses import Device, covering_colour, prosthesis
 from limbwise.models.synthetic.shapes import Figure, Rod, cover
@@ -77,7 +77,7 @@ def edit(example: Example, random: np.random.Generator, limbs: int, decoys: int)
         placed[joints] = device is not None
         if device:
             placed[joints[-1]] = device.has_far_joint
-            devices[site.limb] = Mask.of(cover([piece.rod for piece in device.pieces], painter.shape) > 0.5)
+            devices[site.limb] = Mask.from_bitmap(cover([piece.rod for piece in device.pieces], painter.shape) > 0.5)
     picture, box = painter.picture(), _shrunk(example.box, before, body.extent())
     return Edited(
         replace(example, picture=lambda: picture, box=box, points=points, placed=placed, absent=absent), sites, devices

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limbwise.annotation.examples import Example
-from limbwise.annotation.skeleton import INDEX, Limb
 from limbwise.arrays import Floats
+from limbwise.core.examples import Example
+from limbwise.core.skeleton import INDEX, Limb
 
 Window = tuple[slice, slice]
 

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from limbwise.annotation.examples import Example
-from limbwise.annotation.skeleton import Skeleton
 from limbwise.arrays import Box, Floats, Image
+from limbwise.core.examples import Example
+from limbwise.core.skeleton import Skeleton
 from limbwise.models.crop import Crop, rotate_box
 
 ExampleEdit = Callable[[Example, np.random.Generator], Example]

@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from limbwise.annotation.files import replacing
+from limbwise.filesystem.atomic import atomic_write
 from limbwise.models.crop import normalise_pixels
 from limbwise.models.keypoints.network import PoseNetwork, Targets
 from limbwise.models.training.augmentation import SampleSource
@@ -75,7 +75,7 @@ class BatchLoader:
         for (number, record), encoded in zip(records, self._network.encode(pixels).cpu(), strict=True):
             record["encoded"] = encoded.contiguous()
             if self._cache:
-                with replacing(self._cache / str(number)) as partial:
+                with atomic_write(self._cache / str(number)) as partial:
                     partial.write_bytes(safetensors.torch.save(record))
 
     def _collate(self, records: Sequence[_Record]) -> Batch:

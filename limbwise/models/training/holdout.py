@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limbwise.annotation.examples import Example
-from limbwise.annotation.skeleton import tolerance
 from limbwise.arrays import Bitmap, Floats
+from limbwise.core.examples import Example
+from limbwise.core.skeleton import oks_radius
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, box_scale
 from limbwise.progress import Progress
 
@@ -57,5 +57,7 @@ def collect_calibration_samples(
                 if name in pose:
                     names.append(name)
                     scores.append(pose[name].score)
-                    correct.append(np.linalg.norm(label - pose[name].place) <= tolerance(name) * box_scale(example.box))
+                    correct.append(
+                        np.linalg.norm(label - pose[name].place) <= oks_radius(name) * box_scale(example.box)
+                    )
     return CalibrationSamples(names, np.array(scores), np.array(correct))

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from limbwise.annotation.examples import Example
-from limbwise.annotation.skeleton import FULL_SKELETON, Limb
 from limbwise.arrays import Box
+from limbwise.core.examples import Example
+from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.models.crop import Crop
 from limbwise.models.training.augmentation import ExampleEdit, Sample, shuffled_order
 

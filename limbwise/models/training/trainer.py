@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from limbwise.annotation.files import replacing
 from limbwise.errors import LimbwiseError
+from limbwise.filesystem.atomic import atomic_write
 from limbwise.models.devices import training_type
 from limbwise.models.keypoints.network import PoseNetwork, TrainableScope
 from limbwise.models.training.augmentation import SampleSource, shuffled_order
@@ -20,7 +20,7 @@ from limbwise.models.training.batches import Batch, BatchLoader
 from limbwise.models.training.distributed import ProcessGroup
 from limbwise.models.training.optimisers import Muon, build_adam, set_lr
 from limbwise.models.training.recipe import Recipe
-from limbwise.progress import Learning, Progress
+from limbwise.progress import Progress, TrainingProgress
 
 CHECKPOINT = "checkpoint.pt"
 
@@ -98,11 +98,11 @@ def train(
     return TrainingSummary(min(recipe.samples, state.step * recipe.batch_size), state.step, state.smoothed_loss)
 
 
-def _report(state: _TrainingState) -> Learning:
+def _report(state: _TrainingState) -> TrainingProgress:
     detail = f"step {state.step}, loss {state.smoothed_loss:.4g}"
     seconds_left = state.seconds * max(1 / state.progress - 1, 0)
     curves = tuple(state.losses), tuple(state.validation_errors)
-    return Learning("Training", min(state.progress, 1), 1, detail, seconds_left, *curves)
+    return TrainingProgress("Training", min(state.progress, 1), 1, detail, seconds_left, *curves)
 
 
 class _Stopwatch:
@@ -239,7 +239,7 @@ class _Trainer:
             "scaler": self._scaler.state_dict(),
             "state": asdict(self.state),
         }
-        with replacing(self._checkpoint) as partial, partial.open("wb") as file:
+        with atomic_write(self._checkpoint) as partial, partial.open("wb") as file:
             torch.save(checkpoint, file)
 
     def _load_checkpoint(self) -> None:

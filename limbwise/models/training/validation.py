@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from limbwise.annotation.examples import Example
+from limbwise.core.examples import Example
 from limbwise.models.training import holdout
-from limbwise.progress import counted
+from limbwise.progress import format_count
 
 MIN_POSES = 5
 
@@ -69,7 +69,9 @@ def split(examples: Sequence[Example], baseline_saw: WasTrainedOn, *, by_time: b
     if by_time or max(map(len, by_origin.values())) >= _SINGLE_PERSON_FRACTION * len(examples):
         groups = _choose_stretches(examples, baseline_saw)
         whose = "person" if len(by_origin) == 1 else "people"
-        description = f"{counted(len(groups), 'stretch of time', 'separate stretches of time')} of the same {whose}"
+        description = (
+            f"{format_count(len(groups), 'stretch of time', 'separate stretches of time')} of the same {whose}"
+        )
     else:
         if fixed_holdout := holdout.split(examples)[1]:
             groups = [by_origin[origin] for origin in dict.fromkeys(example.origin for example in fixed_holdout)]
@@ -77,14 +79,14 @@ def split(examples: Sequence[Example], baseline_saw: WasTrainedOn, *, by_time: b
             groups = _choose_origins(list(by_origin.values()), baseline_saw)
         known_people = sum(group[0].moment is not None for group in by_origin.values())
         if known_people > len(by_origin) / 2:
-            description = counted(len(groups), "whole person", "whole people")
+            description = format_count(len(groups), "whole person", "whole people")
         else:
-            description = counted(len(groups), "whole picture", "whole pictures")
+            description = format_count(len(groups), "whole picture", "whole pictures")
 
     validation = [example for group in groups for example in group]
     validation_ids = set(map(id, validation))
     training = [example for example in examples if id(example) not in validation_ids]
-    return ValidationSplit(training, validation, f"{description} ({counted(len(validation), 'pose')})")
+    return ValidationSplit(training, validation, f"{description} ({format_count(len(validation), 'pose')})")
 
 
 def _choose_stretches(examples: Sequence[Example], baseline_saw: WasTrainedOn) -> list[list[Example]]:

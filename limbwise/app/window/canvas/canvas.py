@@ -196,7 +196,7 @@ class Canvas(QWidget):
         """The wanted frame may not be on screen yet, so the person's box is read from the project."""
         project = self._state.project
         pose = self._selection.pose
-        if project and pose and (box := project.poses.of(pose.track, self._player.wanted).box):
+        if project and pose and (box := project.poses.for_track(pose.track, self._player.wanted).box):
             self.viewport.fit(box)
             self._revealed = None
             self.update()

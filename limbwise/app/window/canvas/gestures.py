@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QLineF, QObject, QPointF, Qt, Signal
 
-from limbwise.annotation import mask_tools
-from limbwise.annotation.labels import Click, Place
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.pose import Pose, in_frame
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import ProjectState
 from limbwise.app.window.state.selection import Selection, Tool
 from limbwise.arrays import Box
+from limbwise.core import mask_tools
+from limbwise.core.labels import Click, Point2D
+from limbwise.core.mask import Mask
+from limbwise.core.pose import Pose, is_in_frame
 
 _GRAB_PIXELS = 11
 _DRAG_PIXELS = 5
@@ -33,8 +33,8 @@ class _Press:
     frame: int
     start: QPointF
     current: QPointF
-    grabbed: dict[str, Place] = field(default_factory=dict)
-    brush_path: list[Place] = field(default_factory=list)
+    grabbed: dict[str, Point2D] = field(default_factory=dict)
+    brush_path: list[Point2D] = field(default_factory=list)
     is_dragging: bool = False
 
 
@@ -42,7 +42,7 @@ class _Press:
 class _FirstClick:
     """The first of two clicks. It counts only while the tool, the person and the frame stay as in `context`."""
 
-    place: Place
+    place: Point2D
     context: object
 
 
@@ -72,18 +72,18 @@ class Gestures(QObject):
         self._first_click: _FirstClick | None = None
         self.can_grab = True
         self.mouse: QPointF | None = None
-        self.cross_hair: Place | None = None
+        self.cross_hair: Point2D | None = None
         """The pointer that the keys move, in place of the mouse."""
 
     @property
-    def pointer(self) -> Place | None:
+    def pointer(self) -> Point2D | None:
         """Where the cross-hair is, or else the mouse."""
         if self.cross_hair or self.mouse is None:
             return self.cross_hair
         return self._viewport.to_frame(self.mouse)
 
     @property
-    def moved_points(self) -> dict[str, Place]:
+    def moved_points(self) -> dict[str, Point2D]:
         """Where the points that are being moved would land."""
         press = self._active_press
         if press and press.is_dragging and press.grabbed:
@@ -106,7 +106,7 @@ class Gestures(QObject):
         return None
 
     @property
-    def ruler(self) -> tuple[Place, Place] | None:
+    def ruler(self) -> tuple[Point2D, Point2D] | None:
         """The ends of the line that is being drawn."""
         if self._selection.tool is Tool.RULER and (start := self._first_place):
             return start, self.pointer or start
@@ -117,7 +117,7 @@ class Gestures(QObject):
         """What the brush has covered since the button was pressed."""
         press = self._active_press
         if press and press.brush_path:
-            return mask_tools.stroke(press.brush_path, self._selection.brush_radius, self._frame_size)
+            return mask_tools.draw_stroke(press.brush_path, self._selection.brush_radius, self._frame_size)
         return Mask()
 
     def find_point(self, position: QPointF) -> tuple[Pose, str] | None:
@@ -199,7 +199,7 @@ class Gestures(QObject):
         return self._selection.tool, self._selection.is_boxing, self._selection.track_id, self._player.frame
 
     @property
-    def _first_place(self) -> Place | None:
+    def _first_place(self) -> Point2D | None:
         if self._first_click and self._first_click.context != self._click_context:
             self._first_click = None
         return self._first_click.place if self._first_click else None
@@ -208,10 +208,10 @@ class Gestures(QObject):
     def _frame_size(self) -> tuple[int, int]:
         return round(self._viewport.frame.width()), round(self._viewport.frame.height())
 
-    def _drag_ends(self, press: _Press) -> tuple[Place, Place]:
+    def _drag_ends(self, press: _Press) -> tuple[Point2D, Point2D]:
         return self._viewport.to_frame(press.start), self._viewport.to_frame(press.current)
 
-    def _make_box(self, first: Place, second: Place) -> Box:
+    def _make_box(self, first: Point2D, second: Point2D) -> Box:
         xs, ys = zip(first, second, strict=True)
         width, height = self._frame_size
         return max(min(xs), 0), max(min(ys), 0), min(max(xs), width), min(max(ys), height)
@@ -224,7 +224,7 @@ class Gestures(QObject):
         elif selection.is_boxing or selection.tool in (Tool.MOVE, Tool.RULER):
             self._click_one_of_two(place, button)
         elif selection.tool.prompts:
-            if in_frame(place, self._frame_size):
+            if is_in_frame(place, self._frame_size):
                 self.prompt_clicked.emit(Click(*place, positive=button == _LEFT))
         elif button == _RIGHT:
             if self.find_point(position):
@@ -235,7 +235,7 @@ class Gestures(QObject):
             pose = self.find_person(position)
             selection.select(pose.track.id if pose else selection.track_id)
 
-    def _click_one_of_two(self, place: Place, button: Qt.MouseButton) -> None:
+    def _click_one_of_two(self, place: Point2D, button: Qt.MouseButton) -> None:
         """Make a box, a move or a line from two left clicks. A right click forgets the first."""
         first = self._first_place
         self._first_click = None
@@ -255,11 +255,11 @@ class Gestures(QObject):
         self._selection.stop_boxing()
         self.box_drawn.emit(box)
 
-    def _finish_move(self, start: Place, stop: Place) -> None:
+    def _finish_move(self, start: Point2D, stop: Point2D) -> None:
         self.pose_moved.emit((stop[0] - start[0], stop[1] - start[1]))
 
 
-def _shift_all(places: dict[str, Place], start: Place, stop: Place) -> dict[str, Place]:
+def _shift_all(places: dict[str, Point2D], start: Point2D, stop: Point2D) -> dict[str, Point2D]:
     return {
         name: (round(x + stop[0] - start[0], 2), round(y + stop[1] - start[1], 2)) for name, (x, y) in places.items()
     }

@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF, QTransform
 
-from limbwise.annotation.labels import Place
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.widgets import theme
 from limbwise.arrays import Floats, Image
+from limbwise.core.labels import Point2D
 
 _OPACITY = 0.66
 
@@ -21,7 +21,7 @@ class HeatmapOverlay:
     colours: Image
     to_frame: Floats
     """From a cell's column and row to its centre in the frame."""
-    points: Mapping[str, Place]
+    points: Mapping[str, Point2D]
     patches: Sequence[Floats]
 
     def draw(self, painter: QPainter, viewport: Viewport) -> None:

@@ -3,21 +3,21 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from limbwise.annotation.colours import colour_of
-from limbwise.annotation.labels import DOUBTFUL, State
-from limbwise.annotation.pose import Point
-from limbwise.annotation.skeleton import DEVICE_POINTS, END_NAMES
 from limbwise.app.window.widgets import theme
+from limbwise.core.colours import point_colour
+from limbwise.core.labels import LOW_SCORE, PointState
+from limbwise.core.pose import Point
+from limbwise.core.skeleton import DEVICE_POINTS, END_NAMES
 
 SHADOW = QColor(10, 14, 18, 190)
 
 
 def shade_of(name: str) -> QColor:
-    return QColor(*colour_of(name))
+    return QColor(*point_colour(name))
 
 
 def is_doubtful(point: Point) -> bool:
-    return point.score < DOUBTFUL
+    return point.score < LOW_SCORE
 
 
 def draw_marker(painter: QPainter, centre: QPointF, radius: float, name: str, point: Point) -> None:
@@ -37,7 +37,7 @@ def draw_marker(painter: QPainter, centre: QPointF, radius: float, name: str, po
     if point.is_label:
         painter.fillPath(shape, shade)
     painter.strokePath(shape, QPen(shade, 2.4 if name in END_NAMES else 1.7))
-    if point.state is State.OCCLUDED:
+    if point.state is PointState.OCCLUDED:
         painter.setPen(QPen(SHADOW, 1.8, c=Qt.PenCapStyle.RoundCap))
         arm = 0.62 * radius
         painter.drawLine(QPointF(x - arm, y - arm), QPointF(x + arm, y + arm))

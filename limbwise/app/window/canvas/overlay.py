@@ -7,13 +7,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from limbwise.annotation.labels import BODY, MaskLabel, Place, Prompt
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.pose import Pose
-from limbwise.annotation.skeleton import COCO_NAMES, bones_among, spoken
 from limbwise.app.window.canvas.markers import SHADOW, draw_marker, is_doubtful, shade_of
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.widgets import theme
+from limbwise.core.labels import BODY, MaskLabel, Point2D, Prompt
+from limbwise.core.mask import Mask
+from limbwise.core.pose import Pose
+from limbwise.core.skeleton import COCO_NAMES, bones_to_draw, display_name
 
 _FACE = COCO_NAMES[:5]
 
@@ -37,13 +37,13 @@ def draw_name_tag(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selec
 
 
 def draw_skeleton(
-    painter: QPainter, viewport: Viewport, pose: Pose, moved: Mapping[str, Place], *, is_selected: bool
+    painter: QPainter, viewport: Viewport, pose: Pose, moved: Mapping[str, Point2D], *, is_selected: bool
 ) -> None:
     """`moved` holds a point that is being dragged. A bone to a doubtful point is dotted."""
     at = {name: viewport.to_widget(place) for name, place in (pose.placed | dict(moved)).items()}
     height = viewport.scale * max(pose.box[2] - pose.box[0], pose.box[3] - pose.box[1]) if pose.box else 300
     radius = min(5.5, 2.2 + height / 130) * (1 if is_selected else 0.75)
-    for first, second in bones_among(at):
+    for first, second in bones_to_draw(at):
         across = {shade_of(first).rgb(), shade_of(second).rgb()} == {theme.LEFT.rgb(), theme.RIGHT.rgb()}
         doubtful = is_doubtful(pose.points[first]) or is_doubtful(pose.points[second])
         width = radius * (0.25 if second in _FACE else 0.45)
@@ -78,7 +78,7 @@ def draw_cross_hair(painter: QPainter, centre: QPointF) -> None:
 
 def draw_highlight(painter: QPainter, centre: QPointF, name: str) -> None:
     draw_ring(painter, centre, 12)
-    draw_tag(painter, centre + QPointF(0, 28), spoken(name), theme.MIDDLE, False)
+    draw_tag(painter, centre + QPointF(0, 28), display_name(name), theme.MIDDLE, False)
 
 
 def draw_prompt(painter: QPainter, viewport: Viewport, prompt: Prompt) -> None:

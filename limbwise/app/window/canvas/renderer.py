@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from limbwise.annotation.labels import Place, Prompt
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.display import DisplaySettings, draw_picture
 from limbwise.app.window.canvas.gestures import Gestures
@@ -16,6 +15,7 @@ from limbwise.app.window.state.project_state import ProjectState
 from limbwise.app.window.state.selection import Selection, Tool
 from limbwise.app.window.widgets import theme
 from limbwise.arrays import Image
+from limbwise.core.labels import Point2D, Prompt
 
 CanvasLayer = Callable[[QPainter, Viewport], None]
 """Draws in the widget's pixels. It is called for the magnifier too, with the magnifier's viewport."""
@@ -73,7 +73,9 @@ class Renderer:
                 draw_picture(painter, viewport, display.adjust(picture))
             if display.overlay and project and pose:
                 painter.setOpacity(_NEIGHBOUR_SKELETON_OPACITY)
-                overlay.draw_skeleton(painter, viewport, project.poses.of(pose.track, frame), {}, is_selected=False)
+                overlay.draw_skeleton(
+                    painter, viewport, project.poses.for_track(pose.track, frame), {}, is_selected=False
+                )
         painter.setOpacity(1)
 
     def _draw_people(self, painter: QPainter, viewport: Viewport, *, with_tags: bool) -> None:
@@ -120,7 +122,7 @@ class Renderer:
         if gestures.cross_hair:
             overlay.draw_cross_hair(painter, viewport.to_widget(gestures.cross_hair))
 
-    def _choose_magnified_place(self) -> Place | None:
+    def _choose_magnified_place(self) -> Point2D | None:
         """Prefer the point that is being moved, then the pointer, then the selected point."""
         pose = self._selection.pose
         moved = self._gestures.moved_points
@@ -130,7 +132,7 @@ class Renderer:
         return self._gestures.pointer or point
 
     def _draw_magnifier(
-        self, painter: QPainter, viewport: Viewport, picture: Image, display: DisplaySettings, place: Place
+        self, painter: QPainter, viewport: Viewport, picture: Image, display: DisplaySettings, place: Point2D
     ) -> None:
         """Draw it in a top corner, away from what it shows."""
         half_side = _MAGNIFIER_PIXELS / (2 * _MAGNIFICATION * viewport.scale)

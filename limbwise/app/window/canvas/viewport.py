@@ -3,8 +3,8 @@
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QTransform
 
-from limbwise.annotation.labels import Place
 from limbwise.arrays import Box
+from limbwise.core.labels import Point2D
 
 _MAX_SCALE = 40
 _FIT_MARGIN_FRACTION = 0.15
@@ -39,17 +39,17 @@ class Viewport:
         """The position of the widget's centre."""
         return QPointF(self.widget.width() / 2, self.widget.height() / 2)
 
-    def to_widget(self, place: Place) -> QPointF:
+    def to_widget(self, place: Point2D) -> QPointF:
         return self.transform.map(QPointF(*place))
 
-    def to_frame(self, position: QPointF) -> Place:
+    def to_frame(self, position: QPointF) -> Point2D:
         point = self.transform.inverted()[0].map(position)
         return round(point.x(), 2), round(point.y(), 2)
 
     def look_at(self, area: QRectF) -> None:
         self._zoomed_area = area
 
-    def reveal(self, place: Place) -> None:
+    def reveal(self, place: Point2D) -> None:
         """Pan to a place, if it is out of sight."""
         position = self.to_widget(place)
         if self._zoomed_area and not QRectF(QPointF(), self.widget).contains(position):

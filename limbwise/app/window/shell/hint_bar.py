@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from limbwise.annotation.labels import BODY
-from limbwise.annotation.pose import Pose
-from limbwise.annotation.skeleton import spoken
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.selection import Selection, Tool
 from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import ElidedLabel, Panel
 from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.core.labels import BODY
+from limbwise.core.pose import Pose
+from limbwise.core.skeleton import display_name
 
 _TOOL_HINTS = {
     Tool.BRUSH: "Click or drag to paint onto the mask. Then track again.",
@@ -61,11 +61,11 @@ def _choose_editing_hint(selection: Selection, pose: Pose) -> str | None:
     """Explain the next click while a mask is being outlined or a point placed."""
     if selection.tool is Tool.MASK:
         if selection.part != BODY and selection.part not in pose.parts:
-            return f"Click the {spoken(selection.part).lower()} prosthesis, or drag a box round it."
+            return f"Click the {display_name(selection.part).lower()} prosthesis, or drag a box round it."
         what = "mask" if selection.part == BODY else "prosthesis"
         return f"Left click adds to the {what}, right click removes, a box starts afresh. Then track again."
     if selection.point and selection.is_placing:
-        return f"Click where the {spoken(selection.point).lower()} is. Esc cancels."
+        return f"Click where the {display_name(selection.point).lower()} is. Esc cancels."
     return None
 
 

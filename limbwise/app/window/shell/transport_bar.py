@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from limbwise.annotation.skeleton import spoken
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.widgets.controls import Panel, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.core.skeleton import display_name
 
 _LEGEND = "○ proposed     ● set     ◆ limb end     ■ device point     blue left, orange right"
 
@@ -44,7 +44,7 @@ class TransportBar(Panel):
         if span:
             text = f"Frames {span[0]:,} to {span[-1]:,}"
             if point := self._selection.point:
-                text += f", {spoken(point).lower()}"
+                text += f", {display_name(point).lower()}"
             self._range_text.setText(f"{text}:  ")
 
     def _show_position(self) -> None:

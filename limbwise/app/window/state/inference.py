@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.app.jobs import project_models
-from limbwise.app.jobs.answers import Found, Proposed, Result
-from limbwise.app.jobs.messages import Choice, LoadModels, Request, Target
-from limbwise.app.jobs.recorder import Recorder
+from limbwise.app.jobs.library import project_models
+from limbwise.app.jobs.library.requests import LoadModelsRequest
+from limbwise.app.jobs.registry import Request
+from limbwise.app.jobs.runtime.recorder import UpdateRecorder
+from limbwise.app.jobs.runtime.results import FrameProposals, ProjectUpdate, TrackCreated
+from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
 from limbwise.app.window.state.messages import Messages
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import NO_FRAMES, ProjectState, one_frame
@@ -26,13 +28,13 @@ class Inference(QObject):
         self._player = player
         self._worker = worker
         self._messages = messages
-        self._settings = Choice()
+        self._settings = ModelSettings()
         self._default_keypoint_model = self._settings.keypoints
         self._device = ""
         worker.changed.connect(self.changed)
 
     @property
-    def settings(self) -> Choice:
+    def settings(self) -> ModelSettings:
         return self._settings
 
     @property
@@ -45,15 +47,15 @@ class Inference(QObject):
         """Where the models run, such as "cpu", or "" until they are loaded."""
         return self._device
 
-    def video_ref(self) -> Target | None:
+    def video_ref(self) -> VideoTarget | None:
         """Name the open video and the models for a job, or return None if no video can be read."""
         project = self._state.project
         video = self._state.video
         if project and video and self._player.source:
-            return Target(project.folder, video.id, self._settings)
+            return VideoTarget(project.folder, video.id, self._settings)
         return None
 
-    def use_settings(self, settings: Choice) -> None:
+    def use_settings(self, settings: ModelSettings) -> None:
         """Use these settings for new jobs. Those already queued keep theirs."""
         needs_loading = (settings.keypoints, settings.device) != (self._settings.keypoints, self._settings.device)
         self._settings = settings
@@ -71,7 +73,7 @@ class Inference(QObject):
     def use_project_model(self) -> None:
         """Use the keypoint model that the project has adopted, or else the default one."""
         project = self._state.project
-        adopted = project_models.in_use(project) if project else None
+        adopted = project_models.active_model(project) if project else None
         model = str(adopted.folder) if adopted else self._default_keypoint_model
         self.use_settings(replace(self._settings, keypoints=model))
 
@@ -87,7 +89,7 @@ class Inference(QObject):
             if status is not JobStatus.DONE:
                 self._worker.cancel_all(status)
 
-        request = LoadModels(self._settings)
+        request = LoadModelsRequest(self._settings)
         is_loading = any(job.request == request for job in self._worker.jobs)
         is_loaded = self._device and self._worker.process_id
         if not (is_loading or is_loaded):
@@ -107,8 +109,8 @@ class Inference(QObject):
         if not state.project or any(job.request == request for job in self._worker.jobs):
             return
 
-        def record(result: Result) -> None:
-            frames = one_frame(result.frame) if isinstance(result, Found | Proposed) else None
+        def record(result: ProjectUpdate) -> None:
+            frames = one_frame(result.frame) if isinstance(result, TrackCreated | FrameProposals) else None
             with state.edit_or_raise(frames, video_id=video_id):
                 recorder.record(result)
 
@@ -118,6 +120,6 @@ class Inference(QObject):
                 on_end(status)
 
         with self._messages.reporting_errors():
-            recorder = Recorder(state.project, video_id, title)
+            recorder = UpdateRecorder(state.project, video_id, title)
             self.warm_up()
             self._worker.submit(JobHandle(title, request, on_result=record, on_done=on_done, on_end=end))

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from limbwise.annotation.video.cache import FrameCache
-from limbwise.annotation.video.source import Source
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
+from limbwise.video.cache import FrameCache
+from limbwise.video.source import VideoSource
 
 _PREFETCH_BYTES = 16 << 20
 _TICK_MS = 8
@@ -32,7 +32,7 @@ class Player(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.source: Source | None = None
+        self.source: VideoSource | None = None
         self.frame = 0
         self.wanted = 0
         self.picture: Image | None = None
@@ -58,7 +58,7 @@ class Player(QObject):
         """Whether the frame on screen is not yet the wanted one."""
         return self.frame != self.wanted
 
-    def load(self, source: Source | None, frame: int = 0) -> None:
+    def load(self, source: VideoSource | None, frame: int = 0) -> None:
         self._timer.stop()
         for cache in (self._cache, self._prefetch_cache):
             if cache:
@@ -86,7 +86,7 @@ class Player(QObject):
         if self.source:
             self._prefetch_cache = self._prefetch_cache or FrameCache(self.source, _PREFETCH_BYTES)
             with suppress(LimbwiseError):  # It is reported if the frame is really asked for.
-                self._prefetch_cache.ask(frame, step=0)
+                self._prefetch_cache.request(frame, step=0)
 
     def peek(self, frame: int) -> Image | None:
         """Return a frame's picture if it happens to be decoded."""
@@ -118,7 +118,7 @@ class Player(QObject):
         if not self._cache or (self.picture is not None and not self.is_seeking):
             return
         try:
-            picture = self._cache.ask(self.wanted, self._direction)
+            picture = self._cache.request(self.wanted, self._direction)
             if picture is None and self._prefetch_cache:
                 picture = self._prefetch_cache.peek(self.wanted)
             if picture is None:

@@ -5,13 +5,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from limbwise import user
-from limbwise.annotation.store.folder import is_project
-from limbwise.annotation.store.location import SharedLocationError, describe_sharing
-from limbwise.annotation.store.project import Project
 from limbwise.app.window.state.messages import Messages
 from limbwise.app.window.state.project_state import ProjectState
 from limbwise.app.window.state.workers import Workers
 from limbwise.errors import DamagedProject, LimbwiseError
+from limbwise.store.db.folder import is_project
+from limbwise.store.db.location import SharedLocationError, describe_sharing
+from limbwise.store.project import Project
 
 _LAST_PROJECT = "last_project"
 _OWN_PROJECT = "own_project"

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from limbwise import user
-from limbwise.annotation.pose import Pose, Track
-from limbwise.annotation.store.poses import Coverage
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.store.videos import Video
-from limbwise.app.jobs import overnight
+from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.window.state.messages import Messages
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.saved_view import SavedView, read_last_video, read_progress, read_view
+from limbwise.core.pose import Pose, Track
 from limbwise.errors import LimbwiseError
+from limbwise.store.project import Project
+from limbwise.store.tables.poses import Coverage
+from limbwise.store.tables.videos import Video
 
 NO_FRAMES = range(0)
 """For an edit that changes no pose, such as one to a video's details."""
@@ -113,7 +113,7 @@ class ProjectState(QObject):
         """Return how many of a video's frames hold anything, and how many hold labels."""
         if self._project and video != self._video:
             return read_progress(self._project, video.id)
-        return overnight.progress([*self._coverage.values(), self._loose_coverage])
+        return batch_proposals.count_progress([*self._coverage.values(), self._loose_coverage])
 
     def set_annotator(self, name: str) -> None:
         self._annotator = name
@@ -212,5 +212,5 @@ class ProjectState(QObject):
         self._poses = []
         if self._project and self._video and self._player.source:
             with self._messages.reporting_errors():
-                self._poses = self._project.poses.at(self._video.id, self._player.frame)
+                self._poses = self._project.poses.in_frame(self._video.id, self._player.frame)
         self.poses_changed.emit()

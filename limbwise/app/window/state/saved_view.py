@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from limbwise.annotation.store.project import Project
+from limbwise.store.project import Project
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from enum import Enum, auto
 
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.annotation.labels import BODY
-from limbwise.annotation.pose import Pose, Track
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import ProjectState, one_frame
 from limbwise.app.window.state.saved_view import SavedView
+from limbwise.core.labels import BODY
+from limbwise.core.pose import Pose, Track
 
 # In pixels of the frame.
 _DEFAULT_BRUSH_RADIUS = 12.0

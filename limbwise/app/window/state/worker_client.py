@@ -10,9 +10,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
-from limbwise.app.jobs import wire
-from limbwise.app.jobs.answers import Result
-from limbwise.app.jobs.messages import Request
+from limbwise.app.jobs import protocol
+from limbwise.app.jobs.registry import Request
+from limbwise.app.jobs.runtime.results import ProjectUpdate
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 
@@ -40,7 +40,7 @@ class JobHandle:
     urgent: bool = False
     idle: bool = False
     """Whether it waits for all others."""
-    on_result: Callable[[Result], None] = do_nothing
+    on_result: Callable[[ProjectUpdate], None] = do_nothing
     on_done: Callable[[Any], None] = do_nothing
     on_end: Callable[[JobStatus], None] = do_nothing
     on_failure: Callable[[str], None] | None = None
@@ -61,7 +61,7 @@ class WorkerClient(QObject):
         """An `idle` worker gets only the time that nothing else wants. Unless it `lingers`, it ends with its jobs."""
         super().__init__()
         self._lingers = lingers
-        self._arguments = ["-P", "-m", "limbwise.app.jobs.worker", *[wire.IDLE] * idle]
+        self._arguments = ["-P", "-m", "limbwise.app.jobs.worker", *[protocol.IDLE_FLAG] * idle]
         self.jobs: list[JobHandle] = []
         self._stepping: JobHandle | None = None
         self._cancelled: list[JobHandle] = []
@@ -99,7 +99,7 @@ class WorkerClient(QObject):
         if process:
             process.blockSignals(True)
             process.closeWriteChannel()
-            if process.waitForFinished(1000 * wire.GRACE_SECONDS) or not process.processId():
+            if process.waitForFinished(1000 * protocol.GRACE_SECONDS) or not process.processId():
                 process.deleteLater()
             else:  # On a busy machine, an idle process can take long even to end.
                 for signal in (process.readyReadStandardOutput, process.finished, process.errorOccurred):
@@ -114,10 +114,10 @@ class WorkerClient(QObject):
         if not self._stepping and (self._cancelled or ready):
             if self._cancelled:
                 self._stepping = self._cancelled.pop()
-                order = wire.Order(self._stepping.number, cancel=True)
+                order = protocol.StepOrder(self._stepping.number, cancel=True)
             else:
                 job = self._stepping = min(ready, key=lambda job: (not job.urgent, job.idle))
-                order = wire.Order(job.number, None if job.started else job.request)
+                order = protocol.StepOrder(job.number, None if job.started else job.request)
                 job.started = True
             (self._process or self._start()).write(pickle.dumps(order))
         self.changed.emit()
@@ -134,7 +134,7 @@ class WorkerClient(QObject):
     def _read(self) -> None:
         assert self._process
         self._received += bytes(self._process.readAllStandardOutput().data())
-        reply, job = wire.unframed(self._received), self._stepping
+        reply, job = protocol.decode_reply(self._received), self._stepping
         if reply is None or job is None:
             return
         self._received = bytearray()
@@ -150,17 +150,17 @@ class WorkerClient(QObject):
             self._stepping = None
             self._order()
 
-    def _take(self, job: JobHandle, reply: wire.Reply) -> None:
+    def _take(self, job: JobHandle, reply: protocol.Reply) -> None:
         match reply:
             case Progress():
                 job.progress = reply
-            case wire.Finished(value):
+            case protocol.JobFinished(value):
                 job.on_done(value)
                 self._end(job, JobStatus.DONE)
-            case wire.Failed(message) if job.on_failure:
+            case protocol.JobFailed(message) if job.on_failure:
                 job.on_failure(message)
                 self._end(job, JobStatus.FAILED)
-            case wire.Failed(message):
+            case protocol.JobFailed(message):
                 raise LimbwiseError(message)
             case _:
                 job.on_result(reply)

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from limbwise.annotation.pose import Track
-from limbwise.annotation.store.poses import Coverage
 from limbwise.app.window.timeline.axis import NAMES_WIDTH, FrameAxis
 from limbwise.app.window.widgets import theme
+from limbwise.core.pose import Track
+from limbwise.store.tables.poses import Coverage
 
 RULER_HEIGHT = 22
 LANE_HEIGHT = 20

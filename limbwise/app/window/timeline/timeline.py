@@ -9,13 +9,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from limbwise.annotation.pose import Track
-from limbwise.annotation.skeleton import Limb
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import ProjectState
 from limbwise.app.window.state.selection import Selection
 from limbwise.app.window.timeline.axis import NAMES_WIDTH, FrameAxis
 from limbwise.app.window.timeline.painter import LANE_HEIGHT, RULER_HEIGHT, Lane, TimelinePainter
+from limbwise.core.pose import Track
+from limbwise.core.skeleton import Limb
 
 _MIN_LANES = 2
 _MAX_LANES = 4

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from limbwise.annotation.importing.image_ids import ASK_FOR_DATASET
 from limbwise.app.window.state.messages import Messages
 from limbwise.app.window.state.project_state import ProjectState
+from limbwise.io.importing.image_ids import ASK_FOR_DATASET
 
 
 def ask_for_dataset_or_show_error(

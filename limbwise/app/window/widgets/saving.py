@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from limbwise.analysis import tables
-from limbwise.annotation.outputs import Inputs, write_file
 from limbwise.app.window.state.messages import Messages
+from limbwise.io.outputs import Inputs, write_file
 
 _TABLES = {"CSV": ".csv", "LaTeX": ".tex", "JSON": ".json", "Text": ".txt", "Markdown": ".md"}
 
@@ -40,5 +40,5 @@ def ask_to_save_tables(
     if path := ask_for_file(parent, "Save the tables", suggested, _TABLES):
         with messages.reporting_errors():
             with write_file(path, inputs) as partial:
-                partial.write_text(tables.writer_for(path)(figures), encoding="utf-8")
+                partial.write_text(tables.choose_formatter(path)(figures), encoding="utf-8")
             messages.show(f"Saved {path}.")

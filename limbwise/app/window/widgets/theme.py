@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QP
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from limbwise.annotation import colours
+from limbwise.core import colours
 
 RESOURCES = Path(__file__).parents[3] / "resources"
 

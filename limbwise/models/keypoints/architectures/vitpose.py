@@ -13,8 +13,8 @@ import transformers
 from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor, nn
 
-from limbwise.annotation.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, mirrored, nearest_joints, squashed
 from limbwise.arrays import Box, Floats
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, mirror_name, nearest_joints, normalise_name
 from limbwise.errors import LimbwiseError
 from limbwise.models.crop import Crop
 from limbwise.models.keypoints.architectures import dark
@@ -161,7 +161,7 @@ def read_vitpose(folder: Path) -> ViTPose:
         network.model = load_pretrained("VitPoseForPoseEstimation", folder, network.model.config)
     except (TypeError, ValueError, KeyError, RuntimeError, StrictDataclassError) as error:
         raise LimbwiseError(f"{folder}: its config.json does not describe a ViTPose that can be built.") from error
-    on_both_sides = {name for name in config.keypoints if mirrored(name) in config.keypoints}
+    on_both_sides = {name for name in config.keypoints if mirror_name(name) in config.keypoints}
     skeleton = BENCHMARK_SKELETON.subset(on_both_sides)
     network.replace_filters(skeleton.names, [[config.keypoints.index(name)] for name in skeleton])
     return network.requires_grad_().eval()
@@ -176,10 +176,10 @@ def _keypoint_names(labels: Sequence[str]) -> tuple[str, ...]:
     for skeleton in (COCO_SKELETON, BENCHMARK_SKELETON):
         if len(labels) == len(skeleton) and all(label.startswith("LABEL_") for label in labels):
             return skeleton.names
-    known = {squashed(name): name for name in BENCHMARK_SKELETON}
+    known = {normalise_name(name): name for name in BENCHMARK_SKELETON}
     sides = {"l": "left_", "r": "right_"}
     spelt_out = (re.sub(r"^([lr])[\W_]", lambda match: sides[match[1]], label.lower()) for label in labels)
-    return tuple(known.get(squashed(label), "") for label in spelt_out)
+    return tuple(known.get(normalise_name(label), "") for label in spelt_out)
 
 
 SPEC = ModelSpec(

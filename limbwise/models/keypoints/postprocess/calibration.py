@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from limbwise.annotation.skeleton import END_SEGMENT, STANDS_IN_FOR
 from limbwise.arrays import Bitmap, Floats
+from limbwise.core.skeleton import END_SEGMENT, STANDS_IN_FOR
 
 BENCHMARK_KINDS = ("nose", "eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "end")
 KINDS = (*BENCHMARK_KINDS, "heel", "toe", "device_joint", "tip")

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.labels import Place, PointProposal
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.skeleton import STANDS_IN_FOR, Limb
 from limbwise.arrays import Floats
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.labels import Point2D, PointProposal
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import STANDS_IN_FOR, Limb
 from limbwise.models.keypoints.estimator import KeypointCandidates
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 
@@ -51,7 +51,7 @@ _TIP = _Prior(usual_below=1, usual_above=1, lowest=0.45, band=0.0125, score=0.35
 class _MaskAxis:
     """The middle line of a mask, from its pixel that is nearest to a joint to the one that is farthest."""
 
-    def __init__(self, mask: Mask, joint: Place) -> None:
+    def __init__(self, mask: Mask, joint: Point2D) -> None:
         self._mask = mask
         self._joint = joint
         self._pixels = np.argwhere(mask.bitmap)[:, ::-1] + (mask.left, mask.top)
@@ -60,13 +60,13 @@ class _MaskAxis:
         self._length = max(float(np.ptp(distances)), 1)
         self._fractions: Floats = (distances - self._start) / self._length
 
-    def fraction_at(self, place: Place) -> float:
+    def fraction_at(self, place: Point2D) -> float:
         return (math.dist(place, self._joint) - self._start) / self._length
 
-    def point_at(self, fraction: float, band: float) -> Place:
+    def point_at(self, fraction: float, band: float) -> Point2D:
         gaps = np.abs(self._fractions - fraction)
         x, y = self._pixels[gaps <= gaps.min() + band].mean(0).round(2).tolist()
-        return self._mask.nearest((x, y))
+        return self._mask.nearest_point((x, y))
 
 
 def place_device_points(
@@ -86,7 +86,7 @@ def place_device_points(
         peak_count = len(candidates[output].scores) if output in candidates else 0
         for index in range(peak_count):
             peak = candidates[output].proposal(index)
-            on_device = device.nearest(peak.place)
+            on_device = device.nearest_point(peak.place)
             is_near = math.dist(peak.place, on_device) <= _MAX_RADII_FROM_MASK * masks.radius(output)
             is_plausible = prior.lowest <= axis.fraction_at(peak.place) <= prior.highest
             if peak.score >= _MIN_PEAK_SCORE and is_near and is_plausible:

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from limbwise.annotation.labels import PointProposal
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.skeleton import END_SEGMENT, LIMB_OF, mirrored
 from limbwise.arrays import Floats
+from limbwise.core.labels import PointProposal
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import END_SEGMENT, LIMB_OF, mirror_name
 
 MODEL = "mask-edge"
 """What such a proposal records as its model."""
@@ -45,7 +45,7 @@ def _guess_end(end: str, joints: Mapping[str, Floats], body: Mask) -> PointPropo
     # The model's guess at a missing joint may be anywhere, so the length is the median of three estimates.
     usual_length = np.linalg.norm(trunk) * (_ARM_SEGMENT_TO_TRUNK if limb.is_arm else _LEG_SEGMENT_TO_TRUNK)
     own_length = np.linalg.norm(direction)
-    other_length = np.linalg.norm(joints[mirrored(far)] - joints[mirrored(near)])
+    other_length = np.linalg.norm(joints[mirror_name(far)] - joints[mirror_name(near)])
     length = float(np.median([usual_length, own_length, other_length]))
     if own_length < _COLLAPSED_FRACTION * usual_length:
         root = limb.joints[0]

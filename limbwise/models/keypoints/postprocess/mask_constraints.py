@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from limbwise.annotation.labels import Place, PointProposal
-from limbwise.annotation.mask import Mask, box_iou
-from limbwise.annotation.skeleton import COCO_SKELETON, Limb, limb_of, mirrored, tolerance
 from limbwise.arrays import Floats, Image
+from limbwise.core.labels import Point2D, PointProposal
+from limbwise.core.mask import Mask, box_iou
+from limbwise.core.skeleton import COCO_SKELETON, Limb, limb_of, mirror_name, oks_radius
 from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks, box_scale
 
 _OFF_MASK_FACTOR = 0.3
@@ -50,18 +50,18 @@ class PersonMasks:
 
     def radius(self, name: str) -> float:
         """Return a keypoint's OKS radius on this person, in pixels."""
-        return tolerance(name) * box_scale(self.whole.box)
+        return oks_radius(name) * box_scale(self.whole.box)
 
-    def distance(self, place: Place) -> float:
+    def distance(self, place: Point2D) -> float:
         """Return how far a position is from the person, in pixels."""
-        return math.dist(place, self.whole.nearest(place))
+        return math.dist(place, self.whole.nearest_point(place))
 
-    def is_on_opposite_device(self, name: str, place: Place) -> bool:
+    def is_on_opposite_device(self, name: str, place: Point2D) -> bool:
         """Return whether a limb's keypoint lies on the prosthesis of the same limb on the other side."""
         limb = limb_of(name)
-        if limb is None or name == limb.joints[0] or limb.other not in self.devices:
+        if limb is None or name == limb.joints[0] or limb.opposite not in self.devices:
             return False
-        return self.devices[limb.other].contains(*place) and not self.devices.get(limb, Mask()).contains(*place)
+        return self.devices[limb.opposite].contains(*place) and not self.devices.get(limb, Mask()).contains(*place)
 
 
 def hide_neighbours(picture: Image, masks: PersonMasks) -> Image:
@@ -90,7 +90,7 @@ def choose_peaks(
     scores = {name: _scores_given_masks(name, peaks, masks) for name, peaks in candidates.items()}
     chosen = {name: int(peak_scores.argmax()) for name, peak_scores in scores.items()}
     for left in _LEFT_JOINTS:
-        right = mirrored(left)
+        right = mirror_name(left)
         if left not in present or right not in present:
             continue
         gaps = np.linalg.norm(candidates[left].points[:, None] - candidates[right].points, axis=-1)
@@ -107,7 +107,7 @@ def choose_peaks(
 
 
 def _scores_given_masks(name: str, peaks: Peaks, masks: PersonMasks) -> Floats:
-    def factor(place: Place) -> float:
+    def factor(place: Point2D) -> float:
         if masks.is_on_opposite_device(name, place):
             return _ON_OTHER_MASK_FACTOR
         is_on_another = any(other.contains(*place) for other in masks.others)
@@ -138,14 +138,14 @@ def confine_to_masks(points: Mapping[str, PointProposal], masks: PersonMasks) ->
     for name, point in points.items():
         region = _allowed_region(name, point.place, masks)
         if region and not region.contains(*point.place):
-            place = region.nearest(point.place)
+            place = region.nearest_point(point.place)
             radii = math.dist(place, point.place) / masks.radius(name)
             score = point.score * _MOVED_SCORE_FACTOR ** min(radii**2, 2)
             confined[name] = replace(point, place=place, score=round(score, 4))
     return confined
 
 
-def _allowed_region(name: str, place: Place, masks: PersonMasks) -> Mask | None:
+def _allowed_region(name: str, place: Point2D, masks: PersonMasks) -> Mask | None:
     """Return the mask that a keypoint must lie on, or None if it may be hidden anywhere.
 
     A device point is on its prosthesis. An end is on its person, and so never out where a wrist or an ankle would be.

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from limbwise.annotation.head import trunk_of
-from limbwise.annotation.labels import Place
-from limbwise.annotation.skeleton import COCO_SKELETON
+from limbwise.core.head import locate_trunk
+from limbwise.core.labels import Point2D
+from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates
 
 _MAX_UPRIGHT_DEGREES = 50
@@ -26,9 +26,9 @@ def pose_confidence(candidates: KeypointCandidates) -> float:
     return float(scores[-_CONFIDENCE_KEYPOINTS:].mean())
 
 
-def upright_rotation(points: Mapping[str, Place]) -> float:
+def upright_rotation(points: Mapping[str, Point2D]) -> float:
     """Return the rotation in degrees that would put the shoulders above the hips, or 0 if they are about so."""
-    trunk = trunk_of(points)
+    trunk = locate_trunk(points)
     if not trunk:
         return 0.0
     x, y = np.subtract(*trunk)

@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.analysis.attention import shading
-from limbwise.analysis.attention.attention import Attention
-from limbwise.analysis.attention.choices import MEAN, Head
-from limbwise.analysis.attention.shares import Shares
-from limbwise.annotation.labels import PointProposal
-from limbwise.annotation.skeleton import NAMES, STANDS_IN_FOR
-from limbwise.app.jobs import model_library
-from limbwise.app.jobs.answers import Attended
-from limbwise.app.jobs.messages import Attend, MeasureShares
+from limbwise.analysis.attention import colour_scale
+from limbwise.analysis.attention.maps import Attention
+from limbwise.analysis.attention.regions import AttentionByRegion
+from limbwise.analysis.attention.selection import MEAN, HeadChoice
+from limbwise.app.jobs.attention.requests import AttentionByRegionRequest, AttentionRequest
+from limbwise.app.jobs.library import user_models
+from limbwise.app.jobs.runtime.results import AttentionResult
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.core.labels import PointProposal
+from limbwise.core.skeleton import NAMES, STANDS_IN_FOR
 
 OUTPUT = 0
 """In place of a layer: the output heatmap."""
@@ -36,15 +36,15 @@ class AttentionController(QObject):
         self._app = app
         self.is_on, self.keypoint, self.remark = False, "left_knee", ""
         self.layer: int | None = None
-        self.head: Head = MEAN
+        self.head: HeadChoice = MEAN
         self.rival: str | None = None
         self.models: tuple[str, ...] = ()
-        self.answer: Attended | None = None
-        self.shares: tuple[int, Shares] | None = None
+        self.answer: AttentionResult | None = None
+        self.shares: tuple[int, AttentionByRegion] | None = None
         """With its track."""
         self._asked: object = None
         self._answered: object = None
-        self._wanted: tuple[object, Attend] | None = None
+        self._wanted: tuple[object, AttentionRequest] | None = None
         """What identifies the answer that should be on show, and the request for it."""
         self._latest = LatestRequest(app.workers.models, self._make_job)
         app.selection.changed.connect(self._follow)
@@ -59,12 +59,12 @@ class AttentionController(QObject):
     def top(self) -> float:
         """Of the colour scale, which all layers and both models share."""
         known = [one for one in self.attentions if self.keypoint in one.keypoints]
-        return max((shading.top_of([one], [self.keypoint], self.head_in(one)) for one in known), default=1)
+        return max((colour_scale.peak_attention([one], [self.keypoint], self.head_in(one)) for one in known), default=1)
 
     def layer_in(self, attention: Attention) -> int:
         return min(self.layer or attention.layers, attention.layers)
 
-    def head_in(self, attention: Attention) -> Head:
+    def head_in(self, attention: Attention) -> HeadChoice:
         return MEAN if isinstance(self.head, int) and self.head > attention.heads else self.head
 
     def switch(self, is_on: bool) -> None:
@@ -91,14 +91,14 @@ class AttentionController(QObject):
         self.heatmap_changed.emit(self._glow(attention, tokens))
 
     def measure(self) -> None:
-        def keep(shares: Shares) -> None:
+        def keep(shares: AttentionByRegion) -> None:
             self.shares = (track or 0, shares) if self._app.inference.video_ref() == target else None
             self.chosen.emit()
 
         target, track = self._app.inference.video_ref(), self._app.selection.track_id
         if target and track and self.models:
             self._app.workers.models.submit(
-                JobHandle("Measuring attention", MeasureShares(target, track, self.models[0]), on_done=keep)
+                JobHandle("Measuring attention", AttentionByRegionRequest(target, track, self.models[0]), on_done=keep)
             )
 
     def _follow(self) -> None:
@@ -124,7 +124,7 @@ class AttentionController(QObject):
             proposals = app.state.project.poses.point_proposals(pose.track.id, pose.frame).values()
             self.models = (self._maker(list(proposals)), *filter(None, [self.rival]))
             wanted = target.video, pose.track.id, pose.frame, pose.box, pose.area, self.models
-            self._wanted = wanted, Attend(target, pose.track.id, pose.frame, picture, self.models)
+            self._wanted = wanted, AttentionRequest(target, pose.track.id, pose.frame, picture, self.models)
             self._latest.request()
             if wanted != self._answered:
                 self.heatmap_changed.emit(None)
@@ -134,7 +134,7 @@ class AttentionController(QObject):
     def _maker(self, proposals: list[PointProposal]) -> str:
         assert self._app.state.project
         maker, usual = (
-            model_library.maker_of(self._app.state.project, proposals),
+            user_models.find_proposing_model(self._app.state.project, proposals),
             self._app.inference.settings.keypoints,
         )
         cause = (
@@ -148,7 +148,7 @@ class AttentionController(QObject):
             return None
         wanted, request = self._wanted
 
-        def keep(answer: Attended) -> None:
+        def keep(answer: AttentionResult) -> None:
             self.answer, self._answered = answer, wanted
             self.read.emit()
             self._follow()
@@ -165,7 +165,7 @@ class AttentionController(QObject):
         if self.layer == OUTPUT or not one.layers:
             levels, matrix = one.heatmap(self.keypoint).clip(0) ** 0.5, one.heatmap_to_picture
         else:
-            levels = shading.levels(one, self.keypoint, self.layer_in(one), self.head_in(one), self.top)
+            levels = colour_scale.scale_sqrt(one, self.keypoint, self.layer_in(one), self.head_in(one), self.top)
             matrix = one.patch_to_picture
         points, patches = {}, []
         for token in tokens if lit else ():
@@ -175,4 +175,4 @@ class AttentionController(QObject):
                     points[name] = pose.placed.get(name) or (float(lit.places[token, 0]), float(lit.places[token, 1]))
             else:
                 patches.append(lit.corners(*divmod(token - len(lit.keypoints), lit.grid[1])))
-        return HeatmapOverlay(shading.colours(np.asarray(levels)), matrix, points, patches)
+        return HeatmapOverlay(colour_scale.apply_colour_map(np.asarray(levels)), matrix, points, patches)

@@ -16,11 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from limbwise.analysis.attention.choices import MEAN, ROLLOUT
-from limbwise.analysis.attention.exhibit import Settings
-from limbwise.annotation.exporting import faces
-from limbwise.annotation.skeleton import NAMES, spoken
-from limbwise.app.jobs.messages import Illustrate, Sitting
+from limbwise.analysis.attention.figure_data import FigureSettings
+from limbwise.analysis.attention.selection import MEAN, ROLLOUT
+from limbwise.app.jobs.attention.requests import FigureFrame, FigureRequest
 from limbwise.app.window.features.attention.controller import AttentionController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
@@ -28,7 +26,9 @@ from limbwise.app.window.state.worker_client import JobHandle, JobStatus
 from limbwise.app.window.widgets.controls import TextField, button, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.saving import ask_for_file
+from limbwise.core.skeleton import NAMES, display_name
 from limbwise.errors import LimbwiseError
+from limbwise.io.exporting import faces
 
 _FIGURES = {
     "Keypoints by layers": "layers",
@@ -62,7 +62,7 @@ class FigureDialog(QDialog):
         )
         self.keypoints.setAccessibleName("Keypoints")
         for name in looking.attentions[0].keypoints if looking.attentions else NAMES:
-            item = QListWidgetItem(spoken(name), self.keypoints)
+            item = QListWidgetItem(display_name(name), self.keypoints)
             item.setData(Qt.ItemDataRole.UserRole, name)
             item.setCheckState(Qt.CheckState.Checked if name == looking.keypoint else Qt.CheckState.Unchecked)
             if name == looking.keypoint:
@@ -108,7 +108,7 @@ class FigureDialog(QDialog):
         self.finished.connect(lambda _: self._preview.cancel())
         self._preview.request()
 
-    def _request(self) -> Illustrate:
+    def _request(self) -> FigureRequest:
         app, looking, source = self._app, self._looking, self._app.player.source
         assert app.state.project
         assert source
@@ -127,19 +127,19 @@ class FigureDialog(QDialog):
         if figure == "layers" and not names:
             raise LimbwiseError("Tick at least one keypoint.")
         head = None if figure == "krope" and looking.head in (MEAN, ROLLOUT) else looking.head
-        settings = Settings(
+        settings = FigureSettings(
             figure,
             names,
             None if figure == "layers" else looking.layer or None,
             head,
             ("two", "one")[self.columns.currentIndex()],
         )
-        sittings = tuple(Sitting(source, int(word), None, app.selection.track_id) for word in words)
+        sittings = tuple(FigureFrame(source, int(word), None, app.selection.track_id) for word in words)
         models, choice = (
             tuple(dict.fromkeys(looking.models)) or (self._app.inference.settings.keypoints,),
             self._app.inference.settings,
         )
-        return Illustrate(
+        return FigureRequest(
             sittings,
             models,
             settings,
@@ -186,7 +186,7 @@ class FigureDialog(QDialog):
                 if sweep == "frames":
                     frames = app.selection.span or range(app.player.count)
                     request = replace(
-                        request, sittings=tuple(replace(request.sittings[0], frame=frame) for frame in frames)
+                        request, frames=tuple(replace(request.frames[0], frame=frame) for frame in frames)
                     )
                 arrays = Path(out).with_suffix(".npz") if self.arrays.isChecked() and sweep != "frames" else None
                 request = replace(request, out=out, arrays=arrays, sweep=sweep)

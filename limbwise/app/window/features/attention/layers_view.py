@@ -9,14 +9,14 @@ import pyqtgraph
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
-from limbwise.analysis.attention import shading
-from limbwise.analysis.attention.attention import Attention, chained, no_tokens, tiling
-from limbwise.annotation.skeleton import spoken
+from limbwise.analysis.attention import colour_scale
+from limbwise.analysis.attention.maps import Attention, compose_affine, grid_to_pixels, no_tokens_message
 from limbwise.app.window.features.attention.controller import OUTPUT, AttentionController
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column
 from limbwise.app.window.widgets.plots import Cells, ColourBar
+from limbwise.core.skeleton import display_name
 
 _GAP, _MOST_PIXELS = 3, 300_000
 
@@ -29,7 +29,7 @@ class LayersView(QWidget):
             [_Sheet(looking) for _ in range(2)],
             [label(style="heading", wrap=True) for _ in range(2)],
         )
-        self._bar = ColourBar(shading.colours(np.linspace(0, 1, 256)))
+        self._bar = ColourBar(colour_scale.apply_colour_map(np.linspace(0, 1, 256)))
         self.setLayout(
             column(*(one for pair in zip(self.titles, self.sheets, strict=True) for one in pair), self._bar, gap=3)
         )
@@ -42,8 +42,8 @@ class LayersView(QWidget):
             title.setVisible(one is not None and (len(looking.attentions) > 1 or not (is_known and one.layers)))
             sheet.setVisible(is_known)
             if one:
-                lacks = f"{one.name} has no {spoken(looking.keypoint).lower()}."
-                title.setText(lacks if not is_known else one.name if one.layers else no_tokens(one.name))
+                lacks = f"{one.name} has no {display_name(looking.keypoint).lower()}."
+                title.setText(lacks if not is_known else one.name if one.layers else no_tokens_message(one.name))
             if one and is_known:
                 sheet.show_layers(one, top)
         self._bar.show_scale("0", "Times even attention, on a square-root scale", f"{top:.0f}×")
@@ -70,9 +70,12 @@ class _Sheet(Cells):
         )
         shrink = min(1, math.sqrt(_MOST_PIXELS / (count * width * height)))
         crop = np.asarray(cv2.resize(one.crop, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), np.uint8)
-        shrunk, (height, width) = partial(chained, second=tiling(one.crop.shape[:2], crop.shape[:2])), crop.shape[:2]
+        shrunk, (height, width) = (
+            partial(compose_affine, second=grid_to_pixels(one.crop.shape[:2], crop.shape[:2])),
+            crop.shape[:2],
+        )
         maps = [
-            (shading.levels(one, looking.keypoint, n, looking.head_in(one), top), one.patch_to_crop)
+            (colour_scale.scale_sqrt(one, looking.keypoint, n, looking.head_in(one), top), one.patch_to_crop)
             for n in range(1, count)
         ]
         maps.append((one.heatmap(looking.keypoint).clip(0) ** 0.5, one.heatmap_to_crop))
@@ -81,7 +84,7 @@ class _Sheet(Cells):
         mosaic = np.full(shape, (shade.red(), shade.green(), shade.blue()), np.uint8)
         corners = [(index % columns * across, index // columns * down) for index in range(count)]
         for (x, y), (levels, matrix) in zip(corners, maps, strict=True):
-            mosaic[y : y + height, x : x + width] = shading.over_crop(crop, levels, shrunk(matrix))
+            mosaic[y : y + height, x : x + width] = colour_scale.overlay_on_crop(crop, levels, shrunk(matrix))
         self.show_cells(mosaic)
         if self._layout != (count, columns, across, down):
             self._layout = count, columns, across, down

@@ -6,11 +6,9 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from limbwise.analysis.attention import shading
-from limbwise.analysis.motion.solid import PART_PLACES, part_pairs
-from limbwise.annotation.rig import TimeAttention
-from limbwise.annotation.skeleton import short
-from limbwise.app.jobs.messages import AttendInTime
+from limbwise.analysis.attention import colour_scale
+from limbwise.analysis.gait.pose_3d import PART_PLACES, part_pairs
+from limbwise.app.jobs.gait.requests import TemporalAttentionRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.worker_client import JobHandle
@@ -18,6 +16,8 @@ from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column, row
 from limbwise.app.window.widgets.plots import Cells, ColourBar, Plot
+from limbwise.core.skeleton import short_name
+from limbwise.core.skeleton_3d import TemporalAttention
 
 _ADVICE = "Each row is a frame, which attends to the columns. This frame is in the middle. Hover for a value."
 
@@ -26,12 +26,12 @@ class LifterView(QWidget):
     def __init__(self, app: AppContext) -> None:
         super().__init__()
         self._app = app
-        self.attention: TimeAttention | None = None
+        self.attention: TemporalAttention | None = None
         self._asked: object = None
         self._latest = LatestRequest(app.workers.models, self._make_job)
         self.layer, self.frames, self.edges = QComboBox(), Cells("Attention over time"), Cells("Edges over time")
         self.graph, self.value = Plot("Part graph"), label(_ADVICE, "muted", wrap=True)
-        self._bar = ColourBar(shading.colours(np.linspace(0, 1, 256), cv2.COLORMAP_VIRIDIS))
+        self._bar = ColourBar(colour_scale.apply_colour_map(np.linspace(0, 1, 256), cv2.COLORMAP_VIRIDIS))
         self.layer.setAccessibleName("The lifter's layer")
         self.layer.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.layer.activated.connect(self._draw)
@@ -57,12 +57,12 @@ class LifterView(QWidget):
         if not (project and pose and wanted):
             self._keep(None)
             return None
-        request = AttendInTime(project.folder, pose.track.id, pose.frame)
+        request = TemporalAttentionRequest(project.folder, pose.track.id, pose.frame)
         return JobHandle(
             "Reading attention", request, urgent=True, on_done=self._keep, on_failure=lambda _: self._keep(None)
         )
 
-    def _keep(self, attention: TimeAttention | None) -> None:
+    def _keep(self, attention: TemporalAttention | None) -> None:
         self.attention = attention
         if attention and not self.layer.count():
             self.layer.addItems([attention.title(layer) for layer in range(len(attention.weights))])
@@ -77,16 +77,20 @@ class LifterView(QWidget):
             return
         top, pairs, places = float(attention.weights.max()), part_pairs(), np.array(list(PART_PLACES.values()))
         levels = np.sqrt(attention.weights[self.layer.currentIndex()] / top)
-        self.frames.show_cells(shading.colours(levels, cv2.COLORMAP_VIRIDIS))
+        self.frames.show_cells(colour_scale.apply_colour_map(levels, cv2.COLORMAP_VIRIDIS))
         self._bar.show_scale("0", "Times even", f"{top:.0f}×")
-        colours = shading.colours(np.array([attention.edges[:, *pair] for pair in pairs]), cv2.COLORMAP_CIVIDIS)
+        colours = colour_scale.apply_colour_map(
+            np.array([attention.edges[:, *pair] for pair in pairs]), cv2.COLORMAP_CIVIDIS
+        )
         self.edges.show_cells(colours, list(pairs.values()))
         middle = len(attention.edges) // 2
         for pair, shades in zip(pairs, colours, strict=True):
             pen = pyqtgraph.mkPen(shades[middle].tolist(), width=1 + 5 * float(attention.edges[middle, *pair]))
             self.graph.plot(*places[list(pair)].T, pen=pen, antialias=True)
         for name, place in PART_PLACES.items():
-            text = pyqtgraph.TextItem(short(name), theme.colour("text"), anchor=(0.5, 0.5), fill=theme.colour("base"))
+            text = pyqtgraph.TextItem(
+                short_name(name), theme.colour("text"), anchor=(0.5, 0.5), fill=theme.colour("base")
+            )
             text.setPos(*place)
             self.graph.addItem(text)
         self.graph.setRange(xRange=(-1.35, 1.35), yRange=(-1.3, 1.1), padding=0)

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from limbwise.analysis.attention import shading
-from limbwise.analysis.attention.attention import Attention, no_tokens
-from limbwise.annotation.skeleton import short, spoken
+from limbwise.analysis.attention import colour_scale
+from limbwise.analysis.attention.maps import Attention, no_tokens_message
 from limbwise.app.window.features.attention.controller import AttentionController
 from limbwise.app.window.widgets.controls import ElidedLabel, label
 from limbwise.app.window.widgets.layout import column, row
 from limbwise.app.window.widgets.plots import Cells, ColourBar
 from limbwise.arrays import Floats
+from limbwise.core.skeleton import display_name, short_name
 
 _ADVICE = "Each row attends to the columns, which are in the same order. Hover for a value."
 
@@ -33,7 +33,7 @@ class MatrixView(QWidget):
             plot.setAspectLocked(is_whole)
         self.value, self._bar = (
             label(style="muted", wrap=True),
-            ColourBar(shading.colours(np.linspace(0, 1, 256), cv2.COLORMAP_VIRIDIS)),
+            ColourBar(colour_scale.apply_colour_map(np.linspace(0, 1, 256), cv2.COLORMAP_VIRIDIS)),
         )
         self.value.setFixedHeight(2 * self.fontMetrics().lineSpacing())
         self._sides = row(*(column(title, plot, gap=2) for title, plot in zip(self._titles, self.plots, strict=True)))
@@ -54,11 +54,13 @@ class MatrixView(QWidget):
             if not plot.isHidden():
                 one, matrix = self._shown[side]
                 is_named = not self._is_whole and (not side or one.keypoints != self._shown[0][0].keypoints)
-                colours = shading.colours(shading.logarithmic(matrix, one.tokens, top), cv2.COLORMAP_VIRIDIS)
-                plot.show_cells(colours, list(map(short, one.keypoints * is_named)))
+                colours = colour_scale.apply_colour_map(
+                    colour_scale.scale_log(matrix, one.tokens, top), cv2.COLORMAP_VIRIDIS
+                )
+                plot.show_cells(colours, list(map(short_name, one.keypoints * is_named)))
                 title.show_text(one.name)
-        self._bar.show_scale(f"{shading.FLOOR}×", "Times even attention, on a log scale", f"{top:.0f}×")
-        self.value.setText(next((no_tokens(one.name) for one in looking.attentions if not one.layers), _ADVICE))
+        self._bar.show_scale(f"{colour_scale.FLOOR}×", "Times even attention, on a log scale", f"{top:.0f}×")
+        self.value.setText(next((no_tokens_message(one.name) for one in looking.attentions if not one.layers), _ADVICE))
 
     def _hover(self, side: int, token: int, other: int) -> None:
         if token < 0 or side >= len(self._shown):
@@ -79,6 +81,6 @@ class MatrixView(QWidget):
 
 def _title(attention: Attention, token: int) -> str:
     if token < len(attention.keypoints):
-        return spoken(attention.keypoints[token])
+        return display_name(attention.keypoints[token])
     down, across = divmod(token - len(attention.keypoints), attention.grid[1])
     return f"Patch in row {down + 1}, column {across + 1}"

@@ -6,10 +6,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QTabWidget
 
-from limbwise.analysis.attention.choices import MEAN, ROLLOUT
-from limbwise.annotation.model_file import STARTER
-from limbwise.annotation.skeleton import NAMES, spoken
-from limbwise.app.jobs import model_library, project_models
+from limbwise.analysis.attention.selection import MEAN, ROLLOUT
+from limbwise.app.jobs.library import project_models, user_models
 from limbwise.app.window.features.attention.actions import AttentionActions
 from limbwise.app.window.features.attention.clip_view import ClipView
 from limbwise.app.window.features.attention.controller import OUTPUT, AttentionController
@@ -21,6 +19,8 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import ElidedLabel, Panel
 from limbwise.app.window.widgets.layout import column, row
+from limbwise.core.model_header import STARTER
+from limbwise.core.skeleton import NAMES, display_name
 
 
 class AttentionPanel(Panel):
@@ -56,8 +56,8 @@ class AttentionPanel(Panel):
 
     def showEvent(self, event: QShowEvent) -> None:
         project = self._app.state.project
-        models = {one.name: str(one.folder) for one in model_library.listed()}
-        models |= {one.name: str(one.folder) for one in (project_models.listed(project.folder) if project else ())}
+        models = {one.name: str(one.folder) for one in user_models.list_models()}
+        models |= {one.name: str(one.folder) for one in (project_models.list_models(project.folder) if project else ())}
         rivals = {f"Beside {name}": STARTER if name == STARTER else folder for name, folder in models.items()}
         self._offer("rival", {"Compare with no other model": None, **rivals})
         self._soon.start()
@@ -68,7 +68,9 @@ class AttentionPanel(Panel):
     def _show(self) -> None:
         looking, attentions = self._looking, self._looking.attentions
         layers, heads = (max((getattr(one, what) for one in attentions), default=0) for what in ("layers", "heads"))
-        self._offer("keypoint", {spoken(name): name for name in (attentions[0].keypoints if attentions else NAMES)})
+        self._offer(
+            "keypoint", {display_name(name): name for name in (attentions[0].keypoints if attentions else NAMES)}
+        )
         self._offer("layer", {f"Layer {n}": n for n in range(1, layers + 1)} | {"Output": OUTPUT}, layers)
         self._offer("head", {"Mean of heads": MEAN, "Rollout": ROLLOUT} | {f"Head {n}": n for n in range(1, heads + 1)})
         self.boxes["rival"].setCurrentIndex(max(self.boxes["rival"].findData(looking.rival), 0))

@@ -6,17 +6,17 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QStackedWidget, QWidget
 
-from limbwise.analysis.attention import shading
-from limbwise.analysis.attention.attention import no_tokens
-from limbwise.analysis.attention.choices import MEAN, Head
+from limbwise.analysis.attention import colour_scale
+from limbwise.analysis.attention.maps import no_tokens_message
 from limbwise.analysis.attention.positions import Positions
-from limbwise.annotation.colours import colour_of
-from limbwise.annotation.skeleton import bones_among, short, spoken
+from limbwise.analysis.attention.selection import MEAN, HeadChoice
 from limbwise.app.window.features.attention.controller import AttentionController
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import ElidedLabel, label
 from limbwise.app.window.widgets.layout import column, row
 from limbwise.app.window.widgets.plots import LINES, Cells, ColourBar, Plot
+from limbwise.core.colours import point_colour
+from limbwise.core.skeleton import bones_to_draw, display_name, short_name
 
 _MOST_DIALS = 24
 _DIVERGING = pyqtgraph.colormap.get("CET-CBD1").getLookupTable(nPts=256, alpha=False)
@@ -26,7 +26,7 @@ class PositionEncodingView(QWidget):
     def __init__(self, looking: AttentionController) -> None:
         super().__init__()
         self._looking = looking
-        self._shown: tuple[Positions, int, Head] | None = None
+        self._shown: tuple[Positions, int, HeadChoice] | None = None
         self.angles, self.alignment, self.value = Cells("Angles"), Cells("Alignment"), ElidedLabel("muted")
         self._hands = [
             pyqtgraph.PlotCurveItem(connect="pairs", pen=pyqtgraph.mkPen(c, width=w), antialias=True)
@@ -38,7 +38,7 @@ class PositionEncodingView(QWidget):
         self.angles.hovered.connect(self._hover_angle)
         self.alignment.hovered.connect(self._hover_pair)
         cyclic, diverging = (
-            ColourBar(shading.colours(np.linspace(0, 1, 256), cv2.COLORMAP_TWILIGHT)),
+            ColourBar(colour_scale.apply_colour_map(np.linspace(0, 1, 256), cv2.COLORMAP_TWILIGHT)),
             ColourBar(_DIVERGING[None]),
         )
         cyclic.show_scale("0", "Angle of each pair of channels", "2π")
@@ -90,7 +90,7 @@ class PositionEncodingView(QWidget):
         self._pages.setVisible(positions is not None)
         if not positions:
             self._shown = None
-            self.value.show_text(no_tokens(self.model.currentText()) if names else "")
+            self.value.show_text(no_tokens_message(self.model.currentText()) if names else "")
             return
         attention = looking.attentions[self.model.currentIndex()]
         layer, head = looking.layer_in(attention), head if isinstance(head := looking.head_in(attention), int) else MEAN
@@ -103,10 +103,11 @@ class PositionEncodingView(QWidget):
         self._pages.setCurrentIndex(page)
         self.show_choice()
 
-    def _show_angles(self, positions: Positions, layer: int, head: Head) -> None:
+    def _show_angles(self, positions: Positions, layer: int, head: HeadChoice) -> None:
         turns = positions.turns(layer, head)
         self.angles.show_cells(
-            shading.colours(turns / (2 * np.pi), cv2.COLORMAP_TWILIGHT), list(map(short, positions.keypoints))
+            colour_scale.apply_colour_map(turns / (2 * np.pi), cv2.COLORMAP_TWILIGHT),
+            list(map(short_name, positions.keypoints)),
         )
         some = turns[:, : turns.shape[1] * (turns.shape[1] <= _MOST_DIALS)]
         (rows, columns), (across, down) = np.indices(some.shape) + 0.5, self.angles.getViewBox().viewPixelSize()
@@ -119,21 +120,21 @@ class PositionEncodingView(QWidget):
             hands.setData(xs.ravel(), ys.ravel(), connect="pairs")
         self._pivots.setData(columns.ravel(), rows.ravel())
 
-    def _show_alignment(self, positions: Positions, layer: int, head: Head) -> None:
+    def _show_alignment(self, positions: Positions, layer: int, head: HeadChoice) -> None:
         levels = ((positions.alignment(layer, head) + 1) * 127.49).round().astype(int)
-        self.alignment.show_cells(_DIVERGING[levels], list(map(short, positions.keypoints)))
+        self.alignment.show_cells(_DIVERGING[levels], list(map(short_name, positions.keypoints)))
 
-    def _show_others(self, positions: Positions, layer: int, head: Head) -> None:
+    def _show_others(self, positions: Positions, layer: int, head: HeadChoice) -> None:
         (body, frequencies, change, weights), layers = self.small, range(1, len(positions.angles) + 1)
         places = dict(zip(positions.keypoints, positions.coordinates.tolist(), strict=True))
-        lines = np.array([places[name] for bone in bones_among(places) for name in bone])
+        lines = np.array([places[name] for bone in bones_to_draw(places) for name in bone])
         body.plot(*lines.T, connect="pairs", pen=theme.colour("figure"), antialias=True, clear=True)
         body.plot(
             *positions.coordinates.T,
             pen=None,
             symbolSize=7,
             symbolPen=theme.colour("text"),
-            symbolBrush=list(map(colour_of, places)),
+            symbolBrush=list(map(point_colour, places)),
         )
         frequencies.plot(
             *positions.patch_frequencies(layer, head).T,
@@ -154,13 +155,13 @@ class PositionEncodingView(QWidget):
         if self._shown and token >= 0:
             positions, layer, head = self._shown
             degrees = np.degrees(positions.turns(layer, head)[token, pair])
-            self.value.show_text(f"{spoken(positions.keypoints[token])}, pair {pair + 1}: {degrees:.0f}°")
+            self.value.show_text(f"{display_name(positions.keypoints[token])}, pair {pair + 1}: {degrees:.0f}°")
         self._light(token)
 
     def _hover_pair(self, token: int, other: int) -> None:
         if self._shown and token >= 0:
             positions, layer, head = self._shown
-            first, second = (spoken(positions.keypoints[one]) for one in (token, other))
+            first, second = (display_name(positions.keypoints[one]) for one in (token, other))
             self.value.show_text(f"{first} and {second.lower()}: {positions.alignment(layer, head)[token, other]:.2f}")
         self._light(token, other)
 

@@ -7,19 +7,19 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
-from limbwise.annotation.pose import Person
-from limbwise.annotation.store import backups
-from limbwise.annotation.store.backups import Backup
-from limbwise.annotation.store.project import Project
-from limbwise.app.jobs.messages import BackUp, Check
-from limbwise.app.jobs.safekeeping import Findings, beyond_erasing
+from limbwise.app.jobs.backup.maintenance import IntegrityReport, list_remaining_copies
+from limbwise.app.jobs.backup.requests import BackupRequest, IntegrityCheckRequest
 from limbwise.app.window.features.backup.erase_dialog import EraseDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
 from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.notice import NoticeDialog
+from limbwise.core.pose import Person
 from limbwise.errors import DamagedProject
+from limbwise.store.db import backups
+from limbwise.store.db.backups import Backup
+from limbwise.store.project import Project
 
 FIRST_SECONDS = 20
 """From opening a project to its first backup, if one is due. By then the models have loaded."""
@@ -47,20 +47,20 @@ class BackupController(QObject):
         self._submit_backup(tell=True)
 
     def check(self) -> None:
-        def show(found: Findings) -> None:
-            lines = [f"Backup of {backup.title}" for backup in backups.listed(folder)] if folder else []
+        def show(found: IntegrityReport) -> None:
+            lines = [f"Backup of {backup.title}" for backup in backups.list_backups(folder)] if folder else []
             NoticeDialog(
                 self._app.window, "Check the project", found.verdict, [*found.problems, *found.notes, *lines]
             ).show()
             self._heed(found)
 
         if folder := self.folder:
-            self.worker.submit(JobHandle("Checking the project", Check(folder), on_done=show))
+            self.worker.submit(JobHandle("Checking the project", IntegrityCheckRequest(folder), on_done=show))
 
     def ask_to_restore(self) -> None:
         if not (folder := self.folder):
             return
-        if not (listed := backups.listed(folder)):
+        if not (listed := backups.list_backups(folder)):
             state = "is damaged, and is left as it is. It has" if self._damaged else "has"
             self._app.messages.show_error(f"{folder}: {state} no backup. Put back a copy of your own.")
             return
@@ -80,7 +80,7 @@ class BackupController(QObject):
     def ask_to_erase(self) -> None:
         def confirm(person: Person) -> None:
             assert project
-            dialog = EraseDialog(self._app.window, person.name, remains := beyond_erasing(project, person))
+            dialog = EraseDialog(self._app.window, person.name, remains := list_remaining_copies(project, person))
             dialog.accepted.connect(lambda: self._erase(person, remains))
             dialog.open()
 
@@ -105,15 +105,15 @@ class BackupController(QObject):
             self._timer.start(1000 * _LATER_SECONDS)
 
     def _submit_backup(self, tell: bool) -> None:
-        def done(found: Findings) -> None:
+        def done(found: IntegrityReport) -> None:
             if tell and not found.damage:
                 self._app.messages.show("The project is backed up, in its own folder.")
             self._heed(found)
 
         if project := self._app.state.project:
-            self.worker.submit(JobHandle("Backing up", BackUp(project.folder), on_done=done))
+            self.worker.submit(JobHandle("Backing up", BackupRequest(project.folder), on_done=done))
 
-    def _heed(self, found: Findings) -> None:
+    def _heed(self, found: IntegrityReport) -> None:
         if found.damage:
             if (project := self._app.state.project) and project.folder == found.damage.path.parent:
                 project.note_damage(found.damage)
@@ -128,7 +128,7 @@ class BackupController(QObject):
         was_open = self._app.state.project and self._app.state.project.folder == folder
         with self._alone():
             try:
-                message = backups.restore(folder, backup)
+                message = backups.restore_backup(folder, backup)
                 was_open = True
             finally:
                 if was_open:

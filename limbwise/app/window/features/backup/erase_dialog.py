@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
-from limbwise.app.jobs.safekeeping import ERASING
+from limbwise.app.jobs.backup.maintenance import ERASURE_WARNING
 from limbwise.app.window.widgets.controls import label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
 
@@ -25,6 +25,6 @@ class EraseDialog(QDialog):
         self.word.setAccessibleName(self.word.placeholderText())
         (go := buttons.button(QDialogButtonBox.StandardButton.Ok)).setEnabled(False)
         self.word.textChanged.connect(lambda text: go.setEnabled(text.strip().lower() == _WORD))
-        texts = label(f"Erase {name}?", "title", wrap=True), label(ERASING, "warning", wrap=True)
+        texts = label(f"Erase {name}?", "title", wrap=True), label(ERASURE_WARNING, "warning", wrap=True)
         self.setLayout(column(*texts, 6, label("What is not erased"), self.remains, self.word, buttons, margin=14))
         self.word.setFocus()

@@ -1,12 +1,12 @@
 """After the user corrects a point, spread the correction to the frames round it."""
 
-from limbwise.annotation.labels import Place, State
-from limbwise.annotation.pose import Track
-from limbwise.annotation.store.project import Project
-from limbwise.app.jobs.answers import Spreads
-from limbwise.app.jobs.messages import Spread
+from limbwise.app.jobs.correction.requests import PropagateRequest
+from limbwise.app.jobs.runtime.results import PropagatedPoints
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.core.labels import Point2D, PointState
+from limbwise.core.pose import Track
+from limbwise.store.project import Project
 
 
 class PropagationController:
@@ -28,14 +28,14 @@ class PropagationController:
         step = project.history.latest()
         corrected = _read_labels(project, track, frame, names)
 
-        def save(points: Spreads) -> None:
+        def save(points: PropagatedPoints) -> None:
             # If the correction has been undone or changed meanwhile, the answer no longer applies.
             if points and state.project is project and _read_labels(project, track, frame, names) == corrected:
                 frames = [changed_frame for changed_frame, _ in points]
                 with state.edit_or_raise(range(min(frames), max(frames) + 1), video_id=track.video):
-                    project.labelling(state.annotator).spread(track, points, step)
+                    project.labelling(state.annotator).store_propagated(track, points, step)
 
-        request = Spread(project.folder, track.id, frame, names)
+        request = PropagateRequest(project.folder, track.id, frame, names)
         self._worker.submit(JobHandle("Spreading", request, urgent=True, on_done=save))
 
     def _cancel_earlier_jobs(self, project: Project, track: Track, frame: int) -> list[str]:
@@ -44,7 +44,7 @@ class PropagationController:
         names: list[str] = []
         for job in list(self._worker.jobs):
             request = job.request
-            if isinstance(request, Spread) and (request.project, request.track, request.frame) == pose:
+            if isinstance(request, PropagateRequest) and (request.project, request.track, request.frame) == pose:
                 names += request.names
                 self._worker.cancel(job)
         return names
@@ -52,6 +52,6 @@ class PropagationController:
 
 def _read_labels(
     project: Project, track: Track, frame: int, names: tuple[str, ...]
-) -> dict[str, tuple[State, Place | None]]:
-    labels = project.poses.stored(track.id, frame, proposals=False).point_labels
+) -> dict[str, tuple[PointState, Point2D | None]]:
+    labels = project.poses.read_record(track.id, frame, proposals=False).point_labels
     return {name: (labels[name].state, labels[name].place) for name in names if name in labels}

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.analysis import doubts
-from limbwise.analysis.doubts import Doubt
-from limbwise.app.jobs.messages import FindCuts, FindDoubts
-from limbwise.app.jobs.scene_cuts import store_cuts, stored_cuts
+from limbwise.analysis.quality import checks
+from limbwise.analysis.quality.checks import QualityFlag
+from limbwise.app.jobs.correction.requests import QualityCheckRequest
+from limbwise.app.jobs.videos.requests import SceneCutsRequest
+from limbwise.app.jobs.videos.scene_cuts import store_cuts, stored_cuts
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.project_state import NO_FRAMES
@@ -25,10 +26,10 @@ class QualityMonitor(QObject):
     def __init__(self, app: AppContext) -> None:
         super().__init__()
         self._app = app
-        self.ranked: list[Doubt] = []
+        self.ranked: list[QualityFlag] = []
         """The doubts to visit, the most serious first."""
         self.cuts: list[int] = []
-        self._found: list[Doubt] = []
+        self._found: list[QualityFlag] = []
         self._stale_frames = NO_FRAMES
         self._check = LatestRequest(app.workers.background, self._make_check_job)
         self._cut_search = LatestRequest(app.workers.background, self._make_cut_job)
@@ -67,13 +68,13 @@ class QualityMonitor(QObject):
         self._stale_frames = NO_FRAMES
         if not (state.project and state.video and state.tracks and stale and self._app.has_frames()):
             return None
-        frames = range(max(stale.start - doubts.CONTEXT, 0), min(stale.stop + doubts.CONTEXT, self._app.player.count))
+        frames = range(max(stale.start - checks.CONTEXT, 0), min(stale.stop + checks.CONTEXT, self._app.player.count))
 
-        def replace_doubts(found: list[Doubt]) -> None:
+        def replace_doubts(found: list[QualityFlag]) -> None:
             kept = [doubt for doubt in self._found if doubt.frame not in frames]
             self._show_doubts(kept + [doubt for doubt in found if doubt.weight >= _MIN_WEIGHT])
 
-        request = FindDoubts(state.project.folder, state.video.id, frames)
+        request = QualityCheckRequest(state.project.folder, state.video.id, frames)
         return JobHandle("Looking for doubts", request, on_done=replace_doubts)
 
     def _make_cut_job(self) -> JobHandle | None:
@@ -86,18 +87,18 @@ class QualityMonitor(QObject):
             store_cuts(project, video.id, cuts)
             self._show_cuts(cuts)
 
-        return JobHandle("Looking for cuts", FindCuts(project.folder, video.id), idle=True, on_done=save)
+        return JobHandle("Looking for cuts", SceneCutsRequest(project.folder, video.id), idle=True, on_done=save)
 
     def _show_cuts(self, cuts: list[int]) -> None:
         self.cuts = cuts
         self._app.timeline.show_cuts(cuts)
 
-    def _show_doubts(self, found: list[Doubt]) -> None:
+    def _show_doubts(self, found: list[QualityFlag]) -> None:
         self._found = found
-        self.ranked = doubts.queue(found, doubts.NEAR)
+        self.ranked = checks.rank_flags(found, checks.NEAR)
         doubtful: dict[int, NDArray[np.bool_]] = {}
         for doubt in found:
-            if doubt.weight >= doubts.WORTH_A_LOOK:
+            if doubt.weight >= checks.MIN_FLAG_WEIGHT:
                 if doubt.track not in doubtful:
                     doubtful[doubt.track] = np.zeros(self._app.player.count, bool)
                 doubtful[doubt.track][doubt.frame] = True

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
-from limbwise.analysis.doubts import NEAR, Doubt
+from limbwise.analysis.quality.checks import NEAR, QualityFlag
 from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
 from limbwise.app.window.shell.context import AppContext
 
@@ -20,7 +20,7 @@ class SuggestionQueue(QObject):
         self._monitor = monitor
         self.stride = 0
         """If it is not 0, go to every frame whose number is a multiple of it, and not to the doubtful ones."""
-        self._visited: list[Doubt] = []
+        self._visited: list[QualityFlag] = []
         self._prefetch_timer = QTimer(self, singleShot=True, interval=_PREFETCH_DELAY_MS)
         self._prefetch_timer.timeout.connect(self._prefetch_next)
         monitor.changed.connect(self._prefetch_timer.start)
@@ -58,11 +58,11 @@ class SuggestionQueue(QObject):
         if not self.stride and (doubt := self._find_next()):
             self._app.player.prefetch(doubt.frame)
 
-    def _find_next(self) -> Doubt | None:
+    def _find_next(self) -> QualityFlag | None:
         """People whose anatomy is not declared come before any doubtful point."""
         return next(self._iter_undeclared_people(), None) or next(self._iter_open_doubts(), None)
 
-    def _iter_undeclared_people(self) -> Iterator[Doubt]:
+    def _iter_undeclared_people(self) -> Iterator[QualityFlag]:
         state = self._app.state
         current = self._app.player.wanted
         visited_tracks = {doubt.track for doubt in self._visited if doubt.reason == _UNDECLARED}
@@ -72,9 +72,9 @@ class SuggestionQueue(QObject):
             frames = np.flatnonzero(state.coverage[track.id])
             if len(frames):
                 frame = current if current in frames else int(frames[len(frames) // 2])
-                yield Doubt(track.id, frame, np.inf, _UNDECLARED, None)
+                yield QualityFlag(track.id, frame, np.inf, _UNDECLARED, None)
 
-    def _iter_open_doubts(self) -> Iterator[Doubt]:
+    def _iter_open_doubts(self) -> Iterator[QualityFlag]:
         """Yield the doubts in kept frames that the user has not labelled, and has not been taken near."""
         state = self._app.state
         if not state.project:
@@ -86,12 +86,12 @@ class SuggestionQueue(QObject):
             is_kept = doubt.track in tracks and any(doubt.frame in kept for kept in state.kept_ranges)
             if not is_kept or (doubt.track, doubt.point, doubt.frame) in visited:
                 continue
-            pose = state.project.poses.of(tracks[doubt.track], doubt.frame)
+            pose = state.project.poses.for_track(tracks[doubt.track], doubt.frame)
             point = pose.points.get(doubt.point or "")
             if pose.has_proposals and not (point and point.is_label):
                 yield doubt
 
-    def _show(self, doubt: Doubt) -> None:
+    def _show(self, doubt: QualityFlag) -> None:
         app = self._app
         app.selection.go_to(doubt.track, doubt.frame, doubt.point)
         name = next((track.name for track in app.state.tracks if track.id == doubt.track), "")

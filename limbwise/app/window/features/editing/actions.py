@@ -6,14 +6,14 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
-from limbwise.annotation.definitions import STATES
-from limbwise.annotation.labels import State
-from limbwise.annotation.skeleton import NAMES, Limb
 from limbwise.app.window.canvas.canvas import DIRECTIONS
 from limbwise.app.window.features.editing.controller import EditingController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import SEPARATOR, Section, Submenu
 from limbwise.app.window.state.selection import Tool
+from limbwise.core.definitions import STATE_DEFINITIONS
+from limbwise.core.labels import PointState
+from limbwise.core.skeleton import NAMES, Limb
 
 _FAR_NUDGE_PIXELS = 10
 _BRUSH_FACTOR = 1.4
@@ -38,9 +38,9 @@ class PointActions:
                 enabled=lambda: selection.point,
                 checked=partial(editing.has_state, state),
                 short=state.capitalize(),
-                tip=STATES[state],
+                tip=STATE_DEFINITIONS[state],
             )
-            for state in (State.VISIBLE, State.OCCLUDED, State.OUTSIDE)
+            for state in (PointState.VISIBLE, PointState.OCCLUDED, PointState.OUTSIDE)
         ]
         self.delete = add(
             "delete",
@@ -141,7 +141,7 @@ class RangeEditActions:
                 short=state.capitalize(),
                 tip="The selected point, or else all of the person's",
             )
-            for state in (State.VISIBLE, State.OCCLUDED, State.OUTSIDE, State.UNLABELLED)
+            for state in (PointState.VISIBLE, PointState.OCCLUDED, PointState.OUTSIDE, PointState.UNLABELLED)
         }
         app.menus.add(Section.RANGE_EDITS, self.accept, accept_everyone, *self.states.values())
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Collection
 
-from limbwise.annotation import mask_tools
-from limbwise.annotation.labels import Place, State
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.pose import Pose
-from limbwise.annotation.skeleton import FOOT_POINTS, LIMB_OF
-from limbwise.annotation.store.labelling import Labelling
-from limbwise.annotation.store.pose_edits import PoseEdits
-from limbwise.annotation.store.project import Project
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import one_frame
 from limbwise.app.window.state.selection import Tool
+from limbwise.core import mask_tools
+from limbwise.core.labels import Point2D, PointState
+from limbwise.core.mask import Mask
+from limbwise.core.pose import Pose
+from limbwise.core.skeleton import FOOT_POINTS, LIMB_OF
+from limbwise.store.edits.labelling import Labelling
+from limbwise.store.edits.pose_edits import PoseEdits
+from limbwise.store.project import Project
 
 
 class EditingController:
@@ -22,21 +22,21 @@ class EditingController:
 
     # The selected point.
 
-    def place_point(self, place: Place) -> None:
+    def place_point(self, place: Point2D) -> None:
         self._edit_point(lambda labelling, pose, name: labelling.place_point(pose.track, pose.frame, name, place))
 
-    def set_state(self, state: State) -> None:
+    def set_state(self, state: PointState) -> None:
         self._edit_point(lambda labelling, pose, name: labelling.set_state(pose.track, pose.frame, name, state))
 
-    def has_state(self, state: State) -> bool:
+    def has_state(self, state: PointState) -> bool:
         """Say whether the selected point is labelled with this state."""
         pose = self._selection.pose
         name = self._selection.point
         return bool(pose and name and pose.points[name].is_label and pose.points[name].state is state)
 
-    def toggle_state(self, state: State) -> None:
+    def toggle_state(self, state: PointState) -> None:
         """Give the selected point this state or, if it has it already, make it visible."""
-        self.set_state(State.VISIBLE if self.has_state(state) else state)
+        self.set_state(PointState.VISIBLE if self.has_state(state) else state)
 
     def step_point(self, step: int) -> None:
         """Select the next point if `step` is 1, or the previous if it is -1, ready to be placed."""
@@ -54,14 +54,14 @@ class EditingController:
             part = self._selection.part
             self._label(lambda labelling, pose: labelling.clear_mask(pose.track, pose.frame, part))
         else:
-            self.set_state(State.UNLABELLED)
+            self.set_state(PointState.UNLABELLED)
 
     # The whole pose.
 
     def accept(self) -> None:
         self._label(lambda labelling, pose: labelling.accept(pose.track, pose.frame))
 
-    def move_pose(self, shift: Place) -> None:
+    def move_pose(self, shift: Point2D) -> None:
         if selected := self._selection.pose:
             self._edit_poses(lambda edits, pose: edits.move(pose.track, pose.frame, shift), corrected=selected.placed)
 
@@ -90,7 +90,7 @@ class EditingController:
         tracks = [pose.track for pose in self._state.poses]
         self._edit_poses(lambda edits, _: edits.accept(tracks, frames), frames)
 
-    def set_range_state(self, state: State) -> None:
+    def set_range_state(self, state: PointState) -> None:
         """Set the state of the selected point, or else of all the person's points."""
         frames = self._selection.frames
         point = self._selection.point
@@ -105,10 +105,10 @@ class EditingController:
             self._edit_mask("Erase", lambda mask: mask.without(stroke))
 
     def fill_holes(self) -> None:
-        self._edit_mask("Fill holes", mask_tools.without_holes)
+        self._edit_mask("Fill holes", mask_tools.fill_holes)
 
     def drop_specks(self) -> None:
-        self._edit_mask("Drop specks", mask_tools.without_specks)
+        self._edit_mask("Drop specks", mask_tools.remove_specks)
 
     def _edit_mask(self, title: str, change: Callable[[Mask], Mask]) -> None:
         selected = self._selection.pose

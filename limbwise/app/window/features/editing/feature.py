@@ -1,6 +1,5 @@
 """Plug the editing of keypoints and masks into the window."""
 
-from limbwise.annotation.labels import State
 from limbwise.app.window.features.editing.actions import MaskActions, PointActions, RangeEditActions, ToolActions
 from limbwise.app.window.features.editing.controller import EditingController
 from limbwise.app.window.features.editing.panel import KeypointPanel
@@ -8,6 +7,7 @@ from limbwise.app.window.features.editing.undo import UndoActions
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.selection import Tool
 from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.core.labels import PointState
 
 _POINT_TOOLS = (Tool.POINTS, Tool.MOVE)
 _PROMPT_TOOLS = (Tool.MASK, Tool.ADD_PERSON)
@@ -20,7 +20,7 @@ class EditingFeature:
         editing = self.controller = EditingController(app)
         gestures = app.canvas.gestures
         gestures.point_placed.connect(editing.place_point)
-        gestures.point_right_clicked.connect(lambda: editing.toggle_state(State.OCCLUDED))
+        gestures.point_right_clicked.connect(lambda: editing.toggle_state(PointState.OCCLUDED))
         gestures.pose_moved.connect(editing.move_pose)
         gestures.person_double_clicked.connect(editing.accept)
         gestures.stroke_painted.connect(editing.paint)
@@ -51,5 +51,5 @@ class EditingFeature:
             masks.fill_holes: _MASK_TOOLS,
             masks.drop_specks: _MASK_TOOLS,
         }
-        for action in (ranges.accept, ranges.states[State.OCCLUDED], ranges.states[State.OUTSIDE]):
+        for action in (ranges.accept, ranges.states[PointState.OCCLUDED], ranges.states[PointState.OUTSIDE]):
             slots.range_edits.append(ActionButton(action, "small"))

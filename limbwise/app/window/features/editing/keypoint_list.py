@@ -6,13 +6,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
-from limbwise.annotation.definitions import definition
-from limbwise.annotation.labels import Origin, PointLabel, PointProposal, Stamp, State
-from limbwise.annotation.pose import Point
-from limbwise.annotation.skeleton import END_NAMES, spoken
 from limbwise.app.window.canvas.markers import draw_marker, is_doubtful
 from limbwise.app.window.state.selection import Selection
 from limbwise.app.window.widgets import theme
+from limbwise.core.definitions import describe_point
+from limbwise.core.labels import Origin, PointLabel, PointProposal, PointState, Provenance
+from limbwise.core.pose import Point
+from limbwise.core.skeleton import END_NAMES, display_name
 
 _NAME_COLUMN = 0
 _STATUS_COLUMN = 1
@@ -69,8 +69,8 @@ class KeypointList(QTreeWidget):
         self.names = names
         self.clear()
         for name in names:
-            item = QTreeWidgetItem(self, [spoken(name)])
-            item.setToolTip(_NAME_COLUMN, definition(name))
+            item = QTreeWidgetItem(self, [display_name(name)])
+            item.setToolTip(_NAME_COLUMN, describe_point(name))
 
 
 def _describe(point: Point) -> tuple[str, str]:
@@ -79,7 +79,7 @@ def _describe(point: Point) -> tuple[str, str]:
         return point.state.capitalize(), "text"
     if point.source is None:
         return "Not placed", "faint"
-    if point.state is State.OUTSIDE:
+    if point.state is PointState.OUTSIDE:
         return _LONGEST_STATUS, "muted"
     if is_doubtful(point):
         return "A guess: check", "warning"
@@ -88,11 +88,11 @@ def _describe(point: Point) -> tuple[str, str]:
 
 
 @cache
-def _make_icon(name: str, label_state: State | None) -> QIcon:
+def _make_icon(name: str, label_state: PointState | None) -> QIcon:
     """Draw a point's marker as the canvas does: as a label with this state, or else as a proposal."""
     point = Point()
     if label_state:
-        point = Point(label_state, None, PointLabel(label_state, None, Stamp("", 0, Origin.PLACED)))
+        point = Point(label_state, None, PointLabel(label_state, None, Provenance("", 0, Origin.PLACED)))
     pixmap = QPixmap(_ICON_PIXELS * _ICON_PIXEL_RATIO, _ICON_PIXELS * _ICON_PIXEL_RATIO)
     pixmap.setDevicePixelRatio(_ICON_PIXEL_RATIO)
     pixmap.fill(Qt.GlobalColor.transparent)

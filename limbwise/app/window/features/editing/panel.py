@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
-from limbwise.annotation.definitions import definition
 from limbwise.app.window.features.editing.actions import PointActions
 from limbwise.app.window.features.editing.keypoint_list import KeypointList
 from limbwise.app.window.state.selection import Selection
 from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.core.definitions import describe_point
 
 
 class KeypointPanel(QWidget):
@@ -26,5 +26,5 @@ class KeypointPanel(QWidget):
 
     def _show_definition(self) -> None:
         point = self._selection.point
-        self.definition.setText(f"{definition(point)}." if point else "")
+        self.definition.setText(f"{describe_point(point)}." if point else "")
         self.definition.setVisible(point is not None)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtGui import QAction
 
-from limbwise.annotation.store.history import History, Step
-from limbwise.annotation.store.project import Project
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import Section
 from limbwise.app.window.state.project_state import one_frame
+from limbwise.store.db.history import History, Step
+from limbwise.store.project import Project
 
 
 class UndoActions:

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.analysis.scoring.report import Fault
-from limbwise.app.jobs.messages import Evaluate
-from limbwise.app.jobs.scored import Evaluated
+from limbwise.analysis.scoring.report import PoseError
+from limbwise.app.jobs.evaluation.requests import EvaluateRequest
+from limbwise.app.jobs.evaluation.results import EvaluateResult
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
 from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error
@@ -25,7 +25,7 @@ class EvaluationController(QObject):
         self._app = app
         self.worker = app.workers.add(WorkerClient(lingers=False))
         self.split: str | None = None
-        self.result: Evaluated | None = None
+        self.result: EvaluateResult | None = None
         self._inputs: list[Path | str] = []
         app.state.project_closing.connect(self.worker.stop)
         app.state.project_changed.connect(lambda: self._keep(None))
@@ -44,7 +44,7 @@ class EvaluationController(QObject):
         if self.result:
             ask_to_save_tables(self._app.window, self._app.messages, self.result.report.tables, "scores", self._inputs)
 
-    def go_to(self, fault: Fault) -> None:
+    def go_to(self, fault: PoseError) -> None:
         app = self._app
         if self.result and (where := self.result.places[fault.pose]).video in (video.id for video in app.state.videos):
             if not app.state.video or app.state.video.id != where.video:
@@ -60,12 +60,12 @@ class EvaluationController(QObject):
             )
 
         if (project := self._app.state.project) and not self.worker.jobs:
-            request = Evaluate(
+            request = EvaluateRequest(
                 project.folder, results, self.split, device=self._app.inference.settings.device, dataset=dataset
             )
             self._inputs = [request.truth, *results]
             self.worker.submit(JobHandle("Scoring", request, on_done=self._keep, on_failure=fail))
 
-    def _keep(self, result: Evaluated | None) -> None:
+    def _keep(self, result: EvaluateResult | None) -> None:
         self.result = result
         self.changed.emit()

@@ -3,8 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from limbwise.analysis.scoring.report import Fault
-from limbwise.annotation.skeleton import spoken
+from limbwise.analysis.scoring.report import PoseError
 from limbwise.app.window.features.evaluation.actions import EvaluationActions
 from limbwise.app.window.features.evaluation.controller import EvaluationController
 from limbwise.app.window.widgets.action_button import ActionButton
@@ -12,6 +11,7 @@ from limbwise.app.window.widgets.controls import Panel, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.row_list import Row, RowList
 from limbwise.app.window.widgets.table_view import TableView
+from limbwise.core.skeleton import display_name
 
 _LABELS = {"On all labels": None, "On the test split": "test", "On the val split": "val", "On the train split": "train"}
 
@@ -19,7 +19,7 @@ _LABELS = {"On all labels": None, "On the test split": "test", "On the val split
 class ScoresPanel(Panel):
     def __init__(self, scoring: EvaluationController, actions: EvaluationActions) -> None:
         super().__init__("side")
-        self._scoring, self._faults = scoring, list[Fault]()
+        self._scoring, self._faults = scoring, list[PoseError]()
         self.labels, self.tables = QComboBox(), QComboBox()
         self.labels.addItems(list(_LABELS))
         self.labels.currentTextChanged.connect(lambda text: setattr(scoring, "split", _LABELS[text]))
@@ -76,7 +76,7 @@ class ScoresPanel(Panel):
             Row(
                 row,
                 result.places[fault.pose].title,
-                f"{100 * fault.quality:.0f} of 100, worst at: {spoken(fault.point).lower()}",
+                f"{100 * fault.quality:.0f} of 100, worst at: {display_name(fault.point).lower()}",
             )
             for row, fault in enumerate(self._faults)
             if result

@@ -7,13 +7,13 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QTabWidget, QWidget
 
 from limbwise.analysis.tables import Table
-from limbwise.annotation.exporting import releases
-from limbwise.annotation.store.project import Project
-from limbwise.app.jobs.messages import MakeRelease
+from limbwise.app.jobs.exchange.requests import ReleaseRequest
 from limbwise.app.window.widgets.controls import button, frame_step_box, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.table_view import TableView
 from limbwise.errors import LimbwiseError
+from limbwise.io.exporting import releases
+from limbwise.store.project import Project
 
 _PLOT_WIDTH = 760
 
@@ -25,7 +25,7 @@ class DatasetDialog(QDialog):
         project: Project,
         figures: Sequence[Table],
         plot: bytes,
-        on_release: Callable[[MakeRelease], None],
+        on_release: Callable[[ReleaseRequest], None],
     ) -> None:
         super().__init__(parent)
         self._project, self._on_release = project, on_release
@@ -44,7 +44,7 @@ class DatasetDialog(QDialog):
         pixmap.setDevicePixelRatio(self.devicePixelRatio())
         picture.setPixmap(pixmap)
         picture.setAccessibleName("The figures, drawn. Save the tables to read them as text")
-        earlier = releases.listed(project.folder)
+        earlier = releases.list_releases(project.folder)
         rows = [(one.name, one.date, len(one.videos), one.poses) for one in earlier]
         listed = Table("releases", "Releases", ["Release", "Date", "Videos", "Poses"], rows)
 
@@ -74,11 +74,13 @@ class DatasetDialog(QDialog):
     def _release(self) -> None:
         folder, name, images = self._project.folder, self.name.text().strip(), self.images.isChecked()
         try:
-            releases.folder_for(folder, name)
+            releases.release_folder(folder, name)
         except LimbwiseError as error:
             self.problem.setText(str(error))
         else:
-            self._on_release(MakeRelease(folder, name, self.every.value(), 0, images, images and self.blur.isChecked()))
+            self._on_release(
+                ReleaseRequest(folder, name, self.every.value(), 0, images, images and self.blur.isChecked())
+            )
             self.close()
 
 

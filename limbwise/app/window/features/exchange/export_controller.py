@@ -4,15 +4,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from limbwise.annotation.formats.outgoing import Written
-from limbwise.annotation.outputs import write_file
-from limbwise.app.jobs.answers import Counted
-from limbwise.app.jobs.messages import Count, Export, MakeRelease
+from limbwise.app.jobs.exchange.requests import DatasetStatsRequest, ExportRequest, ReleaseRequest
+from limbwise.app.jobs.runtime.results import DatasetStatsResult
 from limbwise.app.window.features.exchange.dataset_dialog import DatasetDialog
 from limbwise.app.window.features.exchange.export_dialog import ExportDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.saving import ask_for_file, ask_to_save_tables
+from limbwise.io.outputs import write_file
+from limbwise.io.writer import ExportSummary
 
 
 class ExportController:
@@ -22,7 +22,7 @@ class ExportController:
     def ask_for_coco(self, *, proposals: bool) -> None:
         project, suggested = self._app.state.project, str(Path(self._app.last_folder.get(), "labels.json"))
         if project and (out := ask_for_file(self._app.window, "Export as COCO", suggested, {"COCO": ".json"})):
-            self.export(Export(project.folder, out, proposals))
+            self.export(ExportRequest(project.folder, out, proposals))
 
     def ask_for_export(self) -> None:
         if (project := self._app.state.project) and (video := self._app.state.video):
@@ -30,7 +30,7 @@ class ExportController:
                 self._app.window, project.folder, video.name, Path(self._app.last_folder.get()), self.export
             ).open()
 
-    def export(self, request: Export) -> None:
+    def export(self, request: ExportRequest) -> None:
         advice = "" if request.proposals else " Accept poses first, or export with proposals."
         out = self._app.last_folder.remember(str(request.out))
         self._app.workers.files.submit(
@@ -38,7 +38,7 @@ class ExportController:
         )
 
     def show_dataset(self) -> None:
-        def show(counted: Counted) -> None:
+        def show(counted: DatasetStatsResult) -> None:
             if project and app.state.project is project:
                 dialog = DatasetDialog(self._app.window, project, counted.tables, counted.plot, self._release)
                 dialog.save_tables.clicked.connect(
@@ -49,10 +49,12 @@ class ExportController:
 
         app, project = self._app, self._app.state.project
         if project:
-            self._app.workers.files.submit(JobHandle("Counting", Count(project.folder, plot="png"), on_done=show))
+            self._app.workers.files.submit(
+                JobHandle("Counting", DatasetStatsRequest(project.folder, plot="png"), on_done=show)
+            )
 
     def _ask_to_plot(self, parent: QWidget, project: Path) -> None:
-        def save(counted: Counted) -> None:
+        def save(counted: DatasetStatsResult) -> None:
             assert out
             with write_file(out, [project]) as partial:
                 partial.write_bytes(counted.plot)
@@ -60,14 +62,14 @@ class ExportController:
 
         if out := ask_for_file(parent, "Save the figure", "data set", {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}):
             self._app.workers.files.submit(
-                JobHandle("Drawing", Count(project, plot=out.suffix[1:].lower()), on_done=save)
+                JobHandle("Drawing", DatasetStatsRequest(project, plot=out.suffix[1:].lower()), on_done=save)
             )
 
-    def _release(self, request: MakeRelease) -> None:
+    def _release(self, request: ReleaseRequest) -> None:
         out = request.project / "releases" / request.name
         self._app.workers.files.submit(
             JobHandle("Releasing", request, on_done=lambda written: self._tell(written, out))
         )
 
-    def _tell(self, written: Written, out: Path, advice: str = "") -> None:
+    def _tell(self, written: ExportSummary, out: Path, advice: str = "") -> None:
         self._app.messages.show(written.summary(out) + advice * (not written.poses))

@@ -7,21 +7,21 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QWidget
 
-from limbwise.annotation.exporting import faces
-from limbwise.app.jobs.messages import Export, Format
+from limbwise.app.jobs.exchange.requests import ExportFormat, ExportRequest
 from limbwise.app.window.widgets.controls import frame_step_box, label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
 from limbwise.app.window.widgets.saving import ask_for_file
+from limbwise.io.exporting import faces
 
 _FORMATS = {
-    Format.COCO: ("COCO", "Keeps everything: points, masks, anatomy and prostheses."),
-    Format.YOLO: ("YOLO-pose", "For Ultralytics, with data.yaml. Points and boxes only."),
-    Format.MMPOSE: ("mmpose", "COCO by split, with the dataset file for 25 points."),
-    Format.INCLUSIVEVIDPOSE: ("InclusiveVidPose", "A folder for each video, with pose_mask.json."),
-    Format.POSETRACK: ("PoseTrack", "A file for each video. Limb ends go in a field of their own."),
-    Format.LABELME: ("X-AnyLabeling or labelme", "A file beside each picture."),
-    Format.CSV: ("Table (CSV)", "A row for each point, for a spreadsheet or statistics."),
-    Format.MP4: ("Video with overlays (MP4)", "To show. It has no sound."),
+    ExportFormat.COCO: ("COCO", "Keeps everything: points, masks, anatomy and prostheses."),
+    ExportFormat.YOLO: ("YOLO-pose", "For Ultralytics, with data.yaml. Points and boxes only."),
+    ExportFormat.MMPOSE: ("mmpose", "COCO by split, with the dataset file for 25 points."),
+    ExportFormat.INCLUSIVEVIDPOSE: ("InclusiveVidPose", "A folder for each video, with pose_mask.json."),
+    ExportFormat.POSETRACK: ("PoseTrack", "A file for each video. Limb ends go in a field of their own."),
+    ExportFormat.LABELME: ("X-AnyLabeling or labelme", "A file beside each picture."),
+    ExportFormat.CSV: ("Table (CSV)", "A row for each point, for a spreadsheet or statistics."),
+    ExportFormat.MP4: ("Video with overlays (MP4)", "To show. It has no sound."),
 }
 _SPLITS = {
     "All together": None,
@@ -32,7 +32,7 @@ _SPLITS = {
 
 class ExportDialog(QDialog):
     def __init__(
-        self, parent: QWidget, project: Path, video: str, start: Path, on_done: Callable[[Export], None]
+        self, parent: QWidget, project: Path, video: str, start: Path, on_done: Callable[[ExportRequest], None]
     ) -> None:
         super().__init__(parent)
         self._project, self._video, self._start, self._on_done = project, video, start, on_done
@@ -66,8 +66,12 @@ class ExportDialog(QDialog):
 
     def accept(self) -> None:
         request, stem = self._request(), Path(self._video).stem if self.videos.currentIndex() else self._project.name
-        suffix = {Format.COCO: ".json", Format.CSV: ".csv", Format.MP4: ".mp4"}.get(request.format, "")
-        if replace(request, out=Path(f"a{suffix}")).is_folder or (request.format is Format.MP4 and not request.videos):
+        suffix = {ExportFormat.COCO: ".json", ExportFormat.CSV: ".csv", ExportFormat.MP4: ".mp4"}.get(
+            request.format, ""
+        )
+        if replace(request, out=Path(f"a{suffix}")).is_folder or (
+            request.format is ExportFormat.MP4 and not request.videos
+        ):
             name = QFileDialog.getSaveFileName(
                 self, "Name the new folder", str(self._start / f"{stem} {request.format}")
             )[0]
@@ -80,9 +84,9 @@ class ExportDialog(QDialog):
             super().accept()
             self._on_done(replace(request, out=out))
 
-    def _request(self) -> Export:
+    def _request(self) -> ExportRequest:
         split, videos = _SPLITS[self.split.currentText()], (self._video,) * self.videos.currentIndex()
-        request = Export(
+        request = ExportRequest(
             self._project, Path("folder"), self.proposals.isChecked(), list(_FORMATS)[self.format.currentIndex()]
         )
         request = replace(
@@ -91,14 +95,14 @@ class ExportDialog(QDialog):
         return replace(request, by_split=split == "", split=split or None, every=self.every.value(), videos=videos)
 
     def _suit_format(self) -> None:
-        usual = Export(self._project, Path("folder"), False, self._request().format)
+        usual = ExportRequest(self._project, Path("folder"), False, self._request().format)
         self._about.setText(_FORMATS[usual.format][1])
         self.images.setChecked(usual.with_images)
-        self.images.setEnabled(usual.format not in (Format.CSV, Format.MP4))
+        self.images.setEnabled(usual.format not in (ExportFormat.CSV, ExportFormat.MP4))
         self.split.setCurrentIndex(usual.is_divided)
-        self.videos.setCurrentIndex(usual.format is Format.MP4)
+        self.videos.setCurrentIndex(usual.format is ExportFormat.MP4)
         self._show()
 
     def _show(self) -> None:
-        self.blur.setEnabled(self.images.isChecked() or self._request().format is Format.MP4)
+        self.blur.setEnabled(self.images.isChecked() or self._request().format is ExportFormat.MP4)
         self._caveat.setText(faces.REMINDER if self._request().blur_faces else "")

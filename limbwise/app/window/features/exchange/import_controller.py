@@ -7,13 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QProgressDialog
 
-from limbwise.annotation.formats.incoming import Incoming
-from limbwise.annotation.importing.taking import Taken, Terms, remembered_names, take
-from limbwise.annotation.store.project import Project
-from limbwise.app.jobs import overnight
-from limbwise.app.jobs.answers import Task
-from limbwise.app.jobs.importing import discard
-from limbwise.app.jobs.messages import ReadImport
+from limbwise.app.jobs.exchange.read_import import discard_unpacked
+from limbwise.app.jobs.exchange.requests import ReadImportRequest
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.window.features.exchange.import_dialog import ImportDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
@@ -21,6 +18,9 @@ from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.notice import NoticeDialog
 from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error
 from limbwise.errors import LimbwiseError
+from limbwise.io.bundle import ImportBundle
+from limbwise.io.importing.apply import ImportOptions, ImportSummary, apply_import, remembered_names
+from limbwise.store.project import Project
 
 SUFFIXES = (".json", ".zip", ".yaml", ".yml", ".txt")
 _SLICE_SECONDS = 0.05
@@ -30,7 +30,7 @@ class ImportController(QObject):
     def __init__(self, app: AppContext) -> None:
         super().__init__()
         self._app = app
-        self._writing: tuple[Task[Taken], QProgressDialog] | None = None
+        self._writing: tuple[Task[ImportSummary], QProgressDialog] | None = None
         app.state.project_closing.connect(self._stop)
 
     @property
@@ -57,15 +57,15 @@ class ImportController(QObject):
                 0, self, lambda: ask_for_dataset_or_show_error(app.window, app.state, app.messages, message, retry)
             )
 
-        def ask(incoming: Incoming) -> None:
+        def ask(incoming: ImportBundle) -> None:
             if not project or app.state.project is not project:
-                discard(incoming.unpacked)
+                discard_unpacked(incoming.unpacked)
                 return
             known, store = remembered_names(project), project
             dialog = ImportDialog(
                 self._app.window, incoming, known, app.state.annotator, lambda t: self._take(store, incoming, t)
             )
-            dialog.rejected.connect(lambda: discard(incoming.unpacked))
+            dialog.rejected.connect(lambda: discard_unpacked(incoming.unpacked))
             dialog.open()
 
         app = self._app
@@ -73,20 +73,20 @@ class ImportController(QObject):
             self._app.workers.files.submit(
                 JobHandle(
                     f"Reading {path.name}",
-                    ReadImport(project.folder, path.absolute(), dataset),
+                    ReadImportRequest(project.folder, path.absolute(), dataset),
                     on_done=ask,
                     on_failure=fail,
                 )
             )
 
-    def _take(self, project: Project, incoming: Incoming, terms: Terms) -> None:
+    def _take(self, project: Project, incoming: ImportBundle, terms: ImportOptions) -> None:
         """The window waits, so that nothing is edited between matching a pose and writing it."""
         bar = QProgressDialog(self._app.window, maximum=1000, autoReset=False, autoClose=False)
         bar.setWindowTitle("Import")
         bar.setLabel(label("Importing…"))
         bar.setWindowModality(Qt.WindowModality.WindowModal)
         bar.canceled.connect(self._cancel)
-        self._writing = take(project, incoming, terms), bar
+        self._writing = apply_import(project, incoming, terms), bar
         self._go_on()
 
     def _go_on(self) -> None:
@@ -123,13 +123,13 @@ class ImportController(QObject):
             app.state.reload_videos()
             app.messages.show("The import stopped part way. Undo removes it, and importing again adds the rest.")
 
-    def _show(self, taken: Taken) -> None:
+    def _show(self, taken: ImportSummary) -> None:
         app, project = self._app, self._app.state.project
         assert project
         if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
-            discard(taken.incoming.unpacked)
+            discard_unpacked(taken.incoming.unpacked)
         for video in taken.videos:
-            overnight.note_progress(project, project.videos.get(video))
+            batch_proposals.record_progress(project, project.videos.get(video))
         if not taken.videos or (app.state.video and app.state.video.id in taken.videos):
             app.state.show_video(app.state.video.id if app.state.video else None)
         else:

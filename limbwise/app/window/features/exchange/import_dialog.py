@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QScrollArea, QWidget
 
-from limbwise.annotation.formats.incoming import Incoming
-from limbwise.annotation.formats.names import OURS, nearest_name
-from limbwise.annotation.importing.taking import Terms, our_names
-from limbwise.annotation.skeleton import spoken
 from limbwise.app.window.widgets.controls import label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
+from limbwise.core.skeleton import display_name
 from limbwise.errors import LimbwiseError
-from limbwise.progress import counted
+from limbwise.io.bundle import ImportBundle
+from limbwise.io.importing.apply import ImportOptions, resolve_keypoint_names
+from limbwise.io.keypoint_names import OURS, suggest_keypoint_name
+from limbwise.progress import format_count
 
 
 class ImportDialog(QDialog):
@@ -21,19 +21,20 @@ class ImportDialog(QDialog):
     def __init__(
         self,
         parent: QWidget,
-        incoming: Incoming,
+        incoming: ImportBundle,
         known: Mapping[str, str | None],
         annotator: str,
-        on_done: Callable[[Terms], None],
+        on_done: Callable[[ImportOptions], None],
     ) -> None:
         super().__init__(parent)
         self._incoming, self._annotator, self._on_done = incoming, annotator, on_done
         self.setWindowTitle(f"Import {incoming.path.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(520)
-        poses, pictures = sum(map(len, incoming.parts)), len({figure.picture for figure in incoming.figures})
+        poses, pictures = sum(map(len, incoming.parts)), len({figure.picture for figure in incoming.poses})
         layout = column(
-            label(f"{incoming.kind}: {counted(poses, 'pose')} in {counted(pictures, 'picture')}.", "heading"), margin=14
+            label(f"{incoming.kind}: {format_count(poses, 'pose')} in {format_count(pictures, 'picture')}.", "heading"),
+            margin=14,
         )
         for note in incoming.notes[:5]:
             layout.addWidget(label(note, "warning", wrap=True))
@@ -41,8 +42,8 @@ class ImportDialog(QDialog):
         for name in incoming.unknown_names():
             box = self.names[name] = QComboBox(maxVisibleItems=20)
             box.setAccessibleName(name)
-            box.addItems(["Leave it out", *map(spoken, OURS)])
-            guess = known.get(name, nearest_name(name))
+            box.addItems(["Leave it out", *map(display_name, OURS)])
+            guess = known.get(name, suggest_keypoint_name(name))
             box.setCurrentIndex(OURS.index(guess) + 1 if guess in OURS else 0)
             rows.addRow(label(name), box)
         page.setLayout(rows)
@@ -60,12 +61,12 @@ class ImportDialog(QDialog):
     def accept(self) -> None:
         names = {name: (None, *OURS)[box.currentIndex()] for name, box in self.names.items()}
         try:
-            our_names(self._incoming, names)
+            resolve_keypoint_names(self._incoming, names)
         except LimbwiseError as error:
             self.problem.setText(
                 str(error).removeprefix(f"{self._incoming.path}: ").partition(" If it")[0].capitalize()
             )
         else:
-            terms = Terms(self._annotator, names, self.overwrite.isChecked(), self.proposals.isChecked())
+            terms = ImportOptions(self._annotator, names, self.overwrite.isChecked(), self.proposals.isChecked())
             super().accept()
             self._on_done(terms)

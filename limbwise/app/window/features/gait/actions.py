@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from limbwise.annotation.paths import EVENT_KINDS, SIDES
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.features.gait.report_controller import GaitReportController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.dock import DockPage
 from limbwise.app.window.shell.menus import SEPARATOR, Section
 from limbwise.app.window.state.selection import Tool
+from limbwise.core.trajectories import EVENT_KINDS, SIDES
 
 
 class GaitActions:

@@ -6,13 +6,13 @@ import numpy as np
 import pyqtgraph
 from PySide6.QtCore import Qt
 
-from limbwise.analysis.motion.filtering import slope
-from limbwise.analysis.motion.study import Study
-from limbwise.annotation.paths import SIDES
+from limbwise.analysis.gait.analysis import GaitAnalysis
+from limbwise.analysis.gait.filtering import differentiate
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.plots import Plot
 from limbwise.arrays import Floats
+from limbwise.core.trajectories import SIDES
 
 VIEWS = ("Over time", "Over the gait cycle", "Speed over time")
 
@@ -27,7 +27,7 @@ class AngleCurves(Plot):
         self.scene().sigMouseClicked.connect(self._go)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def show_angle(self, study: Study | None, space: str, joint: str, view: str) -> None:
+    def show_angle(self, study: GaitAnalysis | None, space: str, joint: str, view: str) -> None:
         self.clear()
         self._drawn, self._is_cycle = [], view == VIEWS[1]
         self.setLabels(
@@ -35,7 +35,7 @@ class AngleCurves(Plot):
         )
         for (name, side), angle in study.angles[space].items() if study else ():
             if study and name == joint and not self._is_cycle:
-                values, times = slope(angle, study.paths.rate) if view == VIEWS[2] else angle, study.paths.times
+                values, times = differentiate(angle, study.paths.fps) if view == VIEWS[2] else angle, study.paths.times
                 self._line(times, values, times, side, 1.8)
             elif study and name == joint:
                 for one in (one for one in SIDES if side in (one, "")):

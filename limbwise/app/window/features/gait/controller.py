@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.annotation.paths import Event, EventKind, Side
-from limbwise.annotation.pose import Track
-from limbwise.annotation.video.index import frame_at
-from limbwise.app.jobs.messages import Measure
+from limbwise.app.jobs.gait.requests import GaitAnalysisRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.core.pose import Track
+from limbwise.core.trajectories import EventKind, GaitEvent, Side
+from limbwise.video.index import frame_at
 
 if TYPE_CHECKING:
-    from limbwise.analysis.motion.study import Study
+    from limbwise.analysis.gait.analysis import GaitAnalysis
 
 _PAUSE_AFTER_EDIT_MS = 400
 _REST_MS = 1000
@@ -29,10 +29,10 @@ class GaitController(QObject):
         super().__init__()
         self._app = app
         self.is_on = self.in_range = False
-        self.study: Study | None = None
-        self.selected: Event | None = None
+        self.study: GaitAnalysis | None = None
+        self.selected: GaitEvent | None = None
         self.remark = ""
-        self._request: Measure | None = None
+        self._request: GaitAnalysisRequest | None = None
         self._latest = LatestRequest(app.workers.models, self._make_job, rest_ms=_REST_MS)
         self._latest.ended.connect(self.changed)
         app.selection.changed.connect(self._follow)
@@ -71,7 +71,7 @@ class GaitController(QObject):
         self.in_range = not self.in_range
         self._follow()
 
-    def select(self, event: Event | None) -> None:
+    def select(self, event: GaitEvent | None) -> None:
         self.selected = event
         if event:
             self.go_to(event.time)
@@ -106,11 +106,13 @@ class GaitController(QObject):
         if source and self.track:
             with app.state.edit(NO_FRAMES) as project:
                 project.gait_events.change(self.track, side, kind, old, new, app.state.annotator)
-                self.selected = None if new is None else Event(source.index.timestamp(new), side, kind, True)
+                self.selected = None if new is None else GaitEvent(source.index.timestamp(new), side, kind, True)
 
     def _follow(self) -> None:
         project, track = self._app.state.project, self.track
-        request = Measure(project.folder, track.id, self.frames) if self.is_on and project and track else None
+        request = (
+            GaitAnalysisRequest(project.folder, track.id, self.frames) if self.is_on and project and track else None
+        )
         if request != self._request:
             self._request, self.study, self.selected = request, None, None
             self.remark = "Measuring…" if request else "Select a person who has been tracked."
@@ -132,11 +134,11 @@ class GaitController(QObject):
             return None
         return JobHandle("Measuring motion", self._request, urgent=True, on_done=self._show, on_failure=fail)
 
-    def _show(self, study: "Study | None") -> None:
+    def _show(self, study: "GaitAnalysis | None") -> None:
         if study and (project := self._app.state.project) and (track := self.track):
-            placed, removed = (project.gait_events.of(track, is_there) for is_there in (True, False))
-            if (placed, removed) != (study.recording.placed, study.recording.removed):
-                study = replace(study, recording=replace(study.recording, placed=placed, removed=removed))
+            placed, removed = (project.gait_events.for_track(track, is_there) for is_there in (True, False))
+            if (placed, removed) != (study.trial.placed, study.trial.removed):
+                study = replace(study, trial=replace(study.trial, placed=placed, removed=removed))
             self.study, chosen = study, self.selected
             near = (
                 e

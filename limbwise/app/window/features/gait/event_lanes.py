@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from limbwise.annotation.paths import SIDES, Event, Side
 from limbwise.app.window.features.gait.actions import GaitActions
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.widgets import theme
+from limbwise.core.trajectories import SIDES, GaitEvent, Side
 
 _LANE, _REACH, _DRAG = 17, 7, 4
 
@@ -34,7 +34,7 @@ class EventLanes(QWidget):
         for signal in (measuring.changed, app.timeline.redrawn):
             signal.connect(self._follow)
 
-    def spot(self, event: Event) -> QPointF:
+    def spot(self, event: GaitEvent) -> QPointF:
         frame = self._measuring.frame_at(event.time)
         if self._is_dragging and event == self._measuring.selected:
             frame = self._app.player.wanted
@@ -110,7 +110,7 @@ class EventLanes(QWidget):
                 painter.setBrush(theme.colour("base" if one.kind == "strike" else "text"))
                 painter.drawEllipse(at - QPointF(0, 1.3 * down), 1.7, 1.7)
 
-    def _events(self, side: Side) -> list[Event]:
+    def _events(self, side: Side) -> list[GaitEvent]:
         study = self._measuring.study
         return [event for event in study.gait.events if event.side == side] if study else []
 

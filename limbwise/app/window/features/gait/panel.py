@@ -4,11 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QPlainTextEdit, QTabWidget, QWidget
 
-from limbwise.analysis.motion import summary
-from limbwise.analysis.motion.angles import TITLES
-from limbwise.analysis.motion.solid import Solid
-from limbwise.analysis.motion.study import DISCLAIMER, Study
-from limbwise.annotation.paths import SIDES
+from limbwise.analysis.gait import summary
+from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
+from limbwise.analysis.gait.angles import TITLES
+from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.app.window.features.gait.actions import GaitActions
 from limbwise.app.window.features.gait.angle_curves import VIEWS, AngleCurves
 from limbwise.app.window.features.gait.controller import GaitController
@@ -19,13 +18,14 @@ from limbwise.app.window.widgets.action_button import ActionButton, MenuButton
 from limbwise.app.window.widgets.controls import ElidedLabel, Panel, button
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.table_view import TableView
+from limbwise.core.trajectories import SIDES
 
 
 class MotionPanel(Panel):
     def __init__(self, app: AppContext, measuring: GaitController, actions: GaitActions) -> None:
         super().__init__("side")
         self._measuring = measuring
-        self._shown: Study | None = None
+        self._shown: GaitAnalysis | None = None
         self._space: str | None = None
         """The one that the user chose, if any."""
         self.figure, self.curves, self.remark = Pose3dView(), AngleCurves(measuring), ElidedLabel("warning")
@@ -85,7 +85,9 @@ class MotionPanel(Panel):
         self.remark.show_text(next(iter(warnings), DISCLAIMER))
         if study is not self._shown:
             self._shown = study
-            self.notes.setPlainText("\n\n".join([*warnings, summary.provenance(study), DISCLAIMER]) if study else "")
+            self.notes.setPlainText(
+                "\n\n".join([*warnings, summary.describe_provenance(study), DISCLAIMER]) if study else ""
+            )
             self.tabs.setTabText(2, f"Warnings ({len(warnings)})" if study and warnings else "Notes")
             self.gait.show_table(summary.gait_table(study) if study else None)
             self._show_study()
@@ -111,12 +113,12 @@ class MotionPanel(Panel):
         )
 
     def _show_frame(self) -> None:
-        study, now, solid = self._shown, self._measuring.now, Solid({})
+        study, now, solid = self._shown, self._measuring.now, Pose3D({})
         if (
             study
-            and (paths := study.recording.figure)
-            and abs(paths.times[sample := paths.sample_at(now)] - now) < 0.6 / paths.rate
+            and (paths := study.trial.figure)
+            and abs(paths.times[sample := paths.sample_at(now)] - now) < 0.6 / paths.fps
         ):
-            solid = Solid.at(paths, study.recording.spatial, sample)
+            solid = Pose3D.from_sample(paths, study.trial.paths_3d, sample)
         self.figure.show_solid(solid)
         self.curves.show_now()

@@ -4,10 +4,10 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from limbwise.analysis.motion.solid import Solid
-from limbwise.annotation.skeleton import DEVICE_POINTS, END_NAMES
+from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.app.window.widgets import theme
 from limbwise.arrays import Floats
+from limbwise.core.skeleton import DEVICE_POINTS, END_NAMES
 
 _METRES = 2.1
 
@@ -15,7 +15,7 @@ _METRES = 2.1
 class Pose3dView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.solid = Solid({})
+        self.solid = Pose3D({})
         self.turn, self.tilt = 0.0, 10.0
         """Degrees from where the camera was."""
         self._mouse = QPointF()
@@ -24,7 +24,7 @@ class Pose3dView(QWidget):
         self.setToolTip("Drag to turn it. A hollow joint is hidden in the picture, and guessed.")
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
-    def show_solid(self, solid: Solid) -> None:
+    def show_solid(self, solid: Pose3D) -> None:
         self.solid = solid
         self.update()
 
@@ -43,7 +43,7 @@ class Pose3dView(QWidget):
         def at(place: Floats) -> QPointF:
             return QPointF(self.width() / 2 + scale * place[0], 0.45 * self.height() - scale * place[1])
 
-        scale, places = min(self.height(), 1.4 * self.width()) / _METRES, self.solid.seen(self.turn, self.tilt)
+        scale, places = min(self.height(), 1.4 * self.width()) / _METRES, self.solid.project(self.turn, self.tilt)
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.colour("base"))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

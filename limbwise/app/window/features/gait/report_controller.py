@@ -4,10 +4,7 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from limbwise.annotation import lengths
-from limbwise.annotation.files import plain_name
-from limbwise.annotation.labels import Place
-from limbwise.app.jobs.messages import ReportGait
+from limbwise.app.jobs.gait.requests import GaitReportRequest
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import NO_FRAMES
@@ -15,6 +12,9 @@ from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.form import FormDialog
 from limbwise.app.window.widgets.saving import ask_for_file
+from limbwise.core import lengths
+from limbwise.core.labels import Point2D
+from limbwise.filesystem.atomic import sanitise_filename
 
 _SHORTEST_LINE = 20
 _KINDS = {"Angles and events as CSV": ".csv", "OpenSim markers": ".trc", "OpenSim angles": ".mot"}
@@ -34,16 +34,16 @@ class GaitReportController:
         def keep(values: dict[str, str]) -> None:
             assert project
             assert track
-            if values[lengths.HEIGHT]:
-                lengths.metres(values[lengths.HEIGHT], is_height=True)
+            if values[lengths.HEIGHT_FIELD]:
+                lengths.parse_metres(values[lengths.HEIGHT_FIELD], is_height=True)
             with self._app.state.edit_or_raise(NO_FRAMES):
                 project.people.set_fields(track, values)
 
         project, track = self._app.state.project, self._measuring.track
         if project and track and track.person:
-            known = project.people.fields(track.person.id).get(lengths.HEIGHT, "")
+            known = project.people.fields(track.person.id).get(lengths.HEIGHT_FIELD, "")
             FormDialog(
-                self._app.window, f"{track.name}'s height", {lengths.HEIGHT: (known, "Such as 1.72 m")}, keep
+                self._app.window, f"{track.name}'s height", {lengths.HEIGHT_FIELD: (known, "Such as 1.72 m")}, keep
             ).open()
 
     def report(self, before: int | None = None) -> None:
@@ -78,14 +78,14 @@ class GaitReportController:
 
     def _ask(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
         track = self._measuring.track
-        suggested = Path(self._app.last_folder.get(), plain_name(f"{track.name if track else ''} {name}"))
+        suggested = Path(self._app.last_folder.get(), sanitise_filename(f"{track.name if track else ''} {name}"))
         out = ask_for_file(self._app.window, title, str(suggested), kinds)
         return out and self._app.last_folder.remember(str(out))
 
     def _write(self, out: Path, before: int | None = None, is_measures: bool = False) -> None:
         app, track = self._app, self._measuring.track
         if app.state.project and track:
-            request = ReportGait(
+            request = GaitReportRequest(
                 app.state.project.folder, track.id, (out,), None, self._measuring.frames, before, self.blur_faces
             )
             request = replace(request, outs=(), measures=out) if is_measures else request
@@ -93,13 +93,13 @@ class GaitReportController:
                 JobHandle("Saving", request, urgent=True, on_done=lambda _: app.messages.show(f"Saved {out}."))
             )
 
-    def _ask_for_length(self, start: Place, stop: Place) -> None:
+    def _ask_for_length(self, start: Point2D, stop: Point2D) -> None:
         def keep(values: dict[str, str]) -> None:
             assert project
             assert video
-            scale = 1000 * lengths.metres(values["length"]) / math.dist(start, stop)
+            scale = 1000 * lengths.parse_metres(values["length"]) / math.dist(start, stop)
             with self._app.state.edit_or_raise(NO_FRAMES):
-                project.curation.set_fields(video.id, {lengths.SCALE: f"{scale:.5g}"})
+                project.curation.set_fields(video.id, {lengths.SCALE_FIELD: f"{scale:.5g}"})
 
         project, video = self._app.state.project, self._app.state.video
         if math.dist(start, stop) < _SHORTEST_LINE:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtGui import QAction
 
-from limbwise.app.jobs.messages import Choice, Device, Quality, SamSize
+from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality, SamSize
 from limbwise.app.window.features.library.dialog import ModelLibraryDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import SEPARATOR, Section
@@ -16,17 +16,17 @@ _QUALITIES = {
     Quality.BEST: "Track best, on whole frames (slow without a GPU)",
 }
 _DEVICES = {
-    Device.AUTO: "Run on a GPU if there is one",
-    Device.CPU: "Run on the processor",
-    Device.CUDA: "Run on an NVIDIA GPU (CUDA)",
-    Device.MPS: "Run on an Apple GPU (MPS)",
+    ComputeDevice.AUTO: "Run on a GPU if there is one",
+    ComputeDevice.CPU: "Run on the processor",
+    ComputeDevice.CUDA: "Run on an NVIDIA GPU (CUDA)",
+    ComputeDevice.MPS: "Run on an Apple GPU (MPS)",
 }
 
 
 def add_library_actions(app: AppContext, dialog: ModelLibraryDialog) -> None:
     inference = app.inference
 
-    def add_option(name: str, text: str, change: Callable[[Choice], Choice]) -> QAction:
+    def add_option(name: str, text: str, change: Callable[[ModelSettings], ModelSettings]) -> QAction:
         """An option is checked when choosing it would change nothing."""
         return app.actions.add(
             name,
@@ -41,7 +41,7 @@ def add_library_actions(app: AppContext, dialog: ModelLibraryDialog) -> None:
     def add_sam_size(size: SamSize) -> QAction:
         return add_option(size, f"Masks by SAM 2.1 {size}", lambda settings: replace(settings, sam=size))
 
-    def add_device(device: Device) -> QAction:
+    def add_device(device: ComputeDevice) -> QAction:
         return add_option(device, _DEVICES[device], lambda settings: replace(settings, device=device))
 
     app.menus.add(

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from limbwise.annotation.model_file import STARTER
-from limbwise.app.jobs import model_library, project_models
-from limbwise.app.jobs.messages import AddModel
+from limbwise.app.jobs.library import project_models, user_models
+from limbwise.app.jobs.library.requests import AddModelRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
 from limbwise.app.window.widgets.controls import button, label, table
 from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.core.model_header import STARTER
 from limbwise.errors import LimbwiseError
 
 _SETTING = "keypoint_model"
@@ -28,7 +28,7 @@ class ModelLibraryDialog(QDialog):
     def __init__(self, app: AppContext) -> None:
         super().__init__(app.window)
         self._app = app
-        self._models: list[model_library.Listed] = []
+        self._models: list[user_models.LibraryModel] = []
         self.worker = WorkerClient()
         self.worker.failed.connect(lambda message: self._tell(message, problem=True))
         self.worker.changed.connect(self._show_state)
@@ -81,7 +81,7 @@ class ModelLibraryDialog(QDialog):
 
     def _use(self, name: str) -> None:
         """A model that is no longer there gives way to the starter."""
-        folders = {model.name: str(model.folder) for model in model_library.listed() if model.name != STARTER}
+        folders = {model.name: str(model.folder) for model in user_models.list_models() if model.name != STARTER}
         self._app.inference.set_default_keypoint_model(folders.get(name, STARTER))
         self._list(name)
 
@@ -90,7 +90,7 @@ class ModelLibraryDialog(QDialog):
             self._app.settings.setValue(_SETTING, model.name)
             if project := self._app.state.project:
                 with self._app.messages.reporting_errors():
-                    project_models.use(project, None)
+                    project_models.activate_model(project, None)
             self._use(model.name)
             self._tell(f"New proposals come from {model.name}. Learn > Refresh proposals replaces old ones.")
 
@@ -102,8 +102,8 @@ class ModelLibraryDialog(QDialog):
 
         if source:
             try:
-                folder = model_library.new_folder(source, None)
-                self.worker.submit(JobHandle("Reading the model", AddModel(source, folder), on_done=added))
+                folder = user_models.new_model_folder(source, None)
+                self.worker.submit(JobHandle("Reading the model", AddModelRequest(source, folder), on_done=added))
             except LimbwiseError as error:
                 self._tell(str(error), problem=True)
 
@@ -117,21 +117,21 @@ class ModelLibraryDialog(QDialog):
         if question.exec() == buttons.Yes:
             try:
                 in_use = self._app.inference.default_keypoint_model == str(model.folder)
-                model_library.remove(model.name)
+                user_models.remove_model(model.name)
                 self._use(STARTER) if in_use else self._list()
                 self._tell(f"Removed {model.name}.")
             except LimbwiseError as error:
                 self._tell(str(error), problem=True)
 
-    def _is_used(self, model: model_library.Listed) -> bool:
+    def _is_used(self, model: user_models.LibraryModel) -> bool:
         return self._app.inference.settings.keypoints == (STARTER if model.name == STARTER else str(model.folder))
 
-    def _selected(self) -> model_library.Listed | None:
+    def _selected(self) -> user_models.LibraryModel | None:
         index = self.table.currentIndex().row()
         return self._models[index] if 0 <= index < len(self._models) else None
 
     def _list(self, select: str = "") -> None:
-        self._models = model_library.listed()
+        self._models = user_models.list_models()
         self.table.clear()
         for model in self._models:
             used = self._is_used(model)

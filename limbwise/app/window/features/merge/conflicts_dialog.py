@@ -8,13 +8,6 @@ from PySide6.QtCore import QPointF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QDialog, QPushButton, QTreeWidgetItem, QWidget
 
-from limbwise.annotation import conflicts
-from limbwise.annotation.labels import Prompt
-from limbwise.annotation.mask import Mask
-from limbwise.annotation.store.differences import ARRANGEMENT, Difference
-from limbwise.annotation.store.exchange import Rows, parsed
-from limbwise.annotation.store.merge_plan import Merge
-from limbwise.annotation.store.project import Project
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.display import draw_picture
 from limbwise.app.window.canvas.viewport import Viewport
@@ -22,8 +15,15 @@ from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label, table
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.arrays import Box, Image
+from limbwise.core.labels import Prompt
+from limbwise.core.mask import Mask
 from limbwise.errors import LimbwiseError
-from limbwise.progress import counted
+from limbwise.progress import format_count
+from limbwise.store.merge import conflict_text
+from limbwise.store.merge.differences import ARRANGEMENT, Difference
+from limbwise.store.merge.plan import MergePlan
+from limbwise.store.merge.records import Rows, parse_record_key
+from limbwise.store.project import Project
 
 _WIDTH, _HEIGHT = 430, 230
 _CAPTION_MARGIN = 14
@@ -31,14 +31,16 @@ _CAPTION_MARGIN = 14
 
 class ConflictsDialog(QDialog):
     def __init__(
-        self, parent: QWidget, project: Project, merge: Merge, on_done: Callable[[dict[Difference, bool]], object]
+        self, parent: QWidget, project: Project, merge: MergePlan, on_done: Callable[[dict[Difference, bool]], object]
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Merge {merge.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._project, self._conflicts, self._answers = project, merge.conflicts, dict[Difference, bool]()
         self.list = table("Conflicts", ["Both projects changed", "Answer"])
-        self._items = [QTreeWidgetItem(self.list, [conflicts.subject(one), "To decide"]) for one in merge.conflicts]
+        self._items = [
+            QTreeWidgetItem(self.list, [conflict_text.describe_subject(one), "To decide"]) for one in merge.conflicts
+        ]
         self.list.currentItemChanged.connect(self._show)
         self.texts, self._pictures = [label(wrap=True), label(wrap=True)], [label(), label()]
         self.choose = [QPushButton(text, autoDefault=False) for text in ("Keep ours", "Take theirs")]
@@ -64,7 +66,7 @@ class ConflictsDialog(QDialog):
         self.finish.clicked.connect(self.accept)
         self.accepted.connect(lambda: on_done(self._answers))
         cancel.clicked.connect(self.reject)
-        intro = label(f"{counted(len(merge.conflicts), 'conflict')}. Nothing is merged until each has an answer.")
+        intro = label(f"{format_count(len(merge.conflicts), 'conflict')}. Nothing is merged until each has an answer.")
         self.setLayout(column(intro, self.list, row(*sides, gap=16), 6, row(STRETCH, cancel, self.finish), margin=14))
         self.list.setCurrentItem(self._items[0])
 
@@ -81,12 +83,12 @@ class ConflictsDialog(QDialog):
         conflict = self._conflicts[self.list.currentIndex().row()]
         picture = self._frame_of(conflict)
         for rows, text, view in zip((conflict.ours, conflict.theirs), self.texts, self._pictures, strict=True):
-            text.setText(conflicts.version(conflict, rows))
+            text.setText(conflict_text.describe_version(conflict, rows))
             view.setPixmap(QPixmap() if picture is None else _drawn(picture, conflict, rows))
 
     def _frame_of(self, conflict: Difference) -> Image | None:
-        kind, key = parsed(conflict.thing)
-        if conflict.thing == ARRANGEMENT:
+        kind, key = parse_record_key(conflict.record)
+        if conflict.record == ARRANGEMENT:
             frame = conflict.ours[0][1]
         elif kind in ("point", "mask"):
             frame = key[0]
@@ -94,7 +96,7 @@ class ConflictsDialog(QDialog):
             return None
         for video in self._project.videos.all():
             if video.uuid == conflict.owner.video:
-                with suppress(LimbwiseError), closing(self._project.videos.source(video.id).reader()) as reader:
+                with suppress(LimbwiseError), closing(self._project.videos.source(video.id).open_reader()) as reader:
                     return reader.read(frame)
         return None
 
@@ -103,13 +105,13 @@ def _drawn(picture: Image, conflict: Difference, rows: Rows) -> QPixmap:
     """Show one side's version, on a part of the frame that holds both."""
 
     def corners(some: Rows) -> list[tuple[float, ...]]:
-        if conflict.thing == ARRANGEMENT:
+        if conflict.record == ARRANGEMENT:
             return [box for _, _, people in some for _, box in people]
         if kind == "mask":
             return [mask.box for mask in (Mask.from_bytes(one[2]) for one in some) if mask]
         return [(x - 90, y - 90, x + 90, y + 90) for _, _, _, x, y, *_ in some if x is not None]
 
-    kind, key = parsed(conflict.thing)
+    kind, key = parse_record_key(conflict.record)
     viewport, boxes = Viewport(), np.array(corners(conflict.ours + conflict.theirs))
     viewport.widget = QSizeF(_WIDTH, _HEIGHT)
     viewport.frame.setSize(QSizeF(*picture.shape[1::-1]))
@@ -120,7 +122,7 @@ def _drawn(picture: Image, conflict: Difference, rows: Rows) -> QPixmap:
         draw_picture(painter, viewport, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for one in rows:
-            if conflict.thing == ARRANGEMENT:
+            if conflict.record == ARRANGEMENT:
                 _draw_people(painter, viewport, one[1], one[2])
             elif kind == "mask":
                 overlay.draw_area(painter, viewport, Mask.from_bytes(one[2]), theme.DEVICE)

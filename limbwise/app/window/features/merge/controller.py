@@ -4,17 +4,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.annotation.store.differences import Difference
-from limbwise.annotation.store.merge_plan import Merge
-from limbwise.app.jobs import overnight
-from limbwise.app.jobs.messages import Compare, HandOut
+from limbwise.app.jobs.merge.requests import HandOutRequest, MergePreviewRequest
+from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.form import FormDialog
 from limbwise.errors import LimbwiseError
-from limbwise.progress import counted
+from limbwise.progress import format_count
+from limbwise.store.merge.differences import Difference
+from limbwise.store.merge.plan import MergePlan
 
 
 class MergeController:
@@ -33,13 +33,13 @@ class MergeController:
         FormDialog(self._app.window, "Who is labelling?", {"name": (self._app.state.annotator, "")}, keep).open()
 
     def ask_to_hand_out(self) -> None:
-        options = {video.id: (video.name, counted(video.frame_count, "frame")) for video in self._app.state.videos}
+        options = {video.id: (video.name, format_count(video.frame_count, "frame")) for video in self._app.state.videos}
         Chooser(self._app.window, "Tick the videos to hand out", options, self._hand_out, several=True).open()
 
     def ask_to_merge(self) -> None:
         name = QFileDialog.getExistingDirectory(self._app.window, "Choose the project to merge in")
         if name and (project := self._app.state.project):
-            request = Compare(project.folder, Path(name))
+            request = MergePreviewRequest(project.folder, Path(name))
             self._app.workers.files.submit(
                 JobHandle("Comparing", request, on_done=lambda merge: self._settle(merge, project.folder))
             )
@@ -48,12 +48,12 @@ class MergeController:
         name = QFileDialog.getSaveFileName(self._app.window, "Name the hand-out's folder")[0]
         if name and (project := self._app.state.project):
             note = f"Handed out as {name}. Send that folder, and the video files too: they are not in it."
-            request = HandOut(project.folder, Path(name), tuple(videos))
+            request = HandOutRequest(project.folder, Path(name), tuple(videos))
             self._app.workers.files.submit(
                 JobHandle("Handing out", request, on_done=lambda _: self._app.messages.show(note))
             )
 
-    def _settle(self, merge: Merge, folder: Path) -> None:
+    def _settle(self, merge: MergePlan, folder: Path) -> None:
         app, project = self._app, self._app.state.project
         if not project or project.folder != folder:
             return
@@ -63,7 +63,7 @@ class MergeController:
                 project.team.apply(merge, answers)
                 for video in project.videos.all():
                     if video.uuid in merge.videos:
-                        overnight.note_progress(project, video)
+                        batch_proposals.record_progress(project, video)
                 app.messages.show(merge.summary())
             app.state.reload_videos()
 

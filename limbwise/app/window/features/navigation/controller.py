@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from limbwise.annotation.store.poses import Coverage
 from limbwise.app.window.shell.context import AppContext
+from limbwise.store.tables.poses import Coverage
 
 
 def go_to_labelled(app: AppContext, direction: int) -> None:

@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtGui import QAction
 
-from limbwise.annotation.anatomy import Level, level_words, prosthesis_kinds
-from limbwise.annotation.skeleton import Limb, spoken
 from limbwise.app.window.features.people.anatomy_controller import AnatomyController
 from limbwise.app.window.features.people.controller import PeopleController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import SEPARATOR, MenuEntry, Section, Submenu
 from limbwise.app.window.state.selection import Tool
+from limbwise.core.anatomy import Level, describe_level, prosthesis_kinds
+from limbwise.core.skeleton import Limb, display_name
 
 
 class PeopleActions:
@@ -92,7 +92,7 @@ class _LimbActions:
                 enabled=lambda: selection.pose and selection.pose.worn[limb],
             ),
         ]
-        return Submenu(spoken(limb), entries)
+        return Submenu(display_name(limb), entries)
 
     def _add_level(self, level: Level) -> QAction:
         limb = self._limb
@@ -101,7 +101,7 @@ class _LimbActions:
             pose = self._selection.pose
             return pose is not None and pose.track.anatomy.declared and pose.track.anatomy.level(limb) is level
 
-        name, _ = level_words(limb, level)
+        name, _ = describe_level(limb, level)
         run = partial(self._anatomy.set_level, limb, level)
         return self._app.actions.add(f"{limb}_{level}", name, run, enabled=self._app.has_pose, checked=is_set)
 

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.annotation.anatomy import Anatomy, Level
-from limbwise.annotation.formats.roster import read_roster
-from limbwise.annotation.skeleton import Limb
-from limbwise.annotation.suggestion import suggested_anatomy
+from limbwise.analysis.quality.anatomy_suggestion import suggest_anatomy
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import one_frame
 from limbwise.app.window.state.selection import Tool
-from limbwise.progress import counted
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.skeleton import Limb
+from limbwise.io.formats.roster import read_roster
+from limbwise.progress import format_count
 
 _MAX_SAMPLED_FRAMES = 40
 """A suggestion is made from frames spread over the track, so that a long track is as quick as a short one."""
@@ -42,7 +42,7 @@ class AnatomyController:
             frames = np.flatnonzero(self._state.coverage[track.id])
             sampled = frames[:: len(frames) // _MAX_SAMPLED_FRAMES + 1].tolist()
             proposals = [project.poses.point_proposals(track.id, frame) for frame in sampled]
-            self._suggestions[track.id] = suggested_anatomy(proposals)
+            self._suggestions[track.id] = suggest_anatomy(proposals)
         return self._suggestions[track.id]
 
     def confirm_suggestion(self) -> None:
@@ -92,8 +92,8 @@ class AnatomyController:
             return
         with self._state.edit() as project:
             entries = read_roster(Path(name))
-            new_count = project.people.enrol(entries, self._state.annotator)
-            text = f"Set {counted(len(entries), 'anatomy', 'anatomies')}."
+            new_count = project.people.apply_roster(entries, self._state.annotator)
+            text = f"Set {format_count(len(entries), 'anatomy', 'anatomies')}."
             if new_count:
                 text += f" {new_count} are in no video yet: pick them with People > Is someone already in the project."
             self._app.messages.show(text)

@@ -4,14 +4,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QPushButton, QWidget
 
-from limbwise.annotation.anatomy import Level, level_words, prosthesis_kinds
-from limbwise.annotation.pose import Pose
-from limbwise.annotation.skeleton import Limb, spoken
 from limbwise.app.window.features.people.anatomy_controller import AnatomyController
 from limbwise.app.window.features.people.body_diagram import BodyDiagram
 from limbwise.app.window.state.selection import Selection, Tool
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.core.anatomy import Level, describe_level, prosthesis_kinds
+from limbwise.core.pose import Pose
+from limbwise.core.skeleton import Limb, display_name
 
 _LEVELS = list(Level)
 _NO_INDEX = -1
@@ -27,12 +27,12 @@ class LimbControls(QWidget):
     def __init__(self, limb: Limb) -> None:
         super().__init__()
         self._limb = limb
-        title = spoken(limb)
+        title = display_name(limb)
 
         self.level = _ComboBoxWithoutWheel(placeholderText="Other")
         self.level.setAccessibleName(f"{title} level")
         for index, level in enumerate(_LEVELS):
-            name, clinical_terms = level_words(limb, level)
+            name, clinical_terms = describe_level(limb, level)
             self.level.addItem(name)
             self.level.setItemData(index, clinical_terms, Qt.ItemDataRole.ToolTipRole)
 

@@ -4,20 +4,20 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from limbwise.annotation.anatomy import Anatomy, Level, Worn, level_words
-from limbwise.annotation.silhouette import ENDS, SIZE, TRUNK, along, stretch
-from limbwise.annotation.skeleton import Limb, spoken
 from limbwise.app.window.widgets import theme
+from limbwise.core.anatomy import Anatomy, Level, Worn, describe_level
+from limbwise.core.body_diagram import ENDS, SIZE, TRUNK, limb_polyline, point_along_limb
+from limbwise.core.skeleton import Limb, display_name
 
 _REACH = 18
 
 
 def _along(limb: Limb, segments: float) -> QPointF:
-    return QPointF(*along(limb, segments))
+    return QPointF(*point_along_limb(limb, segments))
 
 
 def _stretch(limb: Limb, start: float, stop: float) -> QPolygonF:
-    return QPolygonF([QPointF(*place) for place in stretch(limb, start, stop)])
+    return QPolygonF([QPointF(*place) for place in limb_polyline(limb, start, stop)])
 
 
 def _pen(shade: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -65,7 +65,11 @@ class BodyDiagram(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hovered = self._hit(event.position())
         self.setCursor(Qt.CursorShape.PointingHandCursor if self._hovered else Qt.CursorShape.ArrowCursor)
-        tip = "{}: {}\n{}".format(spoken(self._hovered[0]), *level_words(*self._hovered)) if self._hovered else ""
+        tip = (
+            "{}: {}\n{}".format(display_name(self._hovered[0]), *describe_level(*self._hovered))
+            if self._hovered
+            else ""
+        )
         QToolTip.showText(event.globalPosition().toPoint(), tip, self)
         self.update()
 

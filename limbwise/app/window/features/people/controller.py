@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from limbwise.annotation.lengths import HEIGHT, metres
-from limbwise.annotation.pose import Person, Track
 from limbwise.app.window.features.people.shared_fields_dialog import SharedFieldsDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import NO_FRAMES, one_frame
 from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.form import FormDialog
+from limbwise.core.lengths import HEIGHT_FIELD, parse_metres
+from limbwise.core.pose import Person, Track
 
 _PSEUDONYM = "pseudonym"
 _FIELD_HINTS = {
     "gender": "Optional, for figures of the data set",
     "age group": "Optional",
-    HEIGHT: "Optional, for step length and speed: 1.72 m",
+    HEIGHT_FIELD: "Optional, for step length and speed: 1.72 m",
     "notes": "Optional",
 }
 
@@ -39,8 +39,10 @@ class PeopleController:
         track = pose.track
 
         def save(values: dict[str, str]) -> None:
-            if values[HEIGHT]:
-                metres(values[HEIGHT], is_height=True)  # It raises an error for a height that cannot be read.
+            if values[HEIGHT_FIELD]:
+                parse_metres(
+                    values[HEIGHT_FIELD], is_height=True
+                )  # It raises an error for a height that cannot be read.
             with self._state.edit_or_raise(NO_FRAMES) as project, project.transaction():
                 project.people.rename(track, values.pop(_PSEUDONYM))
                 project.people.set_fields(track, values)
@@ -97,7 +99,7 @@ class PeopleController:
 
         def swap(track: Track, other: Track) -> None:
             with self._state.edit() as project:
-                project.track_edits.exchange(track, other, frame)
+                project.track_edits.swap(track, other, frame)
 
         self._ask_for_other_track("Swap {} with whom?", swap)
 
@@ -106,7 +108,7 @@ class PeopleController:
         if pose := self._selection.pose:
             frames = self._selection.frames
             with self._state.edit(frames) as project:
-                project.pose_edits(self._state.annotator).mark_gone(pose.track, frames)
+                project.pose_edits(self._state.annotator).mark_absent(pose.track, frames)
             self._state.announce_labels(pose.track, frames)
 
     def remove_track(self) -> None:

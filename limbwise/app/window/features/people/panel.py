@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from limbwise.annotation.pose import Track
 from limbwise.app.window.features.people.actions import PeopleActions
 from limbwise.app.window.features.people.anatomy_controller import AnatomyController
 from limbwise.app.window.features.people.anatomy_editor import AnatomyEditor
@@ -13,6 +12,7 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import ElidedLabel, TextField, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
+from limbwise.core.pose import Track
 
 _MAX_NAME_LENGTH = 100
 

@@ -7,17 +7,17 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.annotation.store.folder import FILE_NAME, is_project
-from limbwise.annotation.video.source import Source
-from limbwise.app.jobs.folders import SUFFIXES, Opened
-from limbwise.app.jobs.messages import OpenFolder, OpenVideo
-from limbwise.app.jobs.sample import DEMO_FRAMES, DEMO_NOTE
+from limbwise.app.jobs.library.sample_clip import DEMO_FRAMES, DEMO_NOTE
+from limbwise.app.jobs.videos.folders import VIDEO_SUFFIXES, OpenFolderResult
+from limbwise.app.jobs.videos.requests import OpenFolderRequest, OpenVideoRequest
 from limbwise.app.window.features.tracking.controller import TrackingController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
-from limbwise.progress import counted
+from limbwise.progress import format_count
+from limbwise.store.db.folder import FILE_NAME, is_project
+from limbwise.video.source import VideoSource
 
-_VIDEO_FILTER = f"Videos ({' '.join(f'*.{suffix}' for suffix in SUFFIXES)});;All files (*)"
+_VIDEO_FILTER = f"Videos ({' '.join(f'*.{suffix}' for suffix in VIDEO_SUFFIXES)});;All files (*)"
 
 
 class ProjectController:
@@ -31,17 +31,17 @@ class ProjectController:
         folder = path.parent if path.name == FILE_NAME else path
         if is_project(folder):
             app.opener.open(folder)
-        elif path.is_dir() and any(child.suffix[1:].lower() in SUFFIXES for child in path.iterdir()):
+        elif path.is_dir() and any(child.suffix[1:].lower() in VIDEO_SUFFIXES for child in path.iterdir()):
             self.add_folder(path)
         else:
             add = partial(self._add_to, app.opener.destination)
-            app.workers.files.submit(JobHandle(f"Opening {path.name}", OpenVideo(path.absolute()), on_done=add))
+            app.workers.files.submit(JobHandle(f"Opening {path.name}", OpenVideoRequest(path.absolute()), on_done=add))
 
     def add_folder(self, folder: Path) -> None:
         app = self._app
         destination = app.opener.destination
 
-        def add(opened: Opened) -> None:
+        def add(opened: OpenFolderResult) -> None:
             if opened.sources:
                 if not (self._open_destination(destination, folder) and app.state.project):
                     return
@@ -49,15 +49,15 @@ class ProjectController:
                     videos = [app.state.project.videos.add(source) for source in opened.sources]
                 app.state.show_video(videos[0].id)
             skipped = f" Skipped {len(opened.refused)}, such as {opened.refused[0]}" if opened.refused else ""
-            app.messages.show(f"Added {counted(len(opened.sources), 'video')}.{skipped}", is_error=bool(skipped))
+            app.messages.show(f"Added {format_count(len(opened.sources), 'video')}.{skipped}", is_error=bool(skipped))
 
-        app.workers.files.submit(JobHandle(f"Adding {folder.name}", OpenFolder(folder.absolute()), on_done=add))
+        app.workers.files.submit(JobHandle(f"Adding {folder.name}", OpenFolderRequest(folder.absolute()), on_done=add))
 
     def open_sample(self, *, demo: bool = False) -> None:
         """Open the sample in a project of its own, so that it never ends up in an export of real work."""
         app = self._app
 
-        def show(source: Source) -> None:
+        def show(source: VideoSource) -> None:
             if not app.opener.open(app.opener.sample_folder):
                 return
             self._add(source, DEMO_FRAMES.start if demo else None)
@@ -65,7 +65,7 @@ class ProjectController:
                 app.messages.show(DEMO_NOTE)
                 self._tracking.track_everyone(DEMO_FRAMES)
 
-        app.workers.files.submit(JobHandle("Opening the sample", OpenVideo(None), on_done=show))
+        app.workers.files.submit(JobHandle("Opening the sample", OpenVideoRequest(None), on_done=show))
 
     def ask_for_videos(self) -> None:
         app = self._app
@@ -107,11 +107,11 @@ class ProjectController:
             return False
         return app.opener.open(destination)
 
-    def _add_to(self, destination: Path, source: Source) -> None:
+    def _add_to(self, destination: Path, source: VideoSource) -> None:
         if self._open_destination(destination, source.path):
             self._add(source)
 
-    def _add(self, source: Source, frame: int | None = None) -> None:
+    def _add(self, source: VideoSource, frame: int | None = None) -> None:
         state = self._app.state
         assert state.project
         state.show_video(state.project.videos.add(source).id, frame)

@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog
 
-from limbwise.annotation.files import writing
-from limbwise.annotation.store.location import describe_sharing
-from limbwise.app.jobs.messages import CopyProject
+from limbwise.app.jobs.backup.requests import CopyProjectRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.controls import label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
+from limbwise.filesystem.atomic import reporting_write_errors
+from limbwise.store.db.location import describe_sharing
 
 
 class CopyController:
@@ -25,7 +25,7 @@ class CopyController:
         project = app.state.project
         if project and (name := QFileDialog.getSaveFileName(app.window, "Name the copy's folder")[0]):
             note = f"Copied the project to {name}. Its videos stay where they are."
-            request = CopyProject(project.folder, Path(name))
+            request = CopyProjectRequest(project.folder, Path(name))
             app.workers.files.submit(JobHandle("Copying", request, on_done=lambda _: app.messages.show(note)))
 
     def _offer_local_copy(self, folder: Path) -> None:
@@ -37,9 +37,9 @@ class CopyController:
                 app.messages.show(f"This is a copy, in {out}. To share your work, choose File > Copy the project to.")
 
         def copy() -> None:
-            app.workers.files.submit(JobHandle("Copying", CopyProject(folder, out), on_done=open_copy))
+            app.workers.files.submit(JobHandle("Copying", CopyProjectRequest(folder, out), on_done=open_copy))
 
-        with app.messages.reporting_errors(), writing(out.parent):
+        with app.messages.reporting_errors(), reporting_write_errors(out.parent):
             out.parent.mkdir(parents=True, exist_ok=True)
         dialog = QDialog(app.window)
         dialog.setWindowTitle("Edit a copy on this computer?")

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidget
 
-from limbwise.annotation.skeleton import Limb, spoken
-from limbwise.annotation.store.review import Review, Tally
 from limbwise.app.window.widgets.controls import label, table
 from limbwise.app.window.widgets.layout import column
+from limbwise.core.skeleton import Limb, display_name
+from limbwise.store.tables.review import AgreementCount, Review
 
 
 class AgreementDialog(QDialog):
@@ -22,7 +22,7 @@ class AgreementDialog(QDialog):
             QTreeWidgetItem(self.annotators, [annotator, *map(_text, tallies)])
         checked = {name: tally for name, tally in by_name.items() if tally.checked}
         for name, tally in sorted(checked.items(), key=lambda item: item[1].agreed / item[1].checked):
-            QTreeWidgetItem(self.points, [spoken(name) + " mask" * (name in ("body", *Limb)), _text(tally)])
+            QTreeWidgetItem(self.points, [display_name(name) + " mask" * (name in ("body", *Limb)), _text(tally)])
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
         headings = label("By annotator", "heading"), label("By label, the weakest first", "heading")
@@ -31,5 +31,5 @@ class AgreementDialog(QDialog):
         self.setLayout(layout)
 
 
-def _text(tally: Tally) -> str:
+def _text(tally: AgreementCount) -> str:
     return f"{tally}{'' if tally.passes else '  ⚠ under 80%'}"

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.annotation.store.review import Batch, Check, Status, Tally
 from limbwise.app.window.features.review.agreement_dialog import AgreementDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.state.selection import Tool
 from limbwise.app.window.widgets.chooser import Chooser
+from limbwise.store.tables.review import AgreementCount, BatchStatus, ReviewBatch, ReviewCheck
 
 
 class ReviewController(QObject):
@@ -17,19 +17,19 @@ class ReviewController(QObject):
     def __init__(self, app: AppContext) -> None:
         super().__init__()
         self._app = app
-        self.batches: list[Batch] = []
-        self.batch: Batch | None = None
-        self.checks: list[Check] = []
+        self.batches: list[ReviewBatch] = []
+        self.batch: ReviewBatch | None = None
+        self.checks: list[ReviewCheck] = []
         self.index = 0
         self.mask_share = 1.0
         self.comment = ""
         app.state.lists_changed.connect(self._read)
 
     @property
-    def check(self) -> Check | None:
+    def check(self) -> ReviewCheck | None:
         return self.checks[self.index] if self.index < len(self.checks) else None
 
-    def title(self, batch: Batch) -> str:
+    def title(self, batch: ReviewBatch) -> str:
         video = next((video.name for video in self._app.state.videos if video.id == batch.video), "")
         return f"{batch.annotator}: {video}, {batch.frames[0]} to {batch.frames[-1]}"
 
@@ -37,7 +37,7 @@ class ReviewController(QObject):
         app = self._app
         if app.state.video:
             with app.state.edit(NO_FRAMES) as project:
-                project.review.hand_in(
+                project.review.submit(
                     app.state.video.id, app.selection.span or range(app.state.video.frame_count), app.state.annotator
                 )
                 app.messages.show("Handed in. A second person can now review it, here or in a hand-out.")
@@ -46,12 +46,12 @@ class ReviewController(QObject):
         options = {batch: (self.title(batch), batch.status.capitalize()) for batch in self.batches}
         Chooser(self._app.window, "Review a batch", options, self.open).open()
 
-    def open(self, batch: Batch) -> None:
+    def open(self, batch: ReviewBatch) -> None:
         """Go to its first unchecked label or, in one that is finished, to the first that was corrected."""
         app = self._app
         with app.messages.reporting_errors():
             with app.state.edit_or_raise(NO_FRAMES) as project:
-                if batch.status is Status.WAITING:
+                if batch.status is BatchStatus.WAITING:
                     project.review.start(batch, app.state.annotator, self.mask_share)
                 self.batch = batch
             verdicts = [check.agreed for check in self.checks]
@@ -87,13 +87,17 @@ class ReviewController(QObject):
             return
         with app.messages.reporting_errors():
             with app.state.edit_or_raise(NO_FRAMES) as project:
-                status = project.review.judge(self.batch, self.check, app.state.annotator, agreed, self.comment)
-            if status is Status.IN_REVIEW:
+                status = project.review.record_verdict(
+                    self.batch, self.check, app.state.annotator, agreed, self.comment
+                )
+            if status is BatchStatus.IN_REVIEW:
                 waiting = [index for index, check in enumerate(self.checks) if check.agreed is None]
                 self.show(next((index for index in waiting if index > self.index), waiting[0]))
             else:
-                points, masks = (Tally.of(c for c in self.checks if c.is_mask is kind) for kind in (False, True))
-                outcome = "has passed" if status is Status.PASSED else f"goes back to {self.batch.annotator}"
+                points, masks = (
+                    AgreementCount.from_checks(c for c in self.checks if c.is_mask is kind) for kind in (False, True)
+                )
+                outcome = "has passed" if status is BatchStatus.PASSED else f"goes back to {self.batch.annotator}"
                 app.selection.use_tool(Tool.POINTS)
                 app.messages.show(f"The batch {outcome}. Agreed on keypoints: {points}. On masks: {masks}.")
 

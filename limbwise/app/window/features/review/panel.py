@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from limbwise.annotation.skeleton import spoken
-from limbwise.annotation.store.review import Status
 from limbwise.app.window.features.review.actions import ReviewActions
 from limbwise.app.window.features.review.controller import ReviewController
 from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import Panel, TextField, label
 from limbwise.app.window.widgets.layout import column, row
 from limbwise.app.window.widgets.row_list import Row, RowList
+from limbwise.core.skeleton import display_name
+from limbwise.store.tables.review import BatchStatus
 
 
 class ReviewPanel(Panel):
@@ -61,7 +61,7 @@ class ReviewPanel(Panel):
                 index,
                 reviewing.title(one),
                 one.status.capitalize(),
-                "warning" if one.status is Status.SENT_BACK else "muted",
+                "warning" if one.status is BatchStatus.SENT_BACK else "muted",
             )
             for index, one in enumerate(reviewing.batches)
         ]
@@ -71,7 +71,7 @@ class ReviewPanel(Panel):
         rows = [
             Row(
                 index,
-                f"{spoken(one.name)}{' mask' * one.is_mask}, frame {one.frame}",
+                f"{display_name(one.name)}{' mask' * one.is_mask}, frame {one.frame}",
                 {None: "To check", True: "✓ Agreed", False: f"✗ {one.comment}"}[one.agreed],
                 "warning" if one.agreed is False else "muted",
             )
@@ -82,4 +82,4 @@ class ReviewPanel(Panel):
         self.comment.setText(reviewing.comment)
         self._checking.setVisible(bool(rows))
         self._advice.setVisible(not rows)
-        self.share.setVisible(any(one.status is Status.WAITING for one in reviewing.batches))
+        self.share.setVisible(any(one.status is BatchStatus.WAITING for one in reviewing.batches))

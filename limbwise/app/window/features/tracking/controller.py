@@ -1,9 +1,9 @@
 """Find and track people in the open video, and refresh or clear its proposals."""
 
-from limbwise.app.jobs.messages import FindPeople, Refresh, TrackPeople
+from limbwise.app.jobs.tracking.requests import FindPeopleRequest, RefreshKeypointsRequest, TrackPeopleRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.selection import Tool
-from limbwise.progress import counted
+from limbwise.progress import format_count
 
 FORWARDS = (1,)
 BACKWARDS = (-1,)
@@ -18,7 +18,7 @@ class TrackingController:
         app = self._app
         frame = app.player.frame
         if video := app.inference.video_ref():
-            request = FindPeople(video, frame)
+            request = FindPeopleRequest(video, frame)
             app.inference.run_recorded("Find people", video.video, request, lambda ids: self._report_found(ids, frame))
 
     def track_everyone(self, frames: range | None = None) -> None:
@@ -33,10 +33,10 @@ class TrackingController:
         app = self._app
 
         def report(count: int) -> None:
-            app.messages.show(f"Refreshed {counted(count, 'pose')}. No label has changed.")
+            app.messages.show(f"Refreshed {format_count(count, 'pose')}. No label has changed.")
 
         if video := app.inference.video_ref():
-            app.inference.run_recorded("Refresh proposals", video.video, Refresh(video), report)
+            app.inference.run_recorded("Refresh proposals", video.video, RefreshKeypointsRequest(video), report)
 
     def clear_proposals(self) -> None:
         app = self._app
@@ -53,7 +53,7 @@ class TrackingController:
         if not video:
             return
         frames = frames or app.selection.span
-        request = TrackPeople(video, track_ids, frames or range(app.player.count), app.player.frame, directions)
+        request = TrackPeopleRequest(video, track_ids, frames or range(app.player.count), app.player.frame, directions)
         where = f" in frames {frames[0]} to {frames[-1]}" if frames else ""
         note = f"Tracking is done{where}. Press N for the frames most worth a look, correct them, accept, and export."
         app.inference.run_recorded(title, video.video, request, lambda _: app.messages.show(note))
@@ -67,7 +67,7 @@ class TrackingController:
                 "'Track everyone' looks through the whole video, and 'Add person' takes a click."
             )
             return
-        text = f"Found {counted(len(track_ids), 'person', 'people')} in frame {frame}."
+        text = f"Found {format_count(len(track_ids), 'person', 'people')} in frame {frame}."
         coverage = app.state.coverage
         if track_ids[0] in coverage and not all(covered[frame] for covered in coverage.values()):
             text += " If one is already listed from another frame, tracking joins the two."

@@ -2,9 +2,8 @@
 
 from PySide6.QtGui import QPainter
 
-from limbwise.annotation.labels import BODY, Click, Prompt
-from limbwise.app.jobs.answers import Segmented
-from limbwise.app.jobs.messages import Segment
+from limbwise.app.jobs.runtime.results import SegmentResult
+from limbwise.app.jobs.tracking.requests import SegmentRequest
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.shell.context import AppContext
@@ -12,6 +11,7 @@ from limbwise.app.window.state.project_state import one_frame
 from limbwise.app.window.state.selection import Tool
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.arrays import Box
+from limbwise.core.labels import BODY, Click, Prompt
 from limbwise.errors import LimbwiseError
 
 _MIN_BOX_PIXELS = 2
@@ -22,9 +22,9 @@ class PromptController:
         self._app = app
 
     @property
-    def pending(self) -> list[Segment]:
+    def pending(self) -> list[SegmentRequest]:
         """The requests that are still being answered, the oldest first."""
-        return [job.request for job in self._app.workers.models.jobs if isinstance(job.request, Segment)]
+        return [job.request for job in self._app.workers.models.jobs if isinstance(job.request, SegmentRequest)]
 
     def add_click(self, click: Click) -> None:
         selection = self._app.selection
@@ -70,7 +70,7 @@ class PromptController:
             return app.state.project.poses.prompt(pose.track.id, pose.frame, app.selection.part) or Prompt()
         return Prompt()
 
-    def _find_new_person_request(self) -> Segment | None:
+    def _find_new_person_request(self) -> SegmentRequest | None:
         """Return the last request for a person who is being added in this frame, and has no mask yet."""
         app = self._app
         for request in reversed(self.pending):
@@ -93,12 +93,12 @@ class PromptController:
             else:
                 track_id = app.selection.track_id or 0
                 part = app.selection.part
-            request = Segment(video, track_id, app.player.frame, part, prompt)
+            request = SegmentRequest(video, track_id, app.player.frame, part, prompt)
             app.inference.warm_up()
             job = JobHandle("Outlining", request, urgent=True, on_done=lambda answer: self._save_mask(request, answer))
             app.workers.models.submit(job)
 
-    def _save_mask(self, request: Segment, answer: Segmented) -> None:
+    def _save_mask(self, request: SegmentRequest, answer: SegmentResult) -> None:
         app = self._app
         if not answer.mask.mask:
             raise LimbwiseError("Nothing could be outlined there. Draw a box round it instead.")

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from limbwise.app.jobs import project_models
-from limbwise.app.jobs.messages import Learn
-from limbwise.app.jobs.project_models import Learned
+from limbwise.app.jobs.library import project_models
+from limbwise.app.jobs.library.project_models import FineTunedModel
+from limbwise.app.jobs.training.requests import FineTuneRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, JobStatus, WorkerClient
-from limbwise.progress import Learning as Curves
+from limbwise.progress import TrainingProgress as Curves
 
 _OPTIONS, _FRESH = "training", "poses since training"
 _USUAL = {"every": 0, "minutes": 5, "by_time": False}
@@ -24,7 +24,7 @@ class TrainingController(QObject):
         self.worker.changed.connect(self._hear)
         self.options = dict(_USUAL)
         self.curves: Curves | None = None
-        self.models: list[Learned] = []
+        self.models: list[FineTunedModel] = []
         self.fresh = 0
         """How many poses have been labelled since the last run began."""
         self._counted: set[tuple[int, int]] = set()
@@ -38,7 +38,7 @@ class TrainingController(QObject):
 
     @property
     def is_unfinished(self) -> bool:
-        return bool(self._app.state.project and project_models.is_unfinished(self._app.state.project.folder))
+        return bool(self._app.state.project and project_models.has_unfinished_run(self._app.state.project.folder))
 
     def set_option(self, name: str, value: int) -> None:
         self.options[name] = value
@@ -55,14 +55,14 @@ class TrainingController(QObject):
         if not self.is_unfinished:
             self._set_fresh(0)
             self._counted.clear()
-        request = Learn(
+        request = FineTuneRequest(
             project.folder, choice.keypoints, self.options["minutes"], bool(self.options["by_time"]), choice.device
         )
 
         def end(how: JobStatus) -> None:
             if how is JobStatus.CANCELLED:
                 self.worker.stop()
-                project_models.abandon(project.folder)
+                project_models.discard_unfinished_run(project.folder)
             elif how is JobStatus.DONE:
                 QTimer.singleShot(0, self, self._start_if_due)
 
@@ -78,14 +78,14 @@ class TrainingController(QObject):
         if job := self.job:
             self.worker.cancel(job)
         elif project := self._app.state.project:
-            project_models.abandon(project.folder)
+            project_models.discard_unfinished_run(project.folder)
         self.changed.emit()
 
-    def use(self, model: Learned | None) -> None:
+    def use(self, model: FineTunedModel | None) -> None:
         """None goes back to the model that all projects start with."""
         if project := self._app.state.project:
             with self._app.messages.reporting_errors():
-                project_models.use(project, model)
+                project_models.activate_model(project, model)
             self._list()
 
     def _open(self) -> None:
@@ -97,15 +97,15 @@ class TrainingController(QObject):
             self.start()
 
     def _list(self) -> None:
-        self.models = project_models.listed(self._app.state.project.folder) if self._app.state.project else []
+        self.models = project_models.list_models(self._app.state.project.folder) if self._app.state.project else []
         self._app.inference.use_project_model()
         self.models_changed.emit()
         self.changed.emit()
 
-    def _settle(self, learned: Learned) -> None:
+    def _settle(self, learned: FineTunedModel) -> None:
         app, project = self._app, self._app.state.project
         assert project
-        is_adopted = project_models.settle(project, learned)
+        is_adopted = project_models.adopt_if_better(project, learned)
         self._list()
         advice = (
             " It now makes the proposals: use Learn > Refresh proposals." if is_adopted else " Nothing has changed."

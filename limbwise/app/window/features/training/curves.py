@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column, row
-from limbwise.progress import Learning
+from limbwise.progress import TrainingProgress
 
 
 class TrainingCurves(QWidget):
@@ -27,7 +27,7 @@ class TrainingCurves(QWidget):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._colour)
         self._colour()
 
-    def show_run(self, run: Learning | None) -> None:
+    def show_run(self, run: TrainingProgress | None) -> None:
         curves: Sequence[Sequence[tuple[int, float]]] = (run.losses, run.errors) if run else ((), ())
         steps = run.losses[-1][0] / run.done if run and run.losses else 1
         for plot, curve, points in zip(self._plots, (self.loss, self.error), curves, strict=True):

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
-from limbwise.app.jobs.project_models import Learned
+from limbwise.app.jobs.library.project_models import FineTunedModel
 from limbwise.app.window.features.training.actions import TrainingActions
 from limbwise.app.window.features.training.controller import TrainingController
 from limbwise.app.window.features.training.curves import TrainingCurves
@@ -15,7 +15,7 @@ from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import ElidedLabel, Panel, button, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.table_view import TableView
-from limbwise.progress import counted
+from limbwise.progress import format_count
 
 
 class TrainingPanel(Panel):
@@ -67,10 +67,10 @@ class TrainingPanel(Panel):
     def _set_every(self) -> None:
         self._learning.set_option("every", self.every.value() * self.auto.isChecked())
 
-    def _selected(self) -> Learned | None:
+    def _selected(self) -> FineTunedModel | None:
         return next((model for model in self._learning.models if model.name == self.models.currentData()), None)
 
-    def _is_used(self, model: Learned | None) -> bool:
+    def _is_used(self, model: FineTunedModel | None) -> bool:
         return self._inference.settings.keypoints == (
             str(model.folder) if model else self._inference.default_keypoint_model
         )
@@ -110,7 +110,7 @@ class TrainingPanel(Panel):
         elif learning.is_unfinished:
             state = "A run was cut short. Train goes on with it, and Cancel drops it."
         else:
-            fresh = f" {counted(learning.fresh, 'pose')} labelled since the last run." if learning.fresh else ""
+            fresh = f" {format_count(learning.fresh, 'pose')} labelled since the last run." if learning.fresh else ""
             state = f"Train learns from all the project's labels. About 50 poses make a clear difference.{fresh}"
         self.state.setText(state)
         comparison = (model := self._selected()) and model.comparison

@@ -1,11 +1,11 @@
 """Go between the project's videos, describe them, and choose which of their frames are kept."""
 
-from limbwise.annotation.store.curation import EXCLUDED
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.form import FormDialog
-from limbwise.progress import counted
+from limbwise.progress import format_count
+from limbwise.store.tables.curation import EXCLUDED
 
 _FIELD_HINTS = {
     "source": "Where it came from",
@@ -28,7 +28,7 @@ class VideoListController:
             self._state.show_video(videos[index].id)
 
     def ask_for_video(self) -> None:
-        options = {video.id: (video.name, counted(video.frame_count, "frame")) for video in self._state.videos}
+        options = {video.id: (video.name, format_count(video.frame_count, "frame")) for video in self._state.videos}
         Chooser(self._app.window, "Go to video", options, self._state.show_video).open()
 
     def ask_for_details(self) -> None:

@@ -1,8 +1,5 @@
 """The Project tab: the lists of the project's videos, and of the people in the open one."""
 
-from limbwise.annotation.pose import Track
-from limbwise.annotation.store.curation import EXCLUDED
-from limbwise.annotation.store.videos import Video
 from limbwise.app.window.features.videos.actions import VideoActions
 from limbwise.app.window.features.videos.tracking_queue import TrackingQueue
 from limbwise.app.window.shell.context import AppContext
@@ -11,7 +8,10 @@ from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.app.window.widgets.controls import Panel, label
 from limbwise.app.window.widgets.layout import column
 from limbwise.app.window.widgets.row_list import Row, RowList
-from limbwise.progress import counted
+from limbwise.core.pose import Track
+from limbwise.progress import format_count
+from limbwise.store.tables.curation import EXCLUDED
+from limbwise.store.tables.videos import Video
 
 
 class ProjectPanel(Panel):
@@ -57,7 +57,7 @@ class ProjectPanel(Panel):
             return Row(video.id, video.name, "Being tracked…" if video == self._queue.videos[0] else "Queued", "accent")
         covered, labelled = self._state.progress_of(video)
         if not covered:
-            return Row(video.id, video.name, counted(video.frame_count, "frame"))
+            return Row(video.id, video.name, format_count(video.frame_count, "frame"))
         return Row(video.id, video.name, f"{100 * covered // video.frame_count}% tracked, {labelled:,} labelled")
 
     def _show_people(self) -> None:

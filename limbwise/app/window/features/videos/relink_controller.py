@@ -4,14 +4,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.store.videos import Video
-from limbwise.app.jobs.messages import Relink
-from limbwise.app.jobs.relink import RelinkResult
+from limbwise.app.jobs.videos.relink import RelinkResult
+from limbwise.app.jobs.videos.requests import RelinkRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.controls import label
+from limbwise.store.project import Project
+from limbwise.store.tables.videos import Video
 
 
 class RelinkController:
@@ -38,7 +38,7 @@ class RelinkController:
                 app.state.reload_videos()
                 self._ask_which(project, Path(name).resolve(), result.ambiguous)
 
-        request = Relink(project.folder, Path(name), video_id)
+        request = RelinkRequest(project.folder, Path(name), video_id)
         app.workers.files.submit(JobHandle("Looking for moved videos", request, on_done=record))
 
     def _ask_which(self, project: Project, searched: Path, ambiguous: dict[Video, list[Path]]) -> None:
@@ -59,7 +59,7 @@ class RelinkController:
         options = {folder: (str(folder.relative_to(searched.parent)), "") for folder in folders}
         dialog = Chooser(app.window, f"Which pictures are {video.name}?", options, link, ok="Link")
         advice = (
-            f"The labels of {video.name} were made on {project.videos.places(video.id)[-1].path}. "
+            f"The labels of {video.name} were made on {project.videos.candidate_sources(video.id)[-1].path}. "
             "The pictures in these folders have the right names and sizes, but may be of someone else."
         )
         dialog.column.insertWidget(0, label(advice, wrap=True))

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from limbwise.annotation.store.project import Project
-from limbwise.annotation.store.videos import Video
-from limbwise.app.jobs import overnight
-from limbwise.app.jobs.messages import TrackPeople
+from limbwise.app.jobs.tracking import batch_proposals
+from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobStatus
+from limbwise.store.project import Project
+from limbwise.store.tables.videos import Video
 
 
 class TrackingQueue(QObject):
@@ -24,7 +24,7 @@ class TrackingQueue(QObject):
 
     def start(self) -> None:
         if (project := self._app.state.project) and not self.videos:
-            self.videos = overnight.waiting(project)
+            self.videos = batch_proposals.pending_videos(project)
             self._failed_names = []
             self._run_next(project)
 
@@ -41,16 +41,16 @@ class TrackingQueue(QObject):
 
         def end(status: JobStatus) -> None:
             if status is JobStatus.DONE:
-                overnight.note_done(project, request)
-            overnight.note_progress(project, video)
+                batch_proposals.record_done(project, request)
+            batch_proposals.record_progress(project, video)
             QTimer.singleShot(0, self, lambda: self._continue_after(status, project))
 
         self._app.inference.run_recorded(f"Track everyone in {video.name}", video.id, request, on_end=end)
 
-    def _find_next_request(self, project: Project) -> TrackPeople | None:
+    def _find_next_request(self, project: Project) -> TrackPeopleRequest | None:
         """Drop finished videos from the front of the queue, and return the next piece of work."""
         while self.videos:
-            if requests := overnight.requests(project, self.videos[0], self._app.inference.settings):
+            if requests := batch_proposals.pending_requests(project, self.videos[0], self._app.inference.settings):
                 return requests[0]
             self.videos.pop(0)
         return None

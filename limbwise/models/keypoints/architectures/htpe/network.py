@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.annotation.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Skeleton, nearest_joints
 from limbwise.arrays import Box, Floats
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Skeleton, nearest_joints
 from limbwise.errors import LimbwiseError
 from limbwise.models import int8
 from limbwise.models.crop import Crop

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from limbwise.annotation.skeleton import COCO_SKELETON, END_SEGMENT, STANDS_IN_FOR, Skeleton, limb_of, nearest_joints
+from limbwise.core.skeleton import COCO_SKELETON, END_SEGMENT, STANDS_IN_FOR, Skeleton, limb_of, nearest_joints
 from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
 
 Grid = tuple[int, int]

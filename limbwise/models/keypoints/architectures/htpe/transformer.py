@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.annotation.skeleton import Skeleton
+from limbwise.core.skeleton import Skeleton
 from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
 from limbwise.models.keypoints.architectures.htpe.positions import (
     Grid,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.annotation.skeleton import COCO_SKELETON, Skeleton
+from limbwise.core.skeleton import COCO_SKELETON, Skeleton
 from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
 from limbwise.models.keypoints.architectures.htpe.positions import Grid
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer

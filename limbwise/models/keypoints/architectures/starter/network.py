@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.annotation.model_file import STARTER, STARTER_FOLDER
-from limbwise.annotation.skeleton import FULL_SKELETON, nearest_joints, tolerance
 from limbwise.arrays import Box, Floats
+from limbwise.core.model_header import STARTER, STARTER_FOLDER
+from limbwise.core.skeleton import FULL_SKELETON, nearest_joints, oks_radius
 from limbwise.errors import LimbwiseError
 from limbwise.models import hub, int8
 from limbwise.models.crop import Crop
@@ -78,7 +78,7 @@ class Starter(PoseNetwork):
             flipped_maps, flipped_presence = self(pixels.flip(-1))
             maps = (maps + flipped_maps[:, flip_indices].flip(-1)) / 2
             presence = (presence + flipped_presence[:, flip_indices]) / 2
-        radii = maps.new_tensor(box_scales[:, None] * [tolerance(name) for name in self.skeleton])
+        radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
         with torch.autocast(maps.device.type, enabled=False):
             points, scores = heatmaps.decode(maps, radii, PEAKS)
         return NetworkOutput(points.cpu().numpy(), scores.cpu().numpy(), presence.sigmoid().cpu().numpy())

@@ -1,0 +1,1 @@
+"""Describe a data set: its population tables and its datasheet."""

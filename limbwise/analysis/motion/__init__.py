@@ -1,1 +1,0 @@
-"""Joint angles and gait, from the paths of a person's points."""

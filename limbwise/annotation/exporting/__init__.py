@@ -1,1 +1,0 @@
-"""What every export shares: pictures, splits, the data set's figures, and releases."""

@@ -1,1 +1,0 @@
-"""The project store: one SQLite file, in which each edit is one durable transaction."""

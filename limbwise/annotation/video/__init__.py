@@ -1,1 +1,0 @@
-"""Video files and folders of images, read by frame number."""

@@ -1,0 +1,1 @@
+"""Extract a model's attention, and make figures of it."""

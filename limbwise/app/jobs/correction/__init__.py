@@ -1,0 +1,1 @@
+"""Help with corrections: propagate a label to nearby frames, and flag poses to review."""

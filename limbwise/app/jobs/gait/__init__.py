@@ -1,0 +1,1 @@
+"""Lift a track to 3D, analyse its gait, and write the report."""

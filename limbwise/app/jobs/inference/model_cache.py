@@ -1,0 +1,57 @@
+"""The models, each fetched and loaded when a job first needs it, and then kept."""
+
+from pathlib import Path
+
+from limbwise.app.jobs.library import user_models
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, SamSize
+from limbwise.core.model_header import FILE_NAME
+from limbwise.models import hub
+from limbwise.models.detector import PersonDetector
+from limbwise.models.devices import choose_device, explain_cpu_fallback
+from limbwise.models.keypoints.estimator import Estimator
+from limbwise.models.keypoints.weights import load_model
+from limbwise.models.sam.network import Sam
+from limbwise.models.sam.segmenter import Segmenter
+from limbwise.progress import Progress
+
+_KEPT = 3
+
+
+class ModelCache:
+    def __init__(self, device: ComputeDevice = ComputeDevice.AUTO) -> None:
+        self.device = choose_device(device)
+        self._finder: PersonDetector | None = None
+        self._estimators: dict[object, Estimator] = {}
+        self._segmenters: dict[SamSize, Segmenter] = {}
+
+    def estimator(self, model: str) -> Task[Estimator]:
+        """The last few are kept, each until its file changes."""
+        model = user_models.resolve_model(model)
+        file = Path(model, FILE_NAME)
+        key = model, file.is_file() and file.stat().st_mtime_ns
+        if not (estimator := self._estimators.pop(key, None)):
+            yield Progress("Loading the keypoint model")
+            estimator = Estimator((yield from load_model(model)), self.device)
+        self._estimators = dict(list(self._estimators.items())[1 - _KEPT :]) | {key: estimator}
+        return estimator
+
+    def segmenter(self, size: SamSize) -> Task[Segmenter]:
+        if size not in self._segmenters:
+            folder = yield from hub.fetch(hub.SAM[size])
+            yield Progress("Loading the mask model")
+            self._segmenters[size] = self._segmenters.get(size) or Segmenter(Sam(folder, self.device))
+        return self._segmenters[size]
+
+    def detector(self) -> Task[PersonDetector]:
+        if self._finder is None:
+            folder = yield from hub.fetch(hub.DETR)
+            yield Progress("Loading the person finder")
+            self._finder = self._finder or PersonDetector(folder, self.device)
+        return self._finder
+
+    def load(self, choice: ModelSettings) -> Task[tuple[str, str]]:
+        """Load what masks and keypoints need. Return their device's name, and why a GPU was passed over, if one was."""
+        yield from self.estimator(choice.keypoints)
+        yield from self.segmenter(choice.sam)
+        return self.device.type, explain_cpu_fallback() if choice.device == ComputeDevice.AUTO else ""

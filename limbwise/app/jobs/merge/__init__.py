@@ -1,0 +1,1 @@
+"""Make a hand-out for a colleague, and preview merging it back."""

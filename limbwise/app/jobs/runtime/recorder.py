@@ -1,0 +1,55 @@
+"""Write a job's results into the project, in the process that has it open."""
+
+from contextlib import closing
+
+from limbwise.app.jobs.runtime.results import (
+    FrameProposals,
+    Job,
+    ProjectUpdate,
+    T,
+    Task,
+    TrackAbsent,
+    TrackCreated,
+    TracksMerged,
+)
+from limbwise.core.labels import BODY
+from limbwise.progress import Progress
+from limbwise.store.db.history import Step
+from limbwise.store.project import Project
+
+
+class UpdateRecorder:
+    def __init__(self, project: Project, video: int, title: str) -> None:
+        self._project, self._video = project, video
+        self._run = project.start_run(Step(title, video))
+
+    def record(self, result: ProjectUpdate) -> None:
+        match result:
+            case TrackCreated(key, frame, prompt, proposals):
+                with self._project.transaction():
+                    track = self._project.people.new_track(self._video, key=key)
+                    self._run.propose(track, frame, proposals, {BODY: prompt})
+            case FrameProposals(track, frame, proposals, prompts):
+                self._run.propose(track, frame, proposals, prompts)
+            case TrackAbsent(track, frames):
+                self._run.clear(track, frames)
+            case TracksMerged(found, known):
+                self._run.transfer_proposals(found, known)
+
+    def close(self) -> None:
+        self._run.finish()
+
+
+def run_recorded(job: Job[T], project: Project, video: int, title: str) -> Task[T]:
+    """Run a job as one step of the project's history."""
+    with closing(UpdateRecorder(project, video, title)) as recorder, closing(job):
+        while True:
+            try:
+                event = next(job)
+            except StopIteration as stop:
+                value: T = stop.value
+                return value
+            if isinstance(event, Progress):
+                yield event
+            else:
+                recorder.record(event)

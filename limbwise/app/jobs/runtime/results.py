@@ -1,0 +1,73 @@
+"""What a job is, and what it yields and returns. These pass between processes, and bring no model with them."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from limbwise.analysis.attention.maps import Attention
+from limbwise.analysis.attention.positions import Positions
+from limbwise.analysis.tables import Table
+from limbwise.core.labels import MaskProposal, PointProposal, Prompt
+from limbwise.progress import Progress
+from limbwise.store.tables.proposals import Proposals
+
+
+@dataclass(frozen=True)
+class AttentionResult:
+    attentions: list[Attention]
+    positions: list[Positions | None]
+
+
+@dataclass(frozen=True)
+class DatasetStatsResult:
+    tables: list[Table]
+    plot: bytes
+
+
+PropagatedPoints = dict[tuple[int, str], PointProposal | None]
+"""By frame and name. None gives the point back to the model."""
+
+
+@dataclass(frozen=True)
+class TrackCreated:
+    """Someone new. `key` is the UUID that their track is to have."""
+
+    key: str
+    frame: int
+    prompt: Prompt
+    proposals: Proposals
+
+
+@dataclass(frozen=True)
+class FrameProposals:
+    track: int
+    frame: int
+    proposals: Proposals
+    prompts: dict[str, Prompt] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TrackAbsent:
+    """The person is in none of these frames."""
+
+    track: int
+    frames: range
+
+
+@dataclass(frozen=True)
+class TracksMerged:
+    found: int
+    known: int
+
+
+@dataclass(frozen=True)
+class SegmentResult:
+    mask: MaskProposal
+    points: dict[str, PointProposal]
+
+
+ProjectUpdate = TrackCreated | FrameProposals | TrackAbsent | TracksMerged
+T = TypeVar("T")
+Job = Generator[Progress | ProjectUpdate, None, T]
+Task = Generator[Progress, None, T]
+"""A job that has nothing for the project."""

@@ -1,0 +1,42 @@
+"""Which models a job uses, where they run, and the video that it works on."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+
+class Quality(StrEnum):
+    DRAFT = "draft"
+    FAST = "fast"
+    BEST = "best"
+
+
+class ComputeDevice(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"
+
+
+class SamSize(StrEnum):
+    TINY = "tiny"
+    SMALL = "small"
+    BASE_PLUS = "base-plus"
+    LARGE = "large"
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """Which models to use, and how."""
+
+    keypoints: str = "starter"
+    sam: SamSize = SamSize.TINY
+    quality: Quality = Quality.FAST
+    device: ComputeDevice = ComputeDevice.AUTO
+
+
+@dataclass(frozen=True)
+class VideoTarget:
+    project: Path
+    video: int
+    settings: ModelSettings

@@ -1,0 +1,1 @@
+"""Find people, outline them, and track them through a video."""

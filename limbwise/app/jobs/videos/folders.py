@@ -1,0 +1,45 @@
+"""Find and index the videos within a folder."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.errors import LimbwiseError
+from limbwise.progress import Progress
+from limbwise.store.db.folder import FILE_NAME
+from limbwise.video.source import VideoSource, open_source
+
+VIDEO_SUFFIXES = ("mp4", "m4v", "mov", "mkv", "webm", "avi", "mts", "m2ts", "ts", "mpg", "mpeg", "wmv", "3gp")
+
+
+@dataclass
+class OpenFolderResult:
+    sources: list[VideoSource] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+
+
+def open_folder(folder: Path) -> Task[OpenFolderResult]:
+    """Index every video file in a folder and the folders within it. A broken one stops no other."""
+    paths = [path for path in paths_within(folder) if path.suffix[1:].lower() in VIDEO_SUFFIXES and path.is_file()]
+    if not paths:
+        raise LimbwiseError(f"{folder}: holds no video files.")
+    opened = OpenFolderResult()
+    for count, path in enumerate(paths):
+        try:
+            opening = open_source(path)
+            while True:
+                next(opening)
+                yield Progress("Adding videos", count, len(paths), path.name)
+        except StopIteration as stop:
+            opened.sources.append(stop.value)
+        except LimbwiseError as error:
+            opened.refused.append(str(error))
+    return opened
+
+
+def paths_within(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise LimbwiseError(f"{folder}: there is no such folder.")
+    # Merely opening and closing a store's file would drop the locks that SQLite holds on it in this process.
+    paths = (path for path in folder.rglob("*") if not path.name.startswith(FILE_NAME))
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))

@@ -1,0 +1,121 @@
+"""A set of pixels, kept as the smallest rectangle that holds them, so that its cost does not grow with the frame."""
+
+import struct
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from limbwise.arrays import Bitmap, Box, Floats
+from limbwise.errors import LimbwiseError
+
+_HEADER = struct.Struct("<4I")
+_FARTHEST = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """`Mask()` is empty, and false. Make any other with `Mask.from_bitmap`, which trims it."""
+
+    left: int = 0
+    top: int = 0
+    bitmap: Bitmap = field(default_factory=lambda: np.zeros((0, 0), bool), repr=False)
+
+    @staticmethod
+    def from_bitmap(bitmap: Bitmap, left: int = 0, top: int = 0) -> "Mask":
+        rows, columns = np.flatnonzero(bitmap.any(1)), np.flatnonzero(bitmap.any(0))
+        if not len(rows):
+            return Mask()
+        trimmed = bitmap[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        return Mask(left + int(columns[0]), top + int(rows[0]), trimmed.copy())
+
+    @staticmethod
+    def union(masks: Iterable["Mask"]) -> "Mask":
+        filled = [mask for mask in masks if mask]
+        if len(filled) < 2:
+            return filled[0] if filled else Mask()
+        lefts, tops, rights, bottoms = zip(*(mask.box for mask in filled), strict=True)
+        box = min(lefts), min(tops), max(rights), max(bottoms)
+        return Mask(box[0], box[1], np.any([mask.crop_bitmap(box) for mask in filled], axis=0))
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Mask":
+        try:
+            left, top, width, height = _HEADER.unpack_from(data)
+            if max(left + width, top + height) > _FARTHEST:
+                raise ValueError("it lies beyond any frame")
+            packed = zlib.decompressobj().decompress(data[_HEADER.size :], width * height // 8 + 2)
+            bits = np.frombuffer(packed, np.uint8, -(-width * height // 8))
+        except (struct.error, zlib.error, TypeError, ValueError) as error:
+            raise LimbwiseError(f"A stored mask is damaged: {error}. Restore a backup.") from error
+        return Mask(left, top, np.unpackbits(bits, count=width * height).reshape(height, width).astype(bool))
+
+    def to_bytes(self) -> bytes:
+        height, width = self.bitmap.shape
+        return _HEADER.pack(self.left, self.top, width, height) + zlib.compress(np.packbits(self.bitmap).tobytes())
+
+    def __bool__(self) -> bool:
+        return self.bitmap.size > 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mask) and self.box == other.box and np.array_equal(self.bitmap, other.bitmap)
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.left, self.top, self.left + self.bitmap.shape[1], self.top + self.bitmap.shape[0]
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.bitmap))
+
+    def crop_bitmap(self, box: tuple[int, int, int, int]) -> Bitmap:
+        """Return the bitmap of any rectangle."""
+        left, top, right, bottom = box
+        result = np.zeros((bottom - top, right - left), bool)
+        x0, y0 = max(left, self.left), max(top, self.top)
+        x1, y1 = min(right, self.box[2]), min(bottom, self.box[3])
+        if x0 < x1 and y0 < y1:
+            shared = self.bitmap[y0 - self.top : y1 - self.top, x0 - self.left : x1 - self.left]
+            result[y0 - top : y1 - top, x0 - left : x1 - left] = shared
+        return result
+
+    def contains(self, x: float, y: float) -> bool:
+        column, row = round(x) - self.left, round(y) - self.top
+        return 0 <= row < self.bitmap.shape[0] and 0 <= column < self.bitmap.shape[1] and bool(self.bitmap[row, column])
+
+    def nearest_point(self, place: tuple[float, float]) -> tuple[float, float]:
+        """Return the place itself if it is on the mask, which must not be empty, and else the nearest pixel."""
+        if self.contains(*place):
+            return place
+        x, y = self._edge[np.square(self._edge - place).sum(1).argmin()].tolist()
+        return float(x), float(y)
+
+    @cached_property
+    def _edge(self) -> Floats:
+        padded = np.pad(self.bitmap, 1)
+        inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+        return np.asarray(np.argwhere(self.bitmap & ~inner)[:, ::-1] + (self.left, self.top), float)
+
+    def without(self, other: "Mask") -> "Mask":
+        return Mask.from_bitmap(self.bitmap & ~other.crop_bitmap(self.box), self.left, self.top)
+
+    def overlap_area(self, other: "Mask") -> int:
+        return int(np.count_nonzero(self.bitmap & other.crop_bitmap(self.box)))
+
+    def iou(self, other: "Mask") -> float:
+        """Return the intersection over the union. Two empty masks agree."""
+        shared = self.overlap_area(other)
+        return shared / (self.area + other.area - shared) if self or other else 1.0
+
+    def overlap_fraction(self, other: "Mask") -> float:
+        """Return the share of the smaller mask that lies in the larger."""
+        return self.overlap_area(other) / max(min(self.area, other.area), 1)
+
+
+def box_iou(first: Box, second: Box) -> float:
+    width = min(first[2], second[2]) - max(first[0], second[0])
+    height = min(first[3], second[3]) - max(first[1], second[1])
+    shared = max(width, 0) * max(height, 0)
+    return shared / max(sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second)) - shared, 1e-9)

@@ -1,0 +1,1 @@
+"""Other tools' files: the formats, and importing and exporting through them."""

@@ -1,0 +1,1 @@
+"""What exports share: splits, releases, statistics, overlays and face blurring."""

@@ -1,0 +1,1 @@
+"""COCO keypoints and its dialects: reading, writing, results and run-length masks."""

@@ -1,0 +1,1 @@
+"""The steps of an import: detect the format, locate the images, match the poses, and apply them."""

@@ -1,0 +1,1 @@
+"""The SQLite file itself: connections, schema, undo history, locks and backups."""

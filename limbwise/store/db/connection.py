@@ -1,0 +1,115 @@
+"""Open a store's file without harming it, and put what SQLite says into words that a user can act on."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path, PurePath
+
+from limbwise.errors import DamagedProject, LimbwiseError
+from limbwise.store.db import schema
+from limbwise.store.db.location import describe_sharing
+
+_NO_ROOM = 1 << 20
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """Return an absolute path as a URI. SQLite takes no host in one, so a Windows share's server goes in the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
+def connect(path: Path, query: str = "mode=rw") -> sqlite3.Connection:
+    return _connect(f"{sqlite_uri(path.absolute())}?{query}")
+
+
+def private_copy(source: sqlite3.Connection) -> sqlite3.Connection:
+    """Copy the state that `source` sees to a temporary store, which has no name and goes when it is closed."""
+    with ExitStack() as unless_copied:
+        copy = unless_copied.enter_context(closing(_connect("")))
+        source.backup(copy)
+        unless_copied.pop_all()
+    return copy
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA trusted_schema = OFF")
+    return connection
+
+
+def connect_to_read(path: Path) -> sqlite3.Connection:
+    """Change no byte, and leave no file behind.
+
+    On closing, a connection that may write folds the log into the store. One that may not leaves an empty log.
+    """
+    if not path.is_file():
+        raise DamagedProject(path, "it is missing")
+    if not path.stat().st_size:  # SQLite would delete its log.
+        raise DamagedProject(path, "it is empty")
+    if wal_path(path).exists():
+        return connect(path, "mode=ro")
+    may_be_edited = os.access(path.parent, os.W_OK) and not describe_sharing(path.parent)
+    return connect(path, "mode=rw" if may_be_edited else "immutable=1")
+
+
+def wal_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
+def verify_format(path: Path, check: str | None) -> int:
+    """Return the store's format. `check` is `quick_check`, or `integrity_check`, which also reads the indexes."""
+    with verified(path, check) as connection:
+        return schema.read_format(connection, path)
+
+
+@contextmanager
+def verified(path: Path, check: str | None) -> Iterator[sqlite3.Connection]:
+    """Give a connection to a store that has passed `check`.
+
+    A store that is in use is checked in a copy, since a long read would keep new edits out of its file.
+    """
+    with explaining_errors(path, "cannot be read"), ExitStack() as stack:
+        is_in_use = wal_path(path).exists()
+        connection = stack.enter_context(closing(connect_to_read(path)))
+        schema.read_format(connection, path)
+        if check and is_in_use:
+            connection = stack.enter_context(closing(private_copy(connection)))
+        if check and connection.execute(f"PRAGMA {check}(1)").fetchall() != [("ok",)]:
+            raise DamagedProject(path, "a part of it cannot be read")
+        yield connection
+
+
+@contextmanager
+def explaining_errors(path: Path, what: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise explain_error(error, path, what) from error
+    except UnicodeDecodeError as error:  # SQLite's message quotes what it could not read.
+        raise DamagedProject(path, "its tables are garbled") from error
+
+
+def explain_error(error: sqlite3.DatabaseError, path: Path, what: str) -> Exception:
+    """A broken constraint is our own fault, and stays as it is."""
+    if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+        raise error
+    code, cause = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF, str(error)
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return DamagedProject(path, cause)
+    if code == sqlite3.SQLITE_FULL or (code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN) and _is_full(path)):
+        cause = "the disk is full. Earlier edits are safe: free some space, and try again"
+    elif code == sqlite3.SQLITE_IOERR and error.sqlite_errorcode == sqlite3.SQLITE_IOERR_SHMMAP:
+        cause = "memory is short, or it is on a network drive. Close other programs, or copy it to this computer"
+    elif code == sqlite3.SQLITE_IOERR:
+        cause += ". Earlier edits are safe: see that the disk is connected and has room, and try again"
+    elif code == sqlite3.SQLITE_BUSY:
+        cause = "another program is using it. Close that, and try again"
+    return LimbwiseError(f"{path}: {what}: {cause}.")
+
+
+def _is_full(path: Path) -> bool:
+    with suppress(OSError):
+        return shutil.disk_usage(path.parent).free < _NO_ROOM
+    return False

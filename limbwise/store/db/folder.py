@@ -1,0 +1,53 @@
+"""A project's folder: what is in it, and the lock that keeps out a second writer."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from limbwise.errors import LimbwiseError
+from limbwise.filesystem.atomic import reporting_write_errors
+from limbwise.store.db.location import check_local
+
+FILE_NAME, BACKUPS, IMPORTED = "project.sqlite", "backups", "imported"
+_LOCK = "project.lock"
+_WRITTEN = (f"{FILE_NAME}*", _LOCK, BACKUPS, f"{BACKUPS}/*", IMPORTED, f"{IMPORTED}/*", "releases", "models")
+_TRAINED = ("models/*", "models/unfinished/**/*")
+
+
+def is_project(folder: Path) -> bool:
+    """One that has lost its store is still a project, so that it is restored and not begun afresh."""
+    traces = folder / f"{FILE_NAME}-wal", *folder.glob(f"{BACKUPS}/????-??-?? ??-??-??*.sqlite")
+    return (folder / FILE_NAME).is_file() or any(map(Path.is_file, traces))
+
+
+def check_project(folder: Path) -> None:
+    if not is_project(folder):
+        raise LimbwiseError(f"{folder}: not a Limbwise project: it has no {FILE_NAME}.")
+
+
+def check_links(folder: Path) -> None:
+    """A project may be from anyone, and a link in it would have us write or delete somewhere else."""
+    for pattern in (*_WRITTEN, *_TRAINED):
+        for path in folder.glob(pattern) if "*" in pattern else [folder / pattern]:
+            if path.is_symlink():
+                raise LimbwiseError(f"{path}: is a link, which Limbwise will not write through. Remove the link.")
+
+
+@contextmanager
+def lock_project(folder: Path) -> Iterator[None]:
+    """The system lets go of it when the process ends, however that happens."""
+    with ExitStack() as stack:
+        with reporting_write_errors(folder):
+            check_local(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            if not all(os.access(path, os.W_OK) for path in (folder, *folder.glob(f"{FILE_NAME}*"))):
+                raise LimbwiseError(f"{folder}: is read-only. To edit, copy it to a place where you may write.")
+            check_links(folder)
+            try:
+                stack.enter_context(FileLock(folder / _LOCK, blocking=False))
+            except Timeout as error:
+                raise LimbwiseError(f"{folder}: is open in another Limbwise. Close it there first.") from error
+        yield

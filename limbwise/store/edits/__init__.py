@@ -1,0 +1,1 @@
+"""Changes that people make to a project: labelling, pose and track edits, imports and erasure."""

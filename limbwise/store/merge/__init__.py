@@ -1,0 +1,1 @@
+"""Hand videos out to a colleague, and merge their project back."""

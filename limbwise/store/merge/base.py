@@ -1,0 +1,56 @@
+"""The base of a three-way merge: a digest of each thing as it last passed between two projects.
+
+A hand-out holds the digests of what it was given. The project that merges it notes those that have changed since.
+"""
+
+import json
+import struct
+from contextlib import suppress
+
+from limbwise.store.db.database import Database
+from limbwise.store.merge.differences import Digests
+
+MILESTONE_KEY = ("", '["milestone"]')
+"""The owner and thing under which the time of the newest label that was merged is noted."""
+_TIME = struct.Struct("<d")
+_LABEL_TABLES = ("point_label", "mask_label", "box_label", "gait_event")
+
+
+def read_copy_id(database: Database) -> str:
+    """Return the UUID that a hand-out was given when it was made, or "" for any other project."""
+    return str(json.loads(database.value("SELECT value FROM setting WHERE name = 'copy'") or '""'))
+
+
+class MergeBase:
+    def __init__(self, ours: Database, theirs: Database, copy: str) -> None:
+        self._ours = ours
+        self._theirs = theirs
+        self._copy = copy
+        self.has_forked = not self._continues_last_merge()
+        """Whether theirs is an older or a parallel copy of the project last merged, so that our notes do not apply."""
+
+    def digests(self, owner: str, is_known: bool) -> Digests:
+        """Return the base of the person, video or track with this UUID. One that we never had has none."""
+        noted = {} if self.has_forked else self._read(self._ours, owner)
+        if not (is_known or noted):
+            return {}
+        return self._read(self._theirs, owner) | noted
+
+    def milestone(self) -> bytes | None:
+        """Return the time of their newest label, by which a later state of the same copy will be known."""
+        times = [self._theirs.value(f"SELECT max(time) FROM {table}") for table in _LABEL_TABLES]
+        with suppress(TypeError, ValueError, struct.error):  # There are no labels, or a time is not a number.
+            return _TIME.pack(max(time for time in times if time is not None))
+        return None
+
+    def _continues_last_merge(self) -> bool:
+        owner, thing = MILESTONE_KEY
+        milestone = self._read(self._ours, owner).get(thing)
+        if not isinstance(milestone, bytes) or len(milestone) != _TIME.size:
+            return True
+        tables = [*_LABEL_TABLES, *(f"past_{table}" for table in _LABEL_TABLES)]
+        sql = "SELECT 1 FROM {} WHERE time = ? LIMIT 1"
+        return any(self._theirs.value(sql.format(table), _TIME.unpack(milestone)) for table in tables)
+
+    def _read(self, database: Database, owner: str) -> Digests:
+        return dict(database.rows("SELECT thing, digest FROM common WHERE copy = ? AND owner = ?", [self._copy, owner]))

@@ -1,0 +1,1 @@
+"""Read and write each kind of record: videos, people, poses, proposals, prostheses and reviews."""

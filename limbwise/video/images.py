@@ -1,0 +1,66 @@
+"""Still pictures, read upright."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import PIL.Image
+from PIL import ExifTags, ImageOps
+
+from limbwise.arrays import Image
+from limbwise.errors import LimbwiseError
+from limbwise.video.index import check_size
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+SIDEWAYS = (5, 6, 7, 8)
+"""The EXIF orientations that exchange width and height."""
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+
+
+@contextmanager
+def _opened(file: Path | IO[bytes], name: str) -> Iterator[PIL.Image.Image]:
+    try:
+        with PIL.Image.open(file, formats=_FORMATS) as picture:
+            check_size(name, *picture.size)
+            yield picture
+    except FileNotFoundError as error:
+        raise LimbwiseError(f"{name}: the picture is missing.") from error
+    except PIL.UnidentifiedImageError as error:
+        raise LimbwiseError(f"{name}: not a JPEG, PNG, BMP, TIFF or WebP picture.") from error
+    except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError) as error:
+        raise LimbwiseError(f"{name}: the picture cannot be read: {error}") from error
+
+
+def read_image(file: Path | IO[bytes], name: str) -> Image:
+    """Return the picture as RGB with its EXIF turn applied. Errors call it `name`."""
+    with _opened(file, name) as picture:
+        upright = ImageOps.exif_transpose(picture)
+        if upright.mode.startswith("I;16"):  # Pillow would clip these to white.
+            upright = PIL.Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        return np.array(upright.convert("RGB"))
+
+
+def save_image(picture: Image, path: Path) -> None:
+    """It is written afresh, so nothing of the source's metadata, such as where it was taken, goes with it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file_format = (
+        PIL.Image.registered_extensions()[path.suffix.lower()] if path.suffix.lower() in IMAGE_SUFFIXES else "JPEG"
+    )
+    options = {"JPEG": {"quality": 95}, "WEBP": {"quality": 95}, "PNG": {"compress_level": 3}}.get(file_format, {})
+    PIL.Image.fromarray(picture).save(path, file_format, **options)
+
+
+def read_image_size(path: Path) -> tuple[int, int]:
+    """Return the upright width and height."""
+    with _opened(path, str(path)) as picture:
+        width, height = picture.size
+        # Pillow has already turned a TIFF's size.
+        turned = picture.format != "TIFF" and picture.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS
+        return (height, width) if turned else (width, height)
+
+
+def read_orientation(path: Path) -> int:
+    with _opened(path, str(path)) as picture:
+        return int(picture.getexif().get(ExifTags.Base.Orientation) or 1)

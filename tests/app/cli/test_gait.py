@@ -1,0 +1,228 @@
+"""`limbwise gait`: laboratories' files as people have them, projects, and all that it writes."""
+
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.text import Text
+
+from limbwise.analysis.figures.gait_report import GaitReport, render_report_pages
+from limbwise.analysis.gait.angles import compute_joint_angles
+from limbwise.app.jobs.gait.analyse import analyse_track
+from limbwise.app.jobs.gait.report import list_visits
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.skeleton import EXTRA_NAMES, NAMES, Limb
+from limbwise.core.trajectories import Trajectories
+from limbwise.errors import LimbwiseError
+from limbwise.io.formats.marker_names import marker_name
+from limbwise.io.formats.opensim import format_trc
+from limbwise.io.formats.trc import read_trc
+from limbwise.video.source import open_source
+from tests.support.helpers import CLIPS, finish, run_cli
+from tests.support.synthetic_walker import (
+    STRIDE,
+    analyse_walk,
+    make_walker,
+    propose_walk,
+    select_events,
+    transform_paths,
+)
+
+WALK = make_walker(4, 100, 2.5)
+CLEAN = format_trc("walk.trc", WALK)
+
+
+def gait(capsys, *arguments):
+    assert run_cli("gait", *arguments, "--json") == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def crowded():
+    junk = {f"junk{number}": np.full((len(WALK), 3), number + 1.0) for number in range(40)}
+    return format_trc("walk.trc", Trajectories(dict(reversed({**WALK.points, **junk}.items())), 100, 2.5))
+
+
+def in_millimetres(axes):
+    return format_trc("walk.trc", transform_paths(WALK, lambda path: 1000 * path @ np.array(axes))).replace(
+        "\tm\t", "\tmm\t"
+    )
+
+
+SAVED = {
+    "CRLF and a mark": lambda: "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "upper case": CLEAN.upper,
+    "empty rows and a title": lambda: "My walk\n\n" + CLEAN.replace("\n", "\t\n\n"),
+    "commas": lambda: CLEAN.replace("\t", ","),
+    "semicolons and decimal commas": lambda: CLEAN.replace("\t", ";").replace(".", ","),
+    "spaces": lambda: CLEAN.replace("\t", "  "),
+    "z up": lambda: in_millimetres([[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "y down": lambda: in_millimetres([[0, 0, 1], [0, -1, 0], [1, 0, 0]]),
+    "other markers": crowded,
+    "a laboratory's names": lambda: (
+        re.sub(r"\t([LR])Hip", r"\tP7:\1HJC", CLEAN).replace("Knee", ".KNE").replace("Ankle", "_ank")
+    ),
+    "rounded times": lambda: re.sub(r"(?m)^(\d+\t\d\.\d\d)\d+", r"\1", CLEAN),
+    "short gaps": lambda: re.sub(r"(?m)^(\d*[1-3]7\t[^\t]+\t)([^\t]+\t){6}", r"\1\t\t\t0\t0\t0\t", CLEAN),
+    "dropped rows": lambda: re.sub(r"(?m)^\d*27\t.*\n", "", CLEAN),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_trc_as_people_have_it_gives_the_clean_result(tmp_path, capsys, saved):
+    (path := tmp_path / "Märsch (1).TRC").write_bytes(SAVED[saved]().encode())
+    result, true = gait(capsys, path), analyse_walk(WALK)
+    assert [(e["side"], e["kind"]) for e in result["events"]] == [(e.side, e.kind) for e in true.gait.events]
+    assert [event["time"] for event in result["events"]] == pytest.approx(select_events(true), abs=0.002)
+    assert (result["cadence"], result["left"]["speed"]["mean"]) == pytest.approx((120 / STRIDE, 1.1), abs=0.05)
+    assert result["angles"][2]["Most, °"] == pytest.approx(true.angles["3D"]["knee", "left"].max(), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "not a TRC file"),
+        (CLEAN.replace("LHip", "L_GT"), "--marker LHip=NAME"),
+        (CLEAN.replace("LWrist", "left hip"), "both LHip and left hip"),
+        (CLEAN.replace("\tm\t", "\tmm\t"), "Units are mm"),
+        (CLEAN.replace("\tm\t", "\tcubits\t"), "cubits"),
+        (CLEAN.replace("\n9\t2.580000\t", "\n9\t2.580000\tx"), "line 15"),
+        (CLEAN.replace("\n9\t2.58", "\n9\t1.58"), "times do not rise"),
+        (CLEAN[: CLEAN.index("\n2\t")], "fewer than two"),
+    ],
+    ids=lambda value: value if len(value) < 30 else "",
+)
+def test_a_bad_trc_is_refused_by_its_cause(tmp_path, capsys, text, cause):
+    (path := tmp_path / "walk.trc").write_text(text)
+    assert run_cli("gait", path, "--out", tmp_path / "report.pdf") == 1
+    assert re.fullmatch(rf"limbwise: .*walk.trc: .*{cause}.*\n", capsys.readouterr().err)
+    assert not (tmp_path / "report.pdf").exists()
+
+
+def test_a_marker_can_be_named_or_said_to_be_missing(tmp_path, capsys):
+    (path := tmp_path / "walk.trc").write_text(CLEAN.replace("LHip", "L_GT").replace("RAnkle", "Spare"))
+    result = gait(capsys, path, "--marker", "LHip=l_gt", "--marker", "RAnkle=")
+    assert {event["side"] for event in result["events"]} == {"left"}
+    assert result["cadence"] == pytest.approx(60 / STRIDE, abs=0.1)
+    result = gait(capsys, path, "--marker", "LHip=L_GT", "--marker", "RAnkle=Spare", "--prosthesis", "right-leg")
+    assert result["symmetry"]["side"] == "right"
+
+
+@given(st.sets(st.sampled_from(NAMES + EXTRA_NAMES)), st.sampled_from([24, 29.97, 120]), st.integers(0, 99))
+def test_our_trc_round_trips(tmp_path, names, rate, seed):
+    walk, random = make_walker(0.5, rate, 0), np.random.default_rng(seed)
+    points = {
+        name: walk.points["left_ankle"] + random.normal(0, 0.01, (len(walk), 3)) for name in sorted(names)
+    } | walk.points
+    points["nose"][random.integers(len(walk))] = np.nan
+    (path := tmp_path / "walk.trc").write_text(format_trc(path.name, Trajectories(points, rate)))
+    read = read_trc(path, {})
+    assert (read.points.keys(), read.fps) == (points.keys(), pytest.approx(rate))
+    assert all(np.allclose(read.points[name], path, atol=1e-6, equal_nan=True) for name, path in points.items())
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2500), st.integers(0, 9), st.text('\t\n 0.-e9,;"N#\0', max_size=6)), max_size=4)
+)
+def test_a_garbled_trc_is_measured_or_refused(tmp_path, edits):
+    text = CLEAN[:9000]
+    for start, length, new in edits:
+        text = text[:start] + new + text[start + length :]
+    (path := tmp_path / "walk.trc").write_text(text)
+    try:
+        assert analyse_walk(read_trc(path, {})).warnings
+    except LimbwiseError as error:
+        assert "walk.trc" in str(error)  # noqa: PT017
+
+
+def test_the_report_says_what_it_must_and_fits_its_pages():
+    anatomy = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
+    now, before = (
+        analyse_walk(make_walker(seconds, rate), anatomy, {Limb.LEFT_LEG: True}) for seconds, rate in ((4, 15), (8, 30))
+    )
+    object.__setattr__(now.trial, "person", r"$\bad{P}$ <b>")
+    figures = render_report_pages(GaitReport(now, before=before, visits=[before, now] * 7))
+    texts = [text for figure in figures for text in figure.findobj(Text) if text.get_text() and text.get_visible()]
+    words = " ".join(text.get_text() for text in texts)
+    for wanted in (
+        r"$\bad{P}$ <b>",
+        "not a validated medical device",
+        "15 frames a second",
+        "whole strides",
+        "Left before",
+    ):
+        assert wanted in words
+    for wanted in ("Left leg below knee. Prosthesis: left leg", "Across visits", "Knee flexion", "Left (prosthesis)"):
+        assert wanted in words
+    for figure in figures:
+        left, bottom, right, top = figure.get_tightbbox().extents
+        assert (left > 0.4, bottom > 0.2, right < 7.87, top < 11.4) == (True,) * 4
+
+
+@pytest.mark.models
+def test_a_project_gives_a_report_and_files_for_opensim(tmp_path, capsys, project, track):
+    propose_walk(project, track)
+    project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
+    project.prostheses.set(track, Limb.LEFT_LEG, range(120), True, "foot")
+    earlier = project.videos.add(finish(open_source(next(CLIPS.glob("*.webm")))))
+    track = project.people.track(track.id)
+    propose_walk(
+        project, other := project.people.track(project.people.new_track(earlier.id, track.person.id)), limp=0.1
+    )
+    for video, date in ((track.video, "2026-03-01"), (earlier.id, "2025/11/30")):
+        project.curation.set_fields(video, {"date": date})
+    assert list_visits(project, track) == [other, track]
+    assert run_cli("gait", project.folder) == 1
+    assert "choose with --person and --video" in capsys.readouterr().err
+
+    outs = [part for suffix in ("pdf", "csv", "trc", "mot") for part in ("--out", tmp_path / f"walk.{suffix}")]
+    options = (
+        "--video",
+        "h264_bframes.mp4",
+        "--before",
+        earlier.name,
+        "--height",
+        "180cm",
+        "--show-faces",
+        "--measures",
+        tmp_path / "m.csv",
+    )
+    result = gait(capsys, project.folder, *outs, *options)
+    assert (result["space"], result["symmetry"]["side"]) == ("2D", "left")
+    assert (result["cadence"], result["left"]["speed"]["mean"]) == pytest.approx((120 / STRIDE, 1.1), rel=0.04)
+    assert (tmp_path / "walk.pdf").read_bytes().count(b"/Type /Page ") == 2
+    assert {"cadence", "speed"} < {
+        row["measure"] for row in csv.DictReader((tmp_path / "m.csv").read_text().splitlines())
+    }
+
+    knee, lines = (
+        compute_joint_angles(make_walker(4, start=0))["knee", "left"],
+        (tmp_path / "walk.mot").read_text().splitlines(),
+    )
+    assert lines[1:6] == ["version=1", "nRows=120", f"nColumns={len(lines[6].split())}", "inDegrees=yes", "endheader"]
+    written = np.loadtxt(lines[7:])[:, lines[6].split("\t").index("knee_angle_l")]
+    assert abs(written - knee).mean() < 4
+    rows = list(csv.DictReader((tmp_path / "walk.csv").read_text().splitlines()))
+    assert [float(row["left_knee_2d"]) for row in rows] == pytest.approx(written, abs=0.01)
+    assert sum(bool(row["event"]) for row in rows) == len(result["events"])
+
+    names = (tmp_path / "walk.trc").read_text().splitlines()[3].split()
+    assert (marker_name("left_device_ankle") in names, "LAnkle" in names) == (True, False)
+    again = gait(capsys, tmp_path / "walk.trc")
+    assert [e["time"] for e in again["events"]] == pytest.approx([e["time"] for e in result["events"]], abs=0.02)
+
+
+@pytest.mark.models
+def test_a_limb_end_holds_the_slot_while_no_prosthesis_is_worn(project, track):
+    propose_walk(project, track)
+    project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
+    project.prostheses.set(track, Limb.LEFT_LEG, range(60), True)
+    study = finish(analyse_track(project, project.people.track(track.id)))
+    has = {name: np.flatnonzero(np.isfinite(path[:, 0])).tolist() for name, path in study.trial.figure.points.items()}
+    assert "left_ankle" not in has
+    assert (has["left_device_ankle"], has["below_left_knee_end"]) == (list(range(60)), list(range(60, 120)))
+    assert max(select_events(study, ["left"])) < 2
+    assert any("only part" in warning for warning in study.warnings)

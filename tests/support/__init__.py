@@ -1,0 +1,1 @@
+"""Helpers and reference data readers that the tests, benchmarks and scripts share."""
