@@ -6,9 +6,9 @@ import pytest
 
 from limbwise.analysis.quality.checks import flag_poses
 from limbwise.app.jobs.correction.propagate import propagate_labels
-from limbwise.app.jobs.correction.quality_checks import find_cuts
 from limbwise.app.jobs.correction.requests import PropagateRequest
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
+from limbwise.app.jobs.videos.scene_cuts import find_cuts
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, MaskProposal, PointProposal, PointState
 from limbwise.core.pose import Person, PoseRecord, Track, build_pose
