@@ -27,12 +27,12 @@ from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.exchange.export import export
 from limbwise.app.jobs.exchange.read_import import read_import
 from limbwise.app.jobs.exchange.requests import ExportRequest, ReadImportRequest
-from limbwise.app.jobs.library import project_models
 from limbwise.app.jobs.library.sample_clip import open_sample
 from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.settings import ModelSettings, Quality, VideoTarget
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.app.jobs.training.requests import FineTuneRequest
+from limbwise.app.library import project_models
 from limbwise.core.labels import PointProposal
 from limbwise.core.skeleton import COCO_NAMES
 from limbwise.io.importing.apply import ImportOptions, apply_import

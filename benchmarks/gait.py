@@ -20,7 +20,7 @@ from limbwise.analysis.gait.lifter_input import build_lifter_input
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.analysis.temporal.smoothing import smooth_points
 from limbwise.app.cli.terminal import run_job
-from limbwise.app.jobs.gait.analyse import lift_to_3d
+from limbwise.app.jobs.inference.lifting import lift_to_3d
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.skeleton import INDEX, Limb

@@ -16,7 +16,7 @@ from limbwise.analysis.figures.page_layout import encode_figure
 from limbwise.analysis.figures.render import render_figure
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.attention import extract
-from limbwise.app.jobs.library import user_models
+from limbwise.app.library import user_models
 from limbwise.arrays import Box, Floats, Image
 from limbwise.errors import LimbwiseError
 from limbwise.io.outputs import write_file

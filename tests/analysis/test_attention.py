@@ -20,7 +20,7 @@ from limbwise.analysis.attention.regions import attention_by_region
 from limbwise.analysis.figures.page_layout import print_style
 from limbwise.analysis.figures.render import render_figure
 from limbwise.app.jobs.attention.extract import extract_subject_attention
-from limbwise.app.jobs.attention.inspect_track import load_subject
+from limbwise.app.jobs.inference.subjects import load_subject
 from limbwise.core.skeleton import NAMES, Limb
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.architectures.htpe.network import VARIANTS

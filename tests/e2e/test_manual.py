@@ -19,8 +19,8 @@ import yaml
 from limbwise import __version__, offline
 from limbwise.app.cli.commands import window
 from limbwise.app.cli.main import app
-from limbwise.app.jobs.library import project_models
 from limbwise.app.jobs.library import sample_clip as sample_job
+from limbwise.app.library import project_models
 from limbwise.core.model_header import STARTER_FOLDER
 from limbwise.io.formats.opensim import format_trc
 from limbwise.store.db import backups

@@ -13,7 +13,7 @@ import torch
 import transformers
 
 from limbwise import offline
-from limbwise.app.jobs.library import user_models
+from limbwise.app.library import user_models
 from limbwise.core.model_header import FILE_NAME, read_header
 from limbwise.core.skeleton import COCO_NAMES, NAMES
 from limbwise.errors import LimbwiseError

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from limbwise.analysis.scoring.errors_3d import score_poses_3d
-from limbwise.app.jobs.gait.analyse import lift_to_3d
+from limbwise.app.jobs.inference.lifting import lift_to_3d
 from limbwise.core.skeleton_3d import JOINTS, MIRROR, JointStatus
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.dataset import Lessons

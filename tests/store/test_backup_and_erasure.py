@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from limbwise.app.jobs.library import project_models
+from limbwise.app.library import project_models
 from limbwise.core.model_header import FILE_NAME as MODEL
 from limbwise.core.model_header import STARTER_FOLDER, ModelHeader, read_header
 from limbwise.errors import DamagedProject, LimbwiseError

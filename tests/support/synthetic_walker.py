@@ -6,12 +6,12 @@ import numpy as np
 
 from limbwise.analysis.gait.analysis import analyse_gait
 from limbwise.analysis.gait.trial import GaitTrial
-from limbwise.app.jobs.videos.scene_cuts import store_cuts
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY, MaskProposal, PointProposal
 from limbwise.core.trajectories import SIDES, Trajectories
 from limbwise.store.db.history import Step
 from limbwise.store.tables.proposals import Proposals
+from limbwise.store.video_state import store_cuts
 from tests.support.helpers import rectangle_mask
 
 STRIDE, STANCE, SPEED, SEGMENT = 1.1, 0.6, 1.1, 0.45

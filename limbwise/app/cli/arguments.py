@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from limbwise.app.jobs.exchange.export import find_videos
-from limbwise.app.jobs.library import project_models, user_models
+from limbwise.app.library import project_models, user_models
 from limbwise.arrays import Box
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.model_header import STARTER

@@ -1,10 +1,11 @@
 """Run a job in the terminal, with its progress on stderr."""
 
 import time
-from contextlib import closing
 from typing import TYPE_CHECKING
 
 import typer
+
+from limbwise.app.jobs.runtime.steps import JobSteps
 
 if TYPE_CHECKING:
     from limbwise.app.jobs.runtime.results import T, Task
@@ -26,16 +27,11 @@ def run_job(task: "Task[T]") -> "T":
     columns = text, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
     stage, next_line = "", time.monotonic() + _LOG_SECONDS
     with (
-        closing(task),
+        JobSteps(task) as steps,
         bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         row = bar.add_task("Starting", total=None)
-        while True:
-            try:
-                progress = next(task)
-            except StopIteration as stop:
-                value: T = stop.value
-                return value
+        for progress in steps:
             if progress.stage != stage:
                 bar.remove_task(row)
                 stage, row = progress.stage, bar.add_task(progress.text, total=progress.total or None)
@@ -43,3 +39,4 @@ def run_job(task: "Task[T]") -> "T":
             if not console.is_terminal and progress.total and time.monotonic() > next_line:
                 next_line = time.monotonic() + _LOG_SECONDS
                 print_message(f"{progress.text}: {progress.done / progress.total:.0%}")
+    return steps.result

@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass
 from typing import Any
 
-from limbwise.app.jobs.registry import Request
+from limbwise.app.jobs.runtime.request import Request
 from limbwise.app.jobs.runtime.results import ProjectUpdate
 from limbwise.progress import Progress
 
@@ -20,7 +20,7 @@ class StepOrder:
     """Take the job's next step. Its first order brings the request. Each order gets one reply."""
 
     job: int
-    request: Request | None = None
+    request: Request[object] | None = None
     cancel: bool = False
 
 

@@ -6,9 +6,9 @@ import PIL.Image
 import pytest
 
 from limbwise.analysis.attention.figure_data import read_figure_data
-from limbwise.app.jobs.attention import subjects
 from limbwise.app.jobs.gait.analyse import analyse_track
 from limbwise.app.jobs.gait.report import key_frames
+from limbwise.app.jobs.inference import subjects
 from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.core.labels import PointProposal
 from limbwise.core.mask import Mask

@@ -5,9 +5,10 @@ import shutil
 import numpy as np
 import pytest
 
-from limbwise.app.jobs.gait.trajectories import read_trajectories
+from limbwise.app.jobs.inference.trajectories import read_trajectories
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
-from limbwise.app.jobs.videos.scene_cuts import ensure_cuts_stored, find_cuts, search_frames_for_cuts, stored_cuts
+from limbwise.app.jobs.videos.scene_cuts import ensure_cuts_stored, find_cuts, search_frames_for_cuts
+from limbwise.store.video_state import stored_cuts
 from limbwise.video.source import open_source
 from tests.support.helpers import finish, save_folder
 from tests.support.synthetic_walker import propose_walk

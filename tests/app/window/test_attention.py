@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QFileDialog
 
 from limbwise.analysis.attention.maps import apply_affine
-from limbwise.app.jobs.library import user_models
+from limbwise.app.library import user_models
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.features.attention.feature import AttentionFeature

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 
-from limbwise.app.jobs.library import project_models, user_models
 from limbwise.app.jobs.training.requests import FineTuneRequest
+from limbwise.app.library import project_models, user_models
 from limbwise.app.window.features.evaluation.feature import EvaluationFeature
 from limbwise.app.window.features.library.feature import LibraryFeature
 from limbwise.app.window.features.training.feature import TrainingFeature

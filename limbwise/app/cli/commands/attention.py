@@ -12,8 +12,8 @@ from limbwise.app.cli import arguments
 from limbwise.app.cli.options import BlurOption, DeviceOption, PersonOption, VideoOption
 from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.attention.requests import FigureFrame, FigureRequest
-from limbwise.app.jobs.library import user_models
 from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.app.library import user_models
 from limbwise.core.skeleton import NAMES
 from limbwise.errors import LimbwiseError
 from limbwise.io.exporting import faces

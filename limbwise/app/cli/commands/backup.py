@@ -10,6 +10,7 @@ from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.backup import maintenance
 from limbwise.app.jobs.backup.copy_project import copy_project
 from limbwise.app.jobs.backup.requests import CopyProjectRequest, IntegrityCheckRequest
+from limbwise.app.remaining_copies import ERASURE_WARNING, list_remaining_copies
 from limbwise.errors import LimbwiseError
 from limbwise.store.db import backups
 from limbwise.store.db.folder import check_project
@@ -57,8 +58,8 @@ def erase(
         if len(named) != 1:
             several = f"has {len(named)} people called {person}. Give one's UUID: {', '.join(p.uuid for p in named)}"
             raise LimbwiseError(f"{project}: {several if named else f'has nobody called {person}'}.")
-        typer.echo("\n".join(maintenance.list_remaining_copies(store, named[0])))
+        typer.echo("\n".join(list_remaining_copies(store, named[0])))
         if not yes:
-            raise LimbwiseError(f"{project}: nothing was erased. {maintenance.ERASURE_WARNING} To go ahead, add --yes.")
+            raise LimbwiseError(f"{project}: nothing was erased. {ERASURE_WARNING} To go ahead, add --yes.")
         store.erasure.erase(named[0])
     print_message(f"Erased {person}.")

@@ -3,9 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -21,7 +20,6 @@ from limbwise.app.cli.options import (
     TablesOption,
 )
 from limbwise.app.cli.terminal import run_job
-from limbwise.app.jobs.evaluation.evaluate import evaluate as evaluate_job
 from limbwise.app.jobs.evaluation.requests import EvaluateRequest
 from limbwise.app.jobs.exchange.release import count_dataset
 from limbwise.app.jobs.exchange.requests import DatasetStatsRequest
@@ -29,9 +27,6 @@ from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.coco.read import POSE_MASKS
 from limbwise.io.outputs import write_file
-
-if TYPE_CHECKING:
-    from limbwise.app.jobs.inference.model_cache import ModelCache
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -55,7 +50,7 @@ def evaluate(
         raise LimbwiseError("Give one of --json, --csv and --latex. --out saves any number of forms.")
     with _saving(out or [], [truth, truth.parent / POSE_MASKS, *map(Path, results), *filter(None, [dataset])]) as save:
         request = EvaluateRequest(truth, tuple(results), split, every, seed, flip_test, device, dataset)
-        report = run_job(evaluate_job(request, cache(_toolbox))).report
+        report = run_job(request.start()).report
         save(report.tables)
     written = tables.format_long_csv if as_csv else tables.format_latex if as_latex else tables.format_text
     typer.echo(json.dumps(report.as_json()) if as_json else written(report.tables).rstrip())
@@ -99,9 +94,3 @@ def _saving(paths: Sequence[Path], inputs: Sequence[Path]) -> Iterator[Callable[
                 partial.write_text(written(figures), encoding="utf-8")
 
         yield save
-
-
-def _toolbox(device: ComputeDevice) -> "ModelCache":
-    from limbwise.app.jobs.inference.model_cache import ModelCache
-
-    return ModelCache(device)

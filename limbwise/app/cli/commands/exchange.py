@@ -22,13 +22,13 @@ from limbwise.app.jobs.exchange import read_import
 from limbwise.app.jobs.exchange.export import export as export_job
 from limbwise.app.jobs.exchange.release import make_release as release_job
 from limbwise.app.jobs.exchange.requests import ExportFormat, ExportRequest, ReadImportRequest, ReleaseRequest
-from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.core.skeleton import normalise_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.exporting import releases
 from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names, resolve_keypoint_names
 from limbwise.io.keypoint_names import suggest_keypoint_name
 from limbwise.progress import format_count
+from limbwise.store import video_state
 from limbwise.store.db.folder import is_project
 from limbwise.store.project import Project
 
@@ -65,7 +65,7 @@ def import_labels(
                 apply_import(store, incoming, ImportOptions(user.login_name(), chosen, overwrite, proposals))
             )
             for number in taken.videos:
-                batch_proposals.record_progress(store, store.videos.get(number))
+                video_state.record_progress(store, store.videos.get(number))
     except BaseException:
         read_import.discard_unpacked(incoming.unpacked)
         raise

@@ -28,7 +28,7 @@ def lift(
     """Lift 2D joints to 3D."""
     flat = read_keypoints_2d(source)
     with write_file(out, [source]) as partial, partial.open("wb") as file:
-        from limbwise.app.jobs.gait.analyse import lift_to_3d
+        from limbwise.app.jobs.inference.lifting import lift_to_3d
 
         is_guess = np.isnan(flat.places[..., 0]) & (flat.kinds == JointStatus.OBSERVED)
         states = np.array([kind.name.lower() for kind in JointStatus])[

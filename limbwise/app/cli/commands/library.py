@@ -7,9 +7,9 @@ import typer
 
 from limbwise import offline
 from limbwise.app.cli.terminal import print_message, run_job
-from limbwise.app.jobs.library import user_models
 from limbwise.app.jobs.library.requests import AddModelRequest
 from limbwise.app.jobs.runtime.settings import SamSize
+from limbwise.app.library import user_models
 
 app = typer.Typer(help="List, add and remove keypoint models, and fetch the others.", rich_markup_mode=None)
 

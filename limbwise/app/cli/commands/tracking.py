@@ -11,8 +11,8 @@ from limbwise.app.cli import arguments
 from limbwise.app.cli.open_project import back_up
 from limbwise.app.cli.options import DeviceOption, ModelOption
 from limbwise.app.cli.terminal import print_message, run_job
+from limbwise.app.jobs.exchange.save_frames import save_frames
 from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality, SamSize
-from limbwise.app.jobs.videos.save_frames import save_frames
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.partials import scratch_folder
 from limbwise.io.exporting import faces

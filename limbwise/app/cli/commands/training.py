@@ -13,9 +13,9 @@ from limbwise.app.cli import arguments
 from limbwise.app.cli.open_project import open_existing
 from limbwise.app.cli.options import DeviceOption, ModelOption, ProjectArgument, ProjectModelOption
 from limbwise.app.cli.terminal import print_message, run_job
-from limbwise.app.jobs.library import project_models
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.app.jobs.training.requests import FineTuneRequest
+from limbwise.app.library import project_models
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.io.formats.coco.read import POSE_MASKS

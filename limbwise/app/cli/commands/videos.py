@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from limbwise.app import batch_proposals
 from limbwise.app.cli.arguments import choose_model
 from limbwise.app.cli.open_project import open_existing, open_for_editing
 from limbwise.app.cli.options import DeviceOption, ProjectArgument, ProjectModelOption, VideosOption
@@ -14,14 +15,14 @@ from limbwise.app.jobs.merge import teamwork
 from limbwise.app.jobs.merge.requests import HandOutRequest, MergePreviewRequest
 from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality, VideoTarget
-from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.jobs.tracking.requests import RefreshKeypointsRequest
 from limbwise.app.jobs.videos import folders
 from limbwise.app.jobs.videos.relink import relink as relink_job
-from limbwise.app.jobs.videos.requests import RelinkRequest
+from limbwise.app.jobs.videos.requests import OpenFolderResult, RelinkRequest
 from limbwise.app.jobs.videos.scene_cuts import ensure_cuts_stored
 from limbwise.errors import LimbwiseError
 from limbwise.progress import format_count
+from limbwise.store import video_state
 from limbwise.store.merge import conflict_text
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
@@ -29,9 +30,7 @@ from limbwise.video.source import open_source
 
 def add(project: ProjectArgument, path: Annotated[Path, typer.Argument(help="A video, or a folder of them.")]) -> None:
     """Add videos to a project, which is made if it is new."""
-    opened = (
-        run_job(folders.open_folder(path)) if path.is_dir() else folders.OpenFolderResult([run_job(open_source(path))])
-    )
+    opened = run_job(folders.open_folder(path)) if path.is_dir() else OpenFolderResult([run_job(open_source(path))])
     for message in opened.refused:
         print_message(f"Skipped {message}")
     if not opened.sources:
@@ -70,7 +69,7 @@ def propose(
             except LimbwiseError as error:
                 print_message(str(error))
                 failed.append(video.name)
-            batch_proposals.record_progress(store, video)
+            video_state.record_progress(store, video)
     if failed:
         raise LimbwiseError(f"{project}: the others are done, but not {', '.join(failed)}.")
     print_message(f"Proposed for {format_count(len(videos), 'video')}.")
@@ -107,7 +106,7 @@ def clear(project: ProjectArgument, video: Annotated[str, typer.Argument(help="T
                 f"{project}: has {len(videos)} videos called {video}. Clear the right one in the window."
             )
         store.track_edits.clear_proposals(videos[0].id)
-        batch_proposals.record_progress(store, videos[0])
+        video_state.record_progress(store, videos[0])
     print_message(f"Cleared the proposals of {video}.")
 
 
@@ -173,5 +172,5 @@ def merge(
             )
         store.team.apply(plan, dict.fromkeys(plan.conflicts, settle == "theirs"))
         for video in store.videos.all():
-            batch_proposals.record_progress(store, video)
+            video_state.record_progress(store, video)
     print_message(plan.summary())

@@ -11,8 +11,9 @@ import typer
 from limbwise.app.cli.commands.tracking import annotate
 from limbwise.app.cli.options import DeviceOption
 from limbwise.app.cli.terminal import print_message, run_job
-from limbwise.app.jobs.library.sample_clip import DEMO_FRAMES, DEMO_NOTE, open_sample
+from limbwise.app.jobs.library.sample_clip import open_sample
 from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.app.jobs.videos.requests import DEMO_FRAMES, DEMO_NOTE
 from limbwise.errors import LimbwiseError
 
 DEMO_OUT = Path("limbwise-demo.json")

@@ -8,16 +8,11 @@ from torch import Tensor
 
 from limbwise.analysis.attention.maps import Attention, no_tokens_message
 from limbwise.analysis.attention.positions import Positions
-from limbwise.app.jobs.inference.proposer import build_outline
-from limbwise.app.jobs.inference.video_context import masks_by_part
-from limbwise.arrays import Box, Floats, Image
-from limbwise.core.labels import BODY
-from limbwise.core.pose import Pose
+from limbwise.arrays import Floats, Image
 from limbwise.errors import LimbwiseError
 from limbwise.models.crop import Crop, normalise_pixels
 from limbwise.models.keypoints import inspection
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, box_scale
-from limbwise.models.keypoints.postprocess import mask_constraints, rotation_search
 
 
 def extract_subject_attention(estimator: Estimator, subject: BoxedPerson, shown: Image | None = None) -> Attention:
@@ -61,18 +56,4 @@ def extract_positions(estimator: Estimator) -> Positions:
         encodings.absolute_weights,
         encodings.rotary_weights,
         encodings.patch_frequencies,
-    )
-
-
-def build_subject(
-    picture: Image, pose: Pose, everyone: list[Pose], proposed: dict[str, tuple[float, float]]
-) -> BoxedPerson:
-    """Return the person as the model was shown them: their neighbours grey, and turned upright by its own points."""
-    box: Box = pose.box or (0, 0, picture.shape[1], picture.shape[0])
-    masks = masks_by_part(pose)
-    if not masks.get(BODY):
-        return BoxedPerson(picture, box, rotation_search.upright_rotation(proposed) if not pose.track.loose else 0)
-    outline = build_outline(masks, [other.mask for other in everyone if other.track != pose.track])
-    return BoxedPerson(
-        mask_constraints.hide_neighbours(picture, outline), box, rotation_search.upright_rotation(proposed)
     )

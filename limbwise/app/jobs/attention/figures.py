@@ -13,10 +13,10 @@ from limbwise.analysis.figures.render import render_figure
 from limbwise.app.jobs.attention import subjects
 from limbwise.app.jobs.attention.extract import extract_positions, extract_subject_attention
 from limbwise.app.jobs.attention.requests import FigureFrame, FigureRequest
-from limbwise.app.jobs.attention.subjects import FigureSubject
-from limbwise.app.jobs.gait import analyse
+from limbwise.app.jobs.inference import lifting
 from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.inference.subjects import FigureSubject, build_frame_panels, subject_from_project
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.arrays import Box
 from limbwise.core.model_header import hash_file
@@ -164,17 +164,17 @@ class _FigureDataBuilder:
         if settings.figure == "lifter":
             if len(sittings) > 1:
                 raise LimbwiseError("The lifter's attention is of one frame. Give only one.")
-            attention = yield from analyse.temporal_attention_at(project, track, sittings[0].frame)
+            attention = yield from lifting.temporal_attention_at(project, track, sittings[0].frame)
             return FigureData(settings, source=source, times=[attention])
         for sitting in sittings:
-            solids.append((yield from analyse.pose_3d_at(project, track, sitting.frame)))
+            solids.append((yield from lifting.pose_3d_at(project, track, sitting.frame)))
         return FigureData(settings, source=source, solids=solids)
 
     def _sitter(self, sitting: FigureFrame) -> Generator[Progress, None, FigureSubject | None]:
         request, picture = self._request, self._pictures.read(sitting.source, sitting.frame)
         known = []
         if self._project and sitting.track:
-            sitter = subjects.subject_from_project(self._project, sitting.track, sitting.frame, picture)
+            sitter = subject_from_project(self._project, sitting.track, sitting.frame, picture)
             if sitter:
                 known = self._project.poses.in_frame(sitter.pose.track.video, sitting.frame)
         else:
@@ -203,7 +203,7 @@ class _FigureDataBuilder:
             ],
         }
         if request.settings.figure == "plate":
-            plates = subjects.build_frame_panels(
+            plates = build_frame_panels(
                 [(sitter, caption) for (_, sitter), caption in zip(found, captions, strict=True)]
             )
             return FigureData(request.settings, plates=plates, source=source)

@@ -9,14 +9,12 @@ import numpy as np
 
 from limbwise.analysis.attention.maps import no_tokens_message
 from limbwise.analysis.attention.regions import AttentionByRegion, attention_by_region
-from limbwise.app.jobs.attention.extract import build_subject, extract_positions, extract_subject_attention
-from limbwise.app.jobs.attention.requests import AttentionByRegionRequest, AttentionRequest
+from limbwise.app.jobs.attention.extract import extract_positions, extract_subject_attention
+from limbwise.app.jobs.attention.requests import AttentionByRegionRequest, AttentionRequest, AttentionResult
 from limbwise.app.jobs.inference.model_cache import ModelCache
-from limbwise.app.jobs.runtime.results import AttentionResult, Task
-from limbwise.arrays import Image
-from limbwise.core.pose import Pose
+from limbwise.app.jobs.inference.subjects import load_subject
+from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
-from limbwise.models.keypoints.estimator import BoxedPerson
 from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.video.source import MultiVideoReader, VideoSource
@@ -57,12 +55,6 @@ def measure_attention_by_region(request: AttentionByRegionRequest, toolbox: Mode
     if not found:
         raise LimbwiseError("This person has no masks in the kept frames to measure attention on. Track them first.")
     return AttentionByRegion(attention.name, attention.keypoints, list(found), list(found.values()))
-
-
-def load_subject(project: Project, track: int, frame: int, picture: Image) -> tuple[Pose, BoxedPerson]:
-    pose = project.poses.for_track(project.people.track(track), frame)
-    proposed = {name: point.place for name, point in project.poses.point_proposals(track, frame).items()}
-    return pose, build_subject(picture, pose, project.poses.in_frame(pose.track.video, frame), proposed)
 
 
 @contextmanager

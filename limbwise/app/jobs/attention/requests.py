@@ -4,25 +4,48 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from limbwise.analysis.attention.figure_data import FigureSettings
+from limbwise.analysis.attention.maps import Attention
+from limbwise.analysis.attention.positions import Positions
+from limbwise.analysis.attention.regions import AttentionByRegion
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ComputeDevice, VideoTarget
 from limbwise.arrays import Box, Image
 from limbwise.video.source import VideoSource
 
 
+@dataclass(frozen=True)
+class AttentionResult:
+    attentions: list[Attention]
+    positions: list[Positions | None]
+
+
 @dataclass(frozen=True, eq=False)
-class AttentionRequest:
+class AttentionRequest(Request[AttentionResult]):
     target: VideoTarget
     track: int
     frame: int
     picture: Image
     models: tuple[str, ...]
 
+    def start(self) -> Task[AttentionResult]:
+        from limbwise.app.jobs.attention.inspect_track import read_attention
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
+
+        return read_attention(self, shared_model_cache(self.target.settings.device))
+
 
 @dataclass(frozen=True)
-class AttentionByRegionRequest:
+class AttentionByRegionRequest(Request[AttentionByRegion]):
     target: VideoTarget
     track: int
     model: str
+
+    def start(self) -> Task[AttentionByRegion]:
+        from limbwise.app.jobs.attention.inspect_track import measure_attention_by_region
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
+
+        return measure_attention_by_region(self, shared_model_cache(self.target.settings.device))
 
 
 @dataclass(frozen=True)
@@ -36,7 +59,7 @@ class FigureFrame:
 
 
 @dataclass(frozen=True)
-class FigureRequest:
+class FigureRequest(Request[bytes]):
     frames: tuple[FigureFrame, ...]
     models: tuple[str, ...]
     settings: FigureSettings
@@ -47,3 +70,9 @@ class FigureRequest:
     blur_faces: bool = False
     project: Path | None = None
     device: ComputeDevice = ComputeDevice.AUTO
+
+    def start(self) -> Task[bytes]:
+        from limbwise.app.jobs.attention.figures import make_figure
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
+
+        return make_figure(self, shared_model_cache(self.device))

@@ -1,1 +1,1 @@
-"""Back a project up or copy it, check its integrity, and list what erasing a person cannot reach."""
+"""Back a project up, copy it, and check its integrity."""

@@ -1,50 +1,19 @@
 """Back a project up, check it, and say what erasing a person cannot reach."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
 
-from limbwise.app.jobs.backup.requests import BackupRequest, IntegrityCheckRequest
-from limbwise.app.jobs.library import project_models, user_models
+from limbwise.app.jobs.backup.requests import BackupRequest, IntegrityCheckRequest, IntegrityReport
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.library import project_models
 from limbwise.core.model_header import read_header
-from limbwise.core.pose import Person
 from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.filesystem import partials
 from limbwise.io.exporting import releases
-from limbwise.progress import Progress, format_count
+from limbwise.progress import Progress
 from limbwise.store.db import backups, ownership
 from limbwise.store.db.connection import verify_format
-from limbwise.store.db.folder import FILE_NAME, IMPORTED, check_project
+from limbwise.store.db.folder import FILE_NAME, check_project
 from limbwise.store.project import Project
-
-ERASURE_WARNING = (
-    "This erases their name, anatomy, labels and proposals in every video, and cannot be undone. "
-    "The project's whole undo history and all its backups go too, since those hold them."
-)
-
-
-@dataclass
-class IntegrityReport:
-    damage: DamagedProject | None = None
-    problems: list[str] = field(default_factory=list)
-    """Those that leave the store itself sound."""
-    leftovers: list[Path] = field(default_factory=list)
-    """Hidden, unfinished output of a Limbwise that was killed."""
-
-    @property
-    def notes(self) -> list[str]:
-        ending = "It is removed by the next export, or when the project is next opened for editing."
-        return [f"{path}: is unfinished output. {ending}" for path in self.leftovers]
-
-    @property
-    def verdict(self) -> str:
-        if self.damage:
-            return f"The store is damaged: {self.damage.cause}."
-        return "The store is sound" + (
-            f", with {format_count(len(self.problems), 'problem')}." if self.problems else "."
-        )
 
 
 def back_up(request: BackupRequest) -> Task[IntegrityReport]:
@@ -93,34 +62,3 @@ def check_integrity(request: IntegrityCheckRequest) -> Task[IntegrityReport]:
         except LimbwiseError:
             found.problems.append(f"{backup.path}: this backup cannot be restored.")
     return found
-
-
-def list_remaining_copies(project: Project, person: Person) -> list[str]:
-    """Return a line for each thing that will still hold them."""
-    reach, folder = project.erasure.find_scope(person), project.folder
-    models = [one.folder for one in project_models.list_models(folder)] + [
-        one.folder for one in user_models.list_models()
-    ]
-    taught = [model for model in models if _saw(model, person)]
-    lines = [f"This model was trained on them. Delete it, and train again: {model}" for model in taught]
-    lines = lines or ["No model in this project, or in your list of models, was trained on them."]
-    going = project.erasure.find_unpacked(reach.alone)
-    for video in (*reach.alone, *reach.shared):
-        path = next((one for one in project.videos.candidate_sources(video) if one.path.exists()), None)
-        fate = "leaves the project, but its file stays" if video in reach.alone else "shows others too, and stays"
-        if path and any(path.path.is_relative_to(one) for one in going):
-            continue
-        lines.append(f"This video {fate}: {path.path if path else project.videos.get(video).name}")
-    theirs = {project.videos.get(video).uuid for video in (*reach.alone, *reach.shared)}
-    frozen = [one.folder for one in releases.list_releases(folder) if theirs & one.videos.keys()]
-    lines += [f"This release has a video of theirs, and is not changed: {one}" for one in frozen]
-    for unpacked in sorted(folder.glob(f"{IMPORTED}/[!.]*")):
-        fate = "are theirs alone, and are deleted" if unpacked.resolve() in going else "are not changed"
-        lines.append(f"Files that an import unpacked {fate}: {unpacked}")
-    return [*lines, "Exports, reports, hand-outs and your own copies are not changed."]
-
-
-def _saw(model: Path, person: Person) -> bool:
-    with suppress(LimbwiseError):
-        return person.uuid in read_header(model).training.get("people", ())
-    return False

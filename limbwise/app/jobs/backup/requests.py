@@ -1,20 +1,62 @@
 """Requests for the backup jobs. They pass between processes, so this module imports no model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.errors import DamagedProject
+from limbwise.progress import format_count
+
+
+@dataclass
+class IntegrityReport:
+    damage: DamagedProject | None = None
+    problems: list[str] = field(default_factory=list)
+    """Those that leave the store itself sound."""
+    leftovers: list[Path] = field(default_factory=list)
+    """Hidden, unfinished output of a Limbwise that was killed."""
+
+    @property
+    def notes(self) -> list[str]:
+        ending = "It is removed by the next export, or when the project is next opened for editing."
+        return [f"{path}: is unfinished output. {ending}" for path in self.leftovers]
+
+    @property
+    def verdict(self) -> str:
+        if self.damage:
+            return f"The store is damaged: {self.damage.cause}."
+        return "The store is sound" + (
+            f", with {format_count(len(self.problems), 'problem')}." if self.problems else "."
+        )
 
 
 @dataclass(frozen=True)
-class CopyProjectRequest:
+class CopyProjectRequest(Request[None]):
     project: Path
     out: Path
 
+    def start(self) -> Task[None]:
+        from limbwise.app.jobs.backup.copy_project import copy_project
+
+        return copy_project(self)
+
 
 @dataclass(frozen=True)
-class BackupRequest:
+class BackupRequest(Request[IntegrityReport]):
     project: Path
+
+    def start(self) -> Task[IntegrityReport]:
+        from limbwise.app.jobs.backup.maintenance import back_up
+
+        return back_up(self)
 
 
 @dataclass(frozen=True)
-class IntegrityCheckRequest:
+class IntegrityCheckRequest(Request[IntegrityReport]):
     project: Path
+
+    def start(self) -> Task[IntegrityReport]:
+        from limbwise.app.jobs.backup.maintenance import check_integrity
+
+        return check_integrity(self)

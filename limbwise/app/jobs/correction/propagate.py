@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from limbwise.analysis.temporal import point_tracking
-from limbwise.app.jobs.correction.requests import PropagateRequest
-from limbwise.app.jobs.runtime.results import PropagatedPoints, Task
+from limbwise.app.jobs.correction.requests import PropagatedPoints, PropagateRequest
+from limbwise.app.jobs.runtime.results import Task
 from limbwise.arrays import Floats, Image
 from limbwise.core.labels import BODY, PointProposal, PointState
 from limbwise.core.pose import Track

@@ -3,17 +3,35 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from limbwise.analysis.quality.checks import QualityFlag
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.core.labels import PointProposal
+
+PropagatedPoints = dict[tuple[int, str], PointProposal | None]
+"""By frame and name. None gives the point back to the model."""
+
 
 @dataclass(frozen=True)
-class PropagateRequest:
+class PropagateRequest(Request[PropagatedPoints]):
     project: Path
     track: int
     frame: int
     names: tuple[str, ...]
 
+    def start(self) -> Task[PropagatedPoints]:
+        from limbwise.app.jobs.correction.propagate import propagate_labels
+
+        return propagate_labels(self)
+
 
 @dataclass(frozen=True)
-class QualityCheckRequest:
+class QualityCheckRequest(Request[list[QualityFlag]]):
     project: Path
     video: int
     frames: range
+
+    def start(self) -> Task[list[QualityFlag]]:
+        from limbwise.app.jobs.correction.quality_checks import check_quality
+
+        return check_quality(self)

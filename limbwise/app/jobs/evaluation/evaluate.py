@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from limbwise.analysis.scoring.pose_arrays import parse_ground_truth, parse_predictions
 from limbwise.analysis.scoring.report import build_score_report
@@ -15,12 +15,10 @@ from limbwise.app.jobs.evaluation.match_results import (
     match_results,
     read_results_dataset,
 )
-from limbwise.app.jobs.evaluation.requests import EvaluateRequest
-from limbwise.app.jobs.evaluation.results import EvaluateResult, PoseLocation
-from limbwise.app.jobs.library import user_models
+from limbwise.app.jobs.evaluation.requests import EvaluateRequest, EvaluateResult, PoseLocation
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.app.jobs.training.dataset import build_example
+from limbwise.app.library import user_models
 from limbwise.core.labels import PointLabel
 from limbwise.core.skeleton import NAMES
 from limbwise.errors import LimbwiseError
@@ -34,11 +32,8 @@ from limbwise.progress import Progress, format_count
 from limbwise.store.project import Project
 from limbwise.video.source import MultiVideoReader
 
-if TYPE_CHECKING:
-    from limbwise.app.jobs.inference.model_cache import ModelCache
 
-
-def evaluate(request: EvaluateRequest, toolbox: Callable[[ComputeDevice], "ModelCache"]) -> Task[EvaluateResult]:
+def evaluate(request: EvaluateRequest) -> Task[EvaluateResult]:
     """Only a model needs the pictures, and torch."""
     with closing(MultiVideoReader()) as pictures:
         places, notes = list[PoseLocation](), list[str]()
@@ -66,9 +61,12 @@ def evaluate(request: EvaluateRequest, toolbox: Callable[[ComputeDevice], "Model
                 results = read_json(Path(name))
             else:
                 from limbwise.app.jobs.evaluation.predict import predict
+                from limbwise.app.jobs.inference.model_cache import shared_model_cache
 
-                estimator = yield from toolbox(request.device).estimator(name)
-                results = yield from predict(boxed := entries(), name, toolbox(request.device), request.flip_test)
+                estimator = yield from shared_model_cache(request.device).estimator(name)
+                results = yield from predict(
+                    boxed := entries(), name, shared_model_cache(request.device), request.flip_test
+                )
                 people = set(estimator.model.training.get("people", ()))
                 if seen := sum(entry.example.origin in people for entry in boxed):
                     notes.append(

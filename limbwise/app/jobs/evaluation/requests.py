@@ -1,13 +1,31 @@
 """Requests for the evaluation jobs. They pass between processes, so this module imports no model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from limbwise.analysis.scoring.report import ScoreReport
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 
 
 @dataclass(frozen=True)
-class EvaluateRequest:
+class PoseLocation:
+    video: int
+    frame: int
+    track: int
+    title: str
+
+
+@dataclass
+class EvaluateResult:
+    report: ScoreReport
+    places: list[PoseLocation] = field(default_factory=list)
+    """Of each true pose, if they are a project's."""
+
+
+@dataclass(frozen=True)
+class EvaluateRequest(Request[EvaluateResult]):
     truth: Path
     results: tuple[str, ...]
     """Files of results, and models."""
@@ -18,3 +36,8 @@ class EvaluateRequest:
     device: ComputeDevice = ComputeDevice.AUTO
     dataset: Path | None = None
     """The COCO file that the results were made for, if their image ids are not the project's own."""
+
+    def start(self) -> Task[EvaluateResult]:
+        from limbwise.app.jobs.evaluation.evaluate import evaluate
+
+        return evaluate(self)

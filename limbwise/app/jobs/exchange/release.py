@@ -12,8 +12,8 @@ from limbwise.analysis.dataset.datasheet import write_datasheet
 from limbwise.analysis.dataset.population import population_tables
 from limbwise.analysis.tables import Table
 from limbwise.app.jobs.exchange.export import write_frames
-from limbwise.app.jobs.exchange.requests import DatasetStatsRequest, ReleaseRequest
-from limbwise.app.jobs.runtime.results import DatasetStatsResult, Task
+from limbwise.app.jobs.exchange.requests import DatasetStatsRequest, DatasetStatsResult, ReleaseRequest
+from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_directory, output_folder
 from limbwise.io.exporting import faces, releases

@@ -4,6 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from limbwise.analysis.tables import Table
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.io.bundle import ImportBundle
+from limbwise.io.writer import ExportSummary
+
 
 class ExportFormat(StrEnum):
     COCO = "coco"
@@ -17,7 +23,7 @@ class ExportFormat(StrEnum):
 
 
 @dataclass(frozen=True)
-class ExportRequest:
+class ExportRequest(Request[ExportSummary]):
     project: Path
     out: Path
     proposals: bool
@@ -50,9 +56,14 @@ class ExportRequest:
     def is_divided(self) -> bool:
         return self.by_split or (self.is_folder and self.format in (ExportFormat.YOLO, ExportFormat.MMPOSE))
 
+    def start(self) -> Task[ExportSummary]:
+        from limbwise.app.jobs.exchange.export import export
+
+        return export(self)
+
 
 @dataclass(frozen=True)
-class ReadImportRequest:
+class ReadImportRequest(Request[ImportBundle]):
     project: Path
     path: Path
     dataset: Path | None = None
@@ -60,9 +71,20 @@ class ReadImportRequest:
     video: Path | None = None
     """The video whose frames the pictures are."""
 
+    def start(self) -> Task[ImportBundle]:
+        from limbwise.app.jobs.exchange.read_import import read_import
+
+        return read_import(self)
+
 
 @dataclass(frozen=True)
-class DatasetStatsRequest:
+class DatasetStatsResult:
+    tables: list[Table]
+    plot: bytes
+
+
+@dataclass(frozen=True)
+class DatasetStatsRequest(Request[DatasetStatsResult]):
     project: Path
     proposals: bool = False
     every: int = 1
@@ -70,12 +92,22 @@ class DatasetStatsRequest:
     plot: str | None = None
     """The format of a plot, if one is wanted."""
 
+    def start(self) -> Task[DatasetStatsResult]:
+        from limbwise.app.jobs.exchange.release import count_dataset
+
+        return count_dataset(self)
+
 
 @dataclass(frozen=True)
-class ReleaseRequest:
+class ReleaseRequest(Request[ExportSummary]):
     project: Path
     name: str
     every: int = 1
     seed: int = 0
     images: bool = False
     blur_faces: bool = False
+
+    def start(self) -> Task[ExportSummary]:
+        from limbwise.app.jobs.exchange.release import make_release
+
+        return make_release(self)

@@ -119,7 +119,7 @@ def list_visits(project: Project, track: Track) -> list[Track]:
 def key_frames(project: Project, track: Track, study: GaitAnalysis, blur_faces: bool) -> Task[list[FramePanel]]:
     """Return stills of the person alone, with everything round them painted over."""
     from limbwise.analysis.figures.gait_report import select_key_moments
-    from limbwise.app.jobs.attention import subjects
+    from limbwise.app.jobs.inference import subjects
     from limbwise.app.jobs.inference.model_cache import ModelCache
 
     source = project.videos.source(track.video)

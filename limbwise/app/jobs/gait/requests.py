@@ -2,24 +2,42 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.core.skeleton_3d import TemporalAttention
+
+if TYPE_CHECKING:  # It brings SciPy, which is slow to import.
+    from limbwise.analysis.gait.analysis import GaitAnalysis
 
 
 @dataclass(frozen=True)
-class GaitAnalysisRequest:
+class GaitAnalysisRequest(Request["GaitAnalysis"]):
     project: Path
     track: int
     frames: range | None = None
 
+    def start(self) -> Task["GaitAnalysis"]:
+        from limbwise.app.jobs.gait.analyse import analyse_track_gait
+
+        return analyse_track_gait(self)
+
 
 @dataclass(frozen=True)
-class TemporalAttentionRequest:
+class TemporalAttentionRequest(Request[TemporalAttention]):
     project: Path
     track: int
     frame: int
 
+    def start(self) -> Task[TemporalAttention]:
+        from limbwise.app.jobs.gait.analyse import read_temporal_attention
+
+        return read_temporal_attention(self)
+
 
 @dataclass(frozen=True)
-class GaitReportRequest:
+class GaitReportRequest(Request["GaitAnalysis"]):
     project: Path
     track: int
     outs: tuple[Path, ...]
@@ -30,3 +48,8 @@ class GaitReportRequest:
     """The track to compare with."""
     blur_faces: bool = True
     height: float | None = None
+
+    def start(self) -> Task["GaitAnalysis"]:
+        from limbwise.app.jobs.gait.report import report_gait
+
+        return report_gait(self)

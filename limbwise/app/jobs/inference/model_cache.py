@@ -1,10 +1,11 @@
 """The models, each fetched and loaded when a job first needs it, and then kept."""
 
+from functools import lru_cache
 from pathlib import Path
 
-from limbwise.app.jobs.library import user_models
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, SamSize
+from limbwise.app.library import user_models
 from limbwise.core.model_header import FILE_NAME
 from limbwise.models import hub
 from limbwise.models.detector import PersonDetector
@@ -55,3 +56,13 @@ class ModelCache:
         yield from self.estimator(choice.keypoints)
         yield from self.segmenter(choice.sam)
         return self.device.type, explain_cpu_fallback() if choice.device == ComputeDevice.AUTO else ""
+
+
+def shared_model_cache(device: ComputeDevice = ComputeDevice.AUTO) -> ModelCache:
+    """Return the cache that all of this process's jobs share. Choosing another device drops the last one's models."""
+    return _cache_on(ComputeDevice(choose_device(device).type))
+
+
+@lru_cache(maxsize=1)
+def _cache_on(device: ComputeDevice) -> ModelCache:
+    return ModelCache(device)

@@ -1,1 +1,1 @@
-"""The models on this machine: the user's, each project's fine-tuned ones, and downloads."""
+"""Add, download and load models, and download the sample clip."""

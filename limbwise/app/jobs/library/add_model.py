@@ -1,8 +1,8 @@
 """Copy a keypoint model into the user's library, in our own format."""
 
-from limbwise.app.jobs.library import user_models
 from limbwise.app.jobs.library.requests import AddModelRequest
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.library import user_models
 from limbwise.core.model_header import FILE_NAME, read_header
 from limbwise.filesystem.atomic import atomic_write, output_folder
 from limbwise.models.keypoints.weights import load_model

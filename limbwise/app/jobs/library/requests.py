@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from limbwise.app.jobs.runtime.settings import ModelSettings
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
 
 
 @dataclass(frozen=True)
-class AddModelRequest:
+class AddModelRequest(Request[str]):
     source: str
     folder: Path
 
+    def start(self) -> Task[str]:
+        from limbwise.app.jobs.library.add_model import add_model
 
-@dataclass(frozen=True)
-class LoadModelsRequest:
-    settings: ModelSettings
+        return add_model(self)

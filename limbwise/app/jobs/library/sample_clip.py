@@ -18,11 +18,6 @@ from limbwise.filesystem.atomic import atomic_write, output_folder
 from limbwise.progress import Progress
 from limbwise.video.source import VideoSource, open_source
 
-DEMO_FRAMES = range(30, 70)
-DEMO_NOTE = (
-    f"The demo takes frames {DEMO_FRAMES[0]} to {DEMO_FRAMES[-1]} of the sample clip (from Sports2D, BSD-3-Clause). "
-    "Nobody in it has a limb difference."
-)
 FILE_NAME = "sample.mp4"
 _WHEEL = "sports2d==0.8.34"
 _MEMBER = "Sports2D/Demo/demo.mp4"

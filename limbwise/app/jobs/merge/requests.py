@@ -3,15 +3,29 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.store.merge.plan import MergePlan
+
 
 @dataclass(frozen=True)
-class HandOutRequest:
+class HandOutRequest(Request[None]):
     project: Path
     out: Path
     videos: tuple[int, ...]
 
+    def start(self) -> Task[None]:
+        from limbwise.app.jobs.merge.teamwork import hand_out
+
+        return hand_out(self)
+
 
 @dataclass(frozen=True)
-class MergePreviewRequest:
+class MergePreviewRequest(Request[MergePlan]):
     project: Path
     other: Path
+
+    def start(self) -> Task[MergePlan]:
+        from limbwise.app.jobs.merge.teamwork import preview_merge
+
+        return preview_merge(self)

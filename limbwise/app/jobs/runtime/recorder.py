@@ -12,6 +12,7 @@ from limbwise.app.jobs.runtime.results import (
     TrackCreated,
     TracksMerged,
 )
+from limbwise.app.jobs.runtime.steps import JobSteps
 from limbwise.core.labels import BODY
 from limbwise.progress import Progress
 from limbwise.store.db.history import Step
@@ -42,14 +43,10 @@ class UpdateRecorder:
 
 def run_recorded(job: Job[T], project: Project, video: int, title: str) -> Task[T]:
     """Run a job as one step of the project's history."""
-    with closing(UpdateRecorder(project, video, title)) as recorder, closing(job):
-        while True:
-            try:
-                event = next(job)
-            except StopIteration as stop:
-                value: T = stop.value
-                return value
+    with closing(UpdateRecorder(project, video, title)) as recorder, JobSteps(job) as steps:
+        for event in steps:
             if isinstance(event, Progress):
                 yield event
             else:
                 recorder.record(event)
+    return steps.result

@@ -4,28 +4,9 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from limbwise.analysis.attention.maps import Attention
-from limbwise.analysis.attention.positions import Positions
-from limbwise.analysis.tables import Table
-from limbwise.core.labels import MaskProposal, PointProposal, Prompt
+from limbwise.core.labels import Prompt
 from limbwise.progress import Progress
 from limbwise.store.tables.proposals import Proposals
-
-
-@dataclass(frozen=True)
-class AttentionResult:
-    attentions: list[Attention]
-    positions: list[Positions | None]
-
-
-@dataclass(frozen=True)
-class DatasetStatsResult:
-    tables: list[Table]
-    plot: bytes
-
-
-PropagatedPoints = dict[tuple[int, str], PointProposal | None]
-"""By frame and name. None gives the point back to the model."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +39,6 @@ class TrackAbsent:
 class TracksMerged:
     found: int
     known: int
-
-
-@dataclass(frozen=True)
-class SegmentResult:
-    mask: MaskProposal
-    points: dict[str, PointProposal]
 
 
 ProjectUpdate = TrackCreated | FrameProposals | TrackAbsent | TracksMerged

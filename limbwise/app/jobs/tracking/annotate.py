@@ -10,7 +10,6 @@ from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.results import FrameProposals, Job, Task
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
-from limbwise.app.jobs.tracking.batch_proposals import record_progress
 from limbwise.app.jobs.tracking.find_people import SAME_PERSON_OVERLAP, find_people
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest, SegmentRequest, TrackPeopleRequest
 from limbwise.app.jobs.tracking.segment import segment
@@ -27,6 +26,7 @@ from limbwise.io.writer import ExportFilter, ExportSummary
 from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.store.tables.proposals import Proposals
+from limbwise.store.video_state import record_progress
 from limbwise.video.index import mean_fps
 from limbwise.video.source import VideoSource
 

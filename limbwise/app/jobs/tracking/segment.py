@@ -3,8 +3,8 @@
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.inference.proposer import Proposer
 from limbwise.app.jobs.inference.video_context import masks_by_part, open_video_context
-from limbwise.app.jobs.runtime.results import SegmentResult, Task
-from limbwise.app.jobs.tracking.requests import SegmentRequest
+from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.tracking.requests import SegmentRequest, SegmentResult
 
 
 def segment(request: SegmentRequest, toolbox: ModelCache) -> Task[SegmentResult]:

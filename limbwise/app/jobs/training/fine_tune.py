@@ -5,14 +5,14 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from limbwise.app.jobs.library import project_models, user_models
-from limbwise.app.jobs.library.project_models import ORIGIN, FineTunedModel
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.training import crop_cache
 from limbwise.app.jobs.training.dataset import TrainingSet, read_training_set
 from limbwise.app.jobs.training.plan import TrainRequest, load_base_model
 from limbwise.app.jobs.training.requests import FineTuneRequest
 from limbwise.app.jobs.training.train import fit
+from limbwise.app.library import project_models, user_models
+from limbwise.app.library.project_models import ORIGIN, FineTunedModel
 from limbwise.core.model_header import FILE_NAME, STARTER
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_write, reporting_write_errors

@@ -9,8 +9,8 @@ from typing import Any
 import safetensors
 import safetensors.torch
 
-from limbwise.app.jobs.library import user_models
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.library import user_models
 from limbwise.core.model_header import FILE_NAME
 from limbwise.errors import LimbwiseError
 from limbwise.models import hub

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.app.library.project_models import FineTunedModel
 
 
 @dataclass(frozen=True)
-class FineTuneRequest:
+class FineTuneRequest(Request[FineTunedModel]):
     """Fine-tune on a project's labels, or go on with the run that was cut short."""
 
     project: Path
@@ -19,3 +22,8 @@ class FineTuneRequest:
     device: ComputeDevice = ComputeDevice.AUTO
     steps: int | None = None
     """None suits the number of labels."""
+
+    def start(self) -> Task[FineTunedModel]:
+        from limbwise.app.jobs.training.fine_tune import fine_tune
+
+        return fine_tune(self)

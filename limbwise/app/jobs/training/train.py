@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from limbwise.analysis.scoring.model_comparison import ModelComparison, compute_errors
-from limbwise.app.jobs.library import user_models
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.training import crop_cache
 from limbwise.app.jobs.training.dataset import TrainingSet, read_training_set
 from limbwise.app.jobs.training.plan import TrainRequest, choose_recipe, load_base_model
+from limbwise.app.library import user_models
 from limbwise.arrays import Floats
 from limbwise.core.examples import Example
 from limbwise.core.model_header import FILE_NAME

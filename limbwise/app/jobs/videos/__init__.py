@@ -1,1 +1,1 @@
-"""Open videos, find those that have moved, find their scene cuts, and save their frames."""
+"""Open videos, find those that have moved, and find their scene cuts."""

@@ -1,21 +1,14 @@
 """Find and index the videos within a folder."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.runtime.steps import JobSteps
+from limbwise.app.jobs.videos.requests import VIDEO_SUFFIXES, OpenFolderResult
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 from limbwise.store.db.folder import FILE_NAME
-from limbwise.video.source import VideoSource, open_source
-
-VIDEO_SUFFIXES = ("mp4", "m4v", "mov", "mkv", "webm", "avi", "mts", "m2ts", "ts", "mpg", "mpeg", "wmv", "3gp")
-
-
-@dataclass
-class OpenFolderResult:
-    sources: list[VideoSource] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
+from limbwise.video.source import open_source
 
 
 def open_folder(folder: Path) -> Task[OpenFolderResult]:
@@ -26,12 +19,10 @@ def open_folder(folder: Path) -> Task[OpenFolderResult]:
     opened = OpenFolderResult()
     for count, path in enumerate(paths):
         try:
-            opening = open_source(path)
-            while True:
-                next(opening)
-                yield Progress("Adding videos", count, len(paths), path.name)
-        except StopIteration as stop:
-            opened.sources.append(stop.value)
+            with JobSteps(open_source(path)) as steps:
+                for _ in steps:
+                    yield Progress("Adding videos", count, len(paths), path.name)
+            opened.sources.append(steps.result)
         except LimbwiseError as error:
             opened.refused.append(str(error))
     return opened

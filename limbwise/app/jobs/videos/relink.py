@@ -3,41 +3,18 @@
 import filecmp
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.videos.folders import paths_within
-from limbwise.app.jobs.videos.requests import RelinkRequest
+from limbwise.app.jobs.videos.requests import RelinkRequest, RelinkResult
 from limbwise.errors import LimbwiseError
-from limbwise.progress import Progress, format_count
+from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
 from limbwise.video.index import FolderIndex
 from limbwise.video.source import UNSEEN, VideoSource
-
-_MAX_NAMES_SHOWN = 5
-
-
-@dataclass
-class RelinkResult:
-    found: dict[int, Path] = field(default_factory=dict)
-    missing: list[str] = field(default_factory=list)
-    ambiguous: dict[Video, list[Path]] = field(default_factory=dict)
-    """Folders that fit a video but may hold someone else's pictures. The user must choose."""
-
-    def record(self, project: Project) -> str:
-        """Keep the places that are certain, and return what happened in words."""
-        with project.transaction():
-            for video, path in self.found.items():
-                project.videos.relink(video, path)
-        if not (self.found or self.missing or self.ambiguous):
-            return "No video is missing."
-        summary = f"Found {format_count(len(self.found), 'video')}."
-        if self.missing:
-            more = " and more" if len(self.missing) > _MAX_NAMES_SHOWN else ""
-            summary += f" Still missing: {', '.join(self.missing[:_MAX_NAMES_SHOWN])}{more}."
-        return summary
 
 
 def relink(request: RelinkRequest) -> Task[RelinkResult]:

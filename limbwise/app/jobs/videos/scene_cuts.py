@@ -6,20 +6,11 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
 from limbwise.progress import Progress
 from limbwise.store.project import Project
+from limbwise.store.video_state import store_cuts, stored_cuts
 from limbwise.video import scene_cuts
 from limbwise.video.source import VideoSource
 
 _FRAMES_PER_REPORT = 10
-
-
-def stored_cuts(project: Project, video: int) -> list[int] | None:
-    """Return the first frame of each new scene, or None if the video has not been searched yet."""
-    stored: list[int] | None = project.setting(f"cuts in {video}")
-    return stored
-
-
-def store_cuts(project: Project, video: int, frames: list[int]) -> None:
-    project.set_setting(f"cuts in {video}", frames)
 
 
 def find_cuts(request: SceneCutsRequest) -> Task[list[int]]:

@@ -1,6 +1,7 @@
 """The status bar: whether the work is saved, which models run where, and each job with its Cancel button."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QStatusBar
 
@@ -16,7 +17,7 @@ _PROGRESS_STEPS = 1000
 class JobRow(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[WorkerClient, JobHandle] | None = None
+        self._shown: tuple[WorkerClient, JobHandle[Any]] | None = None
         self._text = ElidedLabel()
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(90)
@@ -28,7 +29,7 @@ class JobRow(QFrame):
         self.setLayout(layout)
         self.setMaximumWidth(460)
 
-    def show_job(self, worker: WorkerClient, job: JobHandle) -> None:
+    def show_job(self, worker: WorkerClient, job: JobHandle[Any]) -> None:
         self._shown = worker, job
         self.show()
         self._text.show_text(_describe(job))
@@ -52,7 +53,7 @@ class JobRow(QFrame):
             worker.cancel(job)
 
 
-def _describe(job: JobHandle) -> str:
+def _describe(job: JobHandle[Any]) -> str:
     if job.paused:
         return "Paused"
     if job.progress:

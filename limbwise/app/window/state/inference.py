@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from limbwise.app.jobs.library import project_models
-from limbwise.app.jobs.library.requests import LoadModelsRequest
-from limbwise.app.jobs.registry import Request
 from limbwise.app.jobs.runtime.recorder import UpdateRecorder
-from limbwise.app.jobs.runtime.results import FrameProposals, ProjectUpdate, TrackCreated
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import FrameProposals, ProjectUpdate, T, TrackCreated
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
+from limbwise.app.jobs.tracking.requests import LoadModelsRequest
+from limbwise.app.library import project_models
 from limbwise.app.window.state.messages import Messages
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import NO_FRAMES, ProjectState, one_frame
@@ -100,8 +100,8 @@ class Inference(QObject):
         self,
         title: str,
         video_id: int,
-        request: Request,
-        on_done: Callable[..., None] = do_nothing,
+        request: Request[T],
+        on_done: Callable[[T], None] = do_nothing,
         on_end: Callable[[JobStatus], None] = do_nothing,
     ) -> None:
         """Queue a job whose results are saved as they come, and make one step of the history."""

@@ -1,6 +1,7 @@
 """Keep a view's job up to date without piling jobs up: the latest request wins."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -20,12 +21,12 @@ class LatestRequest(QObject):
     ended = Signal()
     """A job has ended, for whatever reason."""
 
-    def __init__(self, worker: WorkerClient, make_job: Callable[[], JobHandle | None], rest_ms: int = 0) -> None:
+    def __init__(self, worker: WorkerClient, make_job: Callable[[], JobHandle[Any] | None], rest_ms: int = 0) -> None:
         super().__init__()
         self._worker = worker
         self._make_job = make_job
         self._rest_ms = rest_ms
-        self._job: JobHandle | None = None
+        self._job: JobHandle[Any] | None = None
         self._is_pending = False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.request)
@@ -53,7 +54,7 @@ class LatestRequest(QObject):
         if self._job:
             self._worker.cancel(self._job)
 
-    def _submit(self, job: JobHandle) -> None:
+    def _submit(self, job: JobHandle[Any]) -> None:
         on_end = job.on_end
 
         def end(status: JobStatus) -> None:

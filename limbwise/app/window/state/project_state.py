@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from limbwise import user
-from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.window.state.messages import Messages
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.saved_view import SavedView, read_last_video, read_progress, read_view
 from limbwise.core.pose import Pose, Track
 from limbwise.errors import LimbwiseError
+from limbwise.store import video_state
 from limbwise.store.project import Project
 from limbwise.store.tables.poses import Coverage
 from limbwise.store.tables.videos import Video
@@ -113,7 +113,7 @@ class ProjectState(QObject):
         """Return how many of a video's frames hold anything, and how many hold labels."""
         if self._project and video != self._video:
             return read_progress(self._project, video.id)
-        return batch_proposals.count_progress([*self._coverage.values(), self._loose_coverage])
+        return video_state.count_progress([*self._coverage.values(), self._loose_coverage])
 
     def set_annotator(self, name: str) -> None:
         self._annotator = name

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Generic
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
 from limbwise.app.jobs import protocol
-from limbwise.app.jobs.registry import Request
-from limbwise.app.jobs.runtime.results import ProjectUpdate
+from limbwise.app.jobs.runtime.request import Request
+from limbwise.app.jobs.runtime.results import ProjectUpdate, T
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 
@@ -32,16 +32,16 @@ class JobStatus(Enum):
 
 
 @dataclass(eq=False)
-class JobHandle:
+class JobHandle(Generic[T]):
     """`on_result` hears each result and `on_done` the job's value. `on_end` always comes, last."""
 
     title: str
-    request: Request
+    request: Request[T]
     urgent: bool = False
     idle: bool = False
     """Whether it waits for all others."""
     on_result: Callable[[ProjectUpdate], None] = do_nothing
-    on_done: Callable[[Any], None] = do_nothing
+    on_done: Callable[[T], None] = do_nothing
     on_end: Callable[[JobStatus], None] = do_nothing
     on_failure: Callable[[str], None] | None = None
     """Hears why the job could not be done, in place of the user."""
@@ -62,9 +62,9 @@ class WorkerClient(QObject):
         super().__init__()
         self._lingers = lingers
         self._arguments = ["-P", "-m", "limbwise.app.jobs.worker", *[protocol.IDLE_FLAG] * idle]
-        self.jobs: list[JobHandle] = []
-        self._stepping: JobHandle | None = None
-        self._cancelled: list[JobHandle] = []
+        self.jobs: list[JobHandle[Any]] = []
+        self._stepping: JobHandle[Any] | None = None
+        self._cancelled: list[JobHandle[Any]] = []
         self._received = bytearray()
         self._process: QProcess | None = None
 
@@ -72,15 +72,15 @@ class WorkerClient(QObject):
     def process_id(self) -> int | None:
         return self._process.processId() if self._process else None
 
-    def submit(self, job: JobHandle) -> None:
+    def submit(self, job: JobHandle[Any]) -> None:
         self.jobs.append(job)
         self._order()
 
-    def pause(self, job: JobHandle, paused: bool) -> None:
+    def pause(self, job: JobHandle[Any], paused: bool) -> None:
         job.paused = paused
         self._order()
 
-    def cancel(self, job: JobHandle, how: JobStatus = JobStatus.CANCELLED) -> None:
+    def cancel(self, job: JobHandle[Any], how: JobStatus = JobStatus.CANCELLED) -> None:
         """End a job at once as far as the window goes. The worker drops it after the step that it is in."""
         if job in self.jobs:
             self._cancelled += [job] * job.started
@@ -150,7 +150,7 @@ class WorkerClient(QObject):
             self._stepping = None
             self._order()
 
-    def _take(self, job: JobHandle, reply: protocol.Reply) -> None:
+    def _take(self, job: JobHandle[Any], reply: protocol.Reply) -> None:
         match reply:
             case Progress():
                 job.progress = reply
@@ -165,7 +165,7 @@ class WorkerClient(QObject):
             case _:
                 job.on_result(reply)
 
-    def _end(self, job: JobHandle, how: JobStatus) -> None:
+    def _end(self, job: JobHandle[Any], how: JobStatus) -> None:
         if job in self.jobs:
             self.jobs.remove(job)
             if not self._lingers:

@@ -1,6 +1,7 @@
 """Keep the selected person's attention at hand, frame by frame, and what is chosen of it."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -9,9 +10,8 @@ from limbwise.analysis.attention import colour_scale
 from limbwise.analysis.attention.maps import Attention
 from limbwise.analysis.attention.regions import AttentionByRegion
 from limbwise.analysis.attention.selection import MEAN, HeadChoice
-from limbwise.app.jobs.attention.requests import AttentionByRegionRequest, AttentionRequest
-from limbwise.app.jobs.library import user_models
-from limbwise.app.jobs.runtime.results import AttentionResult
+from limbwise.app.jobs.attention.requests import AttentionByRegionRequest, AttentionRequest, AttentionResult
+from limbwise.app.library import user_models
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
@@ -143,7 +143,7 @@ class AttentionController(QObject):
         self.remark = f"{Path(maker).name} proposed this pose." if maker else f"{cause}, so this is {Path(usual).name}."
         return maker or usual
 
-    def _make_job(self) -> JobHandle | None:
+    def _make_job(self) -> JobHandle[Any] | None:
         if self._wanted is None or self._wanted[0] == self._asked:
             return None
         wanted, request = self._wanted

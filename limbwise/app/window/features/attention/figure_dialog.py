@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
@@ -152,7 +153,7 @@ class FigureDialog(QDialog):
         self._preview.cancel()
         self._preview.request_later(_PREVIEW_DELAY_MS)
 
-    def _make_preview_job(self) -> JobHandle | None:
+    def _make_preview_job(self) -> JobHandle[Any] | None:
         def show(picture: bytes) -> None:
             (pixmap := QPixmap()).loadFromData(picture)
             ratio = self.devicePixelRatio()

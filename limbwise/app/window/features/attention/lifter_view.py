@@ -1,5 +1,7 @@
 """What the 3D lifter attends to round this frame: other frames, and between the parts of the body."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 import pyqtgraph
@@ -48,7 +50,7 @@ class LifterView(QWidget):
     def show_choice(self) -> None:
         self._latest.request()
 
-    def _make_job(self) -> JobHandle | None:
+    def _make_job(self) -> JobHandle[Any] | None:
         project, pose = self._app.state.project, self._app.selection.pose
         wanted = (project.folder, pose.track, pose.frame, pose.placed) if project and pose and pose.placed else None
         if wanted == self._asked or not self.isVisible():

@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QTabWidget
 
 from limbwise.analysis.attention.selection import MEAN, ROLLOUT
-from limbwise.app.jobs.library import project_models, user_models
+from limbwise.app.library import project_models, user_models
 from limbwise.app.window.features.attention.actions import AttentionActions
 from limbwise.app.window.features.attention.clip_view import ClipView
 from limbwise.app.window.features.attention.controller import OUTPUT, AttentionController

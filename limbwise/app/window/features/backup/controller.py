@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
-from limbwise.app.jobs.backup.maintenance import IntegrityReport, list_remaining_copies
-from limbwise.app.jobs.backup.requests import BackupRequest, IntegrityCheckRequest
+from limbwise.app.jobs.backup.requests import BackupRequest, IntegrityCheckRequest, IntegrityReport
+from limbwise.app.remaining_copies import list_remaining_copies
 from limbwise.app.window.features.backup.erase_dialog import EraseDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, WorkerClient

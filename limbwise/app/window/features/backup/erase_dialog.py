@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
-from limbwise.app.jobs.backup.maintenance import ERASURE_WARNING
+from limbwise.app.remaining_copies import ERASURE_WARNING
 from limbwise.app.window.widgets.controls import label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
 

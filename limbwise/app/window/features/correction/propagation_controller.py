@@ -1,7 +1,6 @@
 """After the user corrects a point, spread the correction to the frames round it."""
 
-from limbwise.app.jobs.correction.requests import PropagateRequest
-from limbwise.app.jobs.runtime.results import PropagatedPoints
+from limbwise.app.jobs.correction.requests import PropagatedPoints, PropagateRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.core.labels import Point2D, PointState

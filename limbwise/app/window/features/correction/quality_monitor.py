@@ -1,5 +1,7 @@
 """Keep the open video's doubtful frames and scene cuts known, and marked on the timeline."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
@@ -8,11 +10,11 @@ from limbwise.analysis.quality import checks
 from limbwise.analysis.quality.checks import QualityFlag
 from limbwise.app.jobs.correction.requests import QualityCheckRequest
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
-from limbwise.app.jobs.videos.scene_cuts import store_cuts, stored_cuts
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.store.video_state import store_cuts, stored_cuts
 
 _MIN_WEIGHT = 0.5
 _PAUSE_AFTER_EDIT_MS = 700
@@ -62,7 +64,7 @@ class QualityMonitor(QObject):
             self._stale_frames = range(min(stale.start, frames.start), max(stale.stop, frames.stop))
             self._check.request_later(_PAUSE_AFTER_EDIT_MS)
 
-    def _make_check_job(self) -> JobHandle | None:
+    def _make_check_job(self) -> JobHandle[Any] | None:
         state = self._app.state
         stale = self._stale_frames
         self._stale_frames = NO_FRAMES
@@ -77,7 +79,7 @@ class QualityMonitor(QObject):
         request = QualityCheckRequest(state.project.folder, state.video.id, frames)
         return JobHandle("Looking for doubts", request, on_done=replace_doubts)
 
-    def _make_cut_job(self) -> JobHandle | None:
+    def _make_cut_job(self) -> JobHandle[Any] | None:
         project = self._app.state.project
         video = self._app.state.video
         if not (project and video):

@@ -7,8 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from limbwise.analysis.scoring.report import PoseError
-from limbwise.app.jobs.evaluation.requests import EvaluateRequest
-from limbwise.app.jobs.evaluation.results import EvaluateResult
+from limbwise.app.jobs.evaluation.requests import EvaluateRequest, EvaluateResult
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
 from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from limbwise.app.jobs.exchange.requests import DatasetStatsRequest, ExportRequest, ReleaseRequest
-from limbwise.app.jobs.runtime.results import DatasetStatsResult
+from limbwise.app.jobs.exchange.requests import DatasetStatsRequest, DatasetStatsResult, ExportRequest, ReleaseRequest
 from limbwise.app.window.features.exchange.dataset_dialog import DatasetDialog
 from limbwise.app.window.features.exchange.export_dialog import ExportDialog
 from limbwise.app.window.shell.context import AppContext

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFileDialog, QProgressDialog
 from limbwise.app.jobs.exchange.read_import import discard_unpacked
 from limbwise.app.jobs.exchange.requests import ReadImportRequest
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.window.features.exchange.import_dialog import ImportDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
@@ -20,6 +19,7 @@ from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.importing.apply import ImportOptions, ImportSummary, apply_import, remembered_names
+from limbwise.store import video_state
 from limbwise.store.project import Project
 
 SUFFIXES = (".json", ".zip", ".yaml", ".yml", ".txt")
@@ -129,7 +129,7 @@ class ImportController(QObject):
         if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
             discard_unpacked(taken.incoming.unpacked)
         for video in taken.videos:
-            batch_proposals.record_progress(project, project.videos.get(video))
+            video_state.record_progress(project, project.videos.get(video))
         if not taken.videos or (app.state.video and app.state.video.id in taken.videos):
             app.state.show_video(app.state.video.id if app.state.video else None)
         else:

@@ -1,7 +1,7 @@
 """Keep the selected person's motion measured while the Motion panel is open, and edit their gait events."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -126,7 +126,7 @@ class GaitController(QObject):
             self._show(self.study)
             self._latest.request_later(_PAUSE_AFTER_EDIT_MS)
 
-    def _make_job(self) -> JobHandle | None:
+    def _make_job(self) -> JobHandle[Any] | None:
         def fail(message: str) -> None:
             self.study, self.remark = None, message
 

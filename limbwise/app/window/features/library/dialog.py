@@ -9,8 +9,8 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from limbwise.app.jobs.library import project_models, user_models
 from limbwise.app.jobs.library.requests import AddModelRequest
+from limbwise.app.library import project_models, user_models
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
 from limbwise.app.window.widgets.controls import button, label, table

@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from limbwise.app.jobs.merge.requests import HandOutRequest, MergePreviewRequest
-from limbwise.app.jobs.tracking import batch_proposals
 from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
@@ -13,6 +12,7 @@ from limbwise.app.window.widgets.chooser import Chooser
 from limbwise.app.window.widgets.form import FormDialog
 from limbwise.errors import LimbwiseError
 from limbwise.progress import format_count
+from limbwise.store import video_state
 from limbwise.store.merge.differences import Difference
 from limbwise.store.merge.plan import MergePlan
 
@@ -63,7 +63,7 @@ class MergeController:
                 project.team.apply(merge, answers)
                 for video in project.videos.all():
                     if video.uuid in merge.videos:
-                        batch_proposals.record_progress(project, video)
+                        video_state.record_progress(project, video)
                 app.messages.show(merge.summary())
             app.state.reload_videos()
 

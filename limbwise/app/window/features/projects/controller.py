@@ -7,9 +7,14 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.app.jobs.library.sample_clip import DEMO_FRAMES, DEMO_NOTE
-from limbwise.app.jobs.videos.folders import VIDEO_SUFFIXES, OpenFolderResult
-from limbwise.app.jobs.videos.requests import OpenFolderRequest, OpenVideoRequest
+from limbwise.app.jobs.videos.requests import (
+    DEMO_FRAMES,
+    DEMO_NOTE,
+    VIDEO_SUFFIXES,
+    OpenFolderRequest,
+    OpenFolderResult,
+    OpenVideoRequest,
+)
 from limbwise.app.window.features.tracking.controller import TrackingController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle

@@ -2,8 +2,7 @@
 
 from PySide6.QtGui import QPainter
 
-from limbwise.app.jobs.runtime.results import SegmentResult
-from limbwise.app.jobs.tracking.requests import SegmentRequest
+from limbwise.app.jobs.tracking.requests import SegmentRequest, SegmentResult
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.shell.context import AppContext

@@ -1,10 +1,12 @@
 """Fine-tune on the project's labels in the background, and adopt a new model if it is better."""
 
+from typing import Any
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from limbwise.app.jobs.library import project_models
-from limbwise.app.jobs.library.project_models import FineTunedModel
 from limbwise.app.jobs.training.requests import FineTuneRequest
+from limbwise.app.library import project_models
+from limbwise.app.library.project_models import FineTunedModel
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle, JobStatus, WorkerClient
 from limbwise.progress import TrainingProgress as Curves
@@ -33,7 +35,7 @@ class TrainingController(QObject):
         app.state.poses_labelled.connect(self._count)
 
     @property
-    def job(self) -> JobHandle | None:
+    def job(self) -> JobHandle[Any] | None:
         return next(iter(self.worker.jobs), None)
 
     @property

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
-from limbwise.app.jobs.library.project_models import FineTunedModel
+from limbwise.app.library.project_models import FineTunedModel
 from limbwise.app.window.features.training.actions import TrainingActions
 from limbwise.app.window.features.training.controller import TrainingController
 from limbwise.app.window.features.training.curves import TrainingCurves

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from limbwise.app.jobs.videos.relink import RelinkResult
-from limbwise.app.jobs.videos.requests import RelinkRequest
+from limbwise.app.jobs.videos.requests import RelinkRequest, RelinkResult
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.chooser import Chooser

@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from limbwise.app.jobs.tracking import batch_proposals
+from limbwise.app import batch_proposals
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobStatus
+from limbwise.store import video_state
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
 
@@ -42,7 +43,7 @@ class TrackingQueue(QObject):
         def end(status: JobStatus) -> None:
             if status is JobStatus.DONE:
                 batch_proposals.record_done(project, request)
-            batch_proposals.record_progress(project, video)
+            video_state.record_progress(project, video)
             QTimer.singleShot(0, self, lambda: self._continue_after(status, project))
 
         self._app.inference.run_recorded(f"Track everyone in {video.name}", video.id, request, on_end=end)

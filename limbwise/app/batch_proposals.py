@@ -1,14 +1,8 @@
 """Propose for every video of a project that has had no proposals yet."""
 
-from collections.abc import Sequence
-
-import numpy as np
-from numpy.typing import NDArray
-
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.store.project import Project
-from limbwise.store.tables.poses import Coverage
 from limbwise.store.tables.videos import Video
 
 
@@ -34,15 +28,3 @@ def record_done(project: Project, request: TrackPeopleRequest) -> None:
     name = f"proposed in {request.target.video}"
     entry = [request.frames.start, request.frames.stop, bool(project.people.tracks(request.target.video))]
     project.set_setting(name, [*(project.setting(name) or []), entry])
-
-
-def record_progress(project: Project, video: Video) -> None:
-    """Keep how many of a video's frames have anything, and how many labels, for the list of videos."""
-    frames = range(video.frame_count)
-    covered = [project.poses.coverage(track.id, frames) for track in project.people.tracks(video.id)]
-    project.set_setting(f"progress of {video.id}", count_progress([*covered, project.poses.loose_coverage(video)]))
-
-
-def count_progress(coverages: Sequence[NDArray[np.uint8]]) -> tuple[int, int]:
-    best = np.max(coverages, axis=0)
-    return int(np.count_nonzero(best)), int(np.count_nonzero(best == Coverage.LABELLED))

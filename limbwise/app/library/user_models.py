@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from limbwise import user
-from limbwise.app.jobs.library import project_models
+from limbwise.app.library import project_models
 from limbwise.core.labels import PointProposal
 from limbwise.core.model_header import FILE_NAME, STARTER, STARTER_FOLDER, hash_file, read_header
 from limbwise.errors import LimbwiseError
