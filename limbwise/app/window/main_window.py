@@ -29,6 +29,8 @@ _INSPECTOR_WIDTH = 340
 
 
 class MainWindow(QMainWindow):
+    """Limbwise's window. `app` reaches its state and its features."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)

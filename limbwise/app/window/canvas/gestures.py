@@ -47,6 +47,8 @@ class _FirstClick:
 
 
 class Gestures(QObject):
+    """Follows the mouse, and emits a signal for each finished gesture. Its properties describe the one under way."""
+
     point_placed = Signal(object)
     """The selected point's new place."""
     point_right_clicked = Signal()

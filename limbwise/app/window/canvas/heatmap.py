@@ -1,4 +1,4 @@
-"""A map of attention, laid over the frame."""
+"""A heatmap laid over the frame, such as a map of attention."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,9 +18,17 @@ _OPACITY = 0.66
 
 @dataclass(frozen=True, eq=False)
 class HeatmapOverlay:
+    """A grid of colours placed on the frame, with marks on top.
+
+    Attributes:
+        colours: The cells' RGB colours, of shape (rows, columns, 3).
+        to_frame: The affine matrix, of shape (2, 3), from a cell's column and row to its centre in the frame.
+        points: Keypoints to ring and name, in the frame's pixels.
+        patches: Polygons to outline, each of shape (corners, 2), in the frame's pixels.
+    """
+
     colours: Image
     to_frame: Floats
-    """From a cell's column and row to its centre in the frame."""
     points: Mapping[str, Point2D]
     patches: Sequence[Floats]
 
@@ -33,14 +41,14 @@ class HeatmapOverlay:
         painter.setTransform(QTransform(xx, yx, xy, yy, x, y) * viewport.transform, combine=True)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setOpacity(_OPACITY)
-        painter.drawImage(QPointF(-0.5, -0.5), image)
+        painter.drawImage(QPointF(-0.5, -0.5), image)  # A cell's centre is at its whole-numbered column and row.
         painter.restore()
 
     def draw_marks(self, painter: QPainter, viewport: Viewport) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for corners in self.patches:
-            for shade, width in ((theme.STAGE, 4), (theme.MIDDLE, 2)):
-                painter.setPen(QPen(shade, width))
+            for colour, width in ((theme.STAGE, 4), (theme.MIDDLE, 2)):
+                painter.setPen(QPen(colour, width))
                 painter.drawPolygon(QPolygonF([viewport.to_widget((x, y)) for x, y in corners.tolist()]))
         for name, place in self.points.items():
             overlay.draw_highlight(painter, viewport.to_widget(place), name)

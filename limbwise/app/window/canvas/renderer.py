@@ -28,6 +28,8 @@ _NEIGHBOUR_SKELETON_OPACITY = 0.4
 
 
 class Renderer:
+    """Draws one repaint of the canvas, from the state as it is now."""
+
     def __init__(self, state: ProjectState, selection: Selection, player: Player, gestures: Gestures) -> None:
         self._state = state
         self._selection = selection

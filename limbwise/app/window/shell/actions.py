@@ -21,6 +21,8 @@ class _ActionSpec:
 
 
 class Actions:
+    """Makes the actions, and keeps their keys and their state up to date."""
+
     def __init__(self, parent: QObject, settings: QSettings) -> None:
         self._parent = parent
         self._settings = settings

@@ -12,6 +12,8 @@ _NEWS_MS = 12_000
 
 
 class Banner(Panel):
+    """Shows one message at a time. A new one replaces the last."""
+
     def __init__(self) -> None:
         super().__init__("banner")
         self.hide()

@@ -27,6 +27,8 @@ Feature = TypeVar("Feature")
 
 
 class AppContext:
+    """One for each window. Features share nothing else, so they need not import each other."""
+
     def __init__(self, window: QMainWindow, settings: QSettings) -> None:
         self.window = window
         self.settings = settings

@@ -28,6 +28,8 @@ class DockPage(PanelPage):
 
 
 class BottomDock(QTabWidget):
+    """Holds a `DockPage` for each feature that has added one."""
+
     opened = Signal()
 
     def __init__(self) -> None:

@@ -21,6 +21,8 @@ _TOOL_HINTS = {
 
 
 class HintBar(Panel):
+    """Follows the selection and the tool."""
+
     def __init__(self, app: AppContext) -> None:
         super().__init__("bar")
         self._app = app

@@ -13,6 +13,8 @@ _SCROLL_BAR_WIDTH = 16
 
 
 class Inspector(QStackedWidget):
+    """Shows the sections while someone is selected, and a note otherwise."""
+
     def __init__(self, selection: Selection, sections: Sequence[QWidget]) -> None:
         super().__init__()
         self._selection = selection

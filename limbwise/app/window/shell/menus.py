@@ -77,6 +77,8 @@ MENU_BAR: dict[str, list[Section | None]] = {
 
 @dataclass(frozen=True)
 class Submenu:
+    """A menu within a menu."""
+
     text: str
     entries: Sequence["MenuEntry"]
 
@@ -85,6 +87,8 @@ MenuEntry = QAction | Submenu | None
 
 
 class Menus:
+    """Collects the features' entries, and then builds the menu bar from them."""
+
     def __init__(self) -> None:
         self._sections: dict[Section, list[MenuEntry]] = {section: [] for section in Section}
         self.paths: dict[QAction, str] = {}

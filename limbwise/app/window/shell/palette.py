@@ -13,6 +13,8 @@ from limbwise.app.window.widgets.layout import row
 
 
 class CommandPalette(Chooser):
+    """Lists every action by its path through the menus, with its keys."""
+
     def __init__(self, parent: QWidget, actions: Actions, paths: Mapping[QAction, str]) -> None:
         options = {action: (path, describe_keys(action)) for action, path in paths.items()}
         super().__init__(parent, "All actions and keys", options, QAction.trigger, ok="Run")

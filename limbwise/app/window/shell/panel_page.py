@@ -8,6 +8,8 @@ from limbwise.app.window.widgets.layout import column
 
 
 class PanelPage(QWidget):
+    """An empty page until `build()` is called."""
+
     def __init__(self, make_panel: Callable[[], QWidget]) -> None:
         super().__init__()
         self._make_panel = make_panel

@@ -36,6 +36,8 @@ class SidebarPage(PanelPage):
 
 
 class Sidebar(QTabWidget):
+    """Holds a `SidebarPage` for each feature that has added one."""
+
     def __init__(self) -> None:
         super().__init__(documentMode=True, usesScrollButtons=False)
         self._current: SidebarPage | None = None
@@ -62,9 +64,9 @@ class Sidebar(QTabWidget):
         if page.is_wide or (previous and previous.is_wide):
             page.updateGeometry()
             self._resize_for(page)
-        if previous:
-            previous.current_changed.emit(False)
-        page.current_changed.emit(True)
+        for affected in (previous, page):
+            if affected:
+                affected.current_changed.emit(affected is page)
 
     def _resize_for(self, page: SidebarPage) -> None:
         splitter = self.parentWidget()

@@ -15,6 +15,8 @@ _PROGRESS_STEPS = 1000
 
 
 class JobRow(QFrame):
+    """One job's progress bar, text and Cancel button."""
+
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[WorkerClient, JobHandle[Any]] | None = None
@@ -62,6 +64,8 @@ def _describe(job: JobHandle[Any]) -> str:
 
 
 class StatusBar(QStatusBar):
+    """Shows a summary on the left, and the first few jobs on the right."""
+
     def __init__(self, app: AppContext) -> None:
         super().__init__(sizeGripEnabled=False)
         self._app = app

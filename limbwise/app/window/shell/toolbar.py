@@ -7,6 +7,8 @@ from limbwise.app.window.widgets.layout import STRETCH, row
 
 
 class ToolBar(Panel):
+    """Lays out the toolbar's slots."""
+
     def __init__(self, slots: Slots) -> None:
         super().__init__("bar")
         exports = [*slots.export_labels, *slots.export_figures, *slots.export_dataset]

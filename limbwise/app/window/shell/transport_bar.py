@@ -11,6 +11,8 @@ _LEGEND = "○ proposed     ● set     ◆ limb end     ■ device point     bl
 
 
 class TransportBar(Panel):
+    """Lays out the playback, range and zoom slots above the timeline."""
+
     def __init__(self, app: AppContext) -> None:
         super().__init__("footer")
         self._selection = app.selection

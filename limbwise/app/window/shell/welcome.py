@@ -10,6 +10,8 @@ from limbwise.app.window.widgets.layout import STRETCH, column, row
 
 
 class WelcomePage(QWidget):
+    """Invites the user to drop a video, and has buttons for the other ways to begin."""
+
     def __init__(self, slots: Slots) -> None:
         super().__init__()
         logo = label()

@@ -18,6 +18,8 @@ from limbwise.app.window.state.worker_client import JobHandle, JobStatus, Worker
 
 
 class Inference(QObject):
+    """What every feature that runs a model shares."""
+
     changed = Signal()
     """The settings, the device or the model worker's jobs have changed."""
     settings_changed = Signal()

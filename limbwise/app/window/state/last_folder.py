@@ -8,6 +8,8 @@ _SETTING = "last_folder"
 
 
 class LastFolder:
+    """It is kept in the window's settings, so it lasts between runs."""
+
     def __init__(self, settings: QSettings) -> None:
         self._settings = settings
 

@@ -9,6 +9,8 @@ from limbwise.errors import LimbwiseError
 
 
 class Messages(QObject):
+    """Anything in the window can post here, without knowing what shows the message."""
+
     posted = Signal(str, bool)
     """The message, and whether it reports an error."""
 

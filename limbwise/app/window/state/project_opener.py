@@ -18,6 +18,8 @@ _OWN_PROJECT = "own_project"
 
 
 class ProjectOpener(QObject):
+    """Opens projects for editing. It reports failures itself, or by a signal where a feature can offer a remedy."""
+
     damage_found = Signal(object)
     """The `DamagedProject` error that kept a project from opening."""
     local_copy_needed = Signal(object)

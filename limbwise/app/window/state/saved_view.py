@@ -7,6 +7,8 @@ from limbwise.store.project import Project
 
 @dataclass(frozen=True)
 class SavedView:
+    """The frame that was on screen, and the selected track."""
+
     frame: int = 0
     track_id: int | None = None
 

@@ -17,6 +17,8 @@ _MAX_BRUSH_RADIUS = 300
 
 
 class Tool(Enum):
+    """What the mouse does on the canvas."""
+
     POINTS = auto()
     MASK = auto()
     ADD_PERSON = auto()

@@ -12,6 +12,8 @@ _PAUSE_MS = 700
 
 
 class ViewSaver(QObject):
+    """Listens to the selection. Nothing needs to call it."""
+
     def __init__(self, state: ProjectState, selection: Selection, player: Player, messages: Messages) -> None:
         super().__init__()
         self._state = state

@@ -9,6 +9,8 @@ RIGHT_MARGIN = 16
 
 @dataclass(frozen=True)
 class FrameAxis:
+    """Converts between frame numbers and the widget's x."""
+
     frames: range
     widget_width: int
 

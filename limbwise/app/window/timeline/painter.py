@@ -49,6 +49,8 @@ _PROSTHESIS = _Stripe(top=17, height=2)
 
 
 class TimelinePainter:
+    """Draws one repaint of the timeline. Later calls draw over earlier ones."""
+
     def __init__(self, painter: QPainter, axis: FrameAxis, height: int) -> None:
         self._painter = painter
         self._axis = axis

@@ -28,6 +28,8 @@ _SCROLL_FRACTION_PER_NOTCH = 0.1
 
 
 class Timeline(QWidget):
+    """A click or a drag goes to a frame, a Shift-click selects a range, and the wheel zooms."""
+
     redrawn = Signal()
     """The playhead or the frames in view have moved."""
 

@@ -1,4 +1,4 @@
-"""A few lines of text to fill in."""
+"""A dialog with a few lines of text to fill in."""
 
 from collections.abc import Callable, Mapping
 
@@ -11,7 +11,14 @@ from limbwise.errors import LimbwiseError
 
 
 class FormDialog(QDialog):
-    """`fields` maps each name to its present value and a hint. If `on_done` refuses, the form stays and says why."""
+    """Named text fields with OK and Cancel.
+
+    Args:
+        parent: The window that it belongs to.
+        title: The dialog's title.
+        fields: For each name, its present value and a hint.
+        on_done: Gets the values by name. If it raises a `LimbwiseError`, the form stays open and shows the error.
+    """
 
     def __init__(
         self,
@@ -24,8 +31,10 @@ class FormDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(560)
-        self._on_done, self.problem, rows = on_done, label(style="warning", wrap=True), QFormLayout()
+        self._on_done = on_done
+        self.problem = label(style="warning", wrap=True)
         self.fields = {name: QLineEdit(value, placeholderText=hint) for name, (value, hint) in fields.items()}
+        rows = QFormLayout()
         for name, field in self.fields.items():
             field.setAccessibleName(name.capitalize())
             rows.addRow(label(name.capitalize()), field)

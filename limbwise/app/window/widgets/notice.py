@@ -10,6 +10,8 @@ from limbwise.app.window.widgets.layout import STRETCH, column, row
 
 
 class NoticeDialog(QDialog):
+    """A summary, with lines of detail that can be scrolled and copied."""
+
     def __init__(self, parent: QWidget, title: str, summary: str, lines: Sequence[str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)

@@ -1,4 +1,4 @@
-"""Ask where to save tables or a figure."""
+"""Ask the user where to save a file."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,15 +10,20 @@ from limbwise.analysis import tables
 from limbwise.app.window.state.messages import Messages
 from limbwise.io.outputs import Inputs, write_file
 
-_TABLES = {"CSV": ".csv", "LaTeX": ".tex", "JSON": ".json", "Text": ".txt", "Markdown": ".md"}
+_TABLE_KINDS = {"CSV": ".csv", "LaTeX": ".tex", "JSON": ".json", "Text": ".txt", "Markdown": ".md"}
 
 
 def ask_for_file(parent: QWidget, title: str, suggested: str, kinds: Mapping[str, str]) -> Path | None:
-    """`kinds` has each one's suffix. A name without any gets that of the kind that was chosen."""
+    """Return the path to save to, or None if the user cancels.
+
+    `kinds` maps the name of each kind of file to its suffix. A name typed without one gets the chosen kind's.
+    """
     filters = {f"{kind} (*{suffix})": suffix for kind, suffix in kinds.items()}
     name, chosen = QFileDialog.getSaveFileName(parent, title, suggested, ";;".join(filters))
-    if not name or Path(name).suffix.lower() in kinds.values():
-        return Path(name) if name else None
+    if not name:
+        return None
+    if Path(name).suffix.lower() in kinds.values():
+        return Path(name)
     path = Path(name + filters.get(chosen, next(iter(kinds.values()))))
     # The dialog has asked only about the name as it was typed.
     return path if not path.exists() or _ask_to_replace(parent, title, path) else None
@@ -35,10 +40,11 @@ def _ask_to_replace(parent: QWidget, title: str, path: Path) -> bool:
 
 
 def ask_to_save_tables(
-    parent: QWidget, messages: Messages, figures: Sequence[tables.Table], suggested: str, inputs: Inputs
+    parent: QWidget, messages: Messages, results: Sequence[tables.Table], suggested: str, inputs: Inputs
 ) -> None:
-    if path := ask_for_file(parent, "Save the tables", suggested, _TABLES):
+    """Save tables in the format that the user chooses, but never over one of `inputs`."""
+    if path := ask_for_file(parent, "Save the tables", suggested, _TABLE_KINDS):
         with messages.reporting_errors():
             with write_file(path, inputs) as partial:
-                partial.write_text(tables.choose_formatter(path)(figures), encoding="utf-8")
+                partial.write_text(tables.choose_formatter(path)(results), encoding="utf-8")
             messages.show(f"Saved {path}.")

@@ -1,14 +1,14 @@
-"""A table of figures."""
+"""A read-only view of a `Table` of results."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from limbwise.analysis.tables import Table
 
-_Align = Qt.AlignmentFlag
-
 
 class TableView(QTableWidget):
+    """A grid with one selectable cell. `name` is for screen readers."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setShowGrid(False)
@@ -23,12 +23,21 @@ class TableView(QTableWidget):
         self.horizontalHeader().setHighlightSections(False)
 
     def show_table(self, table: Table | None) -> None:
-        header, *rows = table.texts if table else [[]]
+        """Show a table, with text on the left of its columns and numbers on the right. None empties the view."""
         self.clear()
+        header, *rows = table.texts if table else [[]]
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
-        for column, (title, is_text) in enumerate(zip(header, table.is_text if table else (), strict=True)):
-            items = [QTableWidgetItem(text) for text in (title, *(row[column] for row in rows))]
-            for row, item in enumerate(items, -1):
-                item.setTextAlignment(_Align.AlignVCenter | (_Align.AlignLeft if is_text else _Align.AlignRight))
-                self.setItem(row, column, item) if row >= 0 else self.setHorizontalHeaderItem(column, item)
+        if not table:
+            return
+        for column, (title, is_text) in enumerate(zip(header, table.is_text, strict=True)):
+            side = Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight
+            self.setHorizontalHeaderItem(column, _make_item(title, side))
+            for row, texts in enumerate(rows):
+                self.setItem(row, column, _make_item(texts[column], side))
+
+
+def _make_item(text: str, side: Qt.AlignmentFlag) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setTextAlignment(Qt.AlignmentFlag.AlignVCenter | side)
+    return item

@@ -13,7 +13,7 @@ from limbwise.core import colours
 
 RESOURCES = Path(__file__).parents[3] / "resources"
 
-# Light, then dark.
+# Each colour in the light theme, and in the dark one. style.qss uses the same names.
 _COLOURS = {
     "window": ("#f3f5f7", "#1d2125"),
     "base": ("#ffffff", "#272c31"),
@@ -33,9 +33,16 @@ _COLOURS = {
     "figure": ("#7f95a3", "#8fa3b0"),
 }
 
+_ICON_SIZES = (18, 36, 144)
+
+# Colours on the video, which are the same in both themes.
 STAGE = QColor("#14181b")
-LEFT, RIGHT, MIDDLE = QColor(*colours.LEFT), QColor(*colours.RIGHT), QColor(*colours.MIDDLE)
-END, DEVICE = QColor(*colours.END), QColor(*colours.DEVICE)
+"""The canvas behind the frame."""
+LEFT = QColor(*colours.LEFT)
+RIGHT = QColor(*colours.RIGHT)
+MIDDLE = QColor(*colours.MIDDLE)
+END = QColor(*colours.END)
+DEVICE = QColor(*colours.DEVICE)
 
 
 def is_dark() -> bool:
@@ -43,51 +50,54 @@ def is_dark() -> bool:
 
 
 def colour(name: str) -> QColor:
-    return QColor(_COLOURS[name][is_dark()])
+    """Return a named colour, as the present theme has it."""
+    light, dark = _COLOURS[name]
+    return QColor(dark if is_dark() else light)
 
 
-def person_colour(track: int) -> QColor:
-    return QColor(*colours.person_colour(track))
+def person_colour(track_id: int) -> QColor:
+    return QColor(*colours.person_colour(track_id))
 
 
-def fade(shade: QColor, opacity: float) -> QColor:
-    result = QColor(shade)
-    result.setAlphaF(opacity)
-    return result
+def fade(original: QColor, opacity: float) -> QColor:
+    """Return a colour with this opacity, from 0 to 1."""
+    faded = QColor(original)
+    faded.setAlphaF(opacity)
+    return faded
 
 
-def icon(name: str, shade: str = "text") -> QIcon:
-    return _icon(name, colour(shade).name(), colour("faint").name())
+def icon(name: str, colour_name: str = "text") -> QIcon:
+    """Return an icon from `resources/icons`, in a named colour."""
+    return _render_icon(name, colour(colour_name).name(), colour("faint").name())
 
 
 @cache
-def _icon(name: str, normal: str, disabled: str) -> QIcon:
-    drawing, result = (RESOURCES / "icons" / f"{name}.svg").read_bytes(), QIcon()
-    for mode, shade in ((QIcon.Mode.Normal, normal), (QIcon.Mode.Disabled, disabled)):
-        for side in (18, 36, 144):
-            pixmap = QPixmap(side, side)
+def _render_icon(name: str, normal_colour: str, disabled_colour: str) -> QIcon:
+    svg = (RESOURCES / "icons" / f"{name}.svg").read_bytes()
+    rendered = QIcon()
+    for mode, mode_colour in ((QIcon.Mode.Normal, normal_colour), (QIcon.Mode.Disabled, disabled_colour)):
+        renderer = QSvgRenderer(QByteArray(svg.replace(b"currentColor", mode_colour.encode())))
+        for size in _ICON_SIZES:
+            pixmap = QPixmap(size, size)
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:
-                QSvgRenderer(QByteArray(drawing.replace(b"currentColor", shade.encode()))).render(painter)
-            result.addPixmap(pixmap, mode)
-    return result
+                renderer.render(painter)
+            rendered.addPixmap(pixmap, mode)
+    return rendered
 
 
 def apply(app: QApplication) -> None:
+    """Style the whole application for the present theme."""
     role = QPalette.ColorRole
     palette = QPalette(colour("base"), colour("window"))
-    texts = (role.WindowText, role.Text, role.ButtonText)
-    for name, roles in (
-        ("text", texts),
-        ("base", (role.Base,)),
-        ("accent", (role.Highlight, role.Accent)),
-        ("on_accent", (role.HighlightedText,)),
-        ("muted", (role.PlaceholderText,)),
-    ):
-        for one in roles:
-            palette.setColor(one, colour(name))
-    for one in texts:
-        palette.setColor(QPalette.ColorGroup.Disabled, one, colour("faint"))
+    for text_role in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(text_role, colour("text"))
+        palette.setColor(QPalette.ColorGroup.Disabled, text_role, colour("faint"))
+    palette.setColor(role.Base, colour("base"))
+    palette.setColor(role.Highlight, colour("accent"))
+    palette.setColor(role.Accent, colour("accent"))
+    palette.setColor(role.HighlightedText, colour("on_accent"))
+    palette.setColor(role.PlaceholderText, colour("muted"))
     app.setStyle("Fusion")
     app.setPalette(palette)
     sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))

@@ -11,6 +11,8 @@ _STRIDES = (0, 5, 10, 15, 30, 60)
 
 
 class CorrectionActions:
+    """Entries in the Go and Edit menus."""
+
     def __init__(self, app: AppContext, suggestions: SuggestionQueue, propagation: PropagationController) -> None:
         add = app.actions.add
         self.next = add("next_doubt", "Next frame worth a look", suggestions.go_to_next, enabled=app.has_frames)

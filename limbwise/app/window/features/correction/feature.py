@@ -9,6 +9,8 @@ from limbwise.app.window.state.selection import Tool
 
 
 class CorrectionFeature:
+    """Holds the quality checks, the queue that N steps through, and the spreading of corrections."""
+
     def __init__(self, app: AppContext) -> None:
         self.propagation = PropagationController(app)
         self.monitor = QualityMonitor(app)

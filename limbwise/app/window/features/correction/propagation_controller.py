@@ -9,6 +9,8 @@ from limbwise.store.project import Project
 
 
 class PropagationController:
+    """Runs a background job for each correction, and saves its answer in the same undo step."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self._worker = app.workers.background

@@ -14,6 +14,8 @@ _PREFETCH_DELAY_MS = 150
 
 
 class SuggestionQueue(QObject):
+    """Remembers where the user has been taken, so that each doubt is shown once."""
+
     def __init__(self, app: AppContext, monitor: QualityMonitor) -> None:
         super().__init__()
         self._app = app

@@ -13,13 +13,15 @@ from limbwise.app.window.shell.menus import SEPARATOR, Section, Submenu
 from limbwise.app.window.state.selection import Tool
 from limbwise.core.definitions import STATE_DEFINITIONS
 from limbwise.core.labels import PointState
-from limbwise.core.skeleton import NAMES, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 
 _FAR_NUDGE_PIXELS = 10
 _BRUSH_FACTOR = 1.4
 
 
 class PointActions:
+    """The Edit menu's entries for keypoints."""
+
     def __init__(self, app: AppContext, editing: EditingController) -> None:
         selection = app.selection
         add = partial(app.actions.add, enabled=app.has_pose)
@@ -80,6 +82,8 @@ class PointActions:
 
 
 class ToolActions:
+    """The Edit menu's entries that choose a tool."""
+
     def __init__(self, app: AppContext) -> None:
         self.points = _add_tool(app, Tool.POINTS, "Points", "Select people and move keypoints", app.has_frames)
         self.move = _add_tool(app, Tool.MOVE, "Move pose", "Move all of a person's points at once", app.has_pose)
@@ -91,6 +95,8 @@ class ToolActions:
 
 
 class MaskActions:
+    """The Mask menu's entries."""
+
     def __init__(self, app: AppContext, editing: EditingController) -> None:
         selection = app.selection
         add = partial(app.actions.add, enabled=app.has_pose)
@@ -123,6 +129,8 @@ class MaskActions:
 
 
 class RangeEditActions:
+    """The Range menu's entries that edit the selected frames."""
+
     def __init__(self, app: AppContext, editing: EditingController) -> None:
         add = partial(app.actions.add, enabled=lambda: app.has_range() and app.has_pose())
         self.accept = add(
@@ -159,7 +167,7 @@ def _add_tool(app: AppContext, tool: Tool, text: str, tip: str, enabled: Callabl
 
 def _add_swaps(app: AppContext, editing: EditingController) -> list[QAction]:
     add = partial(app.actions.add, enabled=app.has_pose)
-    left_points = [name for name in NAMES if "left" in name]
+    left_points = [name for name in BENCHMARK_SKELETON if "left" in name]
     return [
         add(
             "swap_point",

@@ -16,6 +16,8 @@ from limbwise.store.project import Project
 
 
 class EditingController:
+    """Each method is one undo step, on whatever is selected."""
+
     def __init__(self, app: AppContext) -> None:
         self._state = app.state
         self._selection = app.selection

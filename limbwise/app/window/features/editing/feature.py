@@ -16,6 +16,8 @@ _MASK_TOOLS = (Tool.MASK, *_PAINT_TOOLS)
 
 
 class EditingFeature:
+    """Turns the canvas's gestures into edits, and adds the tools and the list of keypoints."""
+
     def __init__(self, app: AppContext) -> None:
         editing = self.controller = EditingController(app)
         gestures = app.canvas.gestures

@@ -12,6 +12,8 @@ from limbwise.core.definitions import describe_point
 
 
 class KeypointPanel(QWidget):
+    """The list of keypoints, the selected one's definition, and the buttons that set its state."""
+
     def __init__(self, selection: Selection, actions: PointActions) -> None:
         super().__init__()
         self._selection = selection

@@ -12,6 +12,8 @@ from limbwise.store.project import Project
 
 
 class UndoActions:
+    """The Undo and Redo actions, which are named after the step that they would apply."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self.undo = app.actions.add("undo", "Undo", lambda: self._apply(History.undo))

@@ -13,6 +13,8 @@ _ZOOM_FACTOR = 1.4
 
 
 class PlaybackActions:
+    """The Go menu's entries that play and step."""
+
     def __init__(self, app: AppContext) -> None:
         player = app.player
         add = partial(app.actions.add, enabled=app.has_frames)
@@ -34,6 +36,8 @@ class PlaybackActions:
 
 
 class RangeActions:
+    """The Range menu's entries that select frames."""
+
     def __init__(self, app: AppContext) -> None:
         selection = app.selection
         add = partial(app.actions.add, enabled=app.has_frames)
@@ -48,6 +52,8 @@ class RangeActions:
 
 
 class ViewActions:
+    """The View menu's entries."""
+
     def __init__(self, app: AppContext) -> None:
         canvas = app.canvas
         add = partial(app.actions.add, enabled=app.has_frames)

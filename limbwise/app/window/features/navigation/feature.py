@@ -6,6 +6,8 @@ from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class NavigationFeature:
+    """Adds the playback, range and zoom controls."""
+
     def __init__(self, app: AppContext) -> None:
         playback = PlaybackActions(app)
         play_button = ActionButton(playback.play, "flat", "play")

@@ -14,6 +14,8 @@ from limbwise.core.skeleton import Limb, display_name
 
 
 class PeopleActions:
+    """Entries in the People and Team menus."""
+
     def __init__(self, app: AppContext, people: PeopleController, anatomy: AnatomyController) -> None:
         selection = app.selection
         add = partial(app.actions.add, enabled=app.has_pose)

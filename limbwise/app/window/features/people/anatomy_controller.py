@@ -20,6 +20,8 @@ _ROSTER_FILTER = "Tables (*.xlsx *.xlsm *.csv *.tsv *.txt);;All files (*)"
 
 
 class AnatomyController:
+    """Each change is one undo step, and is recorded under the annotator's name."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self._state = app.state

@@ -24,6 +24,8 @@ class _ComboBoxWithoutWheel(QComboBox):
 
 
 class LimbControls(QWidget):
+    """One limb's level, and its prosthesis's switch, kind and Outline button."""
+
     def __init__(self, limb: Limb) -> None:
         super().__init__()
         self._limb = limb
@@ -67,6 +69,8 @@ class LimbControls(QWidget):
 
 
 class AnatomyEditor(QWidget):
+    """The diagram and all four limbs' controls. It passes each change to the controller."""
+
     def __init__(self, selection: Selection, anatomy: AnatomyController) -> None:
         super().__init__()
         self._selection = selection

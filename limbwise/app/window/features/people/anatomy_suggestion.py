@@ -10,6 +10,8 @@ from limbwise.app.window.widgets.layout import row
 
 
 class AnatomySuggestion(Panel):
+    """A line of text and a Confirm button, hidden while there is nothing to suggest."""
+
     def __init__(self, selection: Selection, anatomy: AnatomyController, confirm: QAction) -> None:
         super().__init__("suggestion")
         self._selection = selection

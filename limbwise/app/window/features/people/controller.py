@@ -22,6 +22,8 @@ _FIELD_HINTS = {
 
 
 class PeopleController:
+    """Works on the selected person. The `ask_` methods open a dialog first."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self._state = app.state

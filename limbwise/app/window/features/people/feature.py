@@ -8,6 +8,8 @@ from limbwise.app.window.shell.context import AppContext
 
 
 class PeopleFeature:
+    """Adds the People menu's entries, and the inspector's name and anatomy."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = PeopleController(app)
         self.anatomy = AnatomyController(app)

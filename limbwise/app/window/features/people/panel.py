@@ -18,6 +18,8 @@ _MAX_NAME_LENGTH = 100
 
 
 class PersonPanel(QWidget):
+    """The pseudonym, who signed the anatomy off, the anatomy editor and the suggestion."""
+
     def __init__(
         self, app: AppContext, people: PeopleController, anatomy: AnatomyController, actions: PeopleActions
     ) -> None:

@@ -15,6 +15,8 @@ _EXPLANATION = (
 
 
 class SharedFieldsDialog(QDialog):
+    """A tick box for each field. `on_done` gets the names that are ticked."""
+
     def __init__(
         self, parent: QWidget, names: Sequence[str], shared: Collection[str], on_done: Callable[[list[str]], None]
     ) -> None:

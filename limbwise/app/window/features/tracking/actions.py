@@ -8,6 +8,8 @@ from limbwise.app.window.shell.menus import SEPARATOR, Section
 
 
 class TrackingActions:
+    """Entries in the People and Learn menus."""
+
     def __init__(self, app: AppContext, tracking: TrackingController) -> None:
         add = partial(app.actions.add, enabled=app.has_frames)
         add_for_track = partial(app.actions.add, enabled=app.has_tracked_pose)

@@ -11,6 +11,8 @@ BOTH_WAYS = (1, -1)
 
 
 class TrackingController:
+    """Starts the jobs. Their proposals are saved as they come, and each job is one undo step."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
 

@@ -8,6 +8,8 @@ from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class TrackingFeature:
+    """Adds the tracking buttons, and makes the mask tools' clicks and boxes work."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = TrackingController(app)
         self.actions = TrackingActions(app, self.controller)

@@ -17,6 +17,8 @@ _MIN_BOX_PIXELS = 2
 
 
 class PromptController:
+    """Clicks add up: each request holds the whole prompt so far, even if earlier ones are not answered yet."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
 

@@ -10,6 +10,8 @@ from limbwise.app.window.shell.menus import SEPARATOR, Section
 
 
 class VideoActions:
+    """The Videos menu's entries."""
+
     def __init__(
         self, app: AppContext, videos: VideoListController, queue: TrackingQueue, relinking: RelinkController
     ) -> None:

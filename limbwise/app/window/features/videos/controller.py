@@ -17,6 +17,8 @@ _FIELD_HINTS = {
 
 
 class VideoListController:
+    """Works on the open video. The `ask_` methods open a dialog first."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self._state = app.state

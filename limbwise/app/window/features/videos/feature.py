@@ -9,6 +9,8 @@ from limbwise.app.window.shell.context import AppContext
 
 
 class VideosFeature:
+    """Adds the Videos menu and the Project tab."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = VideoListController(app)
         self.queue = TrackingQueue(app)

@@ -15,6 +15,8 @@ from limbwise.store.tables.videos import Video
 
 
 class ProjectPanel(Panel):
+    """A click on a row opens that video, or selects that person."""
+
     def __init__(self, app: AppContext, queue: TrackingQueue, actions: VideoActions) -> None:
         super().__init__("side")
         self._state = app.state

@@ -14,6 +14,8 @@ from limbwise.store.tables.videos import Video
 
 
 class RelinkController:
+    """Searches a folder in the background, and links the project's videos to what it finds."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
 
