@@ -1,139 +1,105 @@
-"""What a file of any format holds, before it meets a project."""
+"""`ImportBundle`: what a reader makes of a file in any format, before it is written into a project."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from limbwise.arrays import Box
-from limbwise.core.anatomy import Anatomy
-from limbwise.core.labels import Origin, PointLabel, PointProposal, PointState, Provenance
-from limbwise.core.skeleton import Limb
+from limbwise.core.labels import PointLabel, PointProposal, PointState
 from limbwise.io.keypoint_names import NO_COUNTERPART, match_keypoint_name
-from limbwise.io.safe_read import parse_number
-from limbwise.store.tables.prostheses import ProsthesisSpan
-from limbwise.video.source import VideoSource
+from limbwise.io.safe_read import InvalidDataError, Scalar
+from limbwise.store.edits.imported import NO_PROVENANCE, ImportedImage, ImportedPoints, ImportedPose, ImportedVideo
+from limbwise.video.index import check_size
 
-NO_PROVENANCE = Provenance("", 0, Origin.IMPORTED)
-"""The importer's name and time take its place."""
-ImportedPoints = dict[str, PointLabel | PointProposal]
-
-
-@dataclass(eq=False)
-class ImportedVideo:
-    """A video that pictures are frames of. `video` is its id, if the project has it."""
-
-    source: VideoSource
-    name: str
-    uuid: str | None = None
-    video: int | None = None
-    wanted_id: int | None = None
-    fields: dict[str, str] = field(default_factory=dict)
-    segments: list[range] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class ImportedImage:
-    name: str
-    listed_in: Path
-    size: tuple[int, int] | None = None
-    """As its labels take it to be."""
-    clip: ImportedVideo | None = None
-    frame: int | None = None
-    turn: int = 1
-    """The EXIF orientation that its labels have yet to be turned by."""
-    embedded: bytes | None = None
-
-    def __post_init__(self) -> None:
-        self.name = str(PurePosixPath(self.name.replace("\\", "/")))
-
-
-@dataclass(eq=False)
-class ImportedPerson:
-    uuid: str | None = None
-    name: str = ""
-    wanted_id: int | None = None
-    anatomy: Anatomy | None = None
-    confirmed_by: list[str] = field(default_factory=list)
-    fields: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(eq=False)
-class ImportedTrack:
-    """A track in the file. `spans` and `gone` count the frames of `clip`."""
-
-    title: str
-    uuid: str | None = None
-    wanted_id: int | None = None
-    clip: ImportedVideo | None = None
-    spans: dict[Limb, list[ProsthesisSpan]] = field(default_factory=dict)
-    gone: dict[int, Provenance] = field(default_factory=dict)
-
-
-@dataclass(eq=False, slots=True)
-class ImportedPose:
-    """One person in one picture. Points have the file's own names."""
-
-    picture: ImportedImage
-    points: ImportedPoints
-    box: Box | None = None
-    area: float | None = None
-    masks: dict[str, tuple[bytes, Provenance | tuple[float, str]]] = field(default_factory=dict)
-    """For each part: a packed mask, with its stamp, or its score and model."""
-    track: ImportedTrack | None = None
-    uuid: str | None = None
-    """Its own, if it is ours and in no track."""
-    person: ImportedPerson | None = None
-    worn: dict[Limb, tuple[bool, str | None]] = field(default_factory=dict)
+# COCO's values of v for a labelled point.
+OCCLUDED = 1
+VISIBLE = 2
 
 
 @dataclass
 class ImportBundle:
+    """All that was read from one file, folder or zip."""
+
     path: Path
     kind: str = ""
+    """The format's name, for messages."""
     parts: list[list[ImportedPose]] = field(default_factory=list)
-    """Each is from one set of labels, so that no two of its figures are the same pose."""
+    """Each is from one set of labels, so that no two of its poses are of the same person in the same image."""
     videos: list[ImportedVideo] = field(default_factory=list)
     image_ids: dict[str, ImportedImage] = field(default_factory=dict)
-    """What a model's results will call these pictures."""
+    """The ids by which a model's results will name these images."""
     keypoint_names: list[str] = field(default_factory=list)
-    """The order in which they will give their points."""
+    """The order in which such results will give their points."""
+    unplaced_results: list[Any] | None = None
+    """COCO results as they were read. They name images only by id, so they become poses once those are known."""
     unpacked: list[Path] = field(default_factory=list)
-    """Folders that were made for it."""
+    """The folders that were made for this import."""
     skipped: Counter[str] = field(default_factory=Counter)
+    """How many of each kind of thing were left out, by a plural phrase such as "crowds"."""
     notes: list[str] = field(default_factory=list)
     contradictions: list[str] = field(default_factory=list)
 
     @property
     def poses(self) -> Iterator[ImportedPose]:
-        return (figure for part in self.parts for figure in part)
+        """The poses of all its parts."""
+        return (pose for part in self.parts for pose in part)
 
     def unknown_names(self) -> list[str]:
-        names = dict.fromkeys(name for figure in self.poses for name in figure.points)
+        """Return the keypoint names that the user would have to map to ours."""
+        names = dict.fromkeys(name for pose in self.poses for name in pose.points)
         return [name for name in names if not match_keypoint_name(name) and name not in NO_COUNTERPART]
 
 
-def parse_triples(values: Sequence[Any], names: Sequence[str]) -> list[tuple[str, float, float, float]]:
+class Triple(NamedTuple):
+    """A keypoint as COCO has it. `v` is 0, 1 or 2 for a label, and a score for a prediction."""
+
+    name: str
+    x: float
+    y: float
+    v: float
+
+    @property
+    def is_given(self) -> bool:
+        """Whether it is anything but 0, 0, 0."""
+        return bool(self.x or self.y or self.v)
+
+
+def parse_triples(values: Sequence[float], names: Sequence[str]) -> list[Triple]:
+    """Split a flat list of x, y and v into a triple for each name. An empty list gives none."""
     if values and len(values) != 3 * len(names):
-        raise ValueError(f"it has {len(values)} keypoint values, and its category calls for {3 * len(names)}")
-    numbers = list(map(parse_number, values))
-    return [(name, x, y, v) for name, x, y, v in zip(names, numbers[::3], numbers[1::3], numbers[2::3], strict=False)]
+        raise InvalidDataError(f"it has {len(values)} keypoint values, and its category calls for {3 * len(names)}")
+    return list(map(Triple, names, values[::3], values[1::3], values[2::3]))
 
 
-def triples_to_labels(triples: Iterable[tuple[str, float, float, float]]) -> ImportedPoints:
-    """A point with v = 0 is not labelled, even where it has kept its coordinates."""
+def triples_to_labels(triples: Iterable[Triple]) -> ImportedPoints:
+    """Return the labelled points. One with v = 0 is not labelled, even where it has kept its coordinates."""
     return {
-        name: PointLabel(PointState.OCCLUDED if v == 1 else PointState.VISIBLE, (x, y), NO_PROVENANCE)
+        name: PointLabel(PointState.OCCLUDED if v == OCCLUDED else PointState.VISIBLE, (x, y), NO_PROVENANCE)
         for name, x, y, v in triples
         if v > 0
     }
 
 
-def triples_to_proposals(triples: Iterable[tuple[str, float, float, float]], model: str) -> ImportedPoints:
+def triples_to_proposals(triples: Iterable[Triple], model: str) -> ImportedPoints:
+    """Return a model's points, with v as their score."""
     return {name: PointProposal((x, y), min(max(v, 0), 1), 1, model) for name, x, y, v in triples if x or y or v}
 
 
-def normalise_id(value: Any) -> str:
-    """Tools write one id as 3, 3.0 and "3"."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+def has_scores(triples: Iterable[Triple]) -> bool:
+    """Say whether the third values are a model's scores, which are not whole numbers."""
+    return any(triple.v % 1 for triple in triples)
+
+
+def parse_size(width: float | None, height: float | None, path: Path) -> tuple[int, int] | None:
+    """Return the size that the labels in `path` state for an image, or None if they leave it out or give 0."""
+    size = int(width or 0), int(height or 0)
+    check_size(path, *size)
+    return size if min(size) > 0 else None
+
+
+def normalise_id(value: Scalar) -> str:
+    """Return one spelling for an id that tools write as 3, 3.0 or "3"."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()

@@ -11,7 +11,7 @@ import yaml
 from pycocotools.coco import COCO
 
 from limbwise.app.jobs.exchange.export import export
-from limbwise.app.jobs.exchange.requests import ExportFormat, ExportRequest
+from limbwise.app.jobs.exchange.requests import ExportRequest
 from limbwise.core.skeleton import INDEX, NAMES
 from limbwise.store.project import Project
 from tests.data.clips.read_code import read_code
@@ -92,7 +92,7 @@ def test_the_film_has_every_kept_frame_with_its_overlay(out, project):
     assert blue > red > green + 40  # The purple of an end.
 
 
-@pytest.mark.parametrize("form", [ExportFormat.YOLO, ExportFormat.MP4, ExportFormat.POSETRACK])
+@pytest.mark.parametrize("form", ["yolo", "mp4", "posetrack"])
 def test_a_cancelled_export_leaves_nothing(out, project, tmp_path, form):
     (tmp_path / "to").mkdir()
     job = export(ExportRequest(project.folder, tmp_path / "to" / "out", False, form))

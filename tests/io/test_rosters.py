@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.roster import RosterEntry
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.roster import RosterEntry, read_roster
+from limbwise.io.formats.roster import read_roster
 from limbwise.io.safe_read import read_text
 from tests.support.helpers import run_cli
 

@@ -1,22 +1,23 @@
 """True and predicted poses as arrays, with a row for each of our 25 keypoints."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from limbwise.arrays import Bitmap, Floats, Indices
+from limbwise.arrays import Bitmap, Box, Floats, Indices
 from limbwise.core.head import estimate_head
 from limbwise.core.pose import bounding_box
-from limbwise.core.skeleton import INDEX, NAMES
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON
 from limbwise.errors import LimbwiseError
-from limbwise.io.bundle import normalise_id, parse_triples
-from limbwise.io.formats.coco.read import keypoint_names, parse_box
+from limbwise.io.bundle import Triple
+from limbwise.io.formats.coco.parse import KEYPOINT_SET, RESULTS, CocoDocument, iter_results, parse_coco
+from limbwise.io.formats.coco.pose_masks import parse_presence
+from limbwise.io.formats.coco.schema import CocoAnnotation, CocoImage
 from limbwise.io.keypoint_names import default_keypoint_names, match_keypoint_name
-from limbwise.io.safe_read import parse_errors, parse_number, parse_text
+from limbwise.io.safe_read import InvalidDataError, ParseCursor, parse_errors, parse_number, parse_text
 
 _FILLED = 0.53
 """The share of their box that a person fills, where no area is given. It is mmpose's figure."""
@@ -52,7 +53,8 @@ class GroundTruth:
     @property
     def rows(self) -> list[int]:
         """The keypoints that it has, of our 25."""
-        return sorted(INDEX[name] for name in map(match_keypoint_name, self.names) if name in INDEX)
+        known = {match_keypoint_name(name) or "" for name in self.names}
+        return BENCHMARK_SKELETON.indices(BENCHMARK_SKELETON.subset(known))
 
     @property
     def labelled(self) -> Bitmap:
@@ -72,101 +74,161 @@ class Predictions:
         return np.asarray(self.points.any(-1))
 
 
-def parse_ground_truth(document: Any, path: Path) -> GroundTruth:
-    with parse_errors(path, "a COCO keypoint set") as cursor:
-        images, categories, annotations = (document[key] for key in ("images", "categories", "annotations"))
+class _TruePose(NamedTuple):
+    picture: int
+    points: Floats
+    box: Box
+    area: float
+    is_crowd: bool
+    head_size: float
+    is_head_guessed: bool
+    present: Bitmap
+
+
+class _PredictedPose(NamedTuple):
+    picture: int
+    points: Floats
+    score: float
+    box: Box | None
+
+
+def parse_ground_truth(data: object, path: Path) -> GroundTruth:
+    """Return the poses of a COCO file's parsed JSON, in the category that has the most of our keypoints."""
+    document = parse_coco(data, path)
+    with parse_errors(path, KEYPOINT_SET) as cursor:
+        category_id, names = _choose_category(document, cursor)
         cursor.place = "an image"
-        pictures = [
-            _shown(image) for image in sorted(images, key=lambda image: (type(image["id"]) is str, image["id"]))
-        ]
-        cursor.place = "a category"
-        values = max((len(one.get("keypoints") or ()) for one in annotations), default=0)
-        category = max(categories, key=lambda one: sum(map(bool, map(match_keypoint_name, one.get("keypoints") or ()))))
-        names, order = keypoint_names(category, values), {picture.id: row for row, picture in enumerate(pictures)}
-        if not any(match_keypoint_name(name) in INDEX for name in names):
-            raise LimbwiseError(f"{path}: none of its keypoints is one that Limbwise knows.")
-        rows: list[tuple[Any, ...]] = []
-        for count, one in enumerate(annotations, 1):
-            cursor.place = f"annotation {count}"
-            if normalise_id(one["category_id"]) == normalise_id(category["id"]):
-                if (key := normalise_id(one["image_id"])) not in order:
-                    raise ValueError("its image is not listed")
-                rows.append((order[key], *_true_pose(one, names)))
-    picture, points, boxes, areas, crowd, heads, guessed, present = list(zip(*rows, strict=True)) or [()] * 8
+        images = sorted(document.images.values(), key=lambda image: (isinstance(image.id, str), image.id))
+        pictures = list(map(_describe_image, images))
+        rows = {picture.id: row for row, picture in enumerate(pictures)}
+        poses = []
+        for annotation in document.iter_annotations(cursor):
+            if annotation.category_key is None:
+                raise InvalidDataError("it has no 'category_id'")
+            if annotation.category_key == category_id:
+                poses.append(_parse_true_pose(annotation, names, rows[document.find_image(annotation).key]))
     return GroundTruth(
-        *(
-            pictures,
-            names,
-            normalise_id(category["id"]),
-            np.array(picture, int),
-            np.reshape(points, (-1, len(NAMES), 3)),
-        ),
-        *(np.reshape(boxes, (-1, 4)), np.array(areas), np.array(crowd, bool), np.array(heads), sum(guessed)),
-        np.reshape(present, (-1, len(NAMES))).astype(bool),
+        pictures=pictures,
+        names=names,
+        category=category_id,
+        picture=np.array([pose.picture for pose in poses], int),
+        points=np.reshape([pose.points for pose in poses], (-1, len(BENCHMARK_SKELETON), 3)),
+        boxes=np.reshape([pose.box for pose in poses], (-1, 4)),
+        areas=np.array([pose.area for pose in poses]),
+        crowd=np.array([pose.is_crowd for pose in poses], bool),
+        heads=np.array([pose.head_size for pose in poses]),
+        guessed_heads=sum(pose.is_head_guessed for pose in poses),
+        present=np.array([pose.present for pose in poses], bool).reshape(-1, len(BENCHMARK_SKELETON)),
     )
 
 
-def parse_predictions(results: Any, path: Path, truth: GroundTruth) -> Predictions:
-    """Read a list of COCO results, or a whole COCO file, whose pictures are then known by their names."""
-    order, names = {picture.id: row for row, picture in enumerate(truth.pictures)}, truth.names
-    with parse_errors(path, "a list of COCO results") as cursor:
-        if is_whole := isinstance(results, dict):
-            by_name = {picture.name: row for row, picture in enumerate(truth.pictures)}
-            if len(by_name) < len(truth.pictures):
-                raise LimbwiseError(f"{path}: is matched by file name, but two images of the truth have the same one.")
-            order = {shown.id: by_name.get(shown.name, -1) for shown in map(_shown, results["images"])}
-            if max(order.values(), default=0) < 0:
-                raise LimbwiseError(f"{path}: none of its images has the file name of one in the truth.")
-            names, results = keypoint_names(results["categories"][0], 0) or names, results["annotations"]
-        rows: list[tuple[Any, ...]] = []
-        for count, one in enumerate(results, 1):
-            cursor.place = f"result {count}"
-            if (key := normalise_id(one["image_id"])) not in order:
-                raise LimbwiseError(f"{path}: result {count} is for image {key}, which the truth does not have.")
-            if order[key] >= 0 and (is_whole or normalise_id(one.get("category_id", truth.category)) == truth.category):
-                rows.append((order[key], *_guess(one, names, is_whole)))
-    picture, points, scores, boxes = list(zip(*rows, strict=True)) or [()] * 4
-    known_boxes = np.array(boxes) if boxes and all(boxes) else None
-    return Predictions(np.array(picture, int), np.reshape(points, (-1, len(NAMES), 3)), np.array(scores), known_boxes)
+def parse_predictions(data: object, path: Path, truth: GroundTruth) -> Predictions:
+    """Return the poses of a list of COCO results, or of a whole COCO file, whose images are matched by name."""
+    poses = _parse_whole_file(data, path, truth) if isinstance(data, dict) else _parse_results(data, path, truth)
+    boxes = [pose.box for pose in poses]
+    return Predictions(
+        picture=np.array([pose.picture for pose in poses], int),
+        points=np.reshape([pose.points for pose in poses], (-1, len(BENCHMARK_SKELETON), 3)),
+        scores=np.array([pose.score for pose in poses]),
+        boxes=np.array(boxes) if boxes and all(boxes) else None,
+    )
 
 
-def _shown(image: dict[str, Any]) -> ImageInfo:
-    key, name = normalise_id(image["id"]), parse_text(image.get("file_name", image["id"]))
-    regions = zip(image.get("ignore_regions_x") or (), image.get("ignore_regions_y") or (), strict=True)
-    ignored = [np.array([xs, ys], np.float32).T for xs, ys in regions if len(xs) > 2]
-    return ImageInfo(key, name, str(image.get("video_id", image.get("vid_id", f"image {key}"))), ignored)
+def _choose_category(document: CocoDocument, cursor: ParseCursor) -> tuple[str, tuple[str, ...]]:
+    """Return the id and keypoint names of the people's category."""
+
+    def count_known(key: str) -> int:
+        return sum(bool(match_keypoint_name(name)) for name in document.categories[key].keypoint_names())
+
+    key = max(document.categories, key=count_known, default=None)
+    names = () if key is None else document.categories[key].keypoint_names()
+    if key is not None and not names:
+        value_count = max((len(pose.keypoints or ()) for pose in document.iter_annotations(cursor)), default=0)
+        names = document.categories[key].keypoint_names(value_count)
+    if key is None or not any(match_keypoint_name(name) in BENCHMARK_SKELETON for name in names):
+        raise LimbwiseError(f"{document.path}: none of its keypoints is one that Limbwise knows.")
+    return key, names
 
 
-def _arranged(values: Sequence[Any], names: Sequence[str]) -> Floats:
-    points = np.zeros((len(NAMES), 3))
-    for name, *triple in parse_triples(values, names):
-        if (row := INDEX.get(match_keypoint_name(name) or "")) is not None:
-            points[row] = triple
+def _name_image(image: CocoImage) -> str:
+    return parse_text(image.id if image.file_name is None else image.file_name)
+
+
+def _describe_image(image: CocoImage) -> ImageInfo:
+    return ImageInfo(image.key, _name_image(image), image.video_key or f"image {image.key}", image.ignored_regions())
+
+
+def _arrange(triples: Iterable[Triple]) -> Floats:
+    """Return 25 x (x, y, v) in the benchmark's order, with zeros for the keypoints that are not given."""
+    points = np.zeros((len(BENCHMARK_SKELETON), 3))
+    for name, x, y, v in triples:
+        ours = match_keypoint_name(name)
+        if ours and ours in BENCHMARK_SKELETON:
+            points[BENCHMARK_SKELETON.index(ours)] = x, y, v
     return points
 
 
-def _true_pose(annotation: dict[str, Any], names: Sequence[str]) -> tuple[Any, ...]:
-    points = _arranged(annotation.get("keypoints") or (), names)
-    if "head_bottom" in names:  # PoseTrack's v says nothing of visibility.
-        points[:, 2] = 2 * points.any(-1)
-    places = {name: (x, y) for name, (x, y, v) in zip(NAMES, points.tolist(), strict=True) if v > 0}
-    box = parse_box(annotation) or bounding_box(places.values()) or (0, 0, 0, 0)
-    area = annotation.get("area")
-    area = _FILLED * (box[2] - box[0]) * (box[3] - box[1]) if area is None else parse_number(area)
-    head = 0.6 * (math.hypot(*map(parse_number, (annotation.get("bbox_head") or (0, 0, 0, 0))[2:])))
-    present = np.array(annotation.get("presence") or np.arange(len(NAMES)) < 17, bool).reshape(len(NAMES))
-    crowd = bool(int(annotation.get("iscrowd") or 0))
-    return points, box, area, crowd, head or estimate_head(places, box)[1], bool(places) and not head, present
+def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], picture: int) -> _TruePose:
+    points = _arrange(annotation.label_triples(names))
+    placed = {name: (x, y) for name, (x, y, v) in zip(BENCHMARK_SKELETON, points.tolist(), strict=True) if v > 0}
+    box = annotation.box() or bounding_box(placed.values()) or (0, 0, 0, 0)
+    left, top, right, bottom = box
+    head_size = annotation.head_size()
+    present = parse_presence(annotation.presence) if annotation.presence else COCO_SKELETON
+    return _TruePose(
+        picture=picture,
+        points=points,
+        box=box,
+        area=_FILLED * (right - left) * (bottom - top) if annotation.area is None else annotation.area,
+        is_crowd=bool(annotation.iscrowd),  # As pycocotools has it, also for CVAT's files.
+        head_size=head_size or estimate_head(placed, box)[1],
+        is_head_guessed=bool(placed) and not head_size,
+        present=BENCHMARK_SKELETON.mask(present),
+    )
 
 
-def _guess(result: dict[str, Any], names: Sequence[str], is_whole: bool) -> tuple[Any, ...]:
-    values = list(result["keypoints"])
-    if result.get("scores"):
-        values[2::3] = [s if any(values[3 * n : 3 * n + 3]) else 0 for n, s in enumerate(result["scores"])]
-    if len(values) != 3 * len(names) and match_keypoint_name(default_keypoint_names(len(values) // 3 or 1)[0]):
-        names = default_keypoint_names(len(values) // 3)
-    points = _arranged(values, names)
-    for name, source in (result.get("keypoint_sources") or {}).items():
-        if name in INDEX and points[INDEX[name], 2]:
-            points[INDEX[name], 2] = parse_number(source.get("score", 1)) * parse_number(source.get("presence", 1))
-    return points, parse_number(result.get("score", 1) if is_whole else result["score"]), parse_box(result)
+def _parse_results(data: object, path: Path, truth: GroundTruth) -> list[_PredictedPose]:
+    rows = {picture.id: row for row, picture in enumerate(truth.pictures)}
+    poses = []
+    with parse_errors(path, RESULTS) as cursor:
+        for result in iter_results(data, cursor):
+            if result.image_key not in rows:
+                raise LimbwiseError(
+                    f"{path}: {cursor.place} is for image {result.image_key}, which the truth does not have."
+                )
+            if result.category_key in (None, truth.category):
+                if result.score is None:
+                    raise InvalidDataError("it has no 'score'")
+                poses.append(_parse_predicted_pose(result, truth.names, rows[result.image_key]))
+    return poses
+
+
+def _parse_whole_file(data: object, path: Path, truth: GroundTruth) -> list[_PredictedPose]:
+    """The poses of images that the truth does not have are left out."""
+    rows = {picture.name: row for row, picture in enumerate(truth.pictures)}
+    if len(rows) < len(truth.pictures):
+        raise LimbwiseError(f"{path}: is matched by file name, but two images of the truth have the same one.")
+    document = parse_coco(data, path)
+    if not any(_name_image(image) in rows for image in document.images.values()):
+        raise LimbwiseError(f"{path}: none of its images has the file name of one in the truth.")
+    names = next((category.keypoint_names() for category in document.categories.values()), ()) or truth.names
+    poses = []
+    with parse_errors(path, KEYPOINT_SET) as cursor:
+        for annotation in document.iter_annotations(cursor):
+            row = rows.get(_name_image(document.find_image(annotation)))
+            if row is not None:
+                poses.append(_parse_predicted_pose(annotation, names, row))
+    return poses
+
+
+def _parse_predicted_pose(result: CocoAnnotation, names: Sequence[str], picture: int) -> _PredictedPose:
+    """A model with 17 keypoints can be scored on a set with 25, and the other way round."""
+    value_count = len(result.keypoints or ())
+    by_count = default_keypoint_names(value_count // 3)
+    if value_count != 3 * len(names) and by_count and match_keypoint_name(by_count[0]):
+        names = by_count
+    points = _arrange(result.scored_triples(names))
+    for name, source in (result.keypoint_sources or {}).items():
+        if name in BENCHMARK_SKELETON and points[row := BENCHMARK_SKELETON.index(name), 2]:
+            points[row, 2] = source.score * source.presence
+    return _PredictedPose(picture, points, 1 if result.score is None else parse_number(result.score), result.box())

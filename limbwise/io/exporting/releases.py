@@ -1,21 +1,29 @@
-"""A project's releases: folders that are written once, and never changed."""
+"""List, name and verify a project's releases: folders of labels that are written once, and never changed."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+import msgspec
 
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import sanitise_filename
-from limbwise.io.safe_read import parse_errors, read_json
+from limbwise.io.safe_read import convert, parse_errors, parse_text, read_json
 
 RELEASE_FORMAT = 1
-MANIFEST, CHECKSUMS = "release.json", "SHA256SUMS"
+MANIFEST = "release.json"
+CHECKSUMS = "SHA256SUMS"
+_CHECKSUM_SEPARATOR = "  "
 
 
 @dataclass(frozen=True)
 class Release:
+    """What a release's manifest says."""
+
     folder: Path
     number: int
+    """Its place among the project's releases, from 1."""
     date: str
     every: int
     poses: int
@@ -24,27 +32,54 @@ class Release:
 
     @property
     def name(self) -> str:
+        """Such as v1.0."""
         return self.folder.name
 
     def find_altered_files(self) -> list[str]:
-        """Return the files that are missing, or no longer as they were released."""
-        if not (self.folder / CHECKSUMS).is_file():
+        """Return the files that are missing, or are no longer as they were released."""
+        path = self.folder / CHECKSUMS
+        if not path.is_file():
             return [CHECKSUMS]
-        listed = set((self.folder / CHECKSUMS).read_text(encoding="utf-8", errors="replace").splitlines())
-        return sorted(line[66:] for line in listed - set(compute_checksums(self.folder)))
+        released = set(path.read_text(encoding="utf-8", errors="replace").splitlines())
+        altered = released - set(compute_checksums(self.folder))
+        return sorted(line.partition(_CHECKSUM_SEPARATOR)[2] for line in altered)
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _ReleasedVideo(msgspec.Struct):
+    uuid: str
+    name: str
+    split: Literal["train", "val", "test"]
+
+
+class _Manifest(msgspec.Struct):
+    number: int
+    date: str
+    every: int
+    poses: int
+    videos: list[_ReleasedVideo]
 
 
 def list_releases(project: Path) -> list[Release]:
-    """The oldest first."""
-    found = (path for path in project.glob(f"releases/*/{MANIFEST}") if not path.parent.name.startswith("."))
-    return sorted(map(_read, found), key=lambda release: release.number)
+    """Return a project's releases, the oldest first."""
+    manifests = (path for path in project.glob(f"releases/*/{MANIFEST}") if not path.parent.name.startswith("."))
+    return sorted(map(_read_release, manifests), key=lambda release: release.number)
 
 
 def released_splits(project: Path) -> dict[str, str]:
-    return {key: split for release in reversed(list_releases(project)) for key, (_, split) in release.videos.items()}
+    """Return the split that each video had in its first release, by the video's UUID."""
+    splits: dict[str, str] = {}
+    for release in list_releases(project):
+        for uuid, (_, split) in release.videos.items():
+            splits.setdefault(uuid, split)
+    return splits
 
 
 def release_folder(project: Path, name: str) -> Path:
+    """Return the folder for a new release, or raise if its name is taken or cannot be a folder's."""
     if not name or name != sanitise_filename(name):
         raise LimbwiseError(f"{name!r} cannot be a release's name. Use letters, digits, dots and dashes, such as v1.0.")
     if name.casefold() in (release.name.casefold() for release in list_releases(project)):
@@ -53,21 +88,20 @@ def release_folder(project: Path, name: str) -> Path:
 
 
 def compute_checksums(folder: Path) -> list[str]:
-    """Return lines as `sha256sum` writes them."""
+    """Return a line for each file in the folder, as `sha256sum` writes them."""
     lines = []
     for path in sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CHECKSUMS):
         with path.open("rb") as file:
-            lines.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.relative_to(folder).as_posix()}")
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        lines.append(f"{digest}{_CHECKSUM_SEPARATOR}{path.relative_to(folder).as_posix()}")
     return lines
 
 
-def _read(path: Path) -> Release:
-    manifest = read_json(path)
+def _read_release(path: Path) -> Release:
+    data = read_json(path)
     with parse_errors(path, "a release's manifest"):
-        if manifest["format"] > RELEASE_FORMAT:
+        if convert(data, _Version).format > RELEASE_FORMAT:
             raise LimbwiseError(f"{path}: was written by a newer Limbwise. Upgrade to use it.")
-        videos = {str(video["uuid"]): (str(video["name"]), video["split"]) for video in manifest["videos"]}
-        if not {split for _, split in videos.values()} <= {"train", "val", "test"}:
-            raise ValueError("it has an unknown split")
-        numbers = int(manifest["number"]), str(manifest["date"]), int(manifest["every"]), int(manifest["poses"])
-        return Release(path.parent, *numbers, videos)
+        manifest = convert(data, _Manifest)
+    videos = {video.uuid: (parse_text(video.name), str(video.split)) for video in manifest.videos}
+    return Release(path.parent, manifest.number, parse_text(manifest.date), manifest.every, manifest.poses, videos)

@@ -1,153 +1,258 @@
-"""labelme and X-AnyLabeling: a JSON file beside each picture. One form suits both."""
+"""Read and write labelme's and X-AnyLabeling's format: a JSON file of shapes beside each image. One form suits both."""
 
 import base64
 import json
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 
 from limbwise.arrays import Box
 from limbwise.core.labels import BODY, Point2D, PointLabel, PointState
 from limbwise.core.mask import Mask
 from limbwise.core.pose import bounding_box
-from limbwise.core.skeleton import NAMES, normalise_name
-from limbwise.io.bundle import NO_PROVENANCE, ImportBundle, ImportedPerson, ImportedPose, ImportedTrack, normalise_id
-from limbwise.io.formats.coco import rle
-from limbwise.io.formats.coco.extras import add_presence
-from limbwise.io.formats.coco.read import PERSON_WORDS, parse_image
-from limbwise.io.formats.coco.write import presence_flags
-from limbwise.io.safe_read import parse_errors, parse_number, parse_text
+from limbwise.core.skeleton import BENCHMARK_SKELETON, normalise_name
+from limbwise.io.bundle import ImportBundle, normalise_id, parse_size
+from limbwise.io.format_spec import ExportSpec, FormatSpec, ImageUse
+from limbwise.io.formats.coco.pose_masks import add_presence, presence_flags
+from limbwise.io.formats.coco.rle import decode_mask
+from limbwise.io.keypoint_names import is_person_class
+from limbwise.io.reader import FormatReader, LabelFile
+from limbwise.io.safe_read import Flag, InvalidDataError, Number, Scalar, convert, parse_errors, parse_text
 from limbwise.io.writer import ExportFrame, ExportSummary, FormatWriter
+from limbwise.store.edits.imported import NO_PROVENANCE, ImportedImage, ImportedPerson, ImportedPose, ImportedTrack
 
-Tracks = dict[tuple[Path, Hashable], tuple[ImportedTrack, ImportedPerson]]
+_NamedLabel = tuple[str, PointLabel]
 
 
 class LabelmeWriter(FormatWriter):
-    def image_path(self, shot: ExportFrame) -> Path:
-        return self.out / shot.split / shot.name
+    """A rectangle and a group of points for each person, and X-AnyLabeling's list of classes."""
 
-    def add(self, shot: ExportFrame) -> None:
+    def image_path(self, frame: ExportFrame) -> Path:
+        """Return a path beside the image's labels."""
+        return self.out / frame.split / frame.name
+
+    def add(self, frame: ExportFrame) -> None:
+        """Write the frame's file."""
         shapes = []
-        for group, pose in enumerate(shot.poses):
-            track, (left, top, right, bottom) = pose.track, shot.box(pose)
-            shapes.append(
-                _shape("person", "rectangle", [(left, top), (right, bottom)], group)
-                | {"track_id": None if track.loose else track.id}
-                | {"presence": presence_flags(track), "anatomy_declared": track.anatomy.declared}
-            )
+        for group, pose in enumerate(frame.poses):
+            left, top, right, bottom = frame.box(pose)
+            person = {
+                "track_id": None if pose.track.loose else pose.track.id,
+                "presence": presence_flags(pose.track),
+                "anatomy_declared": pose.track.anatomy.declared,
+            }
+            shapes.append(_build_shape("person", "rectangle", [(left, top), (right, bottom)], group) | person)
             for name, place in pose.placed.items():
-                shapes.append(
-                    _shape(name, "point", [place], group) | {"difficult": pose.state(name) is PointState.OCCLUDED}
-                )
-        (width, height), picture = shot.size, self.image_path(shot)
+                is_occluded = pose.state(name) is PointState.OCCLUDED
+                shapes.append(_build_shape(name, "point", [place], group) | {"difficult": is_occluded})
+        width, height = frame.size
+        image = self.image_path(frame)
         document: dict[str, Any] = {
             "version": "5.0.0",
             "flags": {},
             "shapes": shapes,
-            "imagePath": picture.name,
+            "imagePath": image.name,
             "imageData": None,
+            "imageHeight": height,
+            "imageWidth": width,
         }
-        self.write(picture.with_suffix(".json"), json.dumps(document | {"imageHeight": height, "imageWidth": width}))
+        self.write(image.with_suffix(".json"), json.dumps(document))
 
-    def finish(self, written: ExportSummary) -> None:
-        classes = {"has_visible": True, "classes": {"person": list(NAMES)}}
+    def finish(self, summary: ExportSummary) -> None:
+        """Write the list of classes."""
+        classes = {"has_visible": True, "classes": {"person": list(BENCHMARK_SKELETON)}}
         self.write(self.out / "pose_classes.yaml", yaml.safe_dump(classes, sort_keys=False))
 
 
-def _shape(label: str, kind: str, points: list[Point2D], group: int) -> dict[str, Any]:
+def _build_shape(label: str, kind: str, points: list[Point2D], group: int) -> dict[str, Any]:
     return {"label": label, "points": points, "group_id": group, "description": "", "shape_type": kind, "flags": {}}
 
 
-def read_labelme(document: dict[str, Any], path: Path, incoming: ImportBundle, tracks: Tracks) -> list[ImportedPose]:
-    """A group is one person in one picture. Only files that we wrote say who they are across pictures."""
-    incoming.kind = "labelme or X-AnyLabeling"
-    with parse_errors(path, "a labelme file") as cursor:
-        size = {"width": document.get("imageWidth"), "height": document.get("imageHeight")}
-        picture = parse_image({"file_name": document.get("imagePath") or f"{path.stem}.jpg", **size}, path)
-        picture.embedded = base64.b64decode(document["imageData"]) if document.get("imageData") else None
-        groups, strays, boxes = dict[Hashable, ImportedPose](), list[tuple[str, PointLabel]](), list[ImportedPose]()
-        for count, shape in enumerate(document["shapes"], 1):
-            cursor.place = f"shape {count}"
-            name, kind = parse_text(shape["label"]).strip(), normalise_name(shape.get("shape_type") or "polygon")
-            places = [(parse_number(x), parse_number(y)) for x, y in shape["points"]]
-            is_outline = kind in ("rectangle", "polygon") and normalise_name(name).rstrip("0123456789") in PERSON_WORDS
-            if not places or not (kind == "point" or is_outline):
-                incoming.skipped["shapes that are neither a point nor a person"] += 1
-                continue
-            group = None if shape.get("group_id") in (None, "") else normalise_id(shape["group_id"])
-            figure = ImportedPose(picture, {}) if group is None else groups.setdefault(group, ImportedPose(picture, {}))
-            if kind != "point":
-                _outline(figure, shape, kind, places, tracks)
-                boxes += [figure] * (group is None)
-                continue
-            hidden = shape.get("difficult") or (shape.get("flags") or {}).get("occluded")
-            label = PointLabel(PointState.OCCLUDED if hidden else PointState.VISIBLE, places[0], NO_PROVENANCE)
-            if group is None:
-                strays.append((name, label))
-            elif figure.points.setdefault(name, label) != label:
-                raise ValueError(f"group {group} has two points called {name!r}")
-    figures = _with_boxes(list(groups.values()), boxes) or [ImportedPose(picture, {})] * bool(strays)
-    if unplaced := _adopt(figures, strays):
-        incoming.notes.append(
-            f"{path.name}: skipped {', '.join(unplaced)}: with no group_id, it is unclear whose they are."
-        )
-    return figures
+class _Document(msgspec.Struct, rename="camel"):
+    shapes: list[Any]
+    image_path: Scalar | None = None
+    image_data: str | None = None
+    image_width: Number | None = None
+    image_height: Number | None = None
 
 
-def _outline(figure: ImportedPose, shape: dict[str, Any], kind: str, places: list[Point2D], tracks: Tracks) -> None:
-    xs, ys = zip(*places, strict=True)
-    if kind == "rectangle" or not figure.box:
-        figure.box = (min(xs), min(ys), max(xs), max(ys)) if min(xs) < max(xs) and min(ys) < max(ys) else None
-    if kind == "polygon" and (size := figure.picture.size):
-        pieces = [Mask.from_bytes(packed) for packed, _ in figure.masks.values()]
-        if mask := Mask.union([*pieces, rle.decode_mask([[value for place in places for value in place]], size)]):
-            figure.masks[BODY] = mask.to_bytes(), NO_PROVENANCE
-    if (track := shape.get("track_id")) is not None:
-        key = figure.picture.listed_in.parent, normalise_id(track)
-        figure.track, figure.person = tracks.setdefault(
-            key, (ImportedTrack(f"track {parse_text(track)}"), ImportedPerson())
-        )
-    add_presence(figure, shape)
+class _Shape(msgspec.Struct):
+    label: Scalar
+    points: list[tuple[Number, Number]]
+    shape_type: str | None = None
+    group_id: Scalar | None = None
+    difficult: Flag | None = None
+    flags: dict[str, Any] | list[Any] | None = None
+    # Only our own files have the rest.
+    track_id: Scalar | None = None
+    presence: list[Flag] | None = None
+    anatomy_declared: Flag | None = True
+
+    @property
+    def name(self) -> str:
+        return parse_text(self.label).strip()
+
+    @property
+    def kind(self) -> str:
+        return normalise_name(self.shape_type or "polygon")
+
+    @property
+    def group(self) -> str | None:
+        return None if self.group_id is None or self.group_id == "" else normalise_id(self.group_id)
+
+    @property
+    def is_person(self) -> bool:
+        return self.kind in ("rectangle", "polygon") and is_person_class(normalise_name(self.name).rstrip("0123456789"))
+
+    @property
+    def point_label(self) -> PointLabel:
+        is_occluded = self.difficult or (isinstance(self.flags, dict) and self.flags.get("occluded"))
+        return PointLabel(PointState.OCCLUDED if is_occluded else PointState.VISIBLE, self.points[0], NO_PROVENANCE)
 
 
-def _with_boxes(figures: list[ImportedPose], boxes: list[ImportedPose]) -> list[ImportedPose]:
-    """A box with no group goes to the one group without a box that lies mostly in it."""
-    for boxed in boxes:
-        inside = [
-            figure
-            for figure in figures
-            if not figure.box
-            and sum(_holds(boxed.box, point.place) for point in figure.points.values()) > len(figure.points) / 2
-        ]
+class LabelmeReader(FormatReader):
+    """A group of shapes is one person in one image. Only files that we wrote say who that is across images."""
+
+    description = "labelme, X-AnyLabeling"
+    suffixes = (".json",)
+
+    def __init__(self, bundle: ImportBundle, chosen: Path, files: Sequence[Path]) -> None:
+        super().__init__(bundle, chosen, files)
+        self._poses: list[ImportedPose] = []
+        self._tracks: dict[tuple[Path, str], tuple[ImportedTrack, ImportedPerson]] = {}
+        """By folder and track id."""
+
+    def recognises(self, file: LabelFile) -> bool:
+        """Look for a list of shapes."""
+        return isinstance(file.json, dict) and "shapes" in file.json
+
+    def read(self, file: LabelFile) -> None:
+        """Gather one image's poses."""
+        self.bundle.kind = "labelme or X-AnyLabeling"
+        groups: dict[str, ImportedPose] = {}
+        loose_boxes: list[ImportedPose] = []
+        loose_points: list[_NamedLabel] = []
+        with parse_errors(file.path, "a labelme file") as cursor:
+            document = convert(file.json, _Document)
+            image = _parse_image(document, file.path)
+            for number, entry in enumerate(document.shapes, 1):
+                cursor.place = f"shape {number}"
+                shape = convert(entry, _Shape)
+                if not shape.points or not (shape.kind == "point" or shape.is_person):
+                    self.bundle.skipped["shapes that are neither a point nor a person"] += 1
+                elif shape.group is not None:
+                    self._add_shape(groups.setdefault(shape.group, ImportedPose(image, {})), shape)
+                elif shape.is_person:
+                    loose_boxes.append(ImportedPose(image, {}))
+                    self._add_shape(loose_boxes[-1], shape)
+                else:
+                    loose_points.append((shape.name, shape.point_label))
+        poses = _assign_loose_boxes(list(groups.values()), loose_boxes)
+        if loose_points and not poses:
+            poses = [ImportedPose(image, {})]
+        if skipped := ", ".join(_assign_loose_points(poses, loose_points)):
+            self.bundle.notes.append(
+                f"{file.path.name}: skipped {skipped}: with no group_id, it is unclear whose they are."
+            )
+        self._poses += poses
+
+    def finish(self) -> None:
+        """Add all the files as one set of labels."""
+        if self._poses:
+            self.bundle.parts.append(self._poses)
+
+    def _add_shape(self, pose: ImportedPose, shape: _Shape) -> None:
+        if shape.kind == "point":
+            if pose.points.setdefault(shape.name, shape.point_label) != shape.point_label:
+                raise InvalidDataError(f"group {shape.group} has two points called {shape.name!r}")
+            return
+        _add_outline(pose, shape)
+        if shape.track_id is not None:
+            key = pose.image.listed_in.parent, normalise_id(shape.track_id)
+            new = ImportedTrack(f"track {parse_text(shape.track_id)}"), ImportedPerson()
+            pose.track, pose.person = self._tracks.setdefault(key, new)
+        add_presence(pose, shape.presence, is_declared=bool(shape.anatomy_declared))
+
+
+def _parse_image(document: _Document, path: Path) -> ImportedImage:
+    name = parse_text(document.image_path or f"{path.stem}.jpg")
+    image = ImportedImage(name, path, parse_size(document.image_width, document.image_height, path))
+    if document.image_data:
+        try:
+            image.embedded = base64.b64decode(document.image_data)
+        except ValueError as error:
+            raise InvalidDataError(f"its imageData is not base64: {error}") from error
+    return image
+
+
+def _add_outline(pose: ImportedPose, shape: _Shape) -> None:
+    """Take a rectangle as the pose's box. A polygon adds to its mask, and gives a box only if there is none."""
+    if shape.kind == "rectangle" or not pose.box:
+        xs, ys = zip(*shape.points, strict=True)
+        pose.box = (min(xs), min(ys), max(xs), max(ys)) if min(xs) < max(xs) and min(ys) < max(ys) else None
+    if shape.kind == "polygon" and pose.image.size:
+        polygon = decode_mask([[value for point in shape.points for value in point]], pose.image.size)
+        earlier = [Mask.from_bytes(packed) for packed, _ in pose.masks.values()]
+        if mask := Mask.union([*earlier, polygon]):
+            pose.masks[BODY] = mask.to_bytes(), NO_PROVENANCE
+
+
+def _assign_loose_boxes(poses: list[ImportedPose], loose_boxes: list[ImportedPose]) -> list[ImportedPose]:
+    """Give a box with no group to the only group that lacks one and lies mostly in it. Otherwise it is a new pose."""
+    for boxed in loose_boxes:
+        inside = [pose for pose in poses if not pose.box and _lies_mostly_in(pose, boxed.box)]
         if len(inside) == 1:
-            inside[0].box, inside[0].masks = boxed.box, boxed.masks
+            inside[0].box = boxed.box
+            inside[0].masks = boxed.masks
         else:
-            figures.append(boxed)
-    return figures
+            poses.append(boxed)
+    return poses
 
 
-def _adopt(figures: list[ImportedPose], strays: list[tuple[str, PointLabel]]) -> list[str]:
-    """A point with no group goes to the only person, or the only one whose box holds it. Return the other names."""
-    claims: dict[tuple[ImportedPose | None, str], list[PointLabel]] = {}
-    for name, label in strays:
-        owners = [f for f in figures if len(figures) == 1 or _holds(f.box or _extent(f), label.place)]
-        owners = [figure for figure in owners if name not in figure.points]
-        claims.setdefault((owners[0] if len(owners) == 1 else None, name), []).append(label)
-    doubled = {figure for (figure, _), labels in claims.items() if len(labels) > 1 and figure and not figure.box}
-    left = []
-    for (figure, name), labels in claims.items():
-        if figure and len(labels) == 1 and figure not in doubled:
-            figure.points[name] = labels[0]
+def _assign_loose_points(poses: list[ImportedPose], loose_points: list[_NamedLabel]) -> list[str]:
+    """Give a point with no group to the only person, or the only one whose box holds it. Return the others' names."""
+    claims: dict[tuple[ImportedPose | None, str], list[PointLabel]] = defaultdict(list)
+    for name, label in loose_points:
+        around = poses if len(poses) == 1 else [pose for pose in poses if _contains(_extent(pose), label.place)]
+        owners = [pose for pose in around if name not in pose.points]
+        claims[owners[0] if len(owners) == 1 else None, name].append(label)
+    # Two points of one name, with no box to say otherwise, mean that there are two people.
+    ambiguous = {pose for (pose, _), labels in claims.items() if len(labels) > 1 and pose and not pose.box}
+    skipped = []
+    for (owner, name), labels in claims.items():
+        if owner and len(labels) == 1 and owner not in ambiguous:
+            owner.points[name] = labels[0]
         else:
-            left.append(name)
-    return list(dict.fromkeys(left))
+            skipped.append(name)
+    return list(dict.fromkeys(skipped))
 
 
-def _extent(figure: ImportedPose) -> Box | None:
-    return bounding_box(point.place for point in figure.points.values() if point.place)
+def _lies_mostly_in(pose: ImportedPose, box: Box | None) -> bool:
+    return sum(_contains(box, point.place) for point in pose.points.values()) > len(pose.points) / 2
 
 
-def _holds(box: Box | None, place: Point2D | None) -> bool:
-    return bool(box and place and box[0] <= place[0] <= box[2] and box[1] <= place[1] <= box[3])
+def _extent(pose: ImportedPose) -> Box | None:
+    return pose.box or bounding_box(point.place for point in pose.points.values() if point.place)
+
+
+def _contains(box: Box | None, point: Point2D | None) -> bool:
+    if not (box and point):
+        return False
+    left, top, right, bottom = box
+    x, y = point
+    return left <= x <= right and top <= y <= bottom
+
+
+FORMAT = FormatSpec(
+    name="labelme",
+    title="X-AnyLabeling or labelme",
+    other_names=("x-anylabeling",),
+    export=ExportSpec(
+        description="A file beside each picture.", folder_writer=LabelmeWriter, images=ImageUse.BY_DEFAULT
+    ),
+    reader=LabelmeReader,
+)

@@ -1,14 +1,14 @@
-"""Match a gait laboratory's marker names to our points."""
+"""Match a gait laboratory's marker names to our keypoints."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-from limbwise.core.skeleton import normalise_name
+from limbwise.core.skeleton import FULL_SKELETON, normalise_name
 from limbwise.core.trajectories import LEGS, SIDES
 from limbwise.errors import LimbwiseError
-from limbwise.io.keypoint_names import OURS, match_keypoint_name
+from limbwise.io.keypoint_names import match_keypoint_name
 
-_OTHERS = {
+_SYNONYMS = {
     "hip": ("hjc", "hipjc", "hipjointcenter", "hipjointcentre", "fep"),
     "knee": ("kjc", "kneejc", "kneejointcenter", "kneejointcentre", "feo", "kne", "kneelat", "latknee", "kneelateral"),
     "ankle": ("ajc", "anklejc", "anklejointcenter", "anklejointcentre", "tio", "ank", "anklelat", "latankle", "latmal"),
@@ -18,62 +18,86 @@ _OTHERS = {
     "elbow": ("ejc", "elb"),
     "wrist": ("wjc",),
 }
-"""Joint centres come before the markers on the skin."""
-_RANKED = {
+"""The best first: joint centres come before the markers on the skin."""
+_OUR_OWN_RANK = 0
+_RANKED_SPELLINGS = {
     spelling: (rank, f"{side}_{joint}")
-    for joint, words in _OTHERS.items()
-    for rank, word in enumerate(words, 1)
+    for joint, words in _SYNONYMS.items()
+    for rank, word in enumerate(words, _OUR_OWN_RANK + 1)
     for side in SIDES
     for spelling in (side[0] + word, side + word, word + side[0], word + side)
 }
+_MAX_NAMES_LISTED = 60
 
 
 def marker_name(point: str) -> str:
-    """Return such as LHip, LDeviceAnkle or LBelowKneeEnd."""
+    """Return a keypoint's name as a laboratory would write it, such as LHip, LDeviceAnkle or LBelowKneeEnd."""
     words = point.split("_")
-    return "".join(
-        word[0].upper() if word in SIDES else word.capitalize()
-        for word in sorted(words, key=SIDES.__contains__, reverse=True)
-    )
+    side = [word[0].upper() for word in words if word in SIDES]
+    return "".join(side + [word.capitalize() for word in words if word not in SIDES])
 
 
 def match_markers(names: Sequence[str], given: Mapping[str, str]) -> dict[str, int]:
-    """Return each point's place among `names`. `given` has a marker's name for some points, or "" for none."""
-    options: dict[str, list[tuple[int, int]]] = {}
-    for place, name in enumerate(names):
-        bare = _bare(name)
-        rank, point = (0, known) if (known := match_keypoint_name(bare)) else _RANKED.get(normalise_name(bare), (0, ""))
-        if point and point not in given:
-            options.setdefault(point, []).append((rank, place))
-    for point, wanted in given.items():
-        for same in (str, normalise_name, lambda name: normalise_name(_bare(name))) if wanted else ():
-            options.setdefault(point, []).extend(
-                (0, place) for place, name in enumerate(names) if same(name) == same(wanted)
-            )
-            if options[point]:
-                break
-        if wanted and not options[point]:
-            raise LimbwiseError(f"has no marker {wanted!r}. {_listed(names)}")
-    for point, found in options.items():
-        if len(tied := [names[place] for rank, place in found if rank == min(found)[0]]) > 1:
-            raise LimbwiseError(f"both {tied[0]} and {tied[1]} could be {marker_name(point)}. {_advice(point)}")
+    """Return the position in `names` of each keypoint's marker.
+
+    `given` has the user's choice of marker for some keypoints, or "" where there is none.
+    """
+    candidates = _find_best_markers(names, given)
+    candidates |= {point: _find_named_marker(names, name) for point, name in given.items() if name}
+    for point, positions in candidates.items():
+        if len(positions) > 1:
+            first, second = (names[position] for position in positions[:2])
+            raise LimbwiseError(f"both {first} and {second} could be {marker_name(point)}. {_advise(point)}")
+    _check_legs(candidates.keys(), names, given)
+    return {point: candidates[point][0] for point in FULL_SKELETON if point in candidates}
+
+
+def _find_best_markers(names: Sequence[str], given: Collection[str]) -> dict[str, list[int]]:
+    """Return the positions of the markers that tie as the best for each keypoint that is not `given`."""
+    ranked: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, name in enumerate(map(_strip_subject, names)):
+        if point := match_keypoint_name(name):
+            ranked[point][_OUR_OWN_RANK].append(position)
+        elif spelling := _RANKED_SPELLINGS.get(normalise_name(name)):
+            rank, point = spelling
+            ranked[point][rank].append(position)
+    return {point: by_rank[min(by_rank)] for point, by_rank in ranked.items() if point not in given}
+
+
+def _find_named_marker(names: Sequence[str], wanted: str) -> list[int]:
+    """Return the positions of the markers with this name: exactly, or else ever more loosely."""
+    spellings: list[Callable[[str], str]] = [str, normalise_name, lambda name: normalise_name(_strip_subject(name))]
+    for spell in spellings:
+        if positions := [position for position, name in enumerate(names) if spell(name) == spell(wanted)]:
+            return positions
+    raise LimbwiseError(f"has no marker {wanted!r}. {_list_markers(names)}")
+
+
+def _check_legs(found: Collection[str], names: Sequence[str], given: Collection[str]) -> None:
+    """Each leg's joints need a marker, or a prosthesis's or a limb end's in their place."""
     for leg in LEGS.values():
-        for joint, ends in zip(leg.joints, ((), leg.ends[:1], (*leg.ends, leg.device_tip)), strict=True):
-            if joint not in given and options.keys().isdisjoint({joint, leg.device_joints.get(joint), *ends}):
+        hip, knee, ankle = leg.joints
+        stand_ins = {
+            hip: [],
+            knee: [leg.device_joints[knee], leg.ends[0]],
+            ankle: [leg.device_joints[ankle], *leg.ends, leg.device_tip],
+        }
+        for joint, others in stand_ins.items():
+            if joint not in given and not any(point in found for point in (joint, *others)):
                 raise LimbwiseError(
-                    f"has no marker that is known as {marker_name(joint)}. {_advice(joint)} {_listed(names)}"
+                    f"has no marker that is known as {marker_name(joint)}. {_advise(joint)} {_list_markers(names)}"
                 )
-    return {point: min(options[point])[1] for point in OURS if point in options}
 
 
-def _bare(name: str) -> str:
+def _strip_subject(name: str) -> str:
     """Laboratories put the person's name before a colon."""
-    return re.sub(r".*:", "", name)
+    return name.rpartition(":")[2]
 
 
-def _advice(point: str) -> str:
+def _advise(point: str) -> str:
     return f"Name it with --marker {marker_name(point)}=NAME, or with {marker_name(point)}= say that there is none."
 
 
-def _listed(names: Sequence[str]) -> str:
-    return f"It has {', '.join(names[:60])}{'…' * (len(names) > 60)}."
+def _list_markers(names: Sequence[str]) -> str:
+    ending = "…" if len(names) > _MAX_NAMES_LISTED else ""
+    return f"It has {', '.join(names[:_MAX_NAMES_LISTED])}{ending}."

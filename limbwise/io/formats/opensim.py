@@ -1,4 +1,4 @@
-"""Write OpenSim's .trc of markers, and its .mot of angles."""
+"""Write OpenSim's files: a .trc of marker positions, and a .mot of joint angles."""
 
 from collections.abc import Iterable, Mapping
 
@@ -9,37 +9,42 @@ from limbwise.core.trajectories import Trajectories
 from limbwise.io.formats.marker_names import marker_name
 
 
-def format_trc(name: str, paths: Trajectories) -> str:
-    count, rate, points = len(paths), f"{paths.fps:.6g}", paths.points
-    keys = "DataRate CameraRate NumFrames NumMarkers Units OrigDataRate OrigDataStartFrame OrigNumFrames"
+def format_trc(name: str, trajectories: Trajectories) -> str:
+    """Return the text of a .trc file called `name`, in metres and seconds."""
+    fps = f"{trajectories.fps:.6g}"
+    points = trajectories.points
+    facts = {
+        "DataRate": fps,
+        "CameraRate": fps,
+        "NumFrames": len(trajectories),
+        "NumMarkers": len(points),
+        "Units": "m",
+        "OrigDataRate": fps,
+        "OrigDataStartFrame": 1,
+        "OrigNumFrames": len(trajectories),
+    }
     header: list[Iterable[object]] = [
         ["PathFileType", 4, "(X/Y/Z)", " ".join(name.split())],
-        keys.split(),
-        [rate, rate, count, len(points), "m", rate, 1, count],
+        facts.keys(),
+        facts.values(),
         ["Frame#", "Time", *(cell for point in points for cell in (marker_name(point), "", ""))],
-        ["", "", *(f"{axis}{number + 1}" for number in range(len(points)) for axis in "XYZ")],
+        ["", "", *(f"{axis}{number}" for number in range(1, len(points) + 1) for axis in "XYZ")],
         [],
     ]
-    values = np.column_stack([paths.times, *points.values()])
-    return _lines([*header, *([number, *_cells(row)] for number, row in enumerate(values, 1))])
+    table = np.column_stack([trajectories.times, *points.values()])
+    return _join_rows([*header, *([frame, *_format_cells(row)] for frame, row in enumerate(table, 1))])
 
 
 def format_mot(times: Floats, columns: Mapping[str, Floats]) -> str:
-    header = [
-        "limbwise",
-        "version=1",
-        f"nRows={len(times)}",
-        f"nColumns={len(columns) + 1}",
-        "inDegrees=yes",
-        "endheader",
-    ]
-    values = np.column_stack([times, *columns.values()])
-    return _lines([*([line] for line in header), ["time", *columns], *map(_cells, values)])
+    """Return the text of a .mot file. `times` are in seconds, and each column has an angle in degrees for each."""
+    header = f"limbwise\nversion=1\nnRows={len(times)}\nnColumns={len(columns) + 1}\ninDegrees=yes\nendheader\n"
+    table = np.column_stack([times, *columns.values()])
+    return header + _join_rows([["time", *columns], *map(_format_cells, table)])
 
 
-def _cells(row: Floats) -> list[str]:
+def _format_cells(row: Floats) -> list[str]:
     return ["NaN" if np.isnan(value) else f"{value:.6f}" for value in row]
 
 
-def _lines(rows: Iterable[Iterable[object]]) -> str:
+def _join_rows(rows: Iterable[Iterable[object]]) -> str:
     return "".join("\t".join(map(str, row)) + "\n" for row in rows)

@@ -1,17 +1,16 @@
 """Read a roster: a table with a row for each person, and a column for each limb."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.anatomy import Level
+from limbwise.core.roster import NAME_FIELD, RosterEntry, roster_key
 from limbwise.core.skeleton import Limb, display_name, normalise_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats import roster_terms
 from limbwise.io.spreadsheet import SEPARATORS, SpreadsheetRow, read_tables
 
-NAME_FIELD = "name"
 _PSEUDONYM_COLUMNS = (
     "pseudonym",
     "participantid",
@@ -27,30 +26,12 @@ _PSEUDONYM_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class RosterEntry:
-    name: str
-    levels: dict[Limb, Level]
-    """The limbs whose cells are filled."""
-    fields: dict[str, str]
-
-    def apply_to(self, anatomy: Anatomy) -> Anatomy:
-        """Return the anatomy, declared, with these levels. Its other limbs stay as they are."""
-        for limb, level in self.levels.items():
-            anatomy = anatomy.with_level(limb, level)
-        return anatomy
-
-
-@dataclass(frozen=True)
 class _Header:
     """Which column holds what, by position."""
 
     titles: list[str]
     pseudonym: int
     limbs: dict[int, Limb]
-
-
-def roster_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def read_roster(path: Path) -> list[RosterEntry]:

@@ -1,50 +1,63 @@
-"""Write a table with a row for each point of each pose."""
+"""Write a CSV table with a row for each point of each pose."""
 
 import csv
 from pathlib import Path
 
 from limbwise.core.labels import PointLabel, PointProposal
-from limbwise.core.pose import Point
-from limbwise.core.skeleton import INDEX, LIMB_OF, NAMES
-from limbwise.io.writer import ExportFilter, ExportFrame, FormatWriter
+from limbwise.core.pose import Point, Pose
+from limbwise.core.skeleton import BENCHMARK_SKELETON, LIMB_OF
+from limbwise.io.format_spec import ExportSpec, FormatSpec
+from limbwise.io.writer import ExportFilter, ExportFrame, FormatWriter, list_extra_points
 from limbwise.store.project import Project
 
-COLUMNS = (
-    *("video", "split", "frame", "timestamp", "track", "person", "anatomy_declared"),
-    *("keypoint", "state", "x", "y", "prosthesis", "source", "by", "score"),
-)
+_FRAME_COLUMNS = ("video", "split", "frame", "timestamp")
+_POSE_COLUMNS = ("track", "person", "anatomy_declared")
+_POINT_COLUMNS = ("keypoint", "state", "x", "y", "prosthesis", "source", "by", "score")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def escape_formula(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
+    return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
 
 class CsvWriter(FormatWriter):
-    def __init__(self, project: Project, scope: ExportFilter, out: Path) -> None:
-        super().__init__(project, scope, out)
-        self._rows = csv.writer(self.files.enter_context(self.open(out)))
-        self._rows.writerow(COLUMNS)
+    """One table for all videos."""
 
-    def add(self, shot: ExportFrame) -> None:
-        where = escape_formula(shot.video.name), shot.split, shot.frame, round(shot.index.timestamp(shot.frame), 6)
-        for pose in shot.poses:
-            who = (
-                pose.track.id,
-                escape_formula(pose.track.name) if pose.track.person else "",
-                pose.track.anatomy.declared,
-            )
-            for name in (*NAMES, *(name for name, point in pose.points.items() if name not in INDEX and point.source)):
-                place, worn = pose.placed.get(name, ("", "")), pose.worn[LIMB_OF[name]] if name in LIMB_OF else None
-                self._rows.writerow(
-                    [*where, *who, name, pose.state(name), *place, worn, *_source(pose.points.get(name))]
-                )
+    def __init__(self, project: Project, selection: ExportFilter, out: Path) -> None:
+        super().__init__(project, selection, out)
+        self._table = csv.writer(self.resources.enter_context(self.open(out)))
+        self._table.writerow([*_FRAME_COLUMNS, *_POSE_COLUMNS, *_POINT_COLUMNS])
+
+    def add(self, frame: ExportFrame) -> None:
+        """Write a row for each of the 25 keypoints, placed or not, and for each extra point that has a place."""
+        frame_cells = [escape_formula(frame.video.name), frame.split, frame.frame, frame.timestamp]
+        for pose in frame.poses:
+            track = pose.track
+            pose_cells = [track.id, escape_formula(track.name) if track.person else "", track.anatomy.declared]
+            for name in (*BENCHMARK_SKELETON, *list_extra_points(pose)):
+                self._table.writerow([*frame_cells, *pose_cells, *_describe_point(pose, name)])
 
 
-def _source(point: Point | None) -> tuple[str, str, float | str]:
-    match point and point.source:
-        case PointLabel(stamp=stamp):
-            return stamp.origin, escape_formula(stamp.annotator), ""
-        case PointProposal(model=model, score=score):
-            return "proposed", escape_formula(model), score
+def _describe_point(pose: Pose, name: str) -> list[object]:
+    x, y = pose.placed.get(name, ("", ""))
+    worn = pose.worn[LIMB_OF[name]] if name in LIMB_OF else None
+    return [name, pose.state(name), x, y, worn, *_describe_source(pose.points.get(name))]
+
+
+def _describe_source(point: Point | None) -> tuple[str, str, float | str]:
+    source = point.source if point else None
+    if isinstance(source, PointLabel):
+        return source.stamp.origin, escape_formula(source.stamp.annotator), ""
+    if isinstance(source, PointProposal):
+        return "proposed", escape_formula(source.model), source.score
     return "", "", ""
+
+
+FORMAT = FormatSpec(
+    name="csv",
+    title="Table (CSV)",
+    export=ExportSpec(
+        description="A row for each point, for a spreadsheet or statistics.", file_writer=CsvWriter, suffix=".csv"
+    ),
+)

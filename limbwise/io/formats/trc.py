@@ -1,9 +1,10 @@
-"""Read a gait laboratory's .trc file of marker paths."""
+"""Read a gait laboratory's .trc file of marker trajectories."""
 
 import csv
 import io
 import itertools
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,106 +17,146 @@ from limbwise.errors import LimbwiseError
 from limbwise.io.formats.marker_names import match_markers
 from limbwise.io.safe_read import read_text
 
-MAX_BYTES, MAX_SAMPLES = 512 << 20, 2_000_000
-_HEADER_LINES = 30
+MAX_BYTES = 512 << 20
+MAX_SAMPLES = 2_000_000
+_SEPARATORS = "\t;, "
+_MAX_HEADER_LINES = 30
+_LEADING_COLUMNS = 2
+"""Frame# and Time."""
 _GAPS = ("", "nan", "-nan", "na", "n/a", "#n/a", "null")
 _UNIT_WORDS = {"meters": "m", "metres": "m", "millimeters": "mm", "millimetres": "mm"}
-Rows = Iterator[tuple[int, list[str]]]
+_MAX_COORDINATE = 1e6
+"""Some systems mark a gap with a huge number."""
+_TIME_ROUNDING_SECONDS = 0.0101
+_MIN_STEP_SECONDS = 1e-5
+_MAX_STEP_SECONDS = 0.25
+# How far the hips may lie above a leg's other markers on average, in metres, and a leg's length over that distance.
+_MIN_RISE = 0.08
+_MAX_RISE = 2
+_LEG_LENGTH_PER_RISE = 1.3
+
+
+@dataclass(frozen=True)
+class _Table:
+    facts: dict[str, str]
+    """Such as `units` and `datarate`, by their keys without case or separators."""
+    marker_names: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+    """The line number and cells of each filled row below the markers' names."""
 
 
 def read_trc(path: Path, markers: Mapping[str, str]) -> Trajectories:
-    """Return our points' paths in metres, with y up. Times are the file's own."""
+    """Return our keypoints' trajectories in metres, with y up, at the file's own times.
+
+    `markers` has the user's choice of marker for some keypoints, or "" where there is none.
+    """
     text = read_text(path, MAX_BYTES)
     try:
-        facts, names, rows = _header(text)
-        if (unit := _UNIT_WORDS.get(word := facts.get("units", "").lower(), word)) not in UNITS:
-            raise LimbwiseError(f"its Units are {word!r}. They must be mm, cm or m.")
-        columns = match_markers(names, markers)
-        table = _numbers(
-            rows, [0, 1, *(2 + 3 * place + axis for place in columns.values() for axis in range(3))], len(names)
-        )
-        times, places = _times(table[:, 0], table[:, 1], facts), table[:, 2:].reshape(len(table), -1, 3)
-        places[~np.isfinite(places).all(-1) | ~places.any(-1) | (abs(places) > 1e6).any(-1)] = np.nan
-        points = dict(zip(columns, places.swapaxes(0, 1) * UNITS[unit], strict=True))
-        return Trajectories.from_samples(_upright(points, unit), times)
+        table = _find_table(text)
+        unit = _parse_unit(table.facts.get("units", "").lower())
+        positions = match_markers(table.marker_names, markers)
+        columns = [_LEADING_COLUMNS + 3 * position + axis for position in positions.values() for axis in range(3)]
+        values = _read_columns(table, [*range(_LEADING_COLUMNS), *columns])
+        times = _choose_times(values[:, 0], values[:, 1], table.facts)
+        xyz = values[:, _LEADING_COLUMNS:].reshape(len(values), -1, 3)
+        is_gap = ~np.isfinite(xyz).all(-1) | ~xyz.any(-1) | (abs(xyz) > _MAX_COORDINATE).any(-1)
+        xyz[is_gap] = np.nan
+        points = dict(zip(positions, xyz.swapaxes(0, 1) * UNITS[unit], strict=True))
+        return Trajectories.from_samples(_turn_y_up(points, unit), times)
     except (LimbwiseError, csv.Error) as error:
         raise LimbwiseError(f"{path}: {error}") from error
 
 
-def _header(text: str) -> tuple[dict[str, str], list[str], Rows]:
-    """Return the facts by their keys, the markers' names, and the rows after those."""
-    for separator in "\t;, ":
-        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+def _find_table(text: str) -> _Table:
+    """Try each separator until one gives a line that begins with Frame# and Time."""
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row)))
         above: list[list[str]] = []
-        for _, row in itertools.islice(rows, _HEADER_LINES):
-            if len(row) > 2 and normalise_name(row[0]) == "frame" and normalise_name(row[1]).startswith("time"):
-                facts = next(
-                    (pair for pair in itertools.pairwise(above) if "units" in map(normalise_name, pair[0])), ([], [])
-                )
-                return (
-                    dict(zip(map(normalise_name, facts[0]), facts[1], strict=False)),
-                    list(filter(None, row[2:])),
-                    rows,
-                )
-            above.append(list(filter(None, row)))
+        for _, cells in itertools.islice(rows, _MAX_HEADER_LINES):
+            match [normalise_name(cell) for cell in cells[:3]]:
+                case ["frame", time, _] if time.startswith("time"):
+                    return _Table(_find_facts(above), list(filter(None, cells[_LEADING_COLUMNS:])), rows)
+            above.append(list(filter(None, cells)))
     raise LimbwiseError("not a TRC file: no line near its top begins with Frame# and Time.")
 
 
-def _numbers(rows: Rows, columns: list[int], markers: int) -> Floats:
-    table: list[list[float]] = []
-    for line, row in rows:
-        if not table and all(cell[:1].upper() in "XYZ" for cell in row):
+def _find_facts(rows: list[list[str]]) -> dict[str, str]:
+    for titles, values in itertools.pairwise(rows):
+        keys = list(map(normalise_name, titles))
+        if "units" in keys:
+            return dict(zip(keys, values, strict=False))
+    return {}
+
+
+def _parse_unit(word: str) -> str:
+    unit = _UNIT_WORDS.get(word, word)
+    if unit not in UNITS:
+        raise LimbwiseError(f"its Units are {word!r}. They must be mm, cm or m.")
+    return unit
+
+
+def _read_columns(table: _Table, columns: list[int]) -> Floats:
+    """Return samples x columns, with NaN in the gaps."""
+    marker_count = len(table.marker_names)
+    values: list[list[float]] = []
+    for line, row in table.rows:
+        if not values and all(cell[:1].upper() in "XYZ" for cell in row):  # The axes' titles.
             continue
-        if any(row[2 + 3 * markers :]):
-            raise LimbwiseError(f"line {line} has more numbers than its {markers} markers take.")
+        if any(row[_LEADING_COLUMNS + 3 * marker_count :]):
+            raise LimbwiseError(f"line {line} has more numbers than its {marker_count} markers take.")
         cells = [row[column].lower() if column < len(row) else "" for column in columns]
         try:
-            table.append([np.nan if cell in _GAPS else float(cell.replace(",", ".")) for cell in cells])
+            values.append([np.nan if cell in _GAPS else _parse_decimal(cell) for cell in cells])
         except ValueError as error:
             raise LimbwiseError(f"line {line} is not all numbers: {error}.") from error
-    if len(table) < 2:
+    if len(values) <= 1:
         raise LimbwiseError("has fewer than two frames.")
-    return np.array(table)
+    return np.array(values)
 
 
-def _times(frames: Floats, times: Floats, facts: Mapping[str, str]) -> Floats:
-    """The Time column is often rounded, so where the frame numbers and the rate agree with it, they count."""
+def _parse_decimal(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
+def _choose_times(frames: Floats, times: Floats, facts: Mapping[str, str]) -> Floats:
+    """Return each sample's time in seconds. Time is often rounded, so Frame# and DataRate count where they agree."""
     try:
-        rate = float(facts.get("datarate", "").replace(",", "."))
+        fps = _parse_decimal(facts.get("datarate", ""))
     except ValueError:
-        rate = 0
+        fps = 0
     with np.errstate(all="ignore"):
-        counted = np.nan_to_num(times[0]) + (frames - frames[0]) / rate
-        if np.isfinite(counted).all() and not (abs(counted - times) > 0.0101).any():
-            times = counted
-        if not (np.isfinite(times).all() and ((steps := np.diff(times)) > 1e-5).all()):
+        from_frames = np.nan_to_num(times[0]) + (frames - frames[0]) / fps
+        if np.isfinite(from_frames).all() and not (abs(from_frames - times) > _TIME_ROUNDING_SECONDS).any():
+            times = from_frames
+        steps = np.diff(times)
+        if not (np.isfinite(times).all() and (steps > _MIN_STEP_SECONDS).all()):
             raise LimbwiseError("its times do not rise from row to row, and do not follow from its DataRate.")
-    if (times[-1] - times[0]) / np.median(steps) > MAX_SAMPLES:
+    step = np.median(steps)
+    if (times[-1] - times[0]) / step > MAX_SAMPLES:
         raise LimbwiseError(f"spans more than the limit of {MAX_SAMPLES:,} frames.")
-    if np.median(steps) > 0.25:
-        raise LimbwiseError(
-            f"its rows are {np.median(steps):g} apart in Time. That must be seconds, at 4 rows a second or more."
-        )
+    if step > _MAX_STEP_SECONDS:
+        raise LimbwiseError(f"its rows are {step:g} apart in Time. That must be seconds, at 4 rows a second or more.")
     return times
 
 
-def _upright(points: dict[str, Floats], unit: str) -> dict[str, Floats]:
-    """Up is the axis along which the hips lie above the rest of the legs."""
-    rises = [
-        points[leg.joints[0]] - points[name]
-        for leg in LEGS.values()
-        for name in (*leg.joints[1:], *leg.ends, *leg.device_points)
-        if {leg.joints[0], name} <= points.keys()
-    ]
-    known = np.concatenate([np.zeros((0, 3)), *rises])
-    if not len(known := known[np.isfinite(known[:, 0])]):
+def _turn_y_up(points: dict[str, Floats], unit: str) -> dict[str, Floats]:
+    """Rotate samples x 3 trajectories so that y is the axis along which the hips lie above the rest of the legs."""
+    rises = [np.zeros((0, 3))]
+    for leg in LEGS.values():
+        hip, *lower = (*leg.joints, *leg.ends, *leg.device_points)
+        if hip in points:
+            rises += [points[hip] - points[name] for name in lower if name in points]
+    known = np.concatenate(rises)
+    known = known[np.isfinite(known[:, 0])]
+    if not len(known):
         raise LimbwiseError("no frame has both a hip and another marker of that leg.")
     rise = known.mean(0)
-    if not 0.08 < np.linalg.norm(rise) < 2:
-        raise LimbwiseError(
-            f"its Units are {unit}, but then its legs would be about {1.3 * np.linalg.norm(rise):.3g} m long."
-        )
+    distance = np.linalg.norm(rise)
+    if not _MIN_RISE < distance < _MAX_RISE:
+        leg_length = _LEG_LENGTH_PER_RISE * distance
+        raise LimbwiseError(f"its Units are {unit}, but then its legs would be about {leg_length:.3g} m long.")
     up = int(abs(rise).argmax())
-    signs = [1, np.sign(rise[up]), np.sign(rise[up])]
-    return {name: np.roll(path, 1 - up, 1) * signs for name, path in points.items()}
+    sign = np.sign(rise[up])
+    # Rolling the axes, and negating two of them at once, both keep left and right as they are.
+    return {name: np.roll(trajectory, 1 - up, axis=1) * [1, sign, sign] for name, trajectory in points.items()}

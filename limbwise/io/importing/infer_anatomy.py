@@ -1,29 +1,30 @@
-"""What a person's labels say of their anatomy, and where they contradict it."""
+"""Infer a person's anatomy from which keypoints are labelled, and list the labels that contradict an anatomy."""
 
 from collections.abc import Mapping
 
 from limbwise.core.anatomy import Anatomy, Level
-from limbwise.core.skeleton import NAMES, RULES_OUT, Limb, display_name
+from limbwise.core.skeleton import BENCHMARK_SKELETON, RULES_OUT, Limb, display_name
 from limbwise.progress import format_count
 
 
-def infer_anatomy(frames: Mapping[str, int], known: Anatomy) -> Anatomy:
-    """`frames` counts where each point is placed. An end wins unless what it rules out is placed more often."""
+def infer_anatomy(frame_counts: Mapping[str, int], known: Anatomy) -> Anatomy:
+    """Return `known`, undeclared, with each limb ended where its end is labelled as often as anything it rules out.
+
+    `frame_counts` has the number of frames in which each keypoint is placed.
+    """
     for limb in Limb:
-        count, level = max((frames.get(end, 0), level) for end, level in zip(limb.ends, _LEVELS, strict=True))
-        end = limb.ends[_LEVELS.index(level)]
-        if count and count >= max(frames.get(other, 0) for other in RULES_OUT[end]):
+        ends = dict(zip((Level.ABOVE, Level.BELOW), limb.ends, strict=True))
+        count, level = max((frame_counts.get(end, 0), level) for level, end in ends.items())
+        if count and count >= max(frame_counts.get(name, 0) for name in RULES_OUT[ends[level]]):
             known = known.with_level(limb, level)
     return Anatomy(known.present)
 
 
-_LEVELS = (Level.ABOVE, Level.BELOW)
-
-
-def find_contradictions(who: str, frames: Mapping[str, int], anatomy: Anatomy) -> list[str]:
+def find_contradictions(who: str, frame_counts: Mapping[str, int], anatomy: Anatomy) -> list[str]:
+    """Return a sentence for each keypoint that is labelled although the person does not have it."""
     return [
-        f"{who}: {display_name(name).lower()} is labelled in {format_count(frames[name], 'frame')}, "
+        f"{who}: {display_name(name).lower()} is labelled in {format_count(frame_counts[name], 'frame')}, "
         f"but is hidden by the anatomy: {anatomy.summary().lower()}."
-        for name in NAMES
-        if frames.get(name) and name not in anatomy.present
+        for name in BENCHMARK_SKELETON
+        if frame_counts.get(name) and name not in anatomy.present
     ]

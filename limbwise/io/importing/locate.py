@@ -1,4 +1,4 @@
-"""Make each picture a frame of a video: one that the project has, a folder of images, or one yet to be found."""
+"""Make each imported image a frame of a video: one that the project has, a folder of images, or one still missing."""
 
 import hashlib
 import io
@@ -6,166 +6,217 @@ import os
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_write, output_folder
-from limbwise.io.bundle import ImportBundle, ImportedImage, ImportedVideo
+from limbwise.io.bundle import ImportBundle
 from limbwise.io.image_files import ImageFileFinder
 from limbwise.progress import Progress, format_count
 from limbwise.store.db import network_shares
 from limbwise.store.edits.erasure import make_tombstone
+from limbwise.store.edits.imported import ImportedImage, ImportedVideo
 from limbwise.store.project import Project
 from limbwise.video.folder import natural_sort_key
 from limbwise.video.images import IMAGE_SUFFIXES, SIDEWAYS, read_image, read_image_size, read_orientation
 from limbwise.video.index import FolderIndex, check_size, compute_fingerprint
 from limbwise.video.source import UNSEEN, VideoSource
 
-_Folders = dict[Path, dict[str, list[ImportedImage]]]
+_GENERIC_FOLDER_NAMES = ("images", "default", "train", "val", "test", "annotations")
+_LOOKUPS_PER_REPORT = 500
+_READS_PER_REPORT = 50
+_MAX_VIDEOS_LISTED = 5
+
+_ImagesByName = dict[str, list[ImportedImage]]
+"""For each file of one folder, the images that stand for it. Several files of labels may name the same one."""
 
 
 class ImageLocator:
+    """Finds the images of one import, and recognises those that the project has already."""
+
     def __init__(self, project: Project | None, keep_in: Path) -> None:
-        """`keep_in` takes the pictures that came inside a file of labels."""
-        self._keep_in, self._files = keep_in, ImageFileFinder()
-        self._by_key: dict[str, ImportedVideo] = {}
+        """`keep_in` is the folder for images that came inside a file of labels."""
+        self._keep_in = keep_in
+        self._finder = ImageFileFinder()
+        self._known_videos: dict[str, ImportedVideo] = {}
         """The project's videos, by UUID and by fingerprint."""
-        self._by_file: dict[Path, tuple[ImportedVideo, int]] = {}
-        videos, erased = (project.videos.ever_added(), project.erasure.tombstones()) if project else ([], set())
-        for video in (one for one in videos if make_tombstone(one.uuid) not in erased):
-            assert project
-            places = project.videos.candidate_sources(video.id)
-            clip = ImportedVideo(places[0], video.name, video.uuid, video.id)
-            self._by_key |= {video.uuid: clip, clip.source.fingerprint: clip}
-            for source in places:
-                if isinstance(index := source.index, FolderIndex) and (_is_unseen(source) or source.is_available()):
-                    folder = source.path.parent if source.path.is_file() else source.path
-                    self._by_file |= {folder / name: (clip, frame) for frame, name in enumerate(index.files)}
+        self._known_files: dict[Path, tuple[ImportedVideo, int]] = {}
+        """The video and frame of each image file that has one so far."""
+        if project:
+            self._index_project(project)
 
-    def locate(self, incoming: ImportBundle, video: VideoSource | None = None) -> Generator[Progress, None, None]:
-        """With `video`, the pictures are its frames. Figures whose picture can have no place are dropped."""
-        used = {figure.picture for figure in incoming.poses}
-        pictures = list(dict.fromkeys([*(f.picture for f in incoming.poses), *incoming.image_ids.values()]))
+    def locate(self, bundle: ImportBundle, video: VideoSource | None = None) -> Generator[Progress, None, None]:
+        """Give each image its video and frame, and drop the poses of those that can have none.
+
+        With `video`, the images are its frames.
+        """
+        with_poses = dict.fromkeys(pose.image for pose in bundle.poses)
+        images = list(with_poses | dict.fromkeys(bundle.image_ids.values()))
         if video:
-            self._number(pictures, video)
-        at_hand = {clip for clip in incoming.videos if self._is_at_hand(clip)}
-        found, lost, stood_in = _Folders(), _Folders(), set[ImportedVideo | None]()
-        for count, picture in enumerate(pictures):
-            if count % 500 == 0:
-                yield Progress("Finding the pictures", count, len(pictures))
-            if picture.clip and (video or picture.clip.video or picture.clip in at_hand):
-                continue
-            if file := self._files.find(picture.name, picture.listed_in) or self._unpacked(picture):
-                stood_in.add(picture.clip)
-                found.setdefault(file.parent, defaultdict(list))[file.name].append(picture)
-            elif not picture.clip and picture.size:
-                file = network_shares.resolve_path(picture.name.replace("\0", ""), picture.listed_in.resolve().parent)
-                lost.setdefault(file.parent, defaultdict(list))[file.name].append(picture)
+            self._place_in_video(images, video)
+            bundle.videos = []
+            return
+        available = {listed for listed in bundle.videos if self._find_video(listed)}
+        unplaced = [image for image in images if image.video not in available]
+        found, missing = yield from self._find_files(unplaced)
+        replaced = {image.video for image in _iter_images(found.values()) if image.video}
         for folder, named in found.items():
-            yield from self._place(folder, named, seen=True)
-        for folder, named in lost.items():
-            yield from self._place(folder, named, seen=False)
+            yield from self._place_in_folder(folder, named, exists=True)
+        for folder, named in missing.items():
+            yield from self._place_in_folder(folder, named, exists=False)
 
-        incoming.videos = [clip for clip in incoming.videos if clip not in stood_in and not video]
-        if unseen := sum(any(p in used for p in some) for named in lost.values() for some in named.values()):
-            incoming.notes.append(
-                f"{format_count(unseen, 'picture')} could not be found. Relink to their folder to see them."
-            )
-        if missing := [clip.name for clip in incoming.videos if clip not in at_hand]:
-            incoming.notes.append(
-                f"Relink to the folder that holds these videos, to see them: {', '.join(missing[:5])}."
-            )
-        if stood_in - {None}:
-            incoming.notes.append("The exported pictures stand in for their videos, and are numbered afresh.")
-        for part in incoming.parts:
-            incoming.skipped["poses whose picture is missing and of unknown size"] += sum(
-                not f.picture.clip for f in part
-            )
-            part[:] = [figure for figure in part if figure.picture.clip]
+        bundle.videos = [listed for listed in bundle.videos if listed not in replaced]
+        missing_files = {(image.video, image.frame) for image in _iter_images(missing.values()) if image in with_poses}
+        missing_videos = [listed.name for listed in bundle.videos if listed not in available]
+        bundle.notes += _describe_missing(len(missing_files), missing_videos)
+        if replaced:
+            bundle.notes.append("The exported pictures stand in for their videos, and are numbered afresh.")
+        for part in bundle.parts:
+            placed = [pose for pose in part if pose.image.video]
+            bundle.skipped["poses whose picture is missing and of unknown size"] += len(part) - len(placed)
+            part[:] = placed
 
-    def _is_at_hand(self, clip: ImportedVideo) -> bool:
-        """Take one of our own videos for the project's, or for the file beside the labels, if it is that."""
-        for key in (clip.uuid or "", clip.source.fingerprint):
-            if (known := self._by_key.get(key)) and known.source.index == clip.source.index:
-                clip.video = known.video
+    def _index_project(self, project: Project) -> None:
+        erased = project.erasure.tombstones()
+        for known in project.videos.ever_added():
+            if make_tombstone(known.uuid) in erased:
+                continue
+            sources = project.videos.candidate_sources(known.id)
+            video = ImportedVideo(sources[0], known.name, known.uuid, known.id)
+            self._known_videos[known.uuid] = self._known_videos[video.source.fingerprint] = video
+            for source in sources:
+                index = source.index
+                if isinstance(index, FolderIndex) and (source.fingerprint.startswith(UNSEEN) or source.is_available()):
+                    folder = source.path.parent if source.path.is_file() else source.path
+                    self._known_files |= {folder / name: (video, frame) for frame, name in enumerate(index.files)}
+
+    def _find_video(self, video: ImportedVideo) -> bool:
+        """Look for a video that one of our exports lists: in the project, beside the export, or a folder above."""
+        for key in (video.uuid or "", video.source.fingerprint):
+            known = self._known_videos.get(key)
+            if known and known.source.index == video.source.index:
+                video.video_id = known.video_id
                 return True
-        clip.uuid = None if clip.uuid in self._by_key else clip.uuid
-        if (beside := replace(clip.source, path=clip.source.path.parent.parent / clip.name)).is_available():
-            clip.source = beside
-        return clip.source.is_available()
+        if video.uuid in self._known_videos:  # The project has other frames under that UUID.
+            video.uuid = None
+        above = replace(video.source, path=video.source.path.parent.parent / video.name)
+        if above.is_available():
+            video.source = above
+        return video.source.is_available()
 
-    def _number(self, pictures: list[ImportedImage], video: VideoSource) -> None:
-        clip = self._by_key.get(video.fingerprint) or ImportedVideo(video, _title(video.path))
-        for picture in pictures:
-            digits = re.findall(r"\d{1,9}", PurePosixPath(picture.name).stem)
-            frame = picture.frame if picture.frame is not None else int(digits[-1]) if digits else -1
-            if not 0 <= frame < len(clip.source.index):
-                raise LimbwiseError(f"{picture.listed_in}: {picture.name} is not numbered as a frame of {video.path}.")
-            _settle(picture, clip, frame, None)
+    def _find_files(
+        self, images: list[ImportedImage]
+    ) -> Generator[Progress, None, tuple[dict[Path, _ImagesByName], dict[Path, _ImagesByName]]]:
+        """Return the images whose files were found, and those that are missing but have a size, both by folder."""
+        found: dict[Path, _ImagesByName] = defaultdict(lambda: defaultdict(list))
+        missing: dict[Path, _ImagesByName] = defaultdict(lambda: defaultdict(list))
+        for done, image in enumerate(images):
+            if done % _LOOKUPS_PER_REPORT == 0:
+                yield Progress("Finding the pictures", done, len(images))
+            if file := self._finder.find(image.name, image.listed_in) or self._save_embedded(image):
+                found[file.parent][file.name].append(image)
+            elif not image.video and image.size:
+                file = network_shares.resolve_path(image.name.replace("\0", ""), image.listed_in.resolve().parent)
+                missing[file.parent][file.name].append(image)
+        return found, missing
 
-    def _unpacked(self, picture: ImportedImage) -> Path | None:
-        if not picture.embedded:
+    def _save_embedded(self, image: ImportedImage) -> Path | None:
+        if not image.embedded:
             return None
-        read_image(io.BytesIO(picture.embedded), f"{picture.listed_in}: its imageData")
-        folder = self._keep_in / f"pictures-{hashlib.sha256(bytes(picture.listed_in.resolve().parent)).hexdigest()[:8]}"
-        file = folder / f"{picture.listed_in.stem}-{hashlib.sha256(picture.embedded).hexdigest()[:8]}.jpg"
+        read_image(io.BytesIO(image.embedded), f"{image.listed_in}: its imageData")
+        folder = self._keep_in / f"pictures-{_hash(bytes(image.listed_in.resolve().parent))}"
+        file = folder / f"{image.listed_in.stem}-{_hash(image.embedded)}.jpg"
         with output_folder(folder), atomic_write(file) as partial:
-            partial.write_bytes(picture.embedded)
-        picture.embedded = None
+            partial.write_bytes(image.embedded)
+        image.embedded = None
         return file.resolve()
 
-    def _place(
-        self, folder: Path, named: dict[str, list[ImportedImage]], seen: bool
-    ) -> Generator[Progress, None, None]:
-        """A folder that is new to the project is taken whole, so that its other pictures can be labelled too."""
-        new = {name for name in named if folder / name not in self._by_file}
-        if new and seen:
-            others = [
-                one for one in folder.iterdir() if one.suffix.lower() in IMAGE_SUFFIXES and not one.name.startswith(".")
-            ]
-            new |= {one.name for one in others if one not in self._by_file}
+    def _place_in_video(self, images: list[ImportedImage], source: VideoSource) -> None:
+        """An image is the frame that its file of labels says, or else that of the last number in its name."""
+        video = self._known_videos.get(source.fingerprint) or ImportedVideo(source, _name_video(source.path))
+        for image in images:
+            frame = image.frame
+            if frame is None and (numbers := re.findall(r"\d{1,9}", PurePosixPath(image.name).stem)):
+                frame = int(numbers[-1])
+            if frame is None or not 0 <= frame < len(video.source.index):
+                raise LimbwiseError(f"{image.listed_in}: {image.name} is not numbered as a frame of {source.path}.")
+            _assign_frame(image, video, frame, None)
+
+    def _place_in_folder(self, folder: Path, named: _ImagesByName, *, exists: bool) -> Generator[Progress, None, None]:
+        """Make a video of the folder's files that are in none yet, and give each image its frame."""
+        new = {name for name in named if folder / name not in self._known_files}
+        if new and exists:  # A new folder is taken whole, so that its other images can be labelled too.
+            new |= {file.name for file in _list_images(folder) if file not in self._known_files}
         sizes = {}
-        for count, name in enumerate(sorted(new, key=lambda name: natural_sort_key(Path(name)))):
-            if count % 50 == 0:
-                yield Progress(f"Reading {_title(folder)}", count, len(new))
-            with suppress(*() if name in named else (LimbwiseError,)):
-                size = read_image_size(folder / name) if seen else named[name][0].size or (1, 1)
+        for done, name in enumerate(sorted(new, key=lambda name: natural_sort_key(Path(name)))):
+            if done % _READS_PER_REPORT == 0:
+                yield Progress(f"Reading {_name_video(folder)}", done, len(new))
+            try:
+                size = read_image_size(folder / name) if exists else named[name][0].size or (1, 1)
                 check_size(folder / name, *size)
                 sizes[name] = list(size)
+            except LimbwiseError:
+                if name in named:
+                    raise
         if sizes:
-            index = FolderIndex(list(sizes), list(sizes.values()))
-            source = VideoSource(
-                folder, index, compute_fingerprint(folder, index) if seen else f"{UNSEEN}{uuid.uuid4()}"
-            )
-            known = self._by_key.get(source.fingerprint)
-            clip = known if known and known.source.index == index else ImportedVideo(source, _title(folder))
-            self._by_file |= {folder / name: (clip, frame) for frame, name in enumerate(sizes)}
-        for name, pictures in named.items():
-            for picture in pictures:
-                _settle(picture, *self._by_file[folder / name], folder / name if seen else None)
+            video = self._make_video(folder, FolderIndex(list(sizes), list(sizes.values())), exists=exists)
+            self._known_files |= {folder / name: (video, frame) for frame, name in enumerate(sizes)}
+        for name, images in named.items():
+            video, frame = self._known_files[folder / name]
+            for image in images:
+                _assign_frame(image, video, frame, folder / name if exists else None)
+
+    def _make_video(self, folder: Path, index: FolderIndex, *, exists: bool) -> ImportedVideo:
+        fingerprint = compute_fingerprint(folder, index) if exists else f"{UNSEEN}{uuid.uuid4()}"
+        known = self._known_videos.get(fingerprint)
+        if known and known.source.index == index:
+            return known
+        return ImportedVideo(VideoSource(folder, index, fingerprint), _name_video(folder))
 
 
-def _settle(picture: ImportedImage, clip: ImportedVideo, frame: int, file: Path | None) -> None:
+def _assign_frame(image: ImportedImage, video: ImportedVideo, frame: int, file: Path | None) -> None:
     """Labels that give a turned photograph's size as it is stored were made on it unturned."""
-    width, height = size = clip.source.index.size(frame)
-    if picture.size not in (None, size):
-        if not (file and picture.size == (height, width) and read_orientation(file) in SIDEWAYS):
+    width, height = video.source.index.size(frame)
+    if image.size and image.size != (width, height):
+        if not (file and image.size == (height, width) and read_orientation(file) in SIDEWAYS):
             raise LimbwiseError(
-                f"{picture.listed_in}: {picture.name} is {width} x {height}, "
-                f"but was labelled as {' x '.join(map(str, picture.size or ()))}."
+                f"{image.listed_in}: {image.name} is {width} x {height}, "
+                f"but was labelled as {image.size[0]} x {image.size[1]}."
             )
-        picture.turn = read_orientation(file)
-    picture.clip, picture.frame, picture.size = clip, frame, size
+        image.orientation = read_orientation(file)
+    image.video = video
+    image.frame = frame
+    image.size = width, height
 
 
-def _is_unseen(source: VideoSource) -> bool:
-    return source.fingerprint.startswith(UNSEEN)
+def _describe_missing(file_count: int, video_names: list[str]) -> list[str]:
+    notes = []
+    if file_count:
+        notes.append(f"{format_count(file_count, 'picture')} could not be found. Relink to their folder to see them.")
+    if video_names:
+        listed = ", ".join(video_names[:_MAX_VIDEOS_LISTED])
+        notes.append(f"Relink to the folder that holds these videos, to see them: {listed}.")
+    return notes
 
 
-def _title(path: Path) -> str:
-    """A folder called `images` is better known by the one that it is in."""
-    plain = path.name.lower() in ("images", "default", "train", "val", "test", "annotations") and path.parent.name
-    return _title(path.parent) if plain else os.fsencode(path.name).decode(errors="replace")
+def _iter_images(folders: Iterable[_ImagesByName]) -> Iterable[ImportedImage]:
+    return (image for named in folders for images in named.values() for image in images)
+
+
+def _list_images(folder: Path) -> list[Path]:
+    return [
+        path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    ]
+
+
+def _name_video(path: Path) -> str:
+    """A folder with a name such as `images` is better known by the one that it is in."""
+    while path.name.lower() in _GENERIC_FOLDER_NAMES and path.parent.name:
+        path = path.parent
+    return os.fsencode(path.name).decode(errors="replace")
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

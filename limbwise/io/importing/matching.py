@@ -1,55 +1,64 @@
-"""Tell which of a file's figures the project already has. Ids cannot say: two files often use the same ones."""
+"""Tell by position which imported poses the project already has. Ids cannot say: two files often use the same ones."""
 
 import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from limbwise.arrays import Box
 from limbwise.core.labels import Point2D
 from limbwise.core.mask import Mask, box_iou
 from limbwise.core.pose import PoseRecord, bounding_box
-from limbwise.io.bundle import ImportedPose
+from limbwise.store.edits.imported import ImportedPose
 
-_SAME = 0.5
-_NEAR = 0.08
-"""Points this share of their person's height apart are fairly alike."""
-
-
-def match_poses(figures: Sequence[ImportedPose], poses: Mapping[int, PoseRecord]) -> dict[ImportedPose, int]:
-    """Pair one frame's figures with its tracks, the most alike first."""
-    theirs, ours = [_of_figure(figure) for figure in figures], {track: _of_pose(pose) for track, pose in poses.items()}
-    pairs = [(_likeness(one, other), row, track) for row, one in enumerate(theirs) for track, other in ours.items()]
-    result: dict[ImportedPose, int] = {}
-    for likeness, row, track in sorted(pairs, key=lambda pair: -pair[0]):
-        if likeness >= _SAME and figures[row] not in result and track not in result.values():
-            result[figures[row]] = track
-    return result
+_MIN_SIMILARITY = 0.5
+_POINT_SIGMA = 0.08
+"""As a fraction of the person's height or width, whichever is larger. Points this far apart are fairly alike."""
+_TIE_BREAK_WEIGHT = 0.01
 
 
-_Shape = tuple[dict[str, Point2D], Box | None]
+class _Geometry(NamedTuple):
+    points: dict[str, Point2D]
+    box: Box | None
 
 
-def _of_figure(figure: ImportedPose) -> _Shape:
-    places = {name: point.place for name, point in figure.points.items() if point.place}
-    mask = Mask.union(Mask.from_bytes(packed) for packed, _ in figure.masks.values())
-    return places, mask.box if mask else figure.box or bounding_box(places.values())
+def match_poses(poses: Sequence[ImportedPose], records: Mapping[int, PoseRecord]) -> dict[ImportedPose, int]:
+    """Pair one frame's imported poses with its tracks, the most alike first. `records` are by track."""
+    imported = {pose: _measure_imported(pose) for pose in poses}
+    stored = {track: _measure_stored(record) for track, record in records.items()}
+    similarities = {
+        (pose, track): _compute_similarity(imported[pose], stored[track]) for pose in imported for track in stored
+    }
+    matches: dict[ImportedPose, int] = {}
+    for (pose, track), similarity in sorted(similarities.items(), key=lambda item: -item[1]):
+        if similarity >= _MIN_SIMILARITY and pose not in matches and track not in matches.values():
+            matches[pose] = track
+    return matches
 
 
-def _of_pose(pose: PoseRecord) -> _Shape:
-    places = {name: point.place for name, point in pose.point_proposals.items()}
-    places |= {name: point.place for name, point in pose.point_labels.items() if point.place}
-    mask = Mask.union(part.mask for part in (pose.mask_labels or pose.mask_proposals).values())
-    return places, pose.box or (mask.box if mask else None) or bounding_box(places.values())
+def _measure_imported(pose: ImportedPose) -> _Geometry:
+    points = {name: point.place for name, point in pose.points.items() if point.place}
+    mask = Mask.union(Mask.from_bytes(packed) for packed, _ in pose.masks.values())
+    return _Geometry(points, mask.box if mask else pose.box or bounding_box(points.values()))
 
 
-def _likeness(first: _Shape, second: _Shape) -> float:
-    (places, box), (others, other_box) = first, second
-    if not (box and other_box):
+def _measure_stored(record: PoseRecord) -> _Geometry:
+    points = {name: point.place for name, point in record.point_proposals.items()}
+    points |= {name: point.place for name, point in record.point_labels.items() if point.place}
+    mask = Mask.union(part.mask for part in (record.mask_labels or record.mask_proposals).values())
+    return _Geometry(points, record.box or (mask.box if mask else bounding_box(points.values())))
+
+
+def _compute_similarity(first: _Geometry, second: _Geometry) -> float:
+    """Return from 0 for two people who are apart, to about 1 for the same pose."""
+    if not (first.box and second.box):
         return 0
-    overlap, shared = box_iou(box, other_box), places.keys() & others.keys()
+    overlap = box_iou(first.box, second.box)
+    shared = first.points.keys() & second.points.keys()
     if not shared:
         return overlap
-    near = _NEAR * max(box[2] - box[0], box[3] - box[1], other_box[2] - other_box[0], other_box[3] - other_box[1], 1)
-    points = fmean(math.exp(-((math.dist(places[name], others[name]) / near) ** 2) / 2) for name in shared)
+    size = max(max(right - left, bottom - top, 1) for left, top, right, bottom in (first.box, second.box))
+    distances = (math.dist(first.points[name], second.points[name]) / (_POINT_SIGMA * size) for name in shared)
+    closeness = fmean(math.exp(-(distance**2) / 2) for distance in distances)
     # Either is enough, since a pose may have been corrected, or boxed another way. Both decide between neighbours.
-    return max(points, overlap**2) + 0.01 * (points + overlap)
+    return max(closeness, overlap**2) + _TIE_BREAK_WEIGHT * (closeness + overlap)

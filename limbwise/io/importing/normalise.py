@@ -1,48 +1,52 @@
-"""Bring a figure into our terms: our names, the upright picture, and our states."""
+"""Put an imported pose in our terms: our keypoint names, the upright image, and our point states."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from limbwise.arrays import Box
 from limbwise.core.labels import Point2D, PointLabel, PointProposal, PointState, Provenance
 from limbwise.core.mask import Mask
 from limbwise.core.pose import is_in_frame
-from limbwise.io.bundle import NO_PROVENANCE, ImportedPoints, ImportedPose
+from limbwise.store.edits.imported import NO_PROVENANCE, ImportedPoints, ImportedPose
 
-_MIRRORS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
-"""For each sideways EXIF orientation: after x and y are exchanged, which of them is mirrored."""
+_FLIPS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+"""For each sideways EXIF orientation: after x and y are exchanged, whether each of them is mirrored."""
 
 
-def normalise_pose(figure: ImportedPose, names: Mapping[str, str | None], proposed_by: str | None) -> ImportedPose:
-    """`names` gives ours for each of the file's. With `proposed_by`, its labels become that model's proposals."""
-    size, turn = figure.picture.size or (0, 0), figure.picture.turn
-    points = ImportedPoints()
-    for name, point in figure.points.items():
-        if not (ours := names[name]):
-            continue
-        if turn in _MIRRORS and point.place:
-            point = replace(point, place=_upright(point.place, size, turn, 1))
-        if isinstance(point, PointProposal):
-            points[ours] = point
-        elif not proposed_by:
-            points[ours] = _within(point, size) if point.stamp == NO_PROVENANCE else point
-        elif point.place and point.state.has_place:
-            points[ours] = PointProposal(point.place, 1, 1, proposed_by)
-    box, masks = figure.box, figure.masks
-    if turn in _MIRRORS:
-        masks = {part: (_upright_mask(packed, size, turn), source) for part, (packed, source) in masks.items()}
-        if box:
-            xs, ys = zip(_upright(box[:2], size, turn, 0), _upright(box[2:], size, turn, 0), strict=True)
-            box = min(xs), min(ys), max(xs), max(ys)
+def normalise_pose(pose: ImportedPose, names: Mapping[str, str | None], proposed_by: str | None) -> ImportedPose:
+    """Return the pose with only the points that `names` gives one of our names for.
+
+    With `proposed_by`, its labels become the proposals of a model with that name.
+    """
+    size = pose.image.size or (0, 0)
+    points = {ours: point for name, point in pose.points.items() if (ours := names[name])}
+    pose = replace(pose, points=points)
+    if pose.image.orientation in _FLIPS:
+        pose = _Turn(*size, *_FLIPS[pose.image.orientation]).turn_pose(pose)
     if proposed_by:
-        masks = {
-            part: (packed, (1, proposed_by) if isinstance(by, Provenance) else by)
-            for part, (packed, by) in masks.items()
-        }
-    return replace(figure, points=points, box=box, masks=masks)
+        return _convert_to_proposals(pose, proposed_by)
+    for name, point in pose.points.items():
+        if isinstance(point, PointLabel) and point.stamp == NO_PROVENANCE:
+            pose.points[name] = _fit_to_frame(point, size)
+    return pose
 
 
-def _within(label: PointLabel, size: tuple[int, int]) -> PointLabel:
-    """Other tools let a point lie on the frame's far edge, which is half a pixel beyond ours."""
+def _convert_to_proposals(pose: ImportedPose, model: str) -> ImportedPose:
+    points = ImportedPoints()
+    for name, point in pose.points.items():
+        if isinstance(point, PointProposal):
+            points[name] = point
+        elif point.place and point.state.has_place:
+            points[name] = PointProposal(point.place, 1, 1, model)
+    masks = dict(pose.masks)
+    for part, (packed, source) in pose.masks.items():
+        if isinstance(source, Provenance):
+            masks[part] = packed, (1, model)
+    return replace(pose, points=points, masks=masks)
+
+
+def _fit_to_frame(label: PointLabel, size: tuple[int, int]) -> PointLabel:
+    """Other tools let a point lie on the frame's far edge, half a pixel beyond ours. Any further is outside."""
     if not label.place or is_in_frame(label.place, size):
         return label
     x, y = (
@@ -51,12 +55,43 @@ def _within(label: PointLabel, size: tuple[int, int]) -> PointLabel:
     return replace(label, place=(x, y)) if is_in_frame((x, y), size) else replace(label, state=PointState.OUTSIDE)
 
 
-def _upright(place: Point2D, size: tuple[int, int], turn: int, pixel: int) -> Point2D:
-    """`pixel` is 1 for a pixel's centre, and 0 for a box's edge."""
-    (y, x), (across, down) = place, _MIRRORS[turn]
-    return size[0] - pixel - x if across else x, size[1] - pixel - y if down else y
+@dataclass(frozen=True)
+class _Turn:
+    """Takes labels that were made on a sideways photograph to the upright one, which has this width and height."""
 
+    width: int
+    height: int
+    flips_x: bool
+    flips_y: bool
 
-def _upright_mask(packed: bytes, size: tuple[int, int], turn: int) -> bytes:
-    whole = Mask.from_bytes(packed).crop_bitmap((0, 0, size[1], size[0])).T
-    return Mask.from_bitmap(whole[:: -1 if _MIRRORS[turn][1] else 1, :: -1 if _MIRRORS[turn][0] else 1]).to_bytes()
+    def turn_pose(self, pose: ImportedPose) -> ImportedPose:
+        return replace(
+            pose,
+            points={
+                name: replace(point, place=self._turn_point(point.place)) if point.place else point
+                for name, point in pose.points.items()
+            },
+            box=self._turn_box(pose.box) if pose.box else None,
+            masks={part: (self._turn_mask(packed), source) for part, (packed, source) in pose.masks.items()},
+        )
+
+    def _turn_point(self, point: Point2D) -> Point2D:
+        """A point is at a pixel's centre, so the last one is at the width less 1."""
+        y, x = point
+        return self.width - 1 - x if self.flips_x else x, self.height - 1 - y if self.flips_y else y
+
+    def _turn_box(self, box: Box) -> Box:
+        top, left, bottom, right = box
+        if self.flips_x:
+            left, right = self.width - right, self.width - left
+        if self.flips_y:
+            top, bottom = self.height - bottom, self.height - top
+        return left, top, right, bottom
+
+    def _turn_mask(self, packed: bytes) -> bytes:
+        bitmap = Mask.from_bytes(packed).crop_bitmap((0, 0, self.height, self.width)).T
+        if self.flips_x:
+            bitmap = bitmap[:, ::-1]
+        if self.flips_y:
+            bitmap = bitmap[::-1]
+        return Mask.from_bitmap(bitmap).to_bytes()

@@ -12,9 +12,9 @@ from limbwise.core.labels import BODY, MaskLabel, Origin, PointLabel, Provenance
 from limbwise.core.mask import Mask
 from limbwise.core.pose import PoseRecord, bounding_box
 from limbwise.core.skeleton import Limb
-from limbwise.io.bundle import NO_PROVENANCE, ImportedPerson, ImportedPose, ImportedVideo
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
+from limbwise.store.edits.imported import NO_PROVENANCE, ImportedPerson, ImportedPose, ImportedVideo
 from limbwise.store.tables.people import People
 from limbwise.store.tables.poses import Poses
 from limbwise.store.tables.proposals import model_id, put_point
@@ -43,7 +43,7 @@ class ImportWriter:
         self._history.close(self._number, is_edit=True)
 
     def add_video(self, clip: ImportedVideo) -> int:
-        if clip.video is None:
+        if clip.video_id is None:
             source = clip.source
             row = (
                 clip.uuid or str(uuid.uuid4()),
@@ -52,13 +52,13 @@ class ImportWriter:
                 len(source.index),
                 pack_index(source.index),
             )
-            clip.video = insert_hidden(self._database, row, source.path.resolve(), clip.wanted_id)
-        if self._database.value("SELECT time = 0 FROM removed_video WHERE video = ?", [clip.video]):
+            clip.video_id = insert_hidden(self._database, row, source.path.resolve(), clip.wanted_id)
+        if self._database.value("SELECT time = 0 FROM removed_video WHERE video = ?", [clip.video_id]):
             for kept in clip.segments:
-                self._writer.put("segment", clip.video, kept.start, kept.stop)
-        self._writer.delete("removed_video", clip.video)
-        self._put_fields("video", clip.video, clip.fields)
-        return clip.video
+                self._writer.put("segment", clip.video_id, kept.start, kept.stop)
+        self._writer.delete("removed_video", clip.video_id)
+        self._put_fields("video", clip.video_id, clip.fields)
+        return clip.video_id
 
     def known_track(self, key: str | None, video: int, only_frame: int | None = None) -> int | None:
         sql = "SELECT id FROM track WHERE uuid = ? AND video = ? AND only_frame IS ? AND NOT removed"

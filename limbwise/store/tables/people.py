@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.pose import Person, Track
+from limbwise.core.roster import NAME_FIELD, RosterEntry, roster_key
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.roster import NAME_FIELD, RosterEntry, roster_key
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 

@@ -25,7 +25,7 @@ from limbwise.app.jobs.exchange.release import count_dataset
 from limbwise.app.jobs.exchange.requests import DatasetStatsRequest
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.coco.read import POSE_MASKS
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS
 from limbwise.io.outputs import write_file
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

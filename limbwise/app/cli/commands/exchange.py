@@ -21,21 +21,17 @@ from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.exchange import read_import
 from limbwise.app.jobs.exchange.export import export as export_job
 from limbwise.app.jobs.exchange.release import make_release as release_job
-from limbwise.app.jobs.exchange.requests import ExportFormat, ExportRequest, ReadImportRequest, ReleaseRequest
-from limbwise.core.skeleton import normalise_name
+from limbwise.app.jobs.exchange.requests import ExportRequest, ReadImportRequest, ReleaseRequest
 from limbwise.errors import LimbwiseError
 from limbwise.io.exporting import releases
 from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names, resolve_keypoint_names
 from limbwise.io.keypoint_names import suggest_keypoint_name
+from limbwise.io.registry import list_export_names
 from limbwise.progress import format_count
 from limbwise.store import video_state
 from limbwise.store.db.folder import is_project
 from limbwise.store.project import Project
 
-_FORMATS = {normalise_name(one): one for one in ExportFormat} | {
-    "yolopose": ExportFormat.YOLO,
-    "xanylabeling": ExportFormat.LABELME,
-}
 _MOST_LINES = 40
 
 
@@ -86,7 +82,7 @@ def import_labels(
 def export(
     project: ProjectArgument,
     out: Annotated[Path, typer.Argument(help="The file to write, or the new folder if there are several.")],
-    file_format: Annotated[str, typer.Option("--format", help=f"{', '.join(ExportFormat)} or x-anylabeling.")] = "coco",
+    file_format: Annotated[str, typer.Option("--format", help=f"One of {', '.join(list_export_names())}.")] = "coco",
     proposals: ProposalsOption = False,
     images: Annotated[
         bool | None, typer.Option(help="With the frames' pictures. Default: as the format has it.")
@@ -99,12 +95,8 @@ def export(
     blur_faces: BlurOption = False,
 ) -> None:
     """Write a project's labels. It may be open in the window meanwhile."""
-    if not (kind := _FORMATS.get(normalise_name(file_format))):
-        raise LimbwiseError(
-            f"--format {file_format}: unknown format. Give one of {', '.join(ExportFormat)}, x-anylabeling."
-        )
     request = ExportRequest(
-        project, out, proposals, kind, images, by_split, split, seed, every, tuple(video or ()), blur_faces
+        project, out, proposals, file_format, images, by_split, split, seed, every, tuple(video or ()), blur_faces
     )
     written = run_job(export_job(request))
     print_message(

@@ -9,8 +9,9 @@ from limbwise import user
 from limbwise.app.cli.open_project import open_existing, open_for_editing
 from limbwise.app.cli.options import ProjectArgument
 from limbwise.app.cli.terminal import print_message
+from limbwise.core.roster import roster_key
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.roster import read_roster, roster_key
+from limbwise.io.formats.roster import read_roster
 from limbwise.progress import format_count
 from limbwise.store.project import Project
 

@@ -18,7 +18,7 @@ from limbwise.app.jobs.training.requests import FineTuneRequest
 from limbwise.app.library import project_models
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.coco.dataset import read_dataset
-from limbwise.io.formats.coco.read import POSE_MASKS
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS
 from limbwise.io.outputs import write_file
 from limbwise.progress import format_count
 

@@ -16,7 +16,7 @@ from limbwise.io.formats.coco.read import read_coco
 from limbwise.io.formats.coco.results import image_ids
 from limbwise.io.importing.image_ids import ASK_FOR_DATASET
 from limbwise.io.importing.locate import ImageLocator
-from limbwise.io.safe_read import parse_errors, read_json
+from limbwise.io.safe_read import read_json
 from limbwise.progress import format_count
 from limbwise.store.db.folder import IMPORTED
 from limbwise.store.project import Project
@@ -125,14 +125,13 @@ def _rename_images(
 
 def _locate_images(document: Any, path: Path, project: Project) -> Task[ResultsDataset]:
     incoming, numbering = ImportBundle(path), ImageNumbering(project)
-    with parse_errors(path, "a COCO keypoint set"):
-        without_poses = document | {"annotations": []}
+    without_poses = document | {"annotations": []} if isinstance(document, dict) else document
     read_coco(without_poses, path, incoming)
     yield from ImageLocator(project, project.folder / IMPORTED).locate(incoming)
     project_ids: dict[str, int | None] = dict.fromkeys(incoming.image_ids)
     for key, picture in incoming.image_ids.items():
-        if picture.turn != 1:
+        if picture.orientation != 1:
             raise LimbwiseError(f"{path}: has {picture.name} unturned, unlike the project. Score against that file.")
-        if picture.clip and picture.clip.video and picture.frame is not None:
-            project_ids[key] = numbering.id_of(picture.clip.video, picture.frame)
+        if picture.video and picture.video.video_id and picture.frame is not None:
+            project_ids[key] = numbering.id_of(picture.video.video_id, picture.frame)
     return ResultsDataset(path, project_ids, incoming.keypoint_names)

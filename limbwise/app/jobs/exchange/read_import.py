@@ -1,4 +1,4 @@
-"""Read what is to be imported, and find its pictures. The project's store is not changed."""
+"""Read what is to be imported, and find its images. The project's store is not changed."""
 
 import shutil
 from contextlib import ExitStack, suppress
@@ -9,7 +9,7 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.formats.coco.results import image_ids, read_results
-from limbwise.io.importing import archive
+from limbwise.io.importing.archive import unpack_zip
 from limbwise.io.importing.detect_format import read_labels
 from limbwise.io.importing.image_ids import match_results_to_frames
 from limbwise.io.importing.locate import ImageLocator
@@ -19,21 +19,24 @@ from limbwise.video.source import open_source
 
 
 def read_import(request: ReadImportRequest) -> Task[ImportBundle]:
-    keep_in, was_there = request.project / IMPORTED, request.project.exists()
-    before = set(keep_in.glob("*"))
+    """Return the located bundle. If it is then not applied, pass its `unpacked` to `discard_unpacked`."""
+    keep_in = request.project / IMPORTED
+    project_existed = request.project.exists()
+    unpacked_before = set(keep_in.glob("*"))
 
-    def tidy() -> list[Path]:
-        return [*set(keep_in.glob("*")) - before, *[request.project] * (not was_there)]
+    def list_new_folders() -> list[Path]:
+        new = list(set(keep_in.glob("*")) - unpacked_before)
+        return new if project_existed else [*new, request.project]
 
     try:
         with ExitStack() as stack:
             project = stack.enter_context(Project(request.project)) if is_project(request.project) else None
-            incoming = yield from _read(request, project, keep_in)
+            bundle = yield from _read_and_locate(request, project, keep_in)
     except BaseException:
-        discard_unpacked(tidy())
+        discard_unpacked(list_new_folders())
         raise
-    incoming.unpacked = tidy()
-    return incoming
+    bundle.unpacked = list_new_folders()
+    return bundle
 
 
 def discard_unpacked(unpacked: list[Path]) -> None:
@@ -41,34 +44,40 @@ def discard_unpacked(unpacked: list[Path]) -> None:
     for folder in unpacked:
         if folder.parent.name == IMPORTED:
             shutil.rmtree(folder, ignore_errors=True)
-        for empty in (folder / IMPORTED, folder, *[folder.parent] * (folder.parent.name == IMPORTED)):
-            with suppress(OSError):
-                empty.rmdir()
+            parents = [folder.parent]
+        else:  # The project's own folder.
+            parents = [folder / IMPORTED, folder]
+        for parent in parents:
+            with suppress(OSError):  # It goes only if it is empty.
+                parent.rmdir()
 
 
-def _read(request: ReadImportRequest, project: Project | None, keep_in: Path) -> Task[ImportBundle]:
-    def read(path: Path, incoming: ImportBundle) -> Task[list[object] | None]:
-        is_zip = path.is_file() and path.suffix.lower() == ".zip"
-        folder = (yield from archive.unpack_zip(path, keep_in)) if is_zip else path
-        try:
-            return (yield from read_labels(folder, incoming))
-        except LimbwiseError as error:
-            raise LimbwiseError(str(error).replace(str(folder), str(path))) from error
-
-    incoming = ImportBundle(request.path)
-    results = yield from read(request.path, incoming)
-    if results is not None and request.dataset is None:
-        incoming.kind, incoming.parts = "COCO results", [match_results_to_frames(results, request.path, project)]
-        return incoming
-    if results is not None and request.dataset:
-        yield from read(request.dataset, dataset := ImportBundle(request.dataset))
+def _read_and_locate(request: ReadImportRequest, project: Project | None, keep_in: Path) -> Task[ImportBundle]:
+    bundle = yield from _read_bundle(request.path, keep_in)
+    if results := bundle.unplaced_results:
+        bundle.unplaced_results = None
+        if request.dataset is None:
+            bundle.parts = [match_results_to_frames(results, request.path, project)]
+            return bundle
+        dataset = yield from _read_bundle(request.dataset, keep_in)
         if unknown := image_ids(results, request.path) - dataset.image_ids.keys():
             raise LimbwiseError(f"{request.path}: {request.dataset} has no image with the id {min(unknown)}.")
-        incoming.parts = [read_results(results, request.path, dataset.image_ids, dataset.keypoint_names)]
-        incoming.kind, incoming.videos = "COCO results", dataset.videos
+        bundle.parts = [read_results(results, request.path, dataset.image_ids, dataset.keypoint_names)]
+        bundle.videos = dataset.videos
     video = (yield from open_source(request.video)) if request.video else None
-    yield from ImageLocator(project, keep_in).locate(incoming, video)
-    if not any(incoming.parts):
-        skipped = "".join(f" Skipped {what}: {count}." for what, count in incoming.skipped.items() if count)
-        raise LimbwiseError(f"{request.path}: is {incoming.kind}, but holds no pose that can be imported.{skipped}")
-    return incoming
+    yield from ImageLocator(project, keep_in).locate(bundle, video)
+    if not any(bundle.parts):
+        skipped = "".join(f" Skipped {what}: {count}." for what, count in bundle.skipped.items() if count)
+        raise LimbwiseError(f"{request.path}: is {bundle.kind}, but holds no pose that can be imported.{skipped}")
+    return bundle
+
+
+def _read_bundle(path: Path, keep_in: Path) -> Task[ImportBundle]:
+    bundle = ImportBundle(path)
+    is_zip = path.is_file() and path.suffix.lower() == ".zip"
+    source = (yield from unpack_zip(path, keep_in)) if is_zip else path
+    try:
+        yield from read_labels(source, bundle)
+    except LimbwiseError as error:  # The user knows the zip, and not the folder that it was unpacked to.
+        raise LimbwiseError(str(error).replace(str(source), str(path))) from error
+    return bundle

@@ -11,8 +11,8 @@ from limbwise.analysis import tables
 from limbwise.analysis.dataset.datasheet import write_datasheet
 from limbwise.analysis.dataset.population import population_tables
 from limbwise.analysis.tables import Table
-from limbwise.app.jobs.exchange.export import write_frames
 from limbwise.app.jobs.exchange.requests import DatasetStatsRequest, DatasetStatsResult, ReleaseRequest
+from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_directory, output_folder
@@ -20,6 +20,7 @@ from limbwise.io.exporting import faces, releases
 from limbwise.io.exporting.releases import CHECKSUMS, MANIFEST, Release
 from limbwise.io.exporting.splits import SPLIT_FRACTIONS, assign_splits
 from limbwise.io.exporting.statistics import DatasetStatistics
+from limbwise.io.exporting.write_frames import write_frames
 from limbwise.io.formats.mmpose import MmposeWriter
 from limbwise.io.safe_read import read_json
 from limbwise.io.writer import ExportFilter, ExportFrame, ExportSummary, iter_export_frames
@@ -63,9 +64,9 @@ def make_release(request: ReleaseRequest) -> Task[ExportSummary]:
             digests.setdefault(shot.video.uuid, {}).update(_digests(shot))
 
         with output_folder(folder.parent), atomic_directory(folder) as partial:
-            written = yield from write_frames(
-                sink := MmposeWriter(project, scope, partial), request.images, request.blur_faces, watch
-            )
+            sink = MmposeWriter(project, scope, partial)
+            blur = (yield from FaceBlurrer.load()).blur if request.images and request.blur_faces else None
+            written = yield from write_frames(sink, images=request.images, blur=blur, watch=watch)
             if not written.poses:
                 raise LimbwiseError(
                     f"{project.folder}: has no labels to release. Proposals count once they are accepted."

@@ -1,7 +1,6 @@
 """Requests for the exchange jobs. They pass between processes, so this module imports no model."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from limbwise.analysis.tables import Table
@@ -11,23 +10,13 @@ from limbwise.io.bundle import ImportBundle
 from limbwise.io.writer import ExportSummary
 
 
-class ExportFormat(StrEnum):
-    COCO = "coco"
-    INCLUSIVEVIDPOSE = "inclusivevidpose"
-    MMPOSE = "mmpose"
-    YOLO = "yolo"
-    POSETRACK = "posetrack"
-    LABELME = "labelme"
-    CSV = "csv"
-    MP4 = "mp4"
-
-
 @dataclass(frozen=True)
 class ExportRequest(Request[ExportSummary]):
     project: Path
     out: Path
     proposals: bool
-    format: ExportFormat = ExportFormat.COCO
+    format: str = "coco"
+    """A name from `io/registry.py`."""
     images: bool | None = None
     """None is as the format usually has it."""
     by_split: bool = False
@@ -36,25 +25,6 @@ class ExportRequest(Request[ExportSummary]):
     every: int = 1
     videos: tuple[str, ...] = ()
     blur_faces: bool = False
-
-    @property
-    def is_folder(self) -> bool:
-        if self.format in (ExportFormat.MP4, ExportFormat.MMPOSE):
-            return self.out.suffix.lower() != {ExportFormat.MP4: ".mp4", ExportFormat.MMPOSE: ".py"}[self.format]
-        return (
-            bool(self.images or self.by_split)
-            if self.format is ExportFormat.COCO
-            else self.format is not ExportFormat.CSV
-        )
-
-    @property
-    def with_images(self) -> bool:
-        usual = self.is_folder and self.format not in (ExportFormat.COCO, ExportFormat.MP4)
-        return usual if self.images is None else self.images
-
-    @property
-    def is_divided(self) -> bool:
-        return self.by_split or (self.is_folder and self.format in (ExportFormat.YOLO, ExportFormat.MMPOSE))
 
     def start(self) -> Task[ExportSummary]:
         from limbwise.app.jobs.exchange.export import export

@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from limbwise.app.jobs.exchange.export import write_frames
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.results import FrameProposals, Job, Task
@@ -21,6 +20,7 @@ from limbwise.core.labels import BODY, Prompt
 from limbwise.core.mask import box_iou
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
+from limbwise.io.exporting.write_frames import write_frames
 from limbwise.io.formats.coco.write import CocoWriter
 from limbwise.io.writer import ExportFilter, ExportSummary
 from limbwise.progress import Progress

@@ -1,157 +1,234 @@
-"""Read the fields that our COCO adds. None of them is required."""
+"""Import the fields that our own COCO adds, so that an export comes back as it left. None of them is required."""
 
 import sys
-from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from limbwise.core.anatomy import Anatomy, prosthesis_kinds
+import msgspec
+
+from limbwise.core.anatomy import prosthesis_kinds
 from limbwise.core.labels import BODY, Origin, PointLabel, PointProposal, PointState, Provenance
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import NAMES, Limb
-from limbwise.errors import LimbwiseError
-from limbwise.io.bundle import (
+from limbwise.core.skeleton import Limb
+from limbwise.io.bundle import Triple, normalise_id, triples_to_labels
+from limbwise.io.formats.coco.parse import CocoDocument
+from limbwise.io.formats.coco.pose_masks import add_presence
+from limbwise.io.formats.coco.rle import decode_mask
+from limbwise.io.formats.coco.schema import CocoAnnotation, CocoImage, LabelSource
+from limbwise.io.safe_read import Flag, InvalidDataError, Number, ParseCursor, Scalar, convert, parse_text
+from limbwise.store.edits.imported import (
     NO_PROVENANCE,
     ImportedImage,
     ImportedPerson,
     ImportedPose,
     ImportedTrack,
     ImportedVideo,
-    normalise_id,
-    parse_triples,
-    triples_to_labels,
 )
-from limbwise.io.formats.coco import rle
-from limbwise.io.safe_read import ParseCursor, parse_number, parse_text
 from limbwise.store.tables.prostheses import ProsthesisSpan, overlay_span
-from limbwise.video.index import validate_index
+from limbwise.video.index import FileIndex, FolderIndex, VideoIndex, validate_index
 from limbwise.video.source import VideoSource
+
+_MAX_WANTED_ID = 2**31 - 1
+
+
+class _Video(msgspec.Struct):
+    id: Scalar
+    uuid: Scalar
+    name: Scalar
+    fingerprint: Scalar
+    frames: dict[str, Any]
+    segments: list[tuple[int, int]] = []
+    fields: dict[str, Any] | None = None
+
+
+class _Person(msgspec.Struct):
+    id: Scalar
+    uuid: Scalar
+    name: Scalar | None = None
+    confirmed_by: list[Scalar] | None = None
+    fields: dict[str, Any] | None = None
+
+
+class _Absence(msgspec.Struct):
+    frame: int
+    annotator: Scalar
+    time: Number
+    origin: Origin
+
+
+class _Track(msgspec.Struct):
+    id: Scalar
+    uuid: Scalar
+    video_id: Scalar | None = None
+    prostheses: list[tuple[Limb, int, int, Flag, str | None]] = []
+    """Each is a limb, its first frame, one past its last, whether one is worn, and its kind."""
+    not_there: list[_Absence] = []
 
 
 class CocoExtras:
-    def __init__(self, document: dict[str, Any], path: Path, cursor: ParseCursor) -> None:
+    """The videos, people and tracks that one file lists, by their ids there."""
+
+    def __init__(self, document: CocoDocument, cursor: ParseCursor) -> None:
         cursor.place = "a video"
-        self.clips = {normalise_id(v["id"]): _clip(v, path) for v in document.get("videos") or () if "frames" in v}
+        videos = convert(document.list_own_entries("videos", "frames"), list[_Video])
+        self.videos = {normalise_id(video.id): _parse_video(video, document.path) for video in videos}
         cursor.place = "a person"
-        self._people = {normalise_id(one["id"]): _someone(one) for one in document.get("people") or () if "uuid" in one}
+        people = convert(document.list_own_entries("people", "uuid"), list[_Person])
+        self._people = {normalise_id(person.id): _parse_person(person) for person in people}
         cursor.place = "a track"
-        self._threads = {normalise_id(t["id"]): self._thread(t) for t in document.get("tracks") or () if "uuid" in t}
+        tracks = convert(document.list_own_entries("tracks", "uuid"), list[_Track])
+        self._tracks = {
+            normalise_id(track.id): _parse_track(track, self._find_video(track.video_id)) for track in tracks
+        }
 
-    def place(self, picture: ImportedImage, image: dict[str, Any]) -> None:
-        picture.clip = self.clips.get(normalise_id(image.get("video_id")))
-        if picture.clip or "frame_index" in image:
-            picture.frame = int(image["frame_index"])
-        if picture.clip:
-            if picture.frame is None or not 0 <= picture.frame < len(index := picture.clip.source.index):
-                raise ValueError(f"its video has no frame {picture.frame}")
-            if picture.size != index.size(picture.frame):
-                raise ValueError("it is not of its video's size")
+    def place_image(self, image: ImportedImage, entry: CocoImage) -> None:
+        """Say which frame of which video an image is, as far as the file tells."""
+        image.video = self._find_video(entry.video_id)
+        image.frame = entry.frame_index
+        if image.video:
+            index = image.video.source.index
+            if image.frame is None or not 0 <= image.frame < len(index):
+                raise InvalidDataError(f"its video has no frame {image.frame}")
+            if image.size != index.size(image.frame):
+                raise InvalidDataError("it is not of its video's size")
 
-    def complete(self, figure: ImportedPose, annotation: dict[str, Any]) -> None:
-        figure.track = self._threads.get(normalise_id(annotation.get("track_id")), figure.track)
-        if (person := annotation.get("person_id")) is not None:
-            figure.person = self._people.setdefault(normalise_id(person), ImportedPerson())
-        figure.uuid = parse_text(annotation["uuid"]) if annotation.get("uuid") and not figure.track else None
-        add_presence(figure, annotation)
-        for name, worn in (annotation.get("prosthesis") or {}).items():
-            if worn is not None:
-                figure.worn[Limb(name)] = bool(worn), _kind(name, (annotation.get("prosthesis_kinds") or {}).get(name))
-        _add_points(figure, annotation)
-        _add_masks(figure, annotation)
+    def complete_pose(self, pose: ImportedPose, annotation: CocoAnnotation) -> None:
+        """Add the pose's identity, anatomy, prostheses, further points and masks, and who made each."""
+        pose.track = self._tracks.get(annotation.track_key or "", pose.track)
+        if annotation.person_id is not None:
+            pose.person = self._people.setdefault(normalise_id(annotation.person_id), ImportedPerson())
+        if annotation.uuid and not pose.track:
+            pose.uuid = parse_text(annotation.uuid)
+        add_presence(pose, annotation.presence, is_declared=bool(annotation.anatomy_declared))
+        kinds = annotation.prosthesis_kinds or {}
+        for limb, is_worn in (annotation.prosthesis or {}).items():
+            if is_worn is not None:
+                pose.worn[limb] = bool(is_worn), _check_kind(limb, kinds.get(limb))
+        _add_points(pose, annotation)
+        _add_point_sources(pose, annotation)
+        _add_masks(pose, annotation)
 
-    def _thread(self, track: dict[str, Any]) -> ImportedTrack:
-        clip: ImportedVideo | None = self.clips.get(key := normalise_id(track.get("video_id")))
-        thread = ImportedTrack(
-            f"track {parse_text(track['id'])}", parse_text(track["uuid"]), _wanted(track["id"]), clip
-        )
-        for limb, start, stop, worn, kind in track.get("prostheses", ()) if clip else ():
-            span = ProsthesisSpan(_frames(start, stop, self.clips[key]), bool(worn), _kind(limb, kind))
-            thread.spans[Limb(limb)] = overlay_span(thread.spans.get(Limb(limb), []), span.frames, span)
-        for gone in track.get("not_there", ()) if clip else ():
-            thread.gone[_frames(gone["frame"], gone["frame"] + 1, self.clips[key]).start] = _stamp(gone)
-        return thread
-
-
-def add_presence(figure: ImportedPose, annotation: dict[str, Any]) -> None:
-    if presence := annotation.get("presence"):
-        present = frozenset(name for name, has in zip(NAMES, presence, strict=True) if int(has))
-        try:
-            anatomy = Anatomy(present, bool(annotation.get("anatomy_declared", True)))
-        except LimbwiseError as error:
-            raise ValueError(str(error).removesuffix(".")) from error
-        if anatomy != Anatomy():
-            figure.person = figure.person or ImportedPerson()
-            figure.person.anatomy = anatomy
+    def _find_video(self, video_id: Scalar | None) -> ImportedVideo | None:
+        return None if video_id is None else self.videos.get(normalise_id(video_id))
 
 
-def _clip(video: dict[str, Any], path: Path) -> ImportedVideo:
-    name = PurePosixPath(parse_text(video["name"]).replace("\\", "/").replace("\0", "")).name
-    source = VideoSource(path.parent / name, validate_index(video["frames"]), parse_text(video["fingerprint"]))
-    clip = ImportedVideo(source, name, parse_text(video["uuid"]), None, _wanted(video["id"]), _fields(video))
-    clip.segments = [_frames(start, stop, clip) for start, stop in video.get("segments", ())]
-    return clip
+def read_person_uuids(document: CocoDocument) -> dict[str, str]:
+    """Return the UUID of each person that the file lists, by their id there."""
+    people = convert(document.list_own_entries("people", "uuid"), list[_Person])
+    return {normalise_id(person.id): parse_text(person.uuid) for person in people}
 
 
-def _someone(person: dict[str, Any]) -> ImportedPerson:
-    name, confirmed = parse_text(person.get("name") or ""), list(map(parse_text, person.get("confirmed_by") or ()))
-    return ImportedPerson(parse_text(person["uuid"]), name, _wanted(person["id"]), None, confirmed, _fields(person))
-
-
-def _add_points(figure: ImportedPose, annotation: dict[str, Any]) -> None:
-    points = figure.points
-    for name, triple in (annotation.get("extra_keypoints") or {}).items():
-        points |= triples_to_labels(parse_triples(triple, [parse_text(name)]))
-    for name, state in zip(NAMES, annotation.get("keypoint_states") or (), strict=False):
-        if state == PointState.OUTSIDE:
-            points[name] = PointLabel(PointState.OUTSIDE, None, NO_PROVENANCE)
-        elif state == PointState.OCCLUDED and isinstance(label := points.get(name), PointLabel):
-            points[name] = replace(label, state=PointState.OCCLUDED)
-    for name, source in (annotation.get("keypoint_sources") or {}).items():
-        point = points.get(name := parse_text(name))
-        x, y = (annotation.get("outside_places") or {}).get(name) or (point and point.place) or (None, None)
-        place = None if x is None else (parse_number(x), parse_number(y))
-        if "model" not in source:
-            state = point.state if isinstance(point, PointLabel) else PointState.OUTSIDE
-            points[name] = PointLabel(state, place, _stamp(source))
-        elif place:
-            scores = parse_number(source["score"]), parse_number(source["presence"])
-            points[name] = PointProposal(place, *scores, sys.intern(parse_text(source["model"])))
-
-
-def _add_masks(figure: ImportedPose, annotation: dict[str, Any]) -> None:
-    if not (size := figure.picture.size):
-        return
-    outlines = {Limb(limb).value: outline for limb, outline in (annotation.get("prosthesis_masks") or {}).items()}
-    for part, outline in (outlines | ({BODY: annotation["body_mask"]} if annotation.get("body_mask") else {})).items():
-        figure.masks[part] = rle.decode_mask(outline, size).to_bytes(), NO_PROVENANCE
-    for part, source in (annotation.get("mask_sources") or {}).items():
-        packed, _ = figure.masks.get(part := part if part == BODY else Limb(part).value, (Mask().to_bytes(), None))
-        figure.masks[part] = (
-            packed,
-            (parse_number(source["score"]), parse_text(source["model"])) if "model" in source else _stamp(source),
-        )
-
-
-def _stamp(source: dict[str, Any]) -> Provenance:
-    return Provenance(
-        sys.intern(parse_text(source["annotator"])), parse_number(source["time"]), Origin(source["origin"])
+def _parse_video(entry: _Video, path: Path) -> ImportedVideo:
+    name = PurePosixPath(parse_text(entry.name).replace("\\", "/").replace("\0", "")).name
+    index = _parse_index(entry.frames)
+    return ImportedVideo(
+        VideoSource(path.parent / name, index, parse_text(entry.fingerprint)),
+        name,
+        uuid=parse_text(entry.uuid),
+        wanted_id=_parse_wanted_id(entry.id),
+        fields=_parse_fields(entry.fields),
+        segments=[_check_frames(start, stop, index) for start, stop in entry.segments],
     )
 
 
-def _frames(start: Any, stop: Any, clip: ImportedVideo) -> range:
-    if not 0 <= int(start) < int(stop) <= len(clip.source.index):
-        raise ValueError(f"frames {start} to {stop} are not within its video")
-    return range(int(start), int(stop))
+def _parse_index(frames: dict[str, Any]) -> VideoIndex:
+    typed = convert(frames, FolderIndex) if "files" in frames else convert(frames, FileIndex)
+    try:
+        return validate_index(vars(typed))
+    except (ValueError, OverflowError) as error:
+        raise InvalidDataError("its list of frames is damaged") from error
 
 
-def _kind(limb: str, kind: Any) -> str | None:
-    return str(kind) if kind in prosthesis_kinds(Limb(limb)) else None
+def _parse_person(entry: _Person) -> ImportedPerson:
+    return ImportedPerson(
+        uuid=parse_text(entry.uuid),
+        name=parse_text(entry.name or ""),
+        wanted_id=_parse_wanted_id(entry.id),
+        confirmed_by=list(map(parse_text, entry.confirmed_by or ())),
+        fields=_parse_fields(entry.fields),
+    )
 
 
-def _fields(owner: dict[str, Any]) -> dict[str, str]:
-    return {parse_text(name): parse_text(value) for name, value in (owner.get("fields") or {}).items()}
+def _parse_track(entry: _Track, video: ImportedVideo | None) -> ImportedTrack:
+    track = ImportedTrack(f"track {parse_text(entry.id)}", parse_text(entry.uuid), _parse_wanted_id(entry.id), video)
+    if not video:
+        return track
+    index = video.source.index
+    for limb, start, stop, is_worn, kind in entry.prostheses:
+        span = ProsthesisSpan(_check_frames(start, stop, index), bool(is_worn), _check_kind(limb, kind))
+        track.spans[limb] = overlay_span(track.spans.get(limb, []), span.frames, span)
+    for absence in entry.not_there:
+        _check_frames(absence.frame, absence.frame + 1, index)
+        track.absent_frames[absence.frame] = _parse_provenance(absence)
+    return track
 
 
-def _wanted(key: Hashable) -> int | None:
-    return key if type(key) is int and 0 < key < 2**31 else None
+def _add_points(pose: ImportedPose, annotation: CocoAnnotation) -> None:
+    """Add the points beyond the 25, and the states that COCO's v cannot tell."""
+    extra = annotation.extra_keypoints or {}
+    pose.points |= triples_to_labels(Triple(parse_text(name), *values) for name, values in extra.items())
+    for name, state in annotation.states().items():
+        point = pose.points.get(name)
+        if state is PointState.OUTSIDE:
+            pose.points[name] = PointLabel(state, None, NO_PROVENANCE)
+        elif state is PointState.OCCLUDED and isinstance(point, PointLabel):
+            pose.points[name] = replace(point, state=state)
+
+
+def _add_point_sources(pose: ImportedPose, annotation: CocoAnnotation) -> None:
+    """Make each point the label or the proposal that it was."""
+    outside_places = annotation.outside_places or {}
+    for key, source in (annotation.keypoint_sources or {}).items():
+        name = parse_text(key)
+        point = pose.points.get(name)
+        place = outside_places.get(name) or (point.place if point else None)
+        if source.model is None:
+            state = point.state if isinstance(point, PointLabel) else PointState.OUTSIDE
+            pose.points[name] = PointLabel(state, place, _parse_provenance(source))
+        elif place:
+            model = sys.intern(parse_text(source.model))
+            pose.points[name] = PointProposal(place, source.score, source.presence, model)
+
+
+def _add_masks(pose: ImportedPose, annotation: CocoAnnotation) -> None:
+    """Part `segmentation` into the body and its prostheses again, each the label or the proposal that it was."""
+    if not pose.image.size:
+        return
+    outlines = {limb.value: outline for limb, outline in (annotation.prosthesis_masks or {}).items()}
+    if annotation.body_mask:
+        outlines[BODY] = annotation.body_mask
+    for part, outline in outlines.items():
+        pose.masks[part] = decode_mask(outline, pose.image.size).to_bytes(), NO_PROVENANCE
+    for part, source in (annotation.mask_sources or {}).items():
+        if part not in (BODY, *Limb):
+            raise InvalidDataError(f"its mask_sources has {part!r}, which is neither the body nor a limb")
+        packed = pose.masks[part][0] if part in pose.masks else Mask().to_bytes()
+        if source.model is None:
+            pose.masks[part] = packed, _parse_provenance(source)
+        else:
+            pose.masks[part] = packed, (source.score, parse_text(source.model))
+
+
+def _parse_provenance(source: LabelSource | _Absence) -> Provenance:
+    if source.annotator is None or source.time is None or source.origin is None:
+        raise InvalidDataError("one of its sources has neither a model nor an annotator, time and origin")
+    return Provenance(sys.intern(parse_text(source.annotator)), source.time, source.origin)
+
+
+def _check_frames(start: int, stop: int, index: VideoIndex) -> range:
+    if not 0 <= start < stop <= len(index):
+        raise InvalidDataError(f"frames {start} to {stop} are not within its video")
+    return range(start, stop)
+
+
+def _check_kind(limb: Limb, kind: str | None) -> str | None:
+    return kind if kind in prosthesis_kinds(limb) else None
+
+
+def _parse_fields(fields: dict[str, Any] | None) -> dict[str, str]:
+    return {parse_text(name): parse_text(value) for name, value in (fields or {}).items()}
+
+
+def _parse_wanted_id(value: Scalar) -> int | None:
+    return value if isinstance(value, int) and 0 < value <= _MAX_WANTED_ID else None

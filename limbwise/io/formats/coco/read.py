@@ -1,147 +1,86 @@
-"""Read COCO keypoints, in its dialects: plain, CVAT's, PoseTrack's, InclusiveVidPose's and ours."""
+"""Import a COCO keypoint file, in any of its dialects: plain, CVAT's, PoseTrack's, InclusiveVidPose's and ours."""
 
-import math
-from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
 
-from limbwise.arrays import Box
-from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY
-from limbwise.core.skeleton import NAMES, normalise_name
-from limbwise.errors import LimbwiseError
-from limbwise.io.bundle import (
-    NO_PROVENANCE,
-    ImportBundle,
-    ImportedImage,
-    ImportedPerson,
-    ImportedPoints,
-    ImportedPose,
-    ImportedTrack,
-    normalise_id,
-    parse_triples,
-    triples_to_labels,
-    triples_to_proposals,
-)
-from limbwise.io.formats.coco import rle
+from limbwise.io.bundle import ImportBundle, has_scores, triples_to_labels, triples_to_proposals
 from limbwise.io.formats.coco.extras import CocoExtras
-from limbwise.io.keypoint_names import default_keypoint_names
-from limbwise.io.safe_read import parse_errors, parse_number, parse_text, read_json
-from limbwise.video.index import check_size
-
-POSE_MASKS = "pose_mask.json"
-PERSON_WORDS = ("person", "people", "human", "body", "pedestrian")
-
-
-def read_coco(document: dict[str, Any], path: Path, incoming: ImportBundle) -> None:
-    masks = path.with_name(POSE_MASKS)
-    anatomies = parse_pose_masks(read_json(masks) if masks.is_file() else (), masks, incoming.contradictions)
-    with parse_errors(path, "a COCO keypoint set") as cursor:
-        images, categories, annotations = (document[key] for key in ("images", "categories", "annotations"))
-        cursor.place = "a category"
-        by_category = {normalise_id(one["id"]): one for one in categories}
-        is_posetrack = any("head_bottom" in (one.get("keypoints") or ()) for one in categories)
-        extras, pictures, sequences = (
-            CocoExtras(document, path, cursor),
-            dict[Hashable, ImportedImage](),
-            dict[Hashable, str](),
-        )
-        for count, image in enumerate(images, 1):
-            cursor.place = f"image {count}"
-            picture = pictures.setdefault(key := normalise_id(image["id"]), new := parse_image(image, path))
-            if picture.name != new.name:
-                raise ValueError(f"it has the same id as {picture.name}")
-            extras.place(picture, image)
-            sequences[key] = str(image.get("video_id", image.get("vid_id", picture.name.rpartition("/")[0])))
-
-        figures, tracks = [], dict[tuple[str, Hashable], tuple[ImportedTrack, ImportedPerson]]()
-        for count, annotation in enumerate(annotations, 1):
-            cursor.place = f"annotation {count}"
-            key, category = (
-                normalise_id(annotation["image_id"]),
-                by_category.get(normalise_id(annotation["category_id"])),
-            )
-            if key not in pictures or category is None:
-                raise ValueError("its image or category is not listed")
-            if is_crowd(annotation):
-                incoming.skipped["crowds"] += 1
-            elif not (annotation.get("keypoints") or normalise_name(str(category.get("name"))) in PERSON_WORDS):
-                incoming.skipped["objects that are not people"] += 1
-            else:
-                figure = _figure(annotation, category, pictures[key], is_posetrack)
-                track = annotation.get("track_id", (annotation.get("attributes") or {}).get("track_id"))
-                if track is not None and (track := normalise_id(track)) not in ("", "-1"):
-                    figure.track, figure.person = tracks.setdefault(
-                        (sequences[key], track),
-                        (ImportedTrack(f"track {parse_text(track)}"), ImportedPerson(anatomy=anatomies.get(track))),
-                    )
-                extras.complete(figure, annotation)
-                figures.append(figure)
-    incoming.parts.append(figures)
-    incoming.videos += extras.clips.values()
-    incoming.image_ids = {str(key): picture for key, picture in pictures.items()}
-    incoming.keypoint_names = max((list(keypoint_names(one, 0)) for one in categories), key=len, default=[])
-    incoming.kind = "PoseTrack" if is_posetrack else "COCO"
+from limbwise.io.formats.coco.parse import KEYPOINT_SET, parse_coco
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS, parse_pose_masks
+from limbwise.io.formats.coco.rle import decode_mask
+from limbwise.io.formats.coco.schema import CocoAnnotation, CocoCategory, is_posetrack
+from limbwise.io.keypoint_names import is_person_class
+from limbwise.io.reader import FormatReader, LabelFile
+from limbwise.io.safe_read import parse_errors, parse_text, read_json
+from limbwise.store.edits.imported import NO_PROVENANCE, ImportedImage, ImportedPerson, ImportedPose, ImportedTrack
 
 
-def parse_image(image: dict[str, Any], path: Path) -> ImportedImage:
-    width, height = (int(parse_number(image.get(side) or 0)) for side in ("width", "height"))
-    check_size(path, width, height)
-    return ImportedImage(parse_text(image["file_name"]), path, (width, height) if min(width, height) > 0 else None)
+class CocoReader(FormatReader):
+    """Each file is a set of labels of its own."""
+
+    description = "COCO keypoints, CVAT's COCO, PoseTrack"
+    suffixes = (".json",)
+    companions = (POSE_MASKS,)
+
+    def recognises(self, file: LabelFile) -> bool:
+        """Look for COCO's lists. A file that lacks one of them is then refused for that."""
+        fields = file.json if isinstance(file.json, dict) else {}
+        return "annotations" in fields or ("images" in fields and "categories" in fields)
+
+    def read(self, file: LabelFile) -> None:
+        """Add the file's poses, videos and image ids."""
+        read_coco(file.json, file.path, self.bundle)
 
 
-def keypoint_names(category: dict[str, Any], values: int) -> tuple[str, ...]:
-    return tuple(map(parse_text, category.get("keypoints") or ())) or default_keypoint_names(values // 3)
+def read_coco(data: object, path: Path, bundle: ImportBundle) -> None:
+    """Add the parsed JSON of one file to a bundle, with the anatomies of a `pose_mask.json` beside it."""
+    masks_path = path.with_name(POSE_MASKS)
+    masks = read_json(masks_path) if masks_path.is_file() else []
+    anatomies = parse_pose_masks(masks, masks_path, bundle.contradictions)
+    document = parse_coco(data, path)
+    images: dict[str, ImportedImage] = {}
+    tracks: dict[tuple[str, str], tuple[ImportedTrack, ImportedPerson]] = {}
+    poses = []
+    with parse_errors(path, KEYPOINT_SET) as cursor:
+        extras = CocoExtras(document, cursor)
+        for number, (key, image) in enumerate(document.images.items(), 1):
+            cursor.place = f"image {number}"
+            images[key] = document.describe_image(image)
+            extras.place_image(images[key], image)
+        for annotation in document.iter_annotations(cursor):
+            image = document.find_image(annotation)
+            category = document.find_category(annotation)
+            if annotation.is_crowd:
+                bundle.skipped["crowds"] += 1
+                continue
+            if not (annotation.keypoints or is_person_class(category.name)):
+                bundle.skipped["objects that are not people"] += 1
+                continue
+            pose = _parse_pose(annotation, category, images[image.key])
+            if track := annotation.track_key:
+                # Track ids start again in each video, or else in each folder of images.
+                sequence = image.video_key or pose.image.name.rpartition("/")[0]
+                new = ImportedTrack(f"track {parse_text(track)}"), ImportedPerson(anatomy=anatomies.get(track))
+                pose.track, pose.person = tracks.setdefault((sequence, track), new)
+            extras.complete_pose(pose, annotation)
+            poses.append(pose)
+    skeletons = [category.keypoint_names() for category in document.categories.values()]
+    bundle.kind = "PoseTrack" if any(map(is_posetrack, skeletons)) else "COCO"
+    bundle.parts.append(poses)
+    bundle.videos += extras.videos.values()
+    bundle.image_ids = images
+    bundle.keypoint_names = max(map(list, skeletons), key=len, default=[])
 
 
-def is_crowd(annotation: dict[str, Any]) -> bool:
-    """CVAT calls everyone whose mask is not a polygon a crowd."""
-    is_posed_in_cvat = "attributes" in annotation and any(annotation.get("keypoints") or ())
-    return bool(int(annotation.get("iscrowd") or 0)) and not is_posed_in_cvat
-
-
-def parse_box(annotation: dict[str, Any]) -> Box | None:
-    left, top, width, height = map(parse_number, annotation.get("bbox") or (0, 0, 0, 0))
-    return (left, top, left + width, top + height) if min(width, height) > 0 else None
-
-
-def parse_pose_masks(entries: Any, path: Path, contradictions: list[str]) -> dict[str, Anatomy]:
-    """Return the anatomy of each track that InclusiveVidPose's file lists."""
-    anatomies = {}
-    with parse_errors(path, f"a {POSE_MASKS}") as cursor:
-        for count, entry in enumerate(entries, 1):
-            cursor.place = f"entry {count}"
-            track, mask = normalise_id(entry["track_id"]), list(map(int, entry["pose_mask"]))
-            if len(mask) != len(NAMES):
-                raise ValueError(f"its mask has {len(mask)} values, not {len(NAMES)}")
-            try:
-                anatomies[track] = Anatomy(frozenset(n for n, has in zip(NAMES, mask, strict=True) if has), True)
-            except LimbwiseError as error:
-                contradictions.append(f"{path.name}, track {track}: {error} The mask was not used.")
-    return anatomies
-
-
-def _figure(
-    annotation: dict[str, Any], category: dict[str, Any], picture: ImportedImage, is_posetrack: bool
-) -> ImportedPose:
-    values = annotation.get("keypoints") or []
-    triples, points = parse_triples(values, keypoint_names(category, len(values))), ImportedPoints()
-    if scores := annotation.get("scores"):
-        scored = [
-            (name, x, y, parse_number(s)) for (name, x, y, v), s in zip(triples, scores, strict=True) if x or y or v
-        ]
-        points = triples_to_proposals(scored, parse_text(picture.listed_in.stem))
-    elif any(v != math.floor(v) for *_, v in triples):
-        points = triples_to_proposals(triples, parse_text(picture.listed_in.stem))
-    elif is_posetrack:  # Its v says nothing of visibility, and only 0, 0, 0 leaves a point out.
-        points = triples_to_labels((name, x, y, 2) for name, x, y, v in triples if x or y or v)
+def _parse_pose(annotation: CocoAnnotation, category: CocoCategory, image: ImportedImage) -> ImportedPose:
+    """Points with scores are proposals of a model that is named after the file. Others are labels."""
+    names = category.keypoint_names(len(annotation.keypoints or ()))
+    scored = annotation.scored_triples(names)
+    if annotation.scores or has_scores(scored):
+        points = triples_to_proposals(scored, parse_text(image.listed_in.stem))
     else:
-        points = triples_to_labels(triples)
-    figure = ImportedPose(picture, points, parse_box(annotation), parse_number(annotation.get("area") or 0) or None)
-    if (
-        (outline := annotation.get("segmentation"))
-        and picture.size
-        and (mask := rle.decode_mask(outline, picture.size))
-    ):
-        figure.masks[BODY] = mask.to_bytes(), NO_PROVENANCE
-    return figure
+        points = triples_to_labels(annotation.label_triples(names))
+    pose = ImportedPose(image, points, annotation.box(), annotation.area or None)
+    if annotation.segmentation and image.size and (mask := decode_mask(annotation.segmentation, image.size)):
+        pose.masks[BODY] = mask.to_bytes(), NO_PROVENANCE
+    return pose

@@ -1,39 +1,76 @@
-"""Read a model's results: COCO's list, which knows its pictures only by their ids."""
+"""Import a model's results: COCO's list of predictions, which names its images only by their ids."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from limbwise.io.bundle import ImportedImage, ImportedPose, normalise_id, parse_triples, triples_to_proposals
-from limbwise.io.formats.coco.read import parse_box
+import msgspec
+
+from limbwise.io.bundle import OCCLUDED, VISIBLE, normalise_id, triples_to_proposals
+from limbwise.io.format_spec import FormatSpec
+from limbwise.io.formats.coco.parse import RESULTS, iter_results
 from limbwise.io.keypoint_names import default_keypoint_names
-from limbwise.io.safe_read import parse_errors, parse_number, parse_text
+from limbwise.io.reader import FormatReader, LabelFile
+from limbwise.io.safe_read import Scalar, convert, parse_errors, parse_number, parse_text
+from limbwise.store.edits.imported import ImportedImage, ImportedPose
 
-_KIND = "a list of COCO results"
+_TITLE = "COCO results"
 
 
-def image_ids(results: list[Any], path: Path) -> set[str]:
-    with parse_errors(path, _KIND) as cursor:
-        cursor.place = "a result"
-        return {str(normalise_id(result["image_id"])) for result in results}
+class CocoResultsReader(FormatReader):
+    """It leaves the results in `ImportBundle.unplaced_results`, until something says which frames they are of."""
+
+    description = _TITLE
+    suffixes = (".json",)
+
+    def recognises(self, file: LabelFile) -> bool:
+        """Look for a list with image ids. Results that merely lie in a folder of labels are not taken."""
+        match file.json:
+            case [{"image_id": _}, *_] | {"results": [{"image_id": _}, *_]}:
+                return file.is_chosen
+        return False
+
+    def read(self, file: LabelFile) -> None:
+        """Keep the list."""
+        self.bundle.kind = _TITLE
+        self.bundle.unplaced_results = file.json if isinstance(file.json, list) else file.json["results"]
+
+
+class _ImageReference(msgspec.Struct):
+    image_id: Scalar
+
+
+def image_ids(results: object, path: Path) -> set[str]:
+    """Return the ids of the images that the parsed JSON has results for."""
+    ids = set()
+    with parse_errors(path, RESULTS) as cursor:
+        for number, result in enumerate(convert(results, list[Any]), 1):
+            cursor.place = f"result {number}"
+            ids.add(normalise_id(convert(result, _ImageReference).image_id))
+    return ids
 
 
 def read_results(
-    results: list[Any], path: Path, pictures: Mapping[str, ImportedImage], names: Sequence[str]
+    results: object, path: Path, images: Mapping[str, ImportedImage], names: Sequence[str]
 ) -> list[ImportedPose]:
-    """`names` are those of the set that the results are for, and serve where there are as many points."""
-    figures = []
-    with parse_errors(path, _KIND) as cursor:
-        for count, result in enumerate(results, 1):
-            cursor.place = f"result {count}"
-            values = result["keypoints"]
-            triples = parse_triples(
-                values, names if len(values) == 3 * len(names) else default_keypoint_names(len(values) // 3)
-            )
-            if all(v in (0, 1, 2) for *_, v in triples):  # COCO's own example gives no score for each point.
-                triples = [(name, x, y, parse_number(result.get("score", 1))) for name, x, y, v in triples if v]
-            picture = pictures[str(normalise_id(result["image_id"]))]
-            figures.append(
-                ImportedPose(picture, triples_to_proposals(triples, parse_text(path.stem)), parse_box(result))
-            )
-    return figures
+    """Return the results as proposals of a model that is named after the file.
+
+    `images` must have each of their `image_ids`. `names` are the keypoints of the set that the results were made for,
+    and are used if a result has that many.
+    """
+    poses = []
+    with parse_errors(path, RESULTS) as cursor:
+        for result in iter_results(results, cursor):
+            value_count = len(result.keypoints or ())
+            fits = value_count == 3 * len(names)
+            triples = result.triples(names if fits else default_keypoint_names(value_count // 3))
+            if all(triple.v in (0, OCCLUDED, VISIBLE) for triple in triples):
+                # As in COCO's own example, only the whole pose has a score.
+                score = 1 if result.score is None else parse_number(result.score)
+                triples = [triple._replace(v=score) for triple in triples if triple.v]
+            points = triples_to_proposals(triples, parse_text(path.stem))
+            poses.append(ImportedPose(images[result.image_key], points, result.box()))
+    return poses
+
+
+FORMAT = FormatSpec(name="coco-results", title=_TITLE, reader=CocoResultsReader)

@@ -1,22 +1,27 @@
-"""Write COCO. The fields that we add are listed in docs/formats.md."""
+"""Write COCO keypoints. The fields that we add to the standard ones are listed in docs/formats.md."""
 
-import shutil
-import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from limbwise import __version__
 from limbwise.core.labels import BODY, MaskLabel, MaskProposal, PointLabel, PointProposal, PointState, Provenance
-from limbwise.core.pose import Pose, Track
-from limbwise.core.skeleton import BONES, INDEX, NAMES, SIGMAS, Limb
-from limbwise.io.formats.coco import rle
+from limbwise.core.pose import Person, Pose, Track
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.formats.coco.image_numbering import ImageNumbering
-from limbwise.io.formats.coco.read import POSE_MASKS
-from limbwise.io.safe_read import compact_json
-from limbwise.io.writer import ExportFilter, ExportFrame, ExportSummary, FormatWriter, coco_triple, select_videos
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS, format_pose_masks, presence_flags
+from limbwise.io.formats.coco.rle import encode_mask
+from limbwise.io.json_stream import AnnotationFile
+from limbwise.io.writer import (
+    ExportFilter,
+    ExportFrame,
+    ExportSummary,
+    FormatWriter,
+    coco_triple,
+    list_extra_points,
+    select_videos,
+)
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
 
@@ -24,151 +29,108 @@ CATEGORY = {
     "id": 1,
     "name": "person",
     "supercategory": "person",
-    "keypoints": NAMES,
-    "skeleton": [[INDEX[first] + 1, INDEX[second] + 1] for first, second in BONES],
-    "sigmas": SIGMAS,
+    "keypoints": BENCHMARK_SKELETON.names,
+    "skeleton": [[BENCHMARK_SKELETON.index(name) + 1 for name in edge] for edge in BENCHMARK_SKELETON.edges],
+    "sigmas": BENCHMARK_SKELETON.sigmas,
 }
 
 
-class JsonList:
-    """The items of a list, written as they come, each on its own line."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self.file, self.count = file, 0
-
-    def add(self, item: object) -> None:
-        self.file.write(f"{',' if self.count else ''}\n{compact_json(item)}")
-        self.count += 1
-
-
 class CocoFile:
-    """Images wait in a temporary file, so that memory does not grow with them."""
+    """One COCO file of an export, which is written as its frames come."""
 
-    def __init__(self, project: Project, proposals: bool, file: IO[str], files: ExitStack) -> None:
-        self._project, self._file, self._annotations = project, files.enter_context(file), JsonList(file)
-        self._images = JsonList(files.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")))  # noqa: SIM115
-        self._numbering = ImageNumbering(project)
+    def __init__(self, writer: FormatWriter, path: Path) -> None:
+        self._project = writer.project
+        self._numbering = ImageNumbering(writer.project)
         self.tracks: dict[int, Track] = {}
-        info = {"description": "Exported by Limbwise", "version": __version__, "includes_proposals": proposals}
-        file.write(
-            f'{{"info":{compact_json(info)},\n"licenses":[],\n"categories":[{compact_json(CATEGORY)}],\n"annotations":['
-        )
+        """Those with a person that have been written, by id."""
+        info = {
+            "description": "Exported by Limbwise",
+            "version": __version__,
+            "includes_proposals": writer.selection.proposals,
+        }
+        header: dict[str, object] = {"info": info, "licenses": [], "categories": [CATEGORY]}
+        self._file = AnnotationFile(writer.open(path), header, writer.resources)
 
-    def add(self, shot: ExportFrame, name: str) -> None:
-        image_id = self._numbering.id_of(shot.video.id, shot.frame)
-        self._images.add({"id": image_id, "file_name": name} | build_image(shot))
-        for pose in shot.poses:
-            ids = {"id": self._annotations.count + 1, "image_id": image_id}
-            self._annotations.add(ids | build_annotation(shot, pose) | _additions(shot, pose))
+    def add(self, frame: ExportFrame, file_name: str) -> None:
+        """Write an image and its annotations."""
+        image_id = self._numbering.id_of(frame.video.id, frame.frame)
+        self._file.images.add({"id": image_id, "file_name": file_name} | build_image(frame))
+        for pose in frame.poses:
+            ids = {"id": self._file.annotations.count + 1, "image_id": image_id}
+            self._file.annotations.add(ids | build_annotation(frame, pose) | _build_extras(frame, pose))
             if pose.track.person:
                 self.tracks[pose.track.id] = pose.track
 
     def finish(self, videos: Sequence[Video]) -> None:
-        project, tracks = self._project, self.tracks.values()
-        self._file.write('],\n"images":[')
-        self._images.file.seek(0)
-        shutil.copyfileobj(self._images.file, self._file)
-        self._then("videos", (_video(project, video) for video in videos))
-        self._then("tracks", (_track(project, track) for track in tracks if not track.loose))
-        self._then(
-            "people",
-            (
-                {"id": one.id, "uuid": one.uuid, "name": one.name}
-                | {"confirmed_by": project.people.confirmed_by(one.id), "fields": project.sharing.shared_fields(one.id)}
-                for one in dict.fromkeys(track.person for track in tracks)
-                if one
-            ),
+        """List these videos, and the tracks and people that were written, and close the file."""
+        project = self._project
+        people = dict.fromkeys(track.person for track in self.tracks.values() if track.person)
+        self._file.finish(
+            videos=(_build_video(project, video) for video in videos),
+            tracks=(_build_track(project, track) for track in self.tracks.values() if not track.loose),
+            people=(_build_person(project, person) for person in people),
         )
-        self._file.write("]}\n")
-        self._file.close()
-
-    def _then(self, name: str, items: Iterable[object]) -> None:
-        self._file.write(f'],\n"{name}":[')
-        written = JsonList(self._file)
-        for item in items:
-            written.add(item)
 
 
 class CocoWriter(FormatWriter):
-    """One file."""
+    """One file for all videos."""
 
-    def __init__(self, project: Project, scope: ExportFilter, out: Path) -> None:
-        super().__init__(project, scope, out)
-        self._file = CocoFile(project, scope.proposals, self.open(out), self.files)
+    def __init__(self, project: Project, selection: ExportFilter, out: Path) -> None:
+        super().__init__(project, selection, out)
+        self._file = CocoFile(self, out)
 
-    def add(self, shot: ExportFrame) -> None:
-        self._file.add(shot, shot.name)
+    def add(self, frame: ExportFrame) -> None:
+        """Add the frame to the file."""
+        self._file.add(frame, frame.name)
 
-    def finish(self, written: ExportSummary) -> None:
-        self._file.finish(select_videos(self.project, self.scope))
+    def finish(self, summary: ExportSummary) -> None:
+        """Finish the file."""
+        self._file.finish(select_videos(self.project, self.selection))
 
 
 class CocoFolderWriter(FormatWriter):
-    """A file for each split, or one for all, beside the pictures and `pose_mask.json`."""
+    """A file for each split, or one for all, beside the images and `pose_mask.json`."""
 
-    def __init__(self, project: Project, scope: ExportFilter, out: Path) -> None:
-        super().__init__(project, scope, out)
-        self._parts = {
-            split: CocoFile(project, scope.proposals, self.open(out / f"{split or 'annotations'}.json"), self.files)
-            for split in dict.fromkeys(scope.splits.values()) or [""]
-        }
+    def __init__(self, project: Project, selection: ExportFilter, out: Path) -> None:
+        super().__init__(project, selection, out)
+        splits = dict.fromkeys(selection.splits.values()) or [""]
+        self._files = {split: CocoFile(self, out / f"{split or 'annotations'}.json") for split in splits}
 
-    def add(self, shot: ExportFrame) -> None:
-        self._parts[shot.split].add(shot, shot.name)
+    def add(self, frame: ExportFrame) -> None:
+        """Add the frame to its split's file."""
+        self._files[frame.split].add(frame, frame.name)
 
-    def finish(self, written: ExportSummary) -> None:
-        videos = select_videos(self.project, self.scope)
-        for split, file in self._parts.items():
-            file.finish([video for video in videos if self.scope.splits.get(video.id, "") == split])
-        self.write(self.out / POSE_MASKS, _pose_masks(t for file in self._parts.values() for t in file.tracks.values()))
-
-
-class InclusiveVidPoseWriter(FormatWriter):
-    """A folder for each video, as the benchmark's authors appear to keep theirs."""
-
-    def __init__(self, project: Project, scope: ExportFilter, out: Path) -> None:
-        super().__init__(project, scope, out)
-        self._open: tuple[ExportFrame, CocoFile] | None = None
-
-    def image_path(self, shot: ExportFrame) -> Path:
-        return self.out / shot.split / shot.folder / "images" / Path(shot.name).name
-
-    def add(self, shot: ExportFrame) -> None:
-        if not self._open or self._open[0].video != shot.video:
-            self.finish(ExportSummary())
-            file = self.open(self.image_path(shot).parents[1] / "instances_default.json")
-            self._open = shot, CocoFile(self.project, self.scope.proposals, file, self.files)
-        self._open[1].add(shot, Path(shot.name).name)
-
-    def finish(self, written: ExportSummary) -> None:
-        if self._open:
-            shot, file = self._open
-            file.finish([shot.video])
-            self.files.close()
-            self.write(self.image_path(shot).parents[1] / POSE_MASKS, _pose_masks(file.tracks.values()))
+    def finish(self, summary: ExportSummary) -> None:
+        """Finish each file, and write the anatomies."""
+        videos = select_videos(self.project, self.selection)
+        for split, file in self._files.items():
+            file.finish([video for video in videos if self.selection.splits.get(video.id, "") == split])
+        tracks = (track for file in self._files.values() for track in file.tracks.values())
+        self.write(self.out / POSE_MASKS, format_pose_masks(tracks))
 
 
-def build_image(shot: ExportFrame) -> dict[str, Any]:
-    (width, height), seconds = shot.size, round(shot.index.timestamp(shot.frame), 6)
+def build_image(frame: ExportFrame) -> dict[str, Any]:
+    """Return an image's fields, but for its id and file name."""
+    width, height = frame.size
     return {
         "width": width,
         "height": height,
-        "video_id": shot.video.id,
-        "frame_index": shot.frame,
-        "timestamp": seconds,
+        "video_id": frame.video.id,
+        "frame_index": frame.frame,
+        "timestamp": frame.timestamp,
     }
 
 
-def build_annotation(shot: ExportFrame, pose: Pose) -> dict[str, Any]:
-    """Return what scoring needs."""
-    left, top, right, bottom = shot.box(pose)
-    scores = [pose.points[name].score for name in pose.placed if name in INDEX]
+def build_annotation(frame: ExportFrame, pose: Pose) -> dict[str, Any]:
+    """Return those of an annotation's fields that scoring needs, but for its ids."""
+    left, top, right, bottom = frame.box(pose)
+    scores = [pose.points[name].score for name in pose.placed if name in BENCHMARK_SKELETON]
     return {
-        "category_id": 1,
+        "category_id": CATEGORY["id"],
         "iscrowd": 0,
         "bbox": [round(value, 6) for value in (left, top, right - left, bottom - top)],
-        "area": round(shot.area(pose), 6),
-        "keypoints": [value for name in NAMES for value in coco_triple(pose, name)],
+        "area": round(frame.area(pose), 6),
+        "keypoints": [value for name in BENCHMARK_SKELETON for value in coco_triple(pose, name)],
         "num_keypoints": len(scores),
         "score": round(sum(scores) / max(len(scores), 1), 4),
         "track_id": None if pose.track.loose else pose.track.id,
@@ -178,66 +140,72 @@ def build_annotation(shot: ExportFrame, pose: Pose) -> dict[str, Any]:
     }
 
 
-def presence_flags(track: Track) -> list[int]:
-    return [int(name in track.anatomy.present) for name in NAMES]
-
-
-def _additions(shot: ExportFrame, pose: Pose) -> dict[str, Any]:
-    devices = {
-        part: rle.encode_mask(one.mask, shot.size) for part, one in pose.parts.items() if part != BODY and one.mask
+def _build_extras(frame: ExportFrame, pose: Pose) -> dict[str, Any]:
+    """Return the masks, and the fields that let the pose be imported again as it is."""
+    body = pose.parts.get(BODY)
+    prosthesis_masks = {
+        name: encode_mask(part.mask, frame.size) for name, part in pose.parts.items() if name != BODY and part.mask
     }
+    points = pose.points.items()
     return {
-        "segmentation": rle.encode_mask(pose.mask, shot.size) if BODY in pose.parts and pose.mask else [],
+        "segmentation": encode_mask(pose.mask, frame.size) if body and pose.mask else [],
         "uuid": pose.track.uuid if pose.track.loose else None,
         "prosthesis": pose.worn,
         "prosthesis_kinds": {limb: kind for limb, kind in pose.kinds.items() if pose.worn[Limb(limb)]},
-        "prosthesis_masks": devices,
-        "body_mask": rle.encode_mask(pose.parts[BODY].mask, shot.size) if devices and BODY in pose.parts else None,
-        "extra_keypoints": {
-            n: coco_triple(pose, n) for n, point in pose.points.items() if n not in INDEX and point.source
-        },
-        "keypoint_states": [pose.state(name) for name in NAMES],
-        "keypoint_sources": {name: _source(point.source) for name, point in pose.points.items() if point.source},
+        "prosthesis_masks": prosthesis_masks,
+        "body_mask": encode_mask(body.mask, frame.size) if prosthesis_masks and body else None,
+        "extra_keypoints": {name: coco_triple(pose, name) for name in list_extra_points(pose)},
+        "keypoint_states": [pose.state(name) for name in BENCHMARK_SKELETON],
+        "keypoint_sources": {name: _build_source(point.source) for name, point in points if point.source},
         "outside_places": {
-            name: p.place for name, p in pose.points.items() if p.state is PointState.OUTSIDE and p.place
+            name: point.place for name, point in points if point.state is PointState.OUTSIDE and point.place
         },
-        "mask_sources": {part: _source(mask) for part, mask in pose.parts.items()},
+        "mask_sources": {name: _build_source(part) for name, part in pose.parts.items()},
     }
 
 
-def _source(source: PointLabel | PointProposal | MaskLabel | MaskProposal) -> dict[str, Any]:
-    if isinstance(source, PointLabel | MaskLabel):
-        return _stamp(source.stamp)
-    return {key: getattr(source, key) for key in ("score", "presence", "model") if hasattr(source, key)}
+def _build_source(source: PointLabel | PointProposal | MaskLabel | MaskProposal) -> dict[str, Any]:
+    if isinstance(source, PointProposal):
+        return {"score": source.score, "presence": source.presence, "model": source.model}
+    if isinstance(source, MaskProposal):
+        return {"score": source.score, "model": source.model}
+    return _build_provenance(source.stamp)
 
 
-def _stamp(stamp: Provenance) -> dict[str, Any]:
-    return {"annotator": stamp.annotator, "time": stamp.time, "origin": stamp.origin}
+def _build_provenance(provenance: Provenance) -> dict[str, Any]:
+    return {"annotator": provenance.annotator, "time": provenance.time, "origin": provenance.origin}
 
 
-def _video(project: Project, video: Video) -> dict[str, Any]:
+def _build_video(project: Project, video: Video) -> dict[str, Any]:
+    segments = project.curation.segments(video)
     return asdict(video) | {
         "fields": project.curation.fields(video.id),
-        "segments": [[one.start, one.stop] for one in project.curation.segments(video) if len(one) < video.frame_count],
+        "segments": [[segment.start, segment.stop] for segment in segments if len(segment) < video.frame_count],
         "fingerprint": project.videos.fingerprint(video.id),
         "frames": vars(project.videos.index(video.id)),
     }
 
 
-def _track(project: Project, track: Track) -> dict[str, Any]:
-    spans = [(limb, span) for limb in Limb for span in project.prostheses.spans(track.id, limb)]
+def _build_track(project: Project, track: Track) -> dict[str, Any]:
+    absences = project.poses.absent_frames(track.id)
     return {
         "id": track.id,
         "uuid": track.uuid,
         "video_id": track.video,
-        "prostheses": [[limb, span.frames.start, span.frames.stop, span.worn, span.kind] for limb, span in spans],
-        "not_there": [
-            {"frame": frame} | _stamp(stamp) for frame, stamp in project.poses.absent_frames(track.id).items()
+        "prostheses": [
+            [limb, span.frames.start, span.frames.stop, span.worn, span.kind]
+            for limb in Limb
+            for span in project.prostheses.spans(track.id, limb)
         ],
+        "not_there": [{"frame": frame} | _build_provenance(provenance) for frame, provenance in absences.items()],
     }
 
 
-def _pose_masks(tracks: Iterable[Track]) -> str:
-    """It has no way to say that an anatomy was only assumed, so those are left out."""
-    known = (track for track in tracks if track.anatomy.declared and not track.loose)
-    return compact_json([{"track_id": track.id, "pose_mask": presence_flags(track)} for track in known]) + "\n"
+def _build_person(project: Project, person: Person) -> dict[str, Any]:
+    return {
+        "id": person.id,
+        "uuid": person.uuid,
+        "name": person.name,
+        "confirmed_by": project.people.confirmed_by(person.id),
+        "fields": project.sharing.shared_fields(person.id),
+    }

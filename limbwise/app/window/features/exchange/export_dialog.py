@@ -1,51 +1,76 @@
-"""What to export, and in which format."""
+"""The dialog that asks what to export, in which of the registry's formats, and where."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QWidget
 
-from limbwise.app.jobs.exchange.requests import ExportFormat, ExportRequest
+from limbwise.app.jobs.exchange.requests import ExportRequest
 from limbwise.app.window.widgets.controls import frame_step_box, label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
 from limbwise.app.window.widgets.saving import ask_for_file
 from limbwise.io.exporting import faces
+from limbwise.io.exporting.splits import SPLIT_FRACTIONS
+from limbwise.io.format_spec import ExportSpec, FormatSpec, ImageUse
+from limbwise.io.registry import list_export_formats
 
-_FORMATS = {
-    ExportFormat.COCO: ("COCO", "Keeps everything: points, masks, anatomy and prostheses."),
-    ExportFormat.YOLO: ("YOLO-pose", "For Ultralytics, with data.yaml. Points and boxes only."),
-    ExportFormat.MMPOSE: ("mmpose", "COCO by split, with the dataset file for 25 points."),
-    ExportFormat.INCLUSIVEVIDPOSE: ("InclusiveVidPose", "A folder for each video, with pose_mask.json."),
-    ExportFormat.POSETRACK: ("PoseTrack", "A file for each video. Limb ends go in a field of their own."),
-    ExportFormat.LABELME: ("X-AnyLabeling or labelme", "A file beside each picture."),
-    ExportFormat.CSV: ("Table (CSV)", "A row for each point, for a spreadsheet or statistics."),
-    ExportFormat.MP4: ("Video with overlays (MP4)", "To show. It has no sound."),
-}
-_SPLITS = {
-    "All together": None,
-    "Divided into train, val and test": "",
-    **{f"Only {s}": s for s in ("train", "val", "test")},
-}
+_ALL_VIDEOS = "All"
+_OPEN_VIDEO = "The open one"
+_TOGETHER = "All together"
+_DIVIDED = "Divided into train, val and test"
+_ONLY_SPLIT = {f"Only {split}": split for split in SPLIT_FRACTIONS}
 
 
 class ExportDialog(QDialog):
+    """Choosing a format sets the other choices to what is usual for it."""
+
     def __init__(
         self, parent: QWidget, project: Path, video: str, start: Path, on_done: Callable[[ExportRequest], None]
     ) -> None:
+        """`video` is the open video's name, and `start` the folder in which to suggest the output."""
         super().__init__(parent)
-        self._project, self._video, self._start, self._on_done = project, video, start, on_done
+        self._project = project
+        self._video = video
+        self._start = start
+        self._on_done = on_done
+        self._formats = list_export_formats()
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(520)
-        self.format, self.videos, self.split, self._about = QComboBox(), QComboBox(), QComboBox(), label(style="muted")
-        self.format.addItems([title for title, _ in _FORMATS.values()])
-        self.videos.addItems(["All", "The open one"])
-        self.split.addItems(list(_SPLITS))
+
+        self.format = QComboBox()
+        self.format.addItems([spec.title for spec, _ in self._formats])
+        self._about = label(style="muted")
+        self.videos = QComboBox()
+        self.videos.addItems([_ALL_VIDEOS, _OPEN_VIDEO])
+        self.split = QComboBox()
+        self.split.addItems([_TOGETHER, _DIVIDED, *_ONLY_SPLIT])
         self.every = frame_step_box()
-        self.proposals, self.images = QCheckBox("Also what is only proposed"), QCheckBox("With the pictures")
-        self.blur, self._caveat, rows = QCheckBox("Blur faces"), label(style="warning", wrap=True), QFormLayout()
+        self.proposals = QCheckBox("Also what is only proposed")
+        self.images = QCheckBox("With the pictures")
+        self.blur = QCheckBox("Blur faces")
+        self._caveat = label(style="warning", wrap=True)
+        self._caveat.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.setLayout(column(self._build_form(), self._caveat, ok_or_cancel(self, "Export…"), margin=14))
+
+        self.format.currentIndexChanged.connect(self._apply_format_defaults)
+        self.images.toggled.connect(self._update_blurring)
+        self.blur.toggled.connect(self._update_blurring)
+        self._apply_format_defaults()
+
+    def accept(self) -> None:
+        """Ask where to write. The dialog stays open if that is cancelled."""
+        if out := self._ask_for_output():
+            super().accept()
+            self._on_done(self._build_request(out))
+
+    @property
+    def _chosen(self) -> tuple[FormatSpec, ExportSpec]:
+        return self._formats[self.format.currentIndex()]
+
+    def _build_form(self) -> QFormLayout:
+        form = QFormLayout()
         fields = {
             "Format": self.format,
             "": self._about,
@@ -55,54 +80,46 @@ class ExportDialog(QDialog):
         }
         for name, field in fields.items():
             field.setAccessibleName(name)
-            rows.addRow(name, field)
+            form.addRow(name, field)
         for box in (self.proposals, self.images, self.blur):
-            rows.addRow("", box)
-            box.toggled.connect(self._show)
-        self._caveat.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.format.currentIndexChanged.connect(self._suit_format)
-        self.setLayout(column(rows, self._caveat, ok_or_cancel(self, "Export…"), margin=14))
-        self._suit_format()
+            form.addRow("", box)
+        return form
 
-    def accept(self) -> None:
-        request, stem = self._request(), Path(self._video).stem if self.videos.currentIndex() else self._project.name
-        suffix = {ExportFormat.COCO: ".json", ExportFormat.CSV: ".csv", ExportFormat.MP4: ".mp4"}.get(
-            request.format, ""
+    def _apply_format_defaults(self) -> None:
+        _, export = self._chosen
+        self._about.setText(export.description)
+        self.images.setChecked(export.images is ImageUse.BY_DEFAULT)
+        self.images.setEnabled(export.can_save_images)
+        self.split.setCurrentText(_DIVIDED if export.splits_by_default else _TOGETHER)
+        self.videos.setCurrentText(_OPEN_VIDEO if export.one_video_per_file else _ALL_VIDEOS)
+        self._update_blurring()
+
+    def _update_blurring(self) -> None:
+        _, export = self._chosen
+        self.blur.setEnabled(self.images.isChecked() or export.images is ImageUse.DRAWN_ON)
+        self._caveat.setText(faces.REMINDER if self.blur.isEnabled() and self.blur.isChecked() else "")
+
+    def _ask_for_output(self) -> Path | None:
+        spec, export = self._chosen
+        one_video = self.videos.currentText() == _OPEN_VIDEO
+        stem = Path(self._video).stem if one_video else self._project.name
+        by_split = self.split.currentText() == _DIVIDED
+        if suffix := export.suggest_suffix(images=self.images.isChecked(), by_split=by_split, one_video=one_video):
+            return ask_for_file(self, "Export", str(self._start / f"{stem} labels{suffix}"), {spec.title: suffix})
+        name, _ = QFileDialog.getSaveFileName(self, "Name the new folder", str(self._start / f"{stem} {spec.name}"))
+        return Path(name) if name else None
+
+    def _build_request(self, out: Path) -> ExportRequest:
+        spec, _ = self._chosen
+        return ExportRequest(
+            self._project,
+            out,
+            proposals=self.proposals.isChecked(),
+            format=spec.name,
+            images=self.images.isChecked(),
+            by_split=self.split.currentText() == _DIVIDED,
+            split=_ONLY_SPLIT.get(self.split.currentText()),
+            every=self.every.value(),
+            videos=(self._video,) if self.videos.currentText() == _OPEN_VIDEO else (),
+            blur_faces=self.blur.isEnabled() and self.blur.isChecked(),
         )
-        if replace(request, out=Path(f"a{suffix}")).is_folder or (
-            request.format is ExportFormat.MP4 and not request.videos
-        ):
-            name = QFileDialog.getSaveFileName(
-                self, "Name the new folder", str(self._start / f"{stem} {request.format}")
-            )[0]
-            out = Path(name) if name else None
-        else:
-            out = ask_for_file(
-                self, "Export", str(self._start / f"{stem} labels{suffix}"), {self.format.currentText(): suffix}
-            )
-        if out:
-            super().accept()
-            self._on_done(replace(request, out=out))
-
-    def _request(self) -> ExportRequest:
-        split, videos = _SPLITS[self.split.currentText()], (self._video,) * self.videos.currentIndex()
-        request = ExportRequest(
-            self._project, Path("folder"), self.proposals.isChecked(), list(_FORMATS)[self.format.currentIndex()]
-        )
-        request = replace(
-            request, images=self.images.isChecked(), blur_faces=self.blur.isEnabled() and self.blur.isChecked()
-        )
-        return replace(request, by_split=split == "", split=split or None, every=self.every.value(), videos=videos)
-
-    def _suit_format(self) -> None:
-        usual = ExportRequest(self._project, Path("folder"), False, self._request().format)
-        self._about.setText(_FORMATS[usual.format][1])
-        self.images.setChecked(usual.with_images)
-        self.images.setEnabled(usual.format not in (ExportFormat.CSV, ExportFormat.MP4))
-        self.split.setCurrentIndex(usual.is_divided)
-        self.videos.setCurrentIndex(usual.format is ExportFormat.MP4)
-        self._show()
-
-    def _show(self) -> None:
-        self.blur.setEnabled(self.images.isChecked() or self._request().format is ExportFormat.MP4)
-        self._caveat.setText(faces.REMINDER if self._request().blur_faces else "")

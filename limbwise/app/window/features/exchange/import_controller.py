@@ -18,11 +18,13 @@ from limbwise.app.window.widgets.notice import NoticeDialog
 from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
-from limbwise.io.importing.apply import ImportOptions, ImportSummary, apply_import, remembered_names
+from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names
+from limbwise.io.importing.summary import ImportSummary
+from limbwise.io.registry import list_import_suffixes
 from limbwise.store import video_state
 from limbwise.store.project import Project
 
-SUFFIXES = (".json", ".zip", ".yaml", ".yml", ".txt")
+SUFFIXES = tuple(list_import_suffixes())
 _SLICE_SECONDS = 0.05
 
 

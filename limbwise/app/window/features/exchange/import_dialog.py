@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QScrol
 
 from limbwise.app.window.widgets.controls import label, ok_or_cancel
 from limbwise.app.window.widgets.layout import column
-from limbwise.core.skeleton import display_name
+from limbwise.core.skeleton import FULL_SKELETON, display_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.importing.apply import ImportOptions, resolve_keypoint_names
-from limbwise.io.keypoint_names import OURS, suggest_keypoint_name
+from limbwise.io.keypoint_names import suggest_keypoint_name
 from limbwise.progress import format_count
 
 
@@ -31,7 +31,7 @@ class ImportDialog(QDialog):
         self.setWindowTitle(f"Import {incoming.path.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(520)
-        poses, pictures = sum(map(len, incoming.parts)), len({figure.picture for figure in incoming.poses})
+        poses, pictures = sum(map(len, incoming.parts)), len({figure.image for figure in incoming.poses})
         layout = column(
             label(f"{incoming.kind}: {format_count(poses, 'pose')} in {format_count(pictures, 'picture')}.", "heading"),
             margin=14,
@@ -42,9 +42,9 @@ class ImportDialog(QDialog):
         for name in incoming.unknown_names():
             box = self.names[name] = QComboBox(maxVisibleItems=20)
             box.setAccessibleName(name)
-            box.addItems(["Leave it out", *map(display_name, OURS)])
+            box.addItems(["Leave it out", *map(display_name, FULL_SKELETON)])
             guess = known.get(name, suggest_keypoint_name(name))
-            box.setCurrentIndex(OURS.index(guess) + 1 if guess in OURS else 0)
+            box.setCurrentIndex(FULL_SKELETON.names.index(guess) + 1 if guess in FULL_SKELETON else 0)
             rows.addRow(label(name), box)
         page.setLayout(rows)
         scroller = QScrollArea(widgetResizable=True)
@@ -59,7 +59,7 @@ class ImportDialog(QDialog):
         self.setLayout(layout)
 
     def accept(self) -> None:
-        names = {name: (None, *OURS)[box.currentIndex()] for name, box in self.names.items()}
+        names = {name: (None, *FULL_SKELETON)[box.currentIndex()] for name, box in self.names.items()}
         try:
             resolve_keypoint_names(self._incoming, names)
         except LimbwiseError as error:

@@ -1,0 +1,42 @@
+"""`ImportSummary`: what an import took and what it left out, in words for the user."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from limbwise.io.bundle import ImportBundle
+from limbwise.progress import format_count
+
+
+@dataclass
+class ImportSummary:
+    """It is filled in as the import goes."""
+
+    incoming: ImportBundle
+    tally: Counter[str] = field(default_factory=Counter)
+    """The numbers of `poses` read, `labels` and `proposals` written, and labels `replaced` or `kept`."""
+    videos: list[int] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """The file's keypoint names that have none of ours."""
+    to_confirm: list[str] = field(default_factory=list)
+    """Each anatomy that was inferred, with whose it is."""
+    contradictions: list[str] = field(default_factory=list)
+
+    def summary(self) -> str:
+        """Return one sentence about what was taken."""
+        nouns = {"labels": "label", "proposals": "proposal", "replaced": "replacement"}
+        taken = " and ".join(format_count(self.tally[key], noun) for key, noun in nouns.items() if self.tally[key])
+        source = f"{self.incoming.path.name} ({self.incoming.kind})"
+        return f"Took {taken or 'nothing new'} from {source}, which has {format_count(self.tally['poses'], 'pose')}."
+
+    def details(self) -> list[str]:
+        """Return a sentence for each thing that was skipped, guessed or contradicted."""
+        bundle = self.incoming
+        lines = [f"Skipped {what}: {count:,}." for what, count in bundle.skipped.items() if count]
+        if self.left_out:
+            lines.append(f"Skipped the points with these names: {', '.join(self.left_out)}.")
+        if self.tally["kept"]:
+            lines.append(f"Kept {format_count(self.tally['kept'], 'label')} of the project's, where the file differs.")
+        lines += bundle.notes
+        lines += [f"Anatomy inferred: {anatomy}." for anatomy in self.to_confirm]
+        lines += [f"Contradiction: {sentence}" for sentence in bundle.contradictions + self.contradictions]
+        return lines
