@@ -76,16 +76,22 @@ def _is_abandoned(partial: Path) -> bool:
         return False
     if name["computer"] not in (None, _THIS_COMPUTER):
         return age > _MAX_AGE_SECONDS
+    is_locked = _is_locked(partial)
+    return age > _MAX_AGE_SECONDS if is_locked is None else not is_locked
+
+
+def _is_locked(partial: Path) -> bool | None:
+    """Say whether a writer holds the partial's lock, or return None if the file system cannot tell."""
     lock = _lock_of(partial)
     try:
         if lock.is_symlink() or not lock.is_file():
-            return True
+            return False
         with FileLock(lock, blocking=False):
-            return True
+            return False
     except Timeout:
-        return False
+        return True
     except (OSError, NotImplementedError):
-        return age > _MAX_AGE_SECONDS
+        return None
 
 
 def _remove(partial: Path) -> None:

@@ -26,7 +26,7 @@ class LabelFile:
 
     @cached_property
     def text(self) -> str:
-        """Its contents as UTF-8 text."""
+        """Its contents as text."""
         return read_text(self.path)
 
 

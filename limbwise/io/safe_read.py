@@ -114,11 +114,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    """Return a UTF-8 file's text, without any byte order mark."""
-    try:
-        return read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeError as error:
-        raise LimbwiseError(f"{path}: is not UTF-8 text. Save it as that, such as 'CSV UTF-8'.") from error
+    """Decode a file as its byte order mark says, or else as UTF-8, or else as Windows-1252, which Excel saves."""
+    from bs4 import UnicodeDammit  # It is slow to import, and every command imports this module.
+
+    return UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_json(path: Path) -> Any:

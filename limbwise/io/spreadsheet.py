@@ -26,6 +26,8 @@ _MAX_CELLS = 1_000_000
 
 @dataclass(frozen=True)
 class SpreadsheetRow:
+    """One row's cells as text."""
+
     place: str
     """Where the row is, for a message, such as "line 3"."""
     cells: list[str]

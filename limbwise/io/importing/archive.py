@@ -4,12 +4,14 @@ import hashlib
 import shutil
 import zipfile
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_directory, reporting_write_errors
 from limbwise.io.safe_read import ZIP_ERRORS, open_zip
 from limbwise.progress import Progress
+from limbwise.store.db.folder import IMPORTED
 
 MAX_UNPACKED_BYTES = 200 << 30
 MAX_MEMBERS = 2_000_000
@@ -41,6 +43,19 @@ def unpack_zip(path: Path, into: Path) -> Generator[Progress, None, Path]:
             return folder
     except (OSError, *ZIP_ERRORS) as error:
         raise LimbwiseError(f"{path}: the zip cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def discard_unpacked(unpacked: list[Path]) -> None:
+    """Remove the folders that were made for an import which then did not happen."""
+    for folder in unpacked:
+        if folder.parent.name == IMPORTED:
+            shutil.rmtree(folder, ignore_errors=True)
+            parents = [folder.parent]
+        else:  # The project's own folder.
+            parents = [folder / IMPORTED, folder]
+        for parent in parents:
+            with suppress(OSError):  # It goes only if it is empty.
+                parent.rmdir()
 
 
 def _hash_contents(members: Sequence[zipfile.ZipInfo]) -> str:

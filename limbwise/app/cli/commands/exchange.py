@@ -25,6 +25,7 @@ from limbwise.app.jobs.exchange.requests import ExportRequest, ReadImportRequest
 from limbwise.errors import LimbwiseError
 from limbwise.io.exporting import releases
 from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names, resolve_keypoint_names
+from limbwise.io.importing.archive import discard_unpacked
 from limbwise.io.keypoint_names import suggest_keypoint_name
 from limbwise.io.registry import list_export_names
 from limbwise.progress import format_count
@@ -63,10 +64,10 @@ def import_labels(
             for number in taken.videos:
                 video_state.record_progress(store, store.videos.get(number))
     except BaseException:
-        read_import.discard_unpacked(incoming.unpacked)
+        discard_unpacked(incoming.unpacked)
         raise
     if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
-        read_import.discard_unpacked(incoming.unpacked)
+        discard_unpacked(incoming.unpacked)
     details = taken.details()
     more = [f"And {len(details) - _MOST_LINES:,} more."] * (len(details) > _MOST_LINES)
     typer.echo("\n".join([taken.summary(), *details[:_MOST_LINES], *more]))

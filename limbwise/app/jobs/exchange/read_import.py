@@ -1,7 +1,6 @@
 """Read what is to be imported, and find its images. The project's store is not changed."""
 
-import shutil
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from limbwise.app.jobs.exchange.requests import ReadImportRequest
@@ -9,7 +8,7 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.formats.coco.results import image_ids, read_results
-from limbwise.io.importing.archive import unpack_zip
+from limbwise.io.importing.archive import discard_unpacked, unpack_zip
 from limbwise.io.importing.detect_format import read_labels
 from limbwise.io.importing.image_ids import match_results_to_frames
 from limbwise.io.importing.locate import ImageLocator
@@ -37,19 +36,6 @@ def read_import(request: ReadImportRequest) -> Task[ImportBundle]:
         raise
     bundle.unpacked = list_new_folders()
     return bundle
-
-
-def discard_unpacked(unpacked: list[Path]) -> None:
-    """Remove the folders that were made for an import which then did not happen."""
-    for folder in unpacked:
-        if folder.parent.name == IMPORTED:
-            shutil.rmtree(folder, ignore_errors=True)
-            parents = [folder.parent]
-        else:  # The project's own folder.
-            parents = [folder / IMPORTED, folder]
-        for parent in parents:
-            with suppress(OSError):  # It goes only if it is empty.
-                parent.rmdir()
 
 
 def _read_and_locate(request: ReadImportRequest, project: Project | None, keep_in: Path) -> Task[ImportBundle]:

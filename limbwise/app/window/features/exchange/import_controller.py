@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QProgressDialog
 
-from limbwise.app.jobs.exchange.read_import import discard_unpacked
 from limbwise.app.jobs.exchange.requests import ReadImportRequest
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.window.features.exchange.import_dialog import ImportDialog
@@ -19,6 +18,7 @@ from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names
+from limbwise.io.importing.archive import discard_unpacked
 from limbwise.io.importing.summary import ImportSummary
 from limbwise.io.registry import list_import_suffixes
 from limbwise.store import video_state
