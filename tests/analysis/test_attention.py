@@ -20,7 +20,7 @@ from limbwise.analysis.attention.regions import attention_by_region
 from limbwise.analysis.figures.page_layout import print_style
 from limbwise.analysis.figures.render import render_figure
 from limbwise.app.jobs.attention.extract import extract_subject_attention
-from limbwise.app.jobs.inference.subjects import load_subject
+from limbwise.app.jobs.inference.subjects import load_model_input
 from limbwise.core.skeleton import NAMES, Limb
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
@@ -230,7 +230,7 @@ def test_in_a_project_the_model_is_shown_what_it_was_shown_for_the_proposal(samp
     )
     with Project(tmp_path / "p") as project:
         for track in project.people.tracks(1):
-            pose, subject = load_subject(project, track.id, 107, picture)
+            pose, subject = load_model_input(project, track.id, 107, picture)
             seen = extract_subject_attention(finish(toolbox.estimator("starter")), subject)
             assert np.median(np.abs(seen.places[:17] - [pose.placed[name] for name in NAMES[:17]])) < 1
 

@@ -7,9 +7,10 @@ import pytest
 
 from limbwise.analysis.attention.figure_data import read_figure_data
 from limbwise.app.jobs.gait.analyse import analyse_track
-from limbwise.app.jobs.gait.report import key_frames
+from limbwise.app.jobs.gait.stills import extract_key_frames
 from limbwise.app.jobs.inference import subjects
 from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
+from limbwise.app.jobs.inference.model_cache import shared_model_cache
 from limbwise.core.labels import PointProposal
 from limbwise.core.mask import Mask
 from limbwise.io.exporting import faces
@@ -71,7 +72,8 @@ def test_a_face_missed_in_one_frame_stays_hidden_for_a_moment(monkeypatch):
 
 def test_the_gait_report_shows_the_subject_alone(project, track):
     propose_walk(project, track)
-    plates = finish(key_frames(project, track, finish(analyse_track(project, track)), blur_faces=False))
+    analysis = finish(analyse_track(project, track))
+    plates = finish(extract_key_frames(project, track, analysis, shared_model_cache(), blur_faces=False))
     assert plates
     for plate in plates:
         left, top, right, bottom = Mask.from_bitmap(plate.parts > 0).box
@@ -80,11 +82,8 @@ def test_the_gait_report_shows_the_subject_alone(project, track):
 
 
 @pytest.fixture
-def bystander(project, sample, tmp_path, toolbox, monkeypatch):
+def bystander(project, sample, tmp_path):
     """One real picture of a walker who is not tracked, in a project that has labelled something beside her."""
-    monkeypatch.setattr(
-        "limbwise.app.jobs.inference.model_cache.ModelCache", lambda *_: toolbox
-    )  # Its models are loaded already.
     (frame,) = read_frames(sample, [107])
     picture = frame[SCENE[1] : SCENE[3], SCENE[0] : SCENE[2]]
     video = project.videos.add(finish(open_source(save_folder(tmp_path / "video", [picture]))))
@@ -128,11 +127,12 @@ def test_erasing_someone_does_not_uncover_their_face(project, bystander, tmp_pat
 
 
 @pytest.mark.models
-def test_someone_known_only_by_a_box_is_outlined_for_the_gait_report(project, bystander, toolbox):
+def test_someone_known_only_by_a_box_is_outlined_for_the_gait_report(project, bystander):
     track = project.people.tracks(1)[0]
     project.labelling("A").set_box(track, 0, (88, 30, 226, 454))
     project.labelling("A").place_point(track, 0, "left_knee", (110, 345))
-    shown = finish(subjects.alone(subjects.subject_from_project(project, track.id, 0, bystander), [], toolbox)).shown
+    subject = subjects.subject_from_project(project, track.id, 0, bystander)
+    shown = finish(subjects.isolate_subject(subject, [], shared_model_cache())).shown
     assert np.array_equal(shown[WALKERS_FACE][10:25, 15:], bystander[WALKERS_FACE][10:25, 15:])
     assert len(np.unique(shown[:, :60])) == len(np.unique(shown[:, 250:])) == 1
 

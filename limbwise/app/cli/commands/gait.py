@@ -59,7 +59,7 @@ def gait(
 ) -> None:
     """Measure gait and joint angles, and write a report. This is not a validated medical device."""
     from limbwise.analysis.gait import summary
-    from limbwise.app.jobs.gait import report
+    from limbwise.app.jobs.gait import marker_file, report
 
     outs = tuple(dict.fromkeys(out or ()))
     inputs = [Path(given) for given in (source, before) if given]
@@ -96,6 +96,6 @@ def gait(
             arguments.parse_anatomy(limb or ()),
             arguments.parse_limbs(prosthesis or ()),
         )
-        study, *others = (report.analyse_marker_file(Path(one), *about) for one in (source, before) if one)
+        study, *others = (marker_file.analyse_marker_file(Path(one), *about) for one in (source, before) if one)
         report.write_gait_files(study, inputs, outs, measures, next(iter(others), None))
     typer.echo(json.dumps(summary.to_json_data(study), indent=1) if as_json else summary.format_text(study))

@@ -1,4 +1,4 @@
-"""The people that a figure is of: a project's, or those found in a picture or a video."""
+"""Find the subject of a figure in a picture that belongs to no project."""
 
 from limbwise.app.jobs.attention.requests import FigureRequest
 from limbwise.app.jobs.inference.model_cache import ModelCache
@@ -16,22 +16,29 @@ from limbwise.models.keypoints.postprocess import rotation_search
 
 
 def subject_from_image(
-    request: FigureRequest, picture: Image, box: Box | None, near: Box | None, toolbox: ModelCache
+    request: FigureRequest, picture: Image, box: Box | None, near: Box | None, models: ModelCache
 ) -> Task[FigureSubject | None]:
-    """Without a box, take whoever is found nearest to `near`, or else the largest."""
-    found = (yield from toolbox.detector()).find(picture) if box is None else []
-    box = box or max(
-        found, key=lambda one: (box_iou(one, near or one), (one[2] - one[0]) * (one[3] - one[1])), default=None
-    )
+    """Estimate the pose of the person in `box`. Without one, detect whoever is nearest to `near`, or the largest."""
     if box is None:
-        return None
-    estimator, size = (yield from toolbox.estimator(request.models[0])), (picture.shape[1], picture.shape[0])
-    (sight,) = rotation_search.predict_upright(estimator, [BoxedPerson(picture, box)], [True])
-    stored = PoseRecord({}, {name: peaks.proposal() for name, peaks in sight.items()}, {}, {}, {}, box)
-    if request.settings.figure == "plate":
-        proposer = yield from Proposer.load(toolbox, ModelSettings(request.models[0]))
-        mask: MaskProposal = proposer.propose_mask(object(), picture, BODY, Prompt(box), {}, Anatomy())
-        (points,) = proposer.propose_points([MaskedPerson(picture, build_outline({BODY: mask.mask}), Anatomy())])
-        stored = PoseRecord({}, points, {}, {BODY: mask}, {}, box)
-    pose = build_pose(Track(1, "", 0, None, True), 0, size, stored)
-    return FigureSubject(BoxedPerson(picture, box, rotation_search.predicted_rotation(sight)), pose, picture)
+        detector = yield from models.detector()
+        box = max(detector.find(picture), key=lambda detected: _rank_box(detected, near), default=None)
+        if box is None:
+            return None
+    estimator = yield from models.estimator(request.models[0])
+    (candidates,) = rotation_search.predict_upright(estimator, [BoxedPerson(picture, box)], [True])
+    points = {name: peaks.proposal() for name, peaks in candidates.items()}
+    masks: dict[str, MaskProposal] = {}
+    if request.settings.figure == "plate":  # Only this figure draws a mask.
+        proposer = yield from Proposer.load(models, ModelSettings(request.models[0]))
+        masks[BODY] = proposer.propose_mask(object(), picture, BODY, Prompt(box))
+        outline = build_outline({BODY: masks[BODY].mask})
+        (points,) = proposer.propose_points([MaskedPerson(picture, outline, Anatomy())])
+    record = PoseRecord(point_labels={}, point_proposals=points, mask_labels={}, mask_proposals=masks, worn={}, box=box)
+    track = Track(id=1, uuid="", video=0, person=None, loose=True)
+    pose = build_pose(track, 0, (picture.shape[1], picture.shape[0]), record)
+    return FigureSubject(BoxedPerson(picture, box, rotation_search.predicted_rotation(candidates)), pose, picture)
+
+
+def _rank_box(box: Box, near: Box | None) -> tuple[float, float]:
+    area = (box[2] - box[0]) * (box[3] - box[1])
+    return box_iou(box, near or box), area

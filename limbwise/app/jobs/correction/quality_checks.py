@@ -1,4 +1,4 @@
-"""Look through a video for what deserves attention: doubtful poses."""
+"""Flag the poses in a video that are most worth a look."""
 
 from limbwise.analysis.quality.checks import CONTEXT, QualityFlag, flag_poses
 from limbwise.app.jobs.correction.requests import QualityCheckRequest
@@ -6,20 +6,22 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.progress import Progress
 from limbwise.store.project import Project
 
-_AT_ONCE = 200
+_FRAMES_PER_CHUNK = 200
 
 
 def check_quality(request: QualityCheckRequest) -> Task[list[QualityFlag]]:
-    found: list[QualityFlag] = []
+    """Check every track in the requested frames, a chunk at a time so that memory stays flat."""
+    flags: list[QualityFlag] = []
     with Project(request.project) as project:
-        whole, frames = range(project.videos.get(request.video).frame_count), request.frames
+        frame_count = project.videos.get(request.video).frame_count
         for track in project.people.tracks(request.video):
-            for first in range(0, len(frames), _AT_ONCE):
-                wanted = frames[first : first + _AT_ONCE]
-                if project.poses.coverage(track.id, wanted).any():
-                    yield Progress("Looking for doubtful frames", first, len(frames))
-                    with project.transaction():
-                        around = whole[max(wanted.start - CONTEXT, 0) : wanted.stop + CONTEXT]
-                        poses = [project.poses.for_track(track, frame) for frame in around]
-                    found += [doubt for doubt in flag_poses(poses) if doubt.frame in wanted]
-    return found
+            for first in range(0, len(request.frames), _FRAMES_PER_CHUNK):
+                chunk = request.frames[first : first + _FRAMES_PER_CHUNK]
+                if not project.poses.coverage(track.id, chunk).any():
+                    continue
+                yield Progress("Looking for doubtful frames", first, len(request.frames))
+                around = range(max(chunk.start - CONTEXT, 0), min(chunk.stop + CONTEXT, frame_count))
+                with project.transaction():
+                    poses = [project.poses.for_track(track, frame) for frame in around]
+                flags += [flag for flag in flag_poses(poses) if flag.frame in chunk]
+    return flags

@@ -1,6 +1,6 @@
 """Lift a project's track to 3D, and measure it."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.video.index import FOLDER_FPS, FolderIndex
 
+_PART_TIME_FRACTION = 0.05
+"""A prosthesis that is on for more than this much of a track, and off for more than this much, gets a remark."""
+
 
 def analyse_track_gait(request: GaitAnalysisRequest) -> Task[GaitAnalysis]:
     with Project(request.project) as project:
@@ -31,41 +34,56 @@ def read_temporal_attention(request: TemporalAttentionRequest) -> Task[TemporalA
 
 
 def analyse_track(project: Project, track: Track, frames: range | None = None) -> Task[GaitAnalysis]:
-    filmed = yield from read_trajectories(project, track, frames)
+    """Measure a whole track, or some frames of it."""
+    trajectories = yield from read_trajectories(project, track, frames)
     yield Progress("Lifting to 3D")
-    joints, fields, remarks = lift_track(filmed), project.curation.fields(track.video), []
-    height = scale = None
-    with suppress(LimbwiseError):
-        height = (
-            lengths.parse_metres(project.people.fields(track.person.id).get(lengths.HEIGHT_FIELD, ""), True)
-            if track.person
-            else None
-        )
-    with suppress(ValueError):
-        scale = max(parse_number(fields.get(lengths.SCALE_FIELD, "").replace(",", ".")), 0) / 1000 or None
+    joints = lift_track(trajectories)
+    is_present = np.isfinite(joints[:, 0, 0])
+    worn_fractions = {limb: float(worn[is_present].mean()) for limb, worn in trajectories.worn.items()}
+    remarks = []
     if isinstance(project.videos.index(track.video), FolderIndex):
         remarks.append(
             f"These are pictures, which are taken to be {FOLDER_FPS} a second. If they are not, all times are wrong."
         )
-    if not filmed.cuts_are_known:
+    if not trajectories.cuts_are_known:
         remarks.append("The video cannot be read, so it was not searched for scene cuts. A stride may span one.")
-    is_there = np.isfinite(joints[:, 0, 0])
-    if any(0.05 < worn[is_there].mean() < 0.95 for worn in filmed.worn.values()):
+    if any(_PART_TIME_FRACTION < fraction < 1 - _PART_TIME_FRACTION for fraction in worn_fractions.values()):
         remarks.append("A prosthesis is worn for only part of this. Measure each part by itself.")
-    recording = GaitTrial(
-        track.name,
-        ", ".join(fields[name] for name in ("date", "visit") if name in fields) or f"Video {track.video}",
-        track.anatomy,
-        {limb: bool(worn[is_there].mean() > 0.5) for limb, worn in filmed.worn.items()},
-        filmed.slots.paths(filmed.paths, joints, guessed=False),
-        filmed.paths,
-        filmed.slots.paths(filmed.paths, joints, guessed=True),
+    fields = project.curation.fields(track.video)
+    trial = GaitTrial(
+        person=track.name,
+        visit=", ".join(fields[name] for name in ("date", "visit") if name in fields) or f"Video {track.video}",
+        anatomy=track.anatomy,
+        worn={limb: fraction > 0.5 for limb, fraction in worn_fractions.items()},
+        paths_3d=trajectories.lifter_input.paths(trajectories.paths, joints, guessed=False),
+        paths_2d=trajectories.paths,
+        figure=trajectories.lifter_input.paths(trajectories.paths, joints, guessed=True),
         placed=project.gait_events.for_track(track, is_there=True),
         removed=project.gait_events.for_track(track, is_there=False),
-        height=height,
+        height=_read_height_metres(project, track),
         is_height_shared=lengths.HEIGHT_FIELD in project.sharing.shared_names(),
-        metres_per_pixel=scale,
-        checked=filmed.checked,
+        metres_per_pixel=_read_metres_per_pixel(fields),
+        checked=trajectories.origins,
         remarks=remarks,
     )
-    return analyse_gait(recording)
+    return analyse_gait(trial)
+
+
+def _read_height_metres(project: Project, track: Track) -> float | None:
+    """Return the person's height, if their field holds one that can be understood."""
+    if track.person is None:
+        return None
+    try:
+        return lengths.parse_metres(
+            project.people.fields(track.person.id).get(lengths.HEIGHT_FIELD, ""), is_height=True
+        )
+    except LimbwiseError:
+        return None
+
+
+def _read_metres_per_pixel(video_fields: Mapping[str, str]) -> float | None:
+    try:
+        millimetres = parse_number(video_fields.get(lengths.SCALE_FIELD, "").replace(",", "."))
+    except ValueError:
+        return None
+    return millimetres / 1000 if millimetres > 0 else None

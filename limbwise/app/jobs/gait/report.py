@@ -1,142 +1,122 @@
-"""Write a gait report and its figures for other programs, of a project's track or of a laboratory's file."""
+"""Write a gait analysis as a PDF report, and as files for other programs."""
 
 import datetime
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from limbwise.analysis.attention.figure_data import FramePanel
 from limbwise.analysis.gait import summary
-from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
-from limbwise.analysis.gait.trial import GaitTrial
+from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.app.jobs.gait.requests import GaitReportRequest
-from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.pose import Track
-from limbwise.core.skeleton import Limb
-from limbwise.core.trajectories import LEGS
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.trc import read_trc
 from limbwise.io.outputs import write_file
-from limbwise.io.safe_read import parse_text
 from limbwise.progress import Progress
 from limbwise.store.project import Project
-from limbwise.video.index import frame_at
-from limbwise.video.source import MultiVideoReader
 
 SUFFIXES = (".pdf", *summary.WRITERS)
-
-
-def analyse_marker_file(
-    path: Path, markers: Mapping[str, str], anatomy: Anatomy | None, worn: Sequence[Limb]
-) -> GaitAnalysis:
-    """Unless the anatomy is given, a limb ends where the file has its end, or where a joint is said to be missing."""
-    paths, levels = read_trc(path, markers), []
-    for leg in LEGS.values():
-        for level, end, joint in zip((Level.ABOVE, Level.BELOW), leg.ends, leg.joints[1:], strict=True):
-            if end in paths.points or joint not in paths.points:
-                levels.append((leg, level))
-                break
-    wearing = {limb: limb in worn or any(name in paths.points for name in limb.device_points) for limb in Limb}
-    anatomy = anatomy or (Anatomy.from_levels(levels) if levels else Anatomy())
-    # A laboratory puts the same markers on a prosthesis. Without one, a joint that the person lacks has no path.
-    lacking = {joint for limb in Limb if not wearing[limb] for joint in limb.joints} - anatomy.present
-    paths = replace(paths, points={name: points for name, points in paths.points.items() if name not in lacking})
-    return analyse_gait(GaitTrial(parse_text(path.stem), parse_text(path.name), anatomy, wearing, paths))
-
-
-def write_gait_files(
-    study: GaitAnalysis,
-    inputs: Sequence[Path],
-    outs: Sequence[Path],
-    measures: Path | None = None,
-    before: GaitAnalysis | None = None,
-    visits: Sequence[GaitAnalysis] = (),
-    plates: Sequence[FramePanel] = (),
-) -> None:
-    """All appear, or none."""
-    with ExitStack() as stack:
-        for out in outs:
-            partial = stack.enter_context(write_file(out, inputs))
-            if out.suffix.lower() == ".pdf":
-                from limbwise.analysis.figures.gait_report import (  # matplotlib is slow to import.
-                    GaitReport,
-                    render_report_pdf,
-                )
-
-                partial.write_bytes(render_report_pdf(GaitReport(study, plates, before, visits)))
-            else:
-                partial.write_bytes(summary.WRITERS[out.suffix.lower()](study, out).encode(errors="replace"))
-        if measures:
-            stack.enter_context(write_file(measures, inputs)).write_bytes(summary.format_measures_csv(study).encode())
+_DATE_LENGTH = len("2026-03-31")
 
 
 def report_gait(request: GaitReportRequest) -> Task[GaitAnalysis]:
+    """Measure a project's track, and write the requested files."""
     from limbwise.app.jobs.gait.analyse import analyse_track  # A laboratory's file needs no torch.
 
     with Project(request.project) as project:
         track = project.people.track(request.track)
-        study = yield from analyse_track(project, track, request.frames)
+        analysis = yield from analyse_track(project, track, request.frames)
         if request.height:
-            study = replace(study, trial=replace(study.trial, height=request.height, metres_per_pixel=None))
-        studies, plates = {track.id: study}, []
-        if any(out.suffix.lower() == ".pdf" for out in request.outs):
-            for visit in (one for one in list_visits(project, track) if one.id != track.id):
-                with suppress(LimbwiseError):  # A visit with nothing to measure is no visit.
-                    studies[visit.id] = yield from analyse_track(project, visit)
-            if request.before and request.before not in studies:
-                studies[request.before] = yield from analyse_track(project, project.people.track(request.before))
-            yield Progress("Drawing the report")
-            with suppress(LimbwiseError):  # Without its video, the poses are drawn instead.
-                plates = yield from key_frames(project, track, study, request.blur_faces)
-        visits = [
-            studies[one.id] for one in list_visits(project, track) if one.id in studies and studies[one.id].gait.strides
-        ]
+            analysis = replace(analysis, trial=replace(analysis.trial, height=request.height, metres_per_pixel=None))
+        visits = list_visits(project, track)
+        analyses = {track.id: analysis}
+        stills: list[FramePanel] = []
+        if any(map(_is_pdf, request.outs)):
+            for visit in visits:
+                if visit.id != track.id:
+                    with suppress(LimbwiseError):  # A visit with nothing to measure is left out.
+                        analyses[visit.id] = yield from analyse_track(project, visit)
+            if request.before and request.before not in analyses:
+                analyses[request.before] = yield from analyse_track(project, project.people.track(request.before))
+            stills = yield from _try_key_frames(request, project, track, analysis)
     write_gait_files(
-        study, [request.project], request.outs, request.measures, studies.get(request.before or 0), visits, plates
+        analysis,
+        [request.project],
+        request.outs,
+        request.measures,
+        analyses.get(request.before) if request.before else None,
+        visits=[analyses[visit.id] for visit in visits if visit.id in analyses and analyses[visit.id].gait.strides],
+        stills=stills,
     )
-    return study
+    return analysis
+
+
+def write_gait_files(
+    analysis: GaitAnalysis,
+    inputs: Sequence[Path],
+    outs: Sequence[Path],
+    measures: Path | None = None,
+    before: GaitAnalysis | None = None,
+    *,
+    visits: Sequence[GaitAnalysis] = (),
+    stills: Sequence[FramePanel] = (),
+) -> None:
+    """Write each of `outs` in the format of its suffix. All the files appear or none, and none replaces an input."""
+    with ExitStack() as stack:
+        for out in outs:
+            partial = stack.enter_context(write_file(out, inputs))
+            if _is_pdf(out):
+                from limbwise.analysis.figures import gait_report  # matplotlib is slow to import.
+
+                report = gait_report.GaitReport(analysis, stills, before, visits)
+                partial.write_bytes(gait_report.render_report_pdf(report))
+            else:
+                text = summary.WRITERS[out.suffix.lower()](analysis, out)
+                partial.write_bytes(text.encode(errors="replace"))
+        if measures:
+            partial = stack.enter_context(write_file(measures, inputs))
+            partial.write_bytes(summary.format_measures_csv(analysis).encode())
 
 
 def list_visits(project: Project, track: Track) -> list[Track]:
-    """Return the person's tracks, by date if all their videos have one as 2026-03-31, and else as they were added."""
-    tracks = [
-        one for video in project.videos.all() for one in project.people.tracks(video.id) if one.person == track.person
+    """Return the person's tracks, by date if all their videos have one as 2026-03-31, and else as they were added.
+
+    Tracks in excluded videos are left out, except `track` itself.
+    """
+    visits = [
+        other
+        for video in project.videos.all()
+        for other in project.people.tracks(video.id)
+        if other.person == track.person and (other.id == track.id or project.curation.kept_segments(video))
     ]
-    tracks = [
-        one for one in tracks if one.id == track.id or project.curation.kept_segments(project.videos.get(one.video))
-    ]
-    with suppress(ValueError):
-        dates = [re.sub(r"[./]", "-", project.curation.fields(one.video).get("date", "")[:10]) for one in tracks]
-        order = list(map(datetime.date.fromisoformat, dates))
-        return [tracks[place] for place in sorted(range(len(tracks)), key=order.__getitem__)]
-    return tracks
+    try:
+        return sorted(visits, key=lambda visit: _read_date(project, visit.video))
+    except ValueError:
+        return visits
 
 
-def key_frames(project: Project, track: Track, study: GaitAnalysis, blur_faces: bool) -> Task[list[FramePanel]]:
-    """Return stills of the person alone, with everything round them painted over."""
-    from limbwise.analysis.figures.gait_report import select_key_moments
-    from limbwise.app.jobs.inference import subjects
-    from limbwise.app.jobs.inference.model_cache import ModelCache
+def _read_date(project: Project, video: int) -> datetime.date:
+    text = project.curation.fields(video).get("date", "")[:_DATE_LENGTH]
+    return datetime.date.fromisoformat(re.sub(r"[./]", "-", text))
 
-    source = project.videos.source(track.video)
-    toolbox = ModelCache()
-    blurrer = (yield from FaceBlurrer.load(toolbox)) if blur_faces else None
-    moments = select_key_moments(study)
-    found = []
-    with closing(MultiVideoReader()) as pictures:
-        for count, (time, title) in enumerate(moments):
-            yield Progress("Drawing the report", count, len(moments))
-            frame = frame_at(source.index, time)
-            sitter = subjects.subject_from_project(project, track.id, frame, pictures.read(source, frame))
-            if sitter is None:
-                continue
-            others = [pose for pose in project.poses.in_frame(track.video, frame) if pose.track.id != track.id]
-            sitter = yield from subjects.alone(sitter, others, toolbox)
-            if blurrer:  # A mask can take in a helper who holds the person, so the cut-out is searched for faces too.
-                sitter = replace(sitter, shown=blurrer.blur(sitter.shown, [sitter.pose], source, frame))
-            found.append((sitter, title))
-    return subjects.build_frame_panels(found) if found else []
+
+def _try_key_frames(
+    request: GaitReportRequest, project: Project, track: Track, analysis: GaitAnalysis
+) -> Task[list[FramePanel]]:
+    """Return no stills if the video or a model is not at hand. The report then draws the poses instead."""
+    from limbwise.app.jobs.gait.stills import extract_key_frames
+    from limbwise.app.jobs.inference.model_cache import shared_model_cache
+
+    yield Progress("Drawing the report")
+    try:
+        models = shared_model_cache(request.device)
+        return (yield from extract_key_frames(project, track, analysis, models, blur_faces=request.blur_faces))
+    except LimbwiseError:
+        return []
+
+
+def _is_pdf(path: Path) -> bool:
+    return path.suffix.lower() == ".pdf"

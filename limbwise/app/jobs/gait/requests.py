@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from limbwise.app.jobs.runtime.request import Request
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.core.skeleton_3d import TemporalAttention
 
 if TYPE_CHECKING:  # It brings SciPy, which is slow to import.
@@ -48,6 +49,9 @@ class GaitReportRequest(Request["GaitAnalysis"]):
     """The track to compare with."""
     blur_faces: bool = True
     height: float | None = None
+    """In metres. It replaces the height and the scale that the project has."""
+    device: ComputeDevice = ComputeDevice.AUTO
+    """Where the models that prepare the stills run."""
 
     def start(self) -> Task["GaitAnalysis"]:
         from limbwise.app.jobs.gait.report import report_gait

@@ -29,22 +29,22 @@ _HELD_FRAMES = 2
 class FaceBlurrer:
     """Every picture that leaves blurred goes through here."""
 
-    def __init__(self, finder: "PersonDetector", estimator: "Estimator") -> None:
-        self._finder = finder
+    def __init__(self, detector: "PersonDetector", estimator: "Estimator") -> None:
+        self._detector = detector
         self._estimator = estimator
         self._recent: deque[tuple[str, int, list[FaceRegion]]] = deque(maxlen=_HELD_FRAMES)
 
     @staticmethod
-    def load(toolbox: "ModelCache | None" = None) -> Task["FaceBlurrer"]:
+    def load(models: "ModelCache | None" = None) -> Task["FaceBlurrer"]:
         """Heads are always placed by the starter, since a model that a user trained may know no faces."""
         from limbwise.app.jobs.inference.model_cache import (
-            ModelCache,  # An export that blurs nothing does not wait for torch.
+            shared_model_cache,  # An export that blurs nothing does not wait for torch.
         )
 
-        toolbox = toolbox or ModelCache()
-        finder = yield from toolbox.detector()
-        estimator = yield from toolbox.estimator("starter")
-        return FaceBlurrer(finder, estimator)
+        models = models or shared_model_cache()
+        detector = yield from models.detector()
+        estimator = yield from models.estimator("starter")
+        return FaceBlurrer(detector, estimator)
 
     def find_regions(self, picture: Image, known: Sequence[Pose]) -> list[FaceRegion]:
         """Return what to hide of the `known` poses, with their proposals, and of everyone whom the detector sees."""
@@ -52,7 +52,7 @@ class FaceBlurrer:
 
         regions = [region for pose in known for region in faces.regions_of_pose(pose)]
         to_pose = []
-        for box, score in self._finder.detect(picture, _MIN_PERSON_SCORE):
+        for box, score in self._detector.detect(picture, _MIN_PERSON_SCORE):
             if score >= _MIN_SCORE_FOR_POSE and max(box[2] - box[0], box[3] - box[1]) >= _MIN_PIXELS_FOR_POSE:
                 to_pose.append(BoxedPerson(picture, box))
             else:

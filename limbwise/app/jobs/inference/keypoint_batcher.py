@@ -7,21 +7,27 @@ from limbwise.app.jobs.runtime.results import FrameProposals, Job, TrackAbsent
 
 
 class KeypointBatcher:
-    """Holds results back, in order, until a batch is worth running."""
+    """Holds updates back, in order, until there are enough people to be worth running the keypoint model on."""
 
     def __init__(self, proposer: Proposer) -> None:
         self._proposer = proposer
         self._waiting: list[tuple[FrameProposals | TrackAbsent, MaskedPerson | None]] = []
 
-    def add(self, result: FrameProposals | TrackAbsent, person: MaskedPerson | None = None) -> None:
-        self._waiting.append((result, person))
+    def add(self, update: FrameProposals | TrackAbsent, person: MaskedPerson | None = None) -> None:
+        """Queue an update. `FrameProposals` must come with the person whose keypoints they are to get."""
+        self._waiting.append((update, person))
 
-    def flush(self, everything: bool = False) -> Job[None]:
-        if not everything and len(self._waiting) < self._proposer.estimator.batcher.min_batch_size:
-            return
-        waiting, self._waiting = self._waiting, []
+    def flush_if_full(self) -> Job[None]:
+        if len(self._waiting) >= self._proposer.estimator.batcher.min_batch_size:
+            yield from self.flush()
+
+    def flush(self) -> Job[None]:
+        """Yield all waiting updates, with their keypoints."""
+        waiting = self._waiting
+        self._waiting = []
         poses = iter(self._proposer.propose_points([person for _, person in waiting if person]))
-        for result, _ in waiting:
-            if isinstance(result, FrameProposals):
-                result = replace(result, proposals=replace(result.proposals, points=next(poses)))
-            yield result
+        for update, _ in waiting:
+            if isinstance(update, FrameProposals):
+                yield replace(update, proposals=replace(update.proposals, points=next(poses)))
+            else:
+                yield update

@@ -18,41 +18,45 @@ from limbwise.models.lifting.lifter import Lifter, extract_temporal_attention
 from limbwise.store.project import Project
 from limbwise.video.index import mean_fps
 
-_network = cache(weights.load_shipped)
+_load_network = cache(weights.load_shipped)
 
 
-def lift_to_3d(flat: Keypoints2D) -> Floats:
-    return Lifter.from_network(_network()).lift(flat)
+def lift_to_3d(keypoints: Keypoints2D) -> Floats:
+    """Return the joints in 3D, with shape (samples, joints, 3)."""
+    return Lifter.from_network(_load_network()).lift(keypoints)
 
 
-def temporal_attention_at(project: Project, track: Track, frame: int) -> Task[TemporalAttention]:
-    filmed, sample = yield from _round(project, track, frame)
-    return extract_temporal_attention(_network(), filmed.slots.keypoints, sample)
-
-
-def pose_3d_at(project: Project, track: Track, frame: int) -> Task[Pose3D]:
-    filmed, sample = yield from _round(project, track, frame)
-    joints = lift_track(filmed)
-    whole, seen = (filmed.slots.paths(filmed.paths, joints, guessed) for guessed in (True, False))
-    return Pose3D.from_sample(whole, seen, sample, f"Frame {frame}")
-
-
-def _round(project: Project, track: Track, frame: int) -> Task[tuple[TrackTrajectories, int]]:
-    """Read a second on either side, which is all that the lifter sees."""
-    index = project.videos.index(track.video)
-    if not project.poses.for_track(track, frame).placed:
-        raise LimbwiseError(f"{track.name} has no points in frame {frame}.")
-    reach = round(mean_fps(index))
-    filmed = yield from read_trajectories(project, track, range(len(index))[max(frame - reach, 0) : frame + reach + 1])
-    return filmed, filmed.paths.sample_at(index.timestamp(frame))
-
-
-def lift_track(filmed: TrackTrajectories) -> Floats:
-    """Each stretch that the person is in is lifted by itself."""
-    flat = filmed.slots.keypoints
-    joints = np.full((*flat.kinds.shape, 3), np.nan)
-    for run in find_runs(np.isfinite(flat.places[..., 0]).sum(1) > 0):
-        joints[run] = lift_to_3d(replace(flat, places=flat.places[run], kinds=flat.kinds[run]))
+def lift_track(trajectories: TrackTrajectories) -> Floats:
+    """Lift each unbroken run of a track by itself. The result is (samples, joints, 3), with NaN in the gaps."""
+    keypoints = trajectories.lifter_input.keypoints
+    joints = np.full((*keypoints.kinds.shape, 3), np.nan)
+    for run in find_runs(np.isfinite(keypoints.places[..., 0]).sum(1) > 0):
+        joints[run] = lift_to_3d(replace(keypoints, places=keypoints.places[run], kinds=keypoints.kinds[run]))
     if np.isnan(joints).all():
         raise LimbwiseError("There are no points of the body to measure. Track the person first.")
     return joints
+
+
+def temporal_attention_at(project: Project, track: Track, frame: int) -> Task[TemporalAttention]:
+    """Return how the lifter attends to nearby moments when it lifts this frame."""
+    trajectories, sample = yield from _read_around(project, track, frame)
+    return extract_temporal_attention(_load_network(), trajectories.lifter_input.keypoints, sample)
+
+
+def pose_3d_at(project: Project, track: Track, frame: int) -> Task[Pose3D]:
+    trajectories, sample = yield from _read_around(project, track, frame)
+    joints = lift_track(trajectories)
+    with_guesses = trajectories.lifter_input.paths(trajectories.paths, joints, guessed=True)
+    observed = trajectories.lifter_input.paths(trajectories.paths, joints, guessed=False)
+    return Pose3D.from_sample(with_guesses, observed, sample, f"Frame {frame}")
+
+
+def _read_around(project: Project, track: Track, frame: int) -> Task[tuple[TrackTrajectories, int]]:
+    """Read a second on either side of a frame, which is all that the lifter sees. Also return the frame's sample."""
+    if not project.poses.for_track(track, frame).placed:
+        raise LimbwiseError(f"{track.name} has no points in frame {frame}.")
+    index = project.videos.index(track.video)
+    margin = round(mean_fps(index))
+    frames = range(max(frame - margin, 0), min(frame + margin + 1, len(index)))
+    trajectories = yield from read_trajectories(project, track, frames)
+    return trajectories, trajectories.paths.sample_at(index.timestamp(frame))

@@ -1,6 +1,6 @@
-"""Read a track out of a project as paths over time."""
+"""Read a track's keypoints out of a project, as trajectories over time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,74 +21,88 @@ from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.video.index import mean_fps
 
-_EDGE, _SURE = 3, 0.5
+_EDGE_PIXELS = 3
+"""A mask that comes this near the frame's left or right edge is cut off by it."""
+_MIN_TRUNK_SCORE = 0.5
+_FRAMES_PER_REPORT = 100
 
 
 @dataclass(frozen=True)
 class TrackTrajectories:
+    """A track's keypoints over time, resampled at a steady rate."""
+
     paths: Trajectories
-    slots: LifterInput
+    """In pixels, with y upwards."""
+    lifter_input: LifterInput
     worn: dict[Limb, Bitmap]
-    checked: PointOriginCounts
+    """For each limb and sample, whether it wears a prosthesis."""
+    origins: PointOriginCounts
     cuts_are_known: bool
     """False if the video was never searched for scene cuts, and cannot be read now."""
 
 
 def read_trajectories(project: Project, track: Track, frames: range | None = None) -> Task[TrackTrajectories]:
-    """Frames that are not kept are gaps, and so is each scene cut."""
-    video, index = project.videos.get(track.video), project.videos.index(track.video)
-    wanted = frames or range(video.frame_count)
-    covered = (wanted.start + np.flatnonzero(project.poses.coverage(track.id, wanted))).tolist()
-    is_kept, margin = np.zeros(video.frame_count, bool), int(LONGEST_BRIDGE * mean_fps(index) / 2) + 1
-    for kept in project.curation.segments(video):
-        is_kept[kept.start : kept.stop] = True
-    covered = [frame for frame in covered if is_kept[frame]]
-    cuts: list[int] | None = []
-    if covered:
-        try:
-            cuts = yield from cuts_within(project, video.id, range(covered[0] - margin, covered[-1] + margin + 1))
-        except LimbwiseError:  # Labels can be measured without their video.
-            cuts = None
-    for cut in cuts or ():
-        is_kept[max(cut - margin, 0) : cut + margin] = False
-    covered = [frame for frame in covered if is_kept[frame]]
-    span = range(covered[0], covered[-1] + 1) if covered else range(0)
-    points, counts, worn = dict[str, Floats](), Counter[str](), {limb: np.zeros(len(span), bool) for limb in Limb}
-    for count, frame in enumerate(covered):
-        if count % 100 == 0:
-            yield Progress("Reading the points", count, len(covered))
+    """Read a track, or some frames of it. Frames that are not kept are gaps, and so is each scene cut."""
+    index = project.videos.index(track.video)
+    usable, cuts_are_known = yield from _find_usable_frames(project, track, frames or range(len(index)))
+    span = range(usable[0], usable[-1] + 1) if usable else range(0)
+    points: dict[str, Floats] = defaultdict(lambda: np.full((len(span), 3), np.nan))
+    worn = {limb: np.zeros(len(span), bool) for limb in Limb}
+    origins = Counter[str]()
+    for done, frame in enumerate(usable):
+        if done % _FRAMES_PER_REPORT == 0:
+            yield Progress("Reading the points", done, len(usable))
         pose = project.poses.for_track(track, frame)
         is_clear = _is_in_clear_view(pose, index.size(frame)[0])
         for name, (x, y) in pose.placed.items():
             if is_clear or pose.points[name].is_label:
-                if name not in points:
-                    points[name] = np.full((len(span), 3), np.nan)
                 points[name][frame - span.start] = x, -y, 0
-                counts[_origin(pose.points[name])] += name not in FACE
+                if name not in FACE:
+                    origins[_describe_origin(pose.points[name])] += 1
         for limb in Limb:
             worn[limb][frame - span.start] = bool(pose.worn[limb])
     if not points:
         raise LimbwiseError(f"{track.name} is not in clear view in any of these frames. Track them, or accept poses.")
     times = np.array([index.timestamp(frame) for frame in span])
-    paths = Trajectories.from_samples(points, times, is_2d=True)
+    paths = Trajectories.from_samples(dict(points), times, is_2d=True)
     worn = {limb: np.interp(paths.times, times, is_worn) > 0.5 for limb, is_worn in worn.items()}
-    checked = PointOriginCounts(
-        counts["placed"], counts["accepted"], counts["proposed"] + counts["doubtful"], counts["doubtful"]
-    )
+    all_proposed = origins["proposed"] + origins["doubtful"]
     return TrackTrajectories(
-        paths, build_lifter_input(paths, track.anatomy, worn, index.size(span.start)), worn, checked, cuts is not None
+        paths=paths,
+        lifter_input=build_lifter_input(paths, track.anatomy, worn, index.size(span.start)),
+        worn=worn,
+        origins=PointOriginCounts(origins["placed"], origins["accepted"], all_proposed, origins["doubtful"]),
+        cuts_are_known=cuts_are_known,
     )
 
 
-def _is_in_clear_view(pose: Pose, width: int) -> bool:
+def _find_usable_frames(project: Project, track: Track, frames: range) -> Task[tuple[list[int], bool]]:
+    """Return the kept frames that have the person and are not near a cut, and whether the cuts are known."""
+    coverage = project.poses.coverage(track.id, frames)
+    kept = project.curation.frames_in_segments(project.videos.get(track.video), frames)
+    covered = [frame for frame in kept if coverage[frame - frames.start]]
+    if not covered:
+        return [], True
+    # The gap at a cut must be too long for the filter to bridge.
+    margin = int(LONGEST_BRIDGE * mean_fps(project.videos.index(track.video)) / 2) + 1
+    try:
+        cuts = yield from cuts_within(project, track.video, range(covered[0] - margin, covered[-1] + margin + 1))
+    except LimbwiseError:  # Labels can be measured without their video.
+        return covered, False
+    near_cuts = {frame for cut in cuts for frame in range(cut - margin, cut + margin)}
+    return [frame for frame in covered if frame not in near_cuts], True
+
+
+def _is_in_clear_view(pose: Pose, frame_width: int) -> bool:
     """While someone walks in or out of the picture, a model makes up the limbs that it cannot see."""
-    trunk = [pose.points[limb.joints[0]].score for limb in Limb if limb.joints[0] in pose.points]
-    return not (pose.mask and (pose.mask.box[0] < _EDGE or pose.mask.box[2] > width - _EDGE)) and sum(
-        trunk
-    ) >= _SURE * len(trunk)
+    left, _, right, _ = pose.mask.box
+    if pose.mask and (left < _EDGE_PIXELS or right > frame_width - _EDGE_PIXELS):
+        return False
+    trunk_scores = [pose.points[limb.joints[0]].score for limb in Limb if limb.joints[0] in pose.points]
+    return sum(trunk_scores) >= _MIN_TRUNK_SCORE * len(trunk_scores)
 
 
-def _origin(point: Point) -> str:
+def _describe_origin(point: Point) -> str:
     if isinstance(point.source, PointLabel):
         return "placed" if point.source.stamp.origin is Origin.PLACED else "accepted"
     return "doubtful" if point.score < LOW_SCORE else "proposed"

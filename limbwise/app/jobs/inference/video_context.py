@@ -20,6 +20,8 @@ _CACHE_BYTES = 128 << 20
 
 @dataclass(frozen=True)
 class VideoContext:
+    """An open project, one of its videos with a cache of decoded frames, and the loaded models."""
+
     target: VideoTarget
     project: Project
     source: VideoSource
@@ -27,18 +29,19 @@ class VideoContext:
     proposer: Proposer
 
     def poses(self, frame: int) -> list[Pose]:
-        """Return those who are in the frame."""
+        """Return the poses of everyone who has a mask or a box in the frame."""
         return [pose for pose in self.project.poses.in_frame(self.target.video, frame) if pose.box]
 
     def propose_points(self, frame: int, masks: Mapping[str, Mask], track: Track | None) -> dict[str, PointProposal]:
         """Propose keypoints for one person's masks."""
         others = [pose.mask for pose in self.poses(frame) if pose.track != track]
         anatomy = track.anatomy if track else Anatomy()
-        return self.proposer.propose_points(
-            [MaskedPerson(self.frames.get(frame, step=0), build_outline(masks, others), anatomy)]
-        )[0]
+        person = MaskedPerson(self.frames.get(frame, step=0), build_outline(masks, others), anatomy)
+        (points,) = self.proposer.propose_points([person])
+        return points
 
     def frame_key(self, frame: int) -> tuple[str, int]:
+        """Name a frame for the mask model, which keeps its embedding."""
         return self.source.fingerprint, frame
 
     def seconds_to_frames(self, seconds: float) -> int:
@@ -51,7 +54,3 @@ def open_video_context(target: VideoTarget, proposer: Proposer) -> Iterator[Vide
         source = project.videos.source(target.video)
         with closing(FrameCache(source, _CACHE_BYTES)) as frames:
             yield VideoContext(target, project, source, frames, proposer)
-
-
-def masks_by_part(pose: Pose) -> dict[str, Mask]:
-    return {name: part.mask for name, part in pose.parts.items()}

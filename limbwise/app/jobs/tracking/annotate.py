@@ -10,9 +10,10 @@ from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.results import FrameProposals, Job, Task
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
 from limbwise.app.jobs.tracking.find_people import SAME_PERSON_OVERLAP, find_people
+from limbwise.app.jobs.tracking.frame_ranges import detection_frames, frames_to_track
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest, SegmentRequest, TrackPeopleRequest
 from limbwise.app.jobs.tracking.segment import segment
-from limbwise.app.jobs.tracking.track_people import detection_frames, frames_to_track, track_people
+from limbwise.app.jobs.tracking.track_people import track_people
 from limbwise.app.jobs.videos.scene_cuts import ensure_cuts_stored
 from limbwise.arrays import Box
 from limbwise.core.anatomy import Anatomy
@@ -33,11 +34,15 @@ from limbwise.video.source import VideoSource
 
 @dataclass(frozen=True)
 class AnnotationPlan:
-    """`anatomy` and `prostheses` are those of the boxed person, or of the only one in the frame."""
+    """What `limbwise annotate` was asked.
+
+    `anatomy` and `prostheses` are those of the boxed person, or of the only one in the frame.
+    """
 
     source: VideoSource
     frames: range
     at: int
+    """The frame that the boxes are in."""
     settings: ModelSettings = field(default_factory=ModelSettings)
     box: Box | None = None
     anatomy: Anatomy | None = None
@@ -46,14 +51,14 @@ class AnnotationPlan:
     """Whether the project outlasts this run, so that it is worth searching the video for scene cuts."""
 
 
-def annotate(plan: AnnotationPlan, folder: Path, out: Path, annotator: str, toolbox: ModelCache) -> Task[ExportSummary]:
+def annotate(plan: AnnotationPlan, folder: Path, out: Path, annotator: str, models: ModelCache) -> Task[ExportSummary]:
     """Work in the project `folder`, which is not touched until the models are loaded and the person is known."""
-    yield from toolbox.load(plan.settings)
-    everyone = plan.box is None
-    if everyone:
-        yield from toolbox.detector()
+    yield from models.load(plan.settings)
+    is_everyone = plan.box is None
+    if is_everyone:
+        yield from models.detector()
         if plan.anatomy or plan.prostheses:
-            plan = yield from _with_lone_person(plan, toolbox)
+            plan = yield from _box_lone_person(plan, models)
     with Project(folder, writable=True) as project:
         target = VideoTarget(folder, project.videos.add(plan.source).id, plan.settings)
         if project.videos.index(target.video) != plan.source.index:
@@ -63,27 +68,25 @@ def annotate(plan: AnnotationPlan, folder: Path, out: Path, annotator: str, tool
             plan = replace(plan, at=min(frames, key=lambda frame: abs(frame - plan.at)))
         if plan.keeps_project:
             yield from ensure_cuts_stored(project, target.video)
-        track = _declare(plan, plan.box, project, target.video, annotator) if plan.box else None
-        tracks: tuple[int, ...] | None = None if everyone or track is None else (track,)
-        job = _propose(plan, project, target, track, tracks, toolbox)
+        track = _declare_person(plan, plan.box, project, target.video, annotator) if plan.box else None
+        tracks: tuple[int, ...] | None = None if is_everyone or track is None else (track,)
+        job = _outline_and_track(plan, project, TrackPeopleRequest(target, tracks, plan.frames, plan.at), track, models)
         joined = yield from run_recorded(job, project, target.video, "Track")
         record_progress(project, project.videos.get(target.video))
-        tracks = tracks and tuple(joined.get(one, one) for one in tracks)
-        return (
-            yield from write_frames(
-                CocoWriter(project, ExportFilter(True, videos=[target.video], frames=plan.frames, tracks=tracks), out)
-            )
-        )
+        if tracks:
+            tracks = tuple(joined.get(track_id, track_id) for track_id in tracks)
+        wanted = ExportFilter(proposals=True, videos=[target.video], frames=plan.frames, tracks=tracks)
+        return (yield from write_frames(CocoWriter(project, wanted, out)))
 
 
-def _with_lone_person(plan: AnnotationPlan, toolbox: ModelCache) -> Task[AnnotationPlan]:
+def _box_lone_person(plan: AnnotationPlan, models: ModelCache) -> Task[AnnotationPlan]:
     """Box the person in frame `at`, or the first to enter after it."""
-    finder = yield from toolbox.detector()
+    detector = yield from models.detector()
     last = plan.at + 1 if any(plan.prostheses.values()) else plan.frames.stop
     with closing(plan.source.open_reader()) as reader:
         for frame in detection_frames(range(plan.at, last), max(1, round(mean_fps(plan.source.index)))):
             yield Progress("Finding people", detail=f"frame {frame}")
-            boxes = finder.find(reader.read(frame))
+            boxes = detector.find(reader.read(frame))
             if len(boxes) == 1:
                 return replace(plan, at=frame, box=boxes[0])
             if boxes:
@@ -95,12 +98,12 @@ def _with_lone_person(plan: AnnotationPlan, toolbox: ModelCache) -> Task[Annotat
     raise LimbwiseError(f"{plan.source.path}: nobody was found for --limb or --prosthesis to describe. Give --box.")
 
 
-def _declare(plan: AnnotationPlan, box: Box, project: Project, video: int, annotator: str) -> int:
+def _declare_person(plan: AnnotationPlan, box: Box, project: Project, video: int, annotator: str) -> int:
     """Return the boxed person's track, new unless the project has one, with what the plan says of them."""
     poses = [pose for pose in project.poses.in_frame(video, plan.at) if not pose.track.loose]
-    fit, known = max(((box_iou(pose.box, box), pose.track.id) for pose in poses if pose.box), default=(0, 0))
+    overlap, known = max(((box_iou(pose.box, box), pose.track.id) for pose in poses if pose.box), default=(0, 0))
     with project.transaction():
-        track = project.people.track(known if fit >= SAME_PERSON_OVERLAP else project.people.new_track(video))
+        track = project.people.track(known if overlap >= SAME_PERSON_OVERLAP else project.people.new_track(video))
         if plan.anatomy:
             project.people.set_anatomy(track, plan.anatomy, annotator)
         for limb in plan.prostheses:
@@ -108,26 +111,30 @@ def _declare(plan: AnnotationPlan, box: Box, project: Project, video: int, annot
     return track.id
 
 
-def _propose(
-    plan: AnnotationPlan,
-    project: Project,
-    target: VideoTarget,
-    track: int | None,
-    tracks: tuple[int, ...] | None,
-    toolbox: ModelCache,
+def _outline_and_track(
+    plan: AnnotationPlan, project: Project, request: TrackPeopleRequest, boxed_track: int | None, models: ModelCache
 ) -> Job[dict[int, int]]:
-    if track is None:
-        # People that the project knows may not have been tracked as far as this frame yet.
-        if not project.people.tracks(target.video):
-            yield from find_people(FindPeopleRequest(target, plan.at), toolbox)
-    else:
-        boxes: dict[str, Box | None] = {BODY: plan.box}
-        boxes.update(plan.prostheses.items())
-        for part, prompt in ((part, Prompt(box)) for part, box in boxes.items() if box):
-            yield Progress("Outlining")
-            answer = yield from segment(SegmentRequest(target, track, plan.at, part, prompt), toolbox)
-            if not answer.mask.mask:
-                raise LimbwiseError(f"{plan.source.path}: nothing could be outlined in the box {prompt.box}.")
-            masks = {**project.poses.read_record(track, plan.at).mask_proposals, part: answer.mask}
-            yield FrameProposals(track, plan.at, Proposals(masks, answer.points), {part: prompt})
-    return (yield from track_people(TrackPeopleRequest(target, tracks, plan.frames, plan.at), toolbox))
+    if boxed_track is not None:
+        yield from _outline_boxes(plan, project, request.target, boxed_track, models)
+    elif not project.people.tracks(request.target.video):
+        # People that the project knows may not have been tracked as far as this frame, and would be found twice.
+        yield from find_people(FindPeopleRequest(request.target, plan.at), models)
+    return (yield from track_people(request, models))
+
+
+def _outline_boxes(
+    plan: AnnotationPlan, project: Project, target: VideoTarget, track: int, models: ModelCache
+) -> Job[None]:
+    """Propose a mask for the body's box, and for each prosthesis that has one."""
+    boxes: dict[str, Box | None] = {BODY: plan.box}
+    boxes.update(plan.prostheses.items())
+    for part, box in boxes.items():
+        if box is None:
+            continue
+        yield Progress("Outlining")
+        prompt = Prompt(box)
+        outlined = yield from segment(SegmentRequest(target, track, plan.at, part, prompt), models)
+        if not outlined.mask.mask:
+            raise LimbwiseError(f"{plan.source.path}: nothing could be outlined in the box {box}.")
+        masks = {**project.poses.read_record(track, plan.at).mask_proposals, part: outlined.mask}
+        yield FrameProposals(track, plan.at, Proposals(masks, outlined.points), {part: prompt})

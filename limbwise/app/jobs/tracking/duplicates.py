@@ -5,43 +5,46 @@ import numpy as np
 from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.results import Job, TracksMerged
 from limbwise.app.jobs.tracking.track_state import TrackState
-from limbwise.core.labels import BODY
 from limbwise.core.mask import Mask
 
-_SAME = 0.6
+_MIN_DUPLICATE_IOU = 0.6
 
 
 class DuplicateTracks:
-    """The evidence is that one track runs straight into the other, and that no frame has them both."""
+    """Collects pairs of tracks of one person: one runs straight into the other, and no frame has them both."""
 
-    def __init__(self, scene: VideoContext) -> None:
-        self._scene = scene
-        self._pairs: dict[frozenset[int], None] = {}
+    def __init__(self, context: VideoContext) -> None:
+        self._context = context
+        self._pairs: list[frozenset[int]] = []
 
-    def note_overlap(self, pursuit: TrackState, other: int, mask: Mask) -> None:
-        """Hear that a pursuit wants another track's mask. It is stopped where that track carries its person on."""
-        pair = frozenset((pursuit.track.id, other))
-        if not pursuit.follower or pursuit.masks.get(BODY, Mask()).iou(mask) <= _SAME:
+    def note_overlap(self, state: TrackState, other: int, mask: Mask) -> None:
+        """Note that a track has predicted the `mask` of another. If they are known duplicates, it stops there."""
+        if not state.tracker or state.body_mask.iou(mask) <= _MIN_DUPLICATE_IOU:
             return
+        pair = frozenset((state.track.id, other))
         if pair in self._pairs:
-            pursuit.superseded = True
-        elif not pursuit.follower.missed and self._spare(pair):
-            self._pairs[pair] = None
+            state.superseded = True
+        elif not state.tracker.missed and self._removable_track(pair):
+            self._pairs.append(pair)
 
     def join(self) -> Job[dict[int, int]]:
-        """Join them, and return the track that each spare one went into."""
+        """Join each pair, and return the track that each duplicate went into."""
         joined: dict[int, int] = {}
-        for found in self._pairs:
-            pair = frozenset(joined.get(track, track) for track in found)
-            if len(pair) == 2 and (spare := self._spare(pair)):
-                (kept,) = pair - {spare}
-                yield TracksMerged(spare, kept)
-                joined = {old: kept if new == spare else new for old, new in joined.items()} | {spare: kept}
+        for noted in self._pairs:
+            pair = frozenset(joined.get(track, track) for track in noted)
+            duplicate = self._removable_track(pair) if len(pair) == 2 else None
+            if duplicate:
+                (kept,) = pair - {duplicate}
+                yield TracksMerged(duplicate, kept)
+                joined = {old: kept if new == duplicate else new for old, new in joined.items()}
+                joined[duplicate] = kept
         return joined
 
-    def _spare(self, pair: frozenset[int]) -> int | None:
+    def _removable_track(self, pair: frozenset[int]) -> int | None:
         """Return the one that can go: the newer, and never one that somebody has worked on."""
-        project, frames = self._scene.project, range(len(self._scene.source.index))
-        if np.logical_and(*(project.poses.coverage(track, frames) for track in pair)).any():
+        project = self._context.project
+        frames = range(len(self._context.source.index))
+        first, second = (project.poses.coverage(track, frames) for track in pair)
+        if np.logical_and(first, second).any():
             return None
         return max(filter(project.people.is_untouched, pair), default=None)

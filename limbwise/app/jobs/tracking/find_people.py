@@ -1,4 +1,4 @@
-"""Find people, and start a track for each who has none."""
+"""Detect the people in a frame, and start a track for each who has none."""
 
 import uuid
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from limbwise.app.jobs.inference.video_context import VideoContext, open_video_c
 from limbwise.app.jobs.runtime.results import Job, TrackCreated
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest
 from limbwise.arrays import Box
-from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY, Prompt
 from limbwise.core.mask import box_iou
 from limbwise.progress import Progress
@@ -19,40 +18,43 @@ SAME_PERSON_OVERLAP = 0.5
 """Two boxes with this IoU, or two masks that share this much, are on one person."""
 
 
-def find_people(request: FindPeopleRequest, toolbox: ModelCache) -> Job[list[int]]:
-    """Return the new tracks."""
-    proposer = yield from Proposer.load(toolbox, request.target.settings)
-    finder = yield from toolbox.detector()
-    with open_video_context(request.target, proposer) as scene:
+def find_people(request: FindPeopleRequest, models: ModelCache) -> Job[list[int]]:
+    """Return the ids of the new tracks."""
+    proposer = yield from Proposer.load(models, request.target.settings)
+    detector = yield from models.detector()
+    with open_video_context(request.target, proposer) as context:
         yield Progress("Finding people")
-        boxes = unclaimed_boxes(scene, request.frame, finder.find(scene.frames.get(request.frame, step=0)))
+        detected = detector.find(context.frames.get(request.frame, step=0))
+        boxes = unclaimed_boxes(context, request.frame, detected)
         tracks = []
-        for count, box in enumerate(boxes):
-            yield Progress("Outlining people", count, len(boxes))
-            tracks.append((yield from start_track(scene, request.frame, box)))
-        return [track for track in tracks if track is not None]
+        for done, box in enumerate(boxes):
+            yield Progress("Outlining people", done, len(boxes))
+            track = yield from start_track(context, request.frame, box)
+            if track is not None:
+                tracks.append(track)
+        return tracks
 
 
-def unclaimed_boxes(scene: VideoContext, frame: int, boxes: Sequence[Box]) -> list[Box]:
+def unclaimed_boxes(context: VideoContext, frame: int, boxes: Sequence[Box]) -> list[Box]:
     """Return the boxes that are left when each person already in the frame has claimed one."""
-    left = list(boxes)
-    for pose in scene.poses(frame):
-        fits = [box_iou(box, pose.box) for box in left if pose.box]
-        if fits and max(fits) >= SAME_PERSON_OVERLAP:
-            del left[fits.index(max(fits))]
-    return left
+    unclaimed = list(boxes)
+    for pose in context.poses(frame):
+        overlaps = [box_iou(box, pose.box) for box in unclaimed if pose.box]
+        if overlaps and max(overlaps) >= SAME_PERSON_OVERLAP:
+            del unclaimed[overlaps.index(max(overlaps))]
+    return unclaimed
 
 
-def start_track(scene: VideoContext, frame: int, box: Box) -> Job[int | None]:
-    """Outline a found person and return their track, unless the outline is of someone already followed."""
-    picture, prompt = scene.frames.get(frame, step=0), Prompt(box)
-    body = scene.proposer.propose_mask(scene.frame_key(frame), picture, BODY, prompt, {}, Anatomy())
-    if not body.mask or any(
-        pose.mask.overlap_fraction(body.mask) >= SAME_PERSON_OVERLAP for pose in scene.poses(frame)
-    ):
+def start_track(context: VideoContext, frame: int, box: Box) -> Job[int | None]:
+    """Outline a detected person and return their new track, or None if the outline is empty or of someone known."""
+    picture = context.frames.get(frame, step=0)
+    prompt = Prompt(box)
+    body = context.proposer.propose_mask(context.frame_key(frame), picture, BODY, prompt)
+    is_known = any(pose.mask.overlap_fraction(body.mask) >= SAME_PERSON_OVERLAP for pose in context.poses(frame))
+    if is_known or not body.mask:
         return None
-    key = str(uuid.uuid4())
-    yield TrackCreated(
-        key, frame, prompt, Proposals({BODY: body}, scene.propose_points(frame, {BODY: body.mask}, None))
-    )
-    return next((track.id for track in scene.project.people.tracks(scene.target.video) if track.uuid == key), None)
+    track_uuid = str(uuid.uuid4())
+    points = context.propose_points(frame, {BODY: body.mask}, None)
+    yield TrackCreated(track_uuid, frame, prompt, Proposals({BODY: body}, points))
+    tracks = context.project.people.tracks(context.target.video)
+    return next((track.id for track in tracks if track.uuid == track_uuid), None)

@@ -1,4 +1,4 @@
-"""After tracking, steady the keypoints that it proposed. Labels guide this, and are never changed by it."""
+"""After tracking, repair left-right swaps and smooth the proposed keypoints. Labels guide this, and never change."""
 
 import itertools
 from collections.abc import Collection
@@ -6,46 +6,53 @@ from collections.abc import Collection
 import numpy as np
 
 from limbwise.analysis.temporal.postprocess import remove_jitter, repair_side_swaps
-from limbwise.app.jobs.inference.proposer import build_outline
-from limbwise.app.jobs.inference.video_context import VideoContext, masks_by_part
+from limbwise.app.jobs.inference.proposer import build_outline, masks_by_part
+from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.results import FrameProposals, Job
+from limbwise.app.jobs.tracking.frame_ranges import group_into_runs
+from limbwise.core.pose import Track
 from limbwise.models.keypoints.postprocess.mask_constraints import confine_to_masks, revert_drift
 from limbwise.progress import Progress
 from limbwise.store.tables.proposals import Proposals
 from limbwise.video.index import mean_fps
 
-_AT_ONCE = 500
+_FRAMES_PER_CHUNK = 500
 _CONTEXT_SECONDS = 1
+_MIN_RUN_FRAMES = 3
 _SIZE_SAMPLES = 10
+"""A person's size is the median of about this many of their boxes."""
 
 
-def postprocess_track(scene: VideoContext, track: int, frames: Collection[int]) -> Job[None]:
-    """Work through a stretch at a time, with a little of what lies on either side, so that memory stays flat."""
-    ordered, context, done = sorted(frames), scene.seconds_to_frames(_CONTEXT_SECONDS), 0
-    for _, stretch in itertools.groupby(ordered, lambda frame: frame // _AT_ONCE):
-        wanted = list(stretch)
-        yield Progress("Steadying the keypoints", done, len(ordered))
-        around = range(max(wanted[0] - context, 0), min(wanted[-1] + context + 1, len(scene.source.index)))
-        proposed = (frame for frame in around if scene.project.poses.point_proposals(track, frame))
-        for _, numbered in itertools.groupby(enumerate(list(proposed)), lambda pair: pair[1] - pair[0]):
-            yield from _steady_run(scene, track, [frame for _, frame in numbered], set(wanted))
+def postprocess_track(context: VideoContext, track_id: int, frames: Collection[int]) -> Job[None]:
+    """Work through a chunk at a time, with a little of what lies on either side, so that memory stays flat."""
+    margin = context.seconds_to_frames(_CONTEXT_SECONDS)
+    done = 0
+    for _, chunk in itertools.groupby(sorted(frames), lambda frame: frame // _FRAMES_PER_CHUNK):
+        wanted = set(chunk)
+        yield Progress("Steadying the keypoints", done, len(frames))
+        around = range(max(min(wanted) - margin, 0), min(max(wanted) + margin + 1, len(context.source.index)))
+        proposed = [frame for frame in around if context.project.poses.point_proposals(track_id, frame)]
+        for run in group_into_runs(proposed):
+            if len(run) >= _MIN_RUN_FRAMES and not wanted.isdisjoint(run):
+                yield from _postprocess_run(context, context.project.people.track(track_id), run, wanted)
         done += len(wanted)
 
 
-def _steady_run(scene: VideoContext, number: int, frames: list[int], wanted: set[int]) -> Job[None]:
-    poses, track = scene.project.poses, scene.project.people.track(number)
-    boxes = [box for frame in frames[:: len(frames) // _SIZE_SAMPLES + 1] if (box := poses.for_track(track, frame).box)]
-    if len(frames) < 3 or not boxes or wanted.isdisjoint(frames):
+def _postprocess_run(context: VideoContext, track: Track, run: range, wanted: set[int]) -> Job[None]:
+    poses = context.project.poses
+    sampled = (poses.for_track(track, frame).box for frame in run[:: len(run) // _SIZE_SAMPLES + 1])
+    sizes = [max(box[2] - box[0], box[3] - box[1]) for box in sampled if box]
+    if not sizes:
         return
-    size = float(np.median([max(box[2] - box[0], box[3] - box[1]) for box in boxes]))
-    labels = [poses.for_track(track, frame, proposals=False).placed for frame in frames]
-    before = [poses.point_proposals(number, frame) for frame in frames]
-    repaired = repair_side_swaps(before, labels, track.anatomy.present, size, max(min(wanted) - frames[0], 0))
-    points = remove_jitter(repaired, labels, size, mean_fps(scene.source.index))
-    for frame, old, rough, smooth in zip(frames, before, repaired, points, strict=True):
-        stored = poses.read_record(number, frame)
+    size = float(np.median(sizes))
+    labels = [poses.for_track(track, frame, proposals=False).placed for frame in run]
+    originals = [poses.point_proposals(track.id, frame) for frame in run]
+    leading_context = max(min(wanted) - run.start, 0)
+    repaired = repair_side_swaps(originals, labels, track.anatomy.present, size, leading_context)
+    smoothed = remove_jitter(repaired, labels, size, mean_fps(context.source.index))
+    for frame, original, rough, smooth in zip(run, originals, repaired, smoothed, strict=True):
         # The user may have outlined this frame again meanwhile, which brought keypoints of its own.
-        if frame in wanted and poses.point_proposals(number, frame) == old:
+        if frame in wanted and poses.point_proposals(track.id, frame) == original:
             outline = build_outline(masks_by_part(poses.for_track(track, frame)))
-            new = confine_to_masks(revert_drift(smooth, rough, outline), outline)
-            yield FrameProposals(number, frame, Proposals(stored.mask_proposals, new))
+            points = confine_to_masks(revert_drift(smooth, rough, outline), outline)
+            yield FrameProposals(track.id, frame, Proposals(poses.read_record(track.id, frame).mask_proposals, points))

@@ -1,19 +1,19 @@
-"""Answer clicks or a box."""
+"""Outline a body or a prosthesis in one frame, from clicks or a box."""
 
 from limbwise.app.jobs.inference.model_cache import ModelCache
-from limbwise.app.jobs.inference.proposer import Proposer
-from limbwise.app.jobs.inference.video_context import masks_by_part, open_video_context
+from limbwise.app.jobs.inference.proposer import Proposer, masks_by_part
+from limbwise.app.jobs.inference.video_context import open_video_context
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.tracking.requests import SegmentRequest, SegmentResult
 
 
-def segment(request: SegmentRequest, toolbox: ModelCache) -> Task[SegmentResult]:
-    proposer = yield from Proposer.load(toolbox, request.target.settings)
-    with open_video_context(request.target, proposer) as scene:
-        track = scene.project.people.track(request.track)
-        masks = masks_by_part(scene.project.poses.for_track(track, request.frame))
-        picture = scene.frames.get(request.frame, step=0)
-        mask = proposer.propose_mask(
-            scene.frame_key(request.frame), picture, request.part, request.prompt, masks, track.anatomy
-        )
-        return SegmentResult(mask, scene.propose_points(request.frame, masks | {request.part: mask.mask}, track))
+def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
+    """Return the prompted part's new mask, and the person's keypoints with that mask in place."""
+    proposer = yield from Proposer.load(models, request.target.settings)
+    with open_video_context(request.target, proposer) as context:
+        track = context.project.people.track(request.track)
+        pose = context.project.poses.for_track(track, request.frame)
+        picture = context.frames.get(request.frame, step=0)
+        proposal = proposer.propose_mask(context.frame_key(request.frame), picture, request.part, request.prompt, pose)
+        masks = masks_by_part(pose) | {request.part: proposal.mask}
+        return SegmentResult(proposal, context.propose_points(request.frame, masks, track))
