@@ -10,7 +10,7 @@ from limbwise.app.window.widgets import theme
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, finish, propose
-from tests.support.window_user import LEFT, User
+from tests.support.window_user import User
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile(
@@ -72,9 +72,9 @@ def editor(user, project, track):
     propose(project, track, range(120))
     project.close()
     user.drop(project.folder)
-    user.qtbot.mouseClick(user.window.status_bar.rows[0].cancel, LEFT)
-    link = user.app.workers.models
-    link._process.kill()  # It would go on loading torch.
-    user.wait(lambda: link.process_id is None)
+    user.cancel_job()
+    worker = user.app.workers.models
+    worker._process.kill()  # It would go on loading torch.
+    user.wait(lambda: worker.process_id is None)
     user.wait_for_frame()
     return user

@@ -16,14 +16,16 @@ from limbwise.app.jobs.runtime.results import ProjectUpdate, T
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 
-_numbers = itertools.count()
+_job_numbers = itertools.count()
 
 
 def do_nothing(*_: object) -> None:
-    pass
+    """The default for a callback."""
 
 
 class JobStatus(Enum):
+    """How a job ended."""
+
     DONE = auto()
     CANCELLED = auto()
     FAILED = auto()
@@ -33,38 +35,57 @@ class JobStatus(Enum):
 
 @dataclass(eq=False)
 class JobHandle(Generic[T]):
-    """`on_result` hears each result and `on_done` the job's value. `on_end` always comes, last."""
+    """A job that has been, or will be, submitted to a worker.
+
+    Attributes:
+        title: What the status bar calls it.
+        request: The work to do.
+        urgent: Whether it goes ahead of other jobs, as soon as their present step ends.
+        idle: Whether it waits for all other jobs.
+        on_result: Gets each update to the project that the job yields.
+        on_done: Gets the job's return value.
+        on_end: Always called, and last, with how the job ended.
+        on_failure: If given, it gets the job's error message, which is then not shown to the user.
+        progress: The last progress that the job reported.
+    """
 
     title: str
     request: Request[T]
     urgent: bool = False
     idle: bool = False
-    """Whether it waits for all others."""
     on_result: Callable[[ProjectUpdate], None] = do_nothing
     on_done: Callable[[T], None] = do_nothing
     on_end: Callable[[JobStatus], None] = do_nothing
     on_failure: Callable[[str], None] | None = None
-    """Hears why the job could not be done, in place of the user."""
     progress: Progress | None = None
     started: bool = False
     paused: bool = False
-    number: int = field(default_factory=_numbers.__next__)
+    number: int = field(default_factory=_job_numbers.__next__)
 
 
 class WorkerClient(QObject):
-    """Urgent jobs go ahead of the others at their next step. The process starts when needed, also after it has died."""
+    """Runs jobs in a process of its own, one step at a time. The process starts when needed, also after it has died.
+
+    Args:
+        idle: Whether the process gets only the processor time that nothing else wants.
+        lingers: Whether the process stays when it has no jobs, with whatever it has loaded.
+    """
 
     changed = Signal()
+    """The list of jobs, or the progress of one, has changed."""
     failed = Signal(str)
 
-    def __init__(self, idle: bool = False, lingers: bool = True) -> None:
-        """An `idle` worker gets only the time that nothing else wants. Unless it `lingers`, it ends with its jobs."""
+    def __init__(self, *, idle: bool = False, lingers: bool = True) -> None:
         super().__init__()
         self._lingers = lingers
-        self._arguments = ["-P", "-m", "limbwise.app.jobs.worker", *[protocol.IDLE_FLAG] * idle]
+        self._arguments = ["-P", "-m", "limbwise.app.jobs.worker"]
+        if idle:
+            self._arguments.append(protocol.IDLE_FLAG)
         self.jobs: list[JobHandle[Any]] = []
         self._stepping: JobHandle[Any] | None = None
+        """The job whose step the process is working on."""
         self._cancelled: list[JobHandle[Any]] = []
+        """Jobs that the process has started, and has still to be told to drop."""
         self._received = bytearray()
         self._process: QProcess | None = None
 
@@ -74,73 +95,75 @@ class WorkerClient(QObject):
 
     def submit(self, job: JobHandle[Any]) -> None:
         self.jobs.append(job)
-        self._order()
+        self._order_next_step()
 
     def pause(self, job: JobHandle[Any], paused: bool) -> None:
         job.paused = paused
-        self._order()
+        self._order_next_step()
 
-    def cancel(self, job: JobHandle[Any], how: JobStatus = JobStatus.CANCELLED) -> None:
+    def cancel(self, job: JobHandle[Any], status: JobStatus = JobStatus.CANCELLED) -> None:
         """End a job at once as far as the window goes. The worker drops it after the step that it is in."""
         if job in self.jobs:
-            self._cancelled += [job] * job.started
-            self._end(job, how)
-            self._order()
+            if job.started:
+                self._cancelled.append(job)
+            self._end(job, status)
+            self._order_next_step()
 
-    def cancel_all(self, how: JobStatus = JobStatus.CANCELLED) -> None:
+    def cancel_all(self, status: JobStatus = JobStatus.CANCELLED) -> None:
         while self.jobs:
-            self.cancel(self.jobs[-1], how)
+            self.cancel(self.jobs[-1], status)
 
-    def stop(self, how: JobStatus = JobStatus.STOPPED) -> None:
-        process, self._process = self._process, None
-        self._stepping, self._cancelled, self._received = None, [], bytearray()
+    def stop(self, status: JobStatus = JobStatus.STOPPED) -> None:
+        """End all jobs, and the process."""
+        process = self._process
+        self._process = None
+        self._stepping = None
+        self._cancelled = []
+        self._received = bytearray()
         while self.jobs:
-            self._end(self.jobs[-1], how)
+            self._end(self.jobs[-1], status)
         if process:
-            process.blockSignals(True)
-            process.closeWriteChannel()
-            if process.waitForFinished(1000 * protocol.GRACE_SECONDS) or not process.processId():
-                process.deleteLater()
-            else:  # On a busy machine, an idle process can take long even to end.
-                for signal in (process.readyReadStandardOutput, process.finished, process.errorOccurred):
-                    signal.disconnect()
-                process.blockSignals(False)
-                process.finished.connect(process.deleteLater)
-                process.kill()
+            _shut_down(process)
         self.changed.emit()
 
-    def _order(self) -> None:
+    def _order_next_step(self) -> None:
+        """If the process is free, tell it which step to take next."""
+        if not self._stepping and (order := self._choose_step()):
+            (self._process or self._start_process()).write(pickle.dumps(order))
+        self.changed.emit()
+
+    def _choose_step(self) -> protocol.StepOrder | None:
+        if self._cancelled:
+            self._stepping = self._cancelled.pop()
+            return protocol.StepOrder(self._stepping.number, cancel=True)
         ready = [job for job in self.jobs if not job.paused]
-        if not self._stepping and (self._cancelled or ready):
-            if self._cancelled:
-                self._stepping = self._cancelled.pop()
-                order = protocol.StepOrder(self._stepping.number, cancel=True)
-            else:
-                job = self._stepping = min(ready, key=lambda job: (not job.urgent, job.idle))
-                order = protocol.StepOrder(job.number, None if job.started else job.request)
-                job.started = True
-            (self._process or self._start()).write(pickle.dumps(order))
-        self.changed.emit()
+        if not ready:
+            return None
+        job = self._stepping = min(ready, key=lambda job: (not job.urgent, job.idle))
+        order = protocol.StepOrder(job.number, None if job.started else job.request)
+        job.started = True
+        return order
 
-    def _start(self) -> QProcess:
+    def _start_process(self) -> QProcess:
         process = self._process = QProcess(self)
         process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
-        process.readyReadStandardOutput.connect(self._read)
-        process.finished.connect(self._died)
-        process.errorOccurred.connect(self._died)
+        process.readyReadStandardOutput.connect(self._read_reply)
+        process.finished.connect(self._handle_death)
+        process.errorOccurred.connect(self._handle_death)
         process.start(sys.executable, self._arguments)
         return process
 
-    def _read(self) -> None:
+    def _read_reply(self) -> None:
         assert self._process
         self._received += bytes(self._process.readAllStandardOutput().data())
-        reply, job = protocol.decode_reply(self._received), self._stepping
+        reply = protocol.decode_reply(self._received)
+        job = self._stepping
         if reply is None or job is None:
             return
         self._received = bytearray()
         try:
             if job in self.jobs:
-                self._take(job, reply)
+                self._deliver(job, reply)
         except BaseException as error:
             self.cancel(job, JobStatus.FAILED)
             if not isinstance(error, LimbwiseError):
@@ -148,9 +171,9 @@ class WorkerClient(QObject):
             self.failed.emit(str(error))
         finally:
             self._stepping = None
-            self._order()
+            self._order_next_step()
 
-    def _take(self, job: JobHandle[Any], reply: protocol.Reply) -> None:
+    def _deliver(self, job: JobHandle[Any], reply: protocol.Reply) -> None:
         match reply:
             case Progress():
                 job.progress = reply
@@ -165,17 +188,21 @@ class WorkerClient(QObject):
             case _:
                 job.on_result(reply)
 
-    def _end(self, job: JobHandle[Any], how: JobStatus) -> None:
+    def _end(self, job: JobHandle[Any], status: JobStatus) -> None:
         if job in self.jobs:
             self.jobs.remove(job)
             if not self._lingers:
-                QTimer.singleShot(0, self, lambda: None if self.jobs else self.stop())
+                QTimer.singleShot(0, self, self._stop_if_unused)
             try:
-                job.on_end(how)
+                job.on_end(status)
             except LimbwiseError as error:
                 self.failed.emit(str(error))
 
-    def _died(self) -> None:
+    def _stop_if_unused(self) -> None:
+        if not self.jobs:
+            self.stop()
+
+    def _handle_death(self) -> None:
         titles = [job.title for job in self.jobs]
         self.stop(JobStatus.FAILED)
         if titles:
@@ -183,3 +210,15 @@ class WorkerClient(QObject):
                 f"{titles[0]} stopped: the background process ended, perhaps for lack of memory. "
                 "Everything finished so far is saved. Start it again to go on."
             )
+
+
+def _shut_down(process: QProcess) -> None:
+    """Close the process's input, which makes it exit. Kill it if that takes too long, as it can on a busy machine."""
+    for signal in (process.readyReadStandardOutput, process.finished, process.errorOccurred):
+        signal.disconnect()
+    process.closeWriteChannel()
+    if process.waitForFinished(1000 * protocol.GRACE_SECONDS) or not process.processId():
+        process.deleteLater()
+    else:
+        process.finished.connect(process.deleteLater)
+        process.kill()

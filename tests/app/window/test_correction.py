@@ -1,0 +1,65 @@
+"""Spreading a correction, and going to the frames worth a look, on made-up proposals."""
+
+from dataclasses import replace
+
+import pytest
+
+from limbwise.app.window.features.correction.feature import CorrectionFeature
+from limbwise.store.db.history import Step
+from tests.support.helpers import make_proposals
+from tests.support.window_user import CTRL, SHIFT, Key
+
+
+def test_a_correction_spreads_as_proposals_and_one_undo_takes_both(editor):
+    editor.scrub(50)
+    editor.drag((60, 20), (70, 24))
+    editor.wait_for_chores()
+    near = editor.read_point(51, "nose")
+    assert not near.is_label
+    assert near.source.model == "spread"
+    assert editor.read_point(90, "nose").source.model == "made-up"
+    assert near.place == pytest.approx((70, 24), abs=4)
+    editor.key(Key.Key_Z, CTRL)
+    assert [editor.read_point(frame, "nose").place for frame in (50, 51)] == [(60, 20)] * 2
+
+
+def test_n_goes_to_the_fault_and_says_why(editor):
+    made_up = make_proposals()
+    wrist = replace(made_up.points["left_wrist"], place=(85, 100))
+    run = editor.state.project.start_run(Step("Track", 1))
+    for frame in (70, 71, 72):
+        run.propose(editor.selection.track_id, frame, replace(made_up, points=made_up.points | {"left_wrist": wrist}))
+    run.finish()
+    editor.state.reload()
+    editor.wait_for_chores()
+
+    def press_n():
+        editor.key(Key.Key_N)
+        editor.wait_for_frame()
+
+    press_n()
+    assert editor.message == "Person 1, frame 0: anatomy not declared."
+    assert editor.selection.point is None
+    press_n()
+    assert editor.message.startswith("Person 1, frame 70: left wrist")
+    assert editor.selection.point == "left_wrist"
+    press_n()
+    assert editor.message.startswith("Nothing else")
+
+
+def test_n_can_go_to_every_60th_frame_instead(editor):
+    editor.scrub(70)
+    editor.run("every 60th")
+    editor.key(Key.Key_N, SHIFT)
+    assert editor.player.wanted == 60
+
+
+def test_scene_cuts_are_marked_on_the_timeline(editor):
+    editor.wait_for_chores()
+    cuts = editor.app.feature(CorrectionFeature).monitor.cuts
+    assert cuts  # The clip's frames show their own numbers in large blocks, which flip like cuts.
+    marked = editor.app.timeline.grab().toImage()
+    editor.app.timeline.show_cuts([])
+    unmarked = editor.app.timeline.grab().toImage()
+    x = round(editor.app.timeline.x_of(cuts[0]))
+    assert marked.copy(x, 0, 1, marked.height()) != unmarked.copy(x, 0, 1, marked.height())
