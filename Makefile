@@ -32,7 +32,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.limb_differences $(DATA)/pose/coco-val.zip
 	$(BIN)/python -m benchmarks.mask_constraints $(DATA)
 	$(BIN)/python -m benchmarks.temporal_postprocess $(DATA)
-	$(BIN)/python -m benchmarks.keypoint_speed $(DATA)
+	$(BIN)/python -m benchmarks.keypoint_speed $(DATA) --one-core
 	$(BIN)/python -m benchmarks.tracking $(DATA)/davis
 	$(BIN)/python -m benchmarks.blurring $(DATA)/scenes
 	$(BIN)/python -m benchmarks.whole_job
@@ -60,7 +60,7 @@ reliability: setup
 	$(BIN)/python -m scripts.clean_install
 
 readers: setup build/readers
-	$(BIN)/python -m scripts.readers build/readers
+	$(BIN)/python -m scripts.check_exports build/readers
 
 # Only what their readers import: some of their other needs would replace our OpenCV or NumPy.
 build/readers:

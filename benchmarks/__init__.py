@@ -1,1 +1,1 @@
-"""Speed and accuracy, each beside its baseline."""
+"""Benchmarks, each run as `python -m benchmarks.NAME`. docs/benchmarks.md has their methods and results."""

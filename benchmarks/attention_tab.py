@@ -13,52 +13,65 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.fine_tuning import WALKER, corrected, tracked
-from benchmarks.measuring import show
+from benchmarks.measuring import print_table
+from benchmarks.sample_walker import WALKER_FRAME, WALKER_PROJECT, copy_with_corrections, track_walker
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
-from limbwise.app.jobs.library.sample_clip import open_sample
 from limbwise.app.window.features.attention.feature import AttentionFeature
 from limbwise.core.model_header import FILE_NAME
-from limbwise.core.skeleton import COCO_NAMES
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.weights import KeypointModel
 from tests.support.window_driver import WindowDriver
 
+_NEW_FRAMES = 5
+_KEYPOINTS = ("left_hip", "right_hip", "left_knee", "right_knee")
+_LAYERS = (1, 3)
+_HEADS = (2, "mean", "rollout")
+
+
+def save_untrained(variant: str, folder: Path) -> Path:
+    folder.mkdir()
+    (folder / FILE_NAME).write_bytes(KeypointModel(run_job(registry.build(variant)), "").to_bytes())
+    return folder
+
+
+def time_new_frame(driver: WindowDriver) -> float:
+    """Return the milliseconds from stepping until the new frame's attention is shown."""
+    controller = driver.app.feature(AttentionFeature).controller
+    shown = controller.answer
+    start = time.perf_counter()
+    driver.player.step(1)
+    driver.wait_until(lambda: controller.answer is not shown)
+    return 1000 * (time.perf_counter() - start)
+
+
+def measure_tab(driver: WindowDriver) -> list[str]:
+    controller = driver.app.feature(AttentionFeature).controller
+    driver.pause(0.5)
+    driver.wait_until_idle()
+    new_frame = np.median([time_new_frame(driver) for _ in range(_NEW_FRAMES)])
+    switches = [
+        driver.time_input(partial(controller.choose, keypoint=keypoint, layer=layer, head=head))
+        for keypoint, layer, head in itertools.product(_KEYPOINTS, _LAYERS, _HEADS)
+    ]
+    switch = np.percentile(switches, 95)
+    return [f"{new_frame:.0f}", f"{switch:.0f}", f"{switch / new_frame:.2f}"]
+
 
 def main() -> None:
-    tracked(run_job(open_sample()), WALKER, 107, tracks := Path("build", "fine-tuning-walking"), ModelCache())
+    track_walker(ModelCache())
     with tempfile.TemporaryDirectory() as scratch:
-        driver, rows = WindowDriver(corrected(tracks, Path(scratch, "project"), [107], []), Path(scratch)), []
-        looking = driver.app.feature(AttentionFeature).controller
-        driver.player.go(107)
-        driver.app.actions["attention"].trigger()
-        for variant in (None, "S-V1", "S-V2"):
-            if variant:
-                (folder := Path(scratch, variant)).mkdir()
-                (folder / FILE_NAME).write_bytes(KeypointModel(run_job(registry.build(variant)), "").to_bytes())
-                looking.choose(rival=str(folder))
-            driver.rest(0.5)
-            driver.settle()
-            steps = []
-            for _ in range(5):
-                answer, start = looking.answer, time.perf_counter()
-                driver.player.step(1)
-                driver.wait(partial(lambda old: looking.answer is not old, answer))
-                steps.append(1000 * (time.perf_counter() - start))
-            choices = itertools.product(COCO_NAMES[11:15], (1, 3), (2, "mean", "rollout"))
-            times = [driver.timed(partial(looking.choose, keypoint=k, layer=n, head=h)) for k, n, h in choices]
-            switch, step = float(np.percentile(times, 95)), float(np.median(steps))
-            rows.append(
-                [
-                    f"Starter beside {variant}" if variant else "Starter",
-                    f"{step:.0f}",
-                    f"{switch:.0f}",
-                    f"{switch / step:.2f}",
-                ]
-            )
+        project = copy_with_corrections(WALKER_PROJECT, Path(scratch, "project"), [WALKER_FRAME], hips=[])
+        driver = WindowDriver(project, Path(scratch))
+        driver.player.go(WALKER_FRAME)
+        driver.trigger("attention")
+        rows = [["Starter", *measure_tab(driver)]]
+        for variant in ("S-V1", "S-V2"):
+            model = save_untrained(variant, Path(scratch, variant))
+            driver.app.feature(AttentionFeature).controller.choose(rival=str(model))
+            rows.append([f"Starter beside {variant}", *measure_tab(driver)])
         driver.window.close()
-    show("Milliseconds", ["Models", "A new frame, median", "A switch, 95th percentile", "Ratio"], rows)
+    print_table("Milliseconds", ["Models", "A new frame, median", "A switch, 95th percentile", "Ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -17,32 +17,32 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from benchmarks.measuring import show
+from benchmarks.measuring import print_table
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.arrays import Bitmap, Box
 from limbwise.core.head import FACE
 from limbwise.core.labels import PointProposal
 from limbwise.core.pose import Pose, PoseRecord, Track, build_pose
-from limbwise.core.skeleton import COCO_NAMES
+from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.io.exporting import faces
 
 Annotation = dict[str, Any]
 
 
-def box_of(person: Annotation) -> Box:
+def read_box(person: Annotation) -> Box:
     left, top, width, height = person["bbox"]
     return left, top, left + width, top + height
 
 
 def labelled_points(person: Annotation) -> dict[str, tuple[float, float]]:
     triples = np.reshape(person["keypoints"], (-1, 3)).tolist()
-    return {name: (x, y) for name, (x, y, visibility) in zip(COCO_NAMES, triples, strict=True) if visibility}
+    return {name: (x, y) for name, (x, y, visibility) in zip(COCO_SKELETON, triples, strict=True) if visibility}
 
 
-def pose_of(person: Annotation, size: tuple[int, int]) -> Pose:
+def build_known_pose(person: Annotation, size: tuple[int, int]) -> Pose:
     points = {name: PointProposal(place, 1, 1, "labels") for name, place in labelled_points(person).items()}
-    return build_pose(Track(1, "", 1, None, loose=True), 0, size, PoseRecord({}, points, {}, {}, {}, box_of(person)))
+    return build_pose(Track(1, "", 1, None, loose=True), 0, size, PoseRecord({}, points, {}, {}, {}, read_box(person)))
 
 
 def count_hidden(hidden: Bitmap, people: list[Annotation], tracked: Annotation) -> Counter[str]:
@@ -50,7 +50,7 @@ def count_hidden(hidden: Bitmap, people: list[Annotation], tracked: Annotation) 
     outside = np.ones_like(hidden)
     height, width = hidden.shape
     for person in people:
-        left, top, right, bottom = map(round, box_of(person))
+        left, top, right, bottom = map(round, read_box(person))
         outside[max(top, 0) : bottom, max(left, 0) : right] = False
         face = [place for name, place in labelled_points(person).items() if name in FACE]
         if face:
@@ -76,7 +76,7 @@ def main() -> None:
         picture = np.array(PIL.Image.open(arguments.scenes / image["file_name"]).convert("RGB"))
         people = [person for person in document["annotations"] if person["image_id"] == image["id"]]
         tracked = max(people, key=lambda person: person["area"])
-        pose = pose_of(tracked, (image["width"], image["height"]))
+        pose = build_known_pose(tracked, (image["width"], image["height"]))
         regions = blurrer.find_regions(picture, [pose])
         for total, chosen in zip(totals.values(), (faces.regions_of_pose(pose), regions), strict=True):
             total.update(count_hidden(faces.hidden_pixels(chosen, picture.shape), people, tracked))
@@ -95,7 +95,7 @@ def main() -> None:
         for method, total in totals.items()
     ]
     header = ["Blurring", "Faces covered", "Of bystanders", "Hidden outside people", "Hidden within their boxes"]
-    show(f"Blurring, at {seconds:.1f} processor seconds a picture", header, rows)
+    print_table(f"Blurring, at {seconds:.1f} processor seconds a picture", header, rows)
 
 
 if __name__ == "__main__":

@@ -1,56 +1,85 @@
-"""What the benchmarks of keypoints share."""
+"""What the benchmarks of keypoints share: labelled people, and scoring predictions against them."""
 
 import json
 import math
 import zipfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from limbwise.analysis.scoring.coco_ap import keypoint_ap
+from limbwise.app.cli.terminal import run_job
+from limbwise.app.jobs.evaluation.predict import predict
+from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.arrays import Box, Image
 from limbwise.core.examples import Example
 from limbwise.core.labels import PointProposal
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import INDEX, NAMES, Limb, oks_radius
+from limbwise.core.skeleton import Limb, oks_radius
+from limbwise.core.skeleton_3d import JOINTS
 from limbwise.io.formats.coco.dataset import read_dataset
-from limbwise.models.keypoints.estimator import box_scale
+from limbwise.models.keypoints.estimator import BoxedPerson, KeypointCandidates, box_scale
 from limbwise.models.sam.network import BOTTOM_RIGHT, TOP_LEFT, Sam
 from limbwise.models.sam.region import Region
+from limbwise.models.synthetic.edits import Edited, edit
 
-MOCAP_JOINTS = {"right_hip": 1, "right_knee": 2, "right_ankle": 3, "left_hip": 4, "left_knee": 5, "left_ankle": 6} | {
-    name: 11 + index for index, name in enumerate((*Limb.LEFT_ARM.joints, *Limb.RIGHT_ARM.joints))
+MOCAP_JOINTS = {
+    name: JOINTS.index(name)
+    for limb in (Limb.RIGHT_LEG, Limb.LEFT_LEG, Limb.LEFT_ARM, Limb.RIGHT_ARM)
+    for name in limb.joints
 }
+"""The row of each limb's joint in the motion capture, which is in Human3.6M's order."""
+
+_TRACKING_MARGIN = 1.4
+_TRACKING_PIXELS = 384
+_DECOY_PROBABILITY = 0.4
 
 
 def read_examples(path: Path) -> list[Example]:
     return [entry.example for entry in read_dataset(path)]
 
 
-def hits(example: Example, points: Mapping[str, PointProposal], names: Collection[str] = NAMES) -> list[bool]:
-    """Say, for each of these points that is labelled, whether it was found within its tolerance."""
-    return [
-        math.dist(points[name].place, example.points[INDEX[name]]) <= oks_radius(name) * box_scale(example.box)
-        for name in names
-        if example.placed[INDEX[name]] and not example.absent[INDEX[name]]
+def to_boxed_people(examples: Sequence[Example]) -> list[BoxedPerson]:
+    return [BoxedPerson(example.picture(), example.box) for example in examples]
+
+
+def best_proposals(candidates: KeypointCandidates) -> dict[str, PointProposal]:
+    return {name: peaks.proposal() for name, peaks in candidates.items()}
+
+
+def shorten_limbs(examples: Sequence[Example], seed: int = 7) -> list[Edited]:
+    """Give synthetic limb differences to everyone who can take them, twice: one limb, and then up to two."""
+    random = np.random.default_rng(seed)
+    edits = [
+        edit(example, random, limbs, int(random.random() < _DECOY_PROBABILITY))
+        for limbs in (1, 2)
+        for example in examples
     ]
+    return [edited for edited in edits if edited.sites]
 
 
-def percent(values: Iterable[float]) -> str:
-    return f"{100 * np.mean(list(values)):.1f}"
+def error_in_tolerances(example: Example, name: str, point: PointProposal) -> float:
+    """Return a point's distance from the label called `name`. Up to 1 counts as correct."""
+    label = example.points[example.skeleton.index(name)]
+    return math.dist(point.place, label) / (oks_radius(name) * box_scale(example.box))
 
 
-def quick_mask(sam: Sam, picture: Image, box: Box) -> Mask:
+def check_points(example: Example, points: Mapping[str, PointProposal]) -> list[bool]:
+    """Say, for each labelled point, whether it was found within its tolerance."""
+    return [error_in_tolerances(example, name, points[name]) <= 1 for name in example.labelled_points]
+
+
+def score_model(model: str, dataset: Path, models: ModelCache, *, flip_test: bool = False) -> dict[str, float]:
+    """Return `ap`, `ap50`, `ap75` and `ar` in the true boxes of a COCO set, which is a JSON file or a zip."""
+    annotations = zipfile.Path(dataset, "annotations.json") if dataset.suffix == ".zip" else dataset
+    results = run_job(predict(read_dataset(dataset), model, models, flip_test=flip_test))
+    return keypoint_ap(json.loads(annotations.read_bytes()), results)
+
+
+def segment_box(sam: Sam, picture: Image, box: Box) -> Mask:
     """Outline a boxed person at the size that tracking works at."""
-    region = Region.around(box, 1.4, picture)
-    markers = [(*region.to_fractions(*box[:2]), TOP_LEFT), (*region.to_fractions(*box[2:]), BOTTOM_RIGHT)]
-    return region.logits_to_mask(
-        sam.quantised.segment(sam.quantised.embed(region.cut(picture, 384)), markers)[0].logits
-    )
-
-
-def build_truth(path: Path) -> dict[str, Any]:
-    root = zipfile.Path(path, "annotations.json") if path.suffix == ".zip" else path
-    document: dict[str, Any] = json.loads(root.read_bytes())
-    return document
+    region = Region.around(box, _TRACKING_MARGIN, picture)
+    corners = [(*region.to_fractions(*box[:2]), TOP_LEFT), (*region.to_fractions(*box[2:]), BOTTOM_RIGHT)]
+    embedding = sam.quantised.embed(region.cut(picture, _TRACKING_PIXELS))
+    return region.logits_to_mask(sam.quantised.segment(embedding, corners)[0].logits)

@@ -1,33 +1,29 @@
-"""The keypoint networks, as Limbwise runs them, beside plain eager float32: python -m benchmarks.keypoint_speed DATA
+"""The keypoint networks as Limbwise runs them, beside unaltered torch: python -m benchmarks.keypoint_speed DATA
 
-Plain is the same weights at batch 1, with norms apart, rotations worked out on each call, and attention as two
-products and a softmax. S-V1 has the goldens' test weights, since the authors' own are not at hand.
+The baseline is the same network and weights in eager float32, with torch's own fused attention, on the same batches.
+S-V1 has the goldens' test weights, since the authors' own are not at hand.
 """
 
 import copy
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import torch
 import typer
 from torch import Tensor
-from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.keypoint_scoring import build_truth, read_examples
-from benchmarks.measuring import show
-from limbwise.analysis.scoring.coco_ap import keypoint_ap
+from benchmarks.keypoint_scoring import read_examples, score_model
+from benchmarks.measuring import format_numbers, print_table
 from limbwise.app.cli.terminal import run_job
-from limbwise.app.jobs.evaluation.predict import predict
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.settings import ComputeDevice
-from limbwise.io.formats.coco.dataset import read_dataset
+from limbwise.arrays import Image
 from limbwise.models import int8
 from limbwise.models.crop import normalise_pixels
 from limbwise.models.devices import Batcher, choose_device
@@ -39,99 +35,96 @@ from tests.support.goldens import authors_state
 PAPERS_FPS = 41.9
 """S-V1 at batch 1 on an RTX 2080 Ti."""
 _ROUNDS = 9
+Clock = Callable[[], float]
 
 
-@contextmanager
-def plainly() -> Iterator[None]:
-    def attention(query: Tensor, key: Tensor, value: Tensor, bias: None = None) -> Tensor:
-        result: Tensor = (query @ key.mT * query.shape[-1] ** -0.5).softmax(-1) @ value
-        return result
-
-    with torch.no_grad(), patch.object(torch.nn.functional, "scaled_dot_product_attention", attention):
-        yield
+def load_networks(data: Path) -> dict[str, PoseNetwork]:
+    with tempfile.TemporaryDirectory() as folder:
+        checkpoint = Path(folder, "S-V1.pth")
+        torch.save(authors_state("S-V1", data / "htpe"), checkpoint)
+        return {"S-V1": read_checkpoint(checkpoint), "starter": run_job(load_model("starter")).network}
 
 
-def seconds(works: Sequence[Callable[[], Any]], device: torch.device) -> list[float]:
-    """Time them in turn, so that a busy moment of the machine falls on all alike."""
+def cut_crops(network: PoseNetwork, dataset: Path, count: int) -> list[Image]:
+    """Return crops of real people, all of one size so that they can be batched."""
+    windows = [(network.crop(person.box), person) for person in read_examples(dataset)]
+    size = windows[0][0].size
+    alike = [(window, person) for window, person in windows if window.size == size]
+    return [window.cut(person.picture()) for window, person in alike[:count]]
+
+
+def predict_heatmaps(network: PoseNetwork, device: torch.device, crops: Sequence[Image]) -> list[Tensor]:
+    output = network(normalise_pixels(np.stack(crops), device))
+    return list(output if isinstance(output, Tensor) else output[0])
+
+
+@torch.inference_mode()
+def run_baseline(network: PoseNetwork, device: torch.device, crops: Sequence[Image], batch: int) -> list[Tensor]:
+    batches = [crops[start : start + batch] for start in range(0, len(crops), batch)]
+    return [heatmaps for chunk in batches for heatmaps in predict_heatmaps(network, device, chunk)]
+
+
+def run_ours(network: PoseNetwork, device: torch.device, crops: Sequence[Image], batch: int) -> list[Tensor]:
+    batcher = Batcher(device)
+    batcher.size = batch
+    return batcher.map(partial(predict_heatmaps, network, device), crops)
+
+
+def time_in_turn(works: Sequence[Callable[[], object]], device: torch.device, clock: Clock) -> list[float]:
+    """Return each one's median seconds. They take turns, so that a busy moment of the machine falls on all alike."""
     times: list[list[float]] = [[] for _ in works]
     for _ in range(1 + _ROUNDS):
         for work, own in zip(works, times, strict=True):
-            start = time.perf_counter()
+            start = clock()
             work()
             torch.get_device_module(device).synchronize()
-            own.append(time.perf_counter() - start)
-    return [statistics.median(own[1:]) for own in times]
+            own.append(clock() - start)
+    return [statistics.median(own[1:]) for own in times]  # The first round warms up.
 
 
-def peaks(device: torch.device) -> tuple[float, float | None]:
-    """Return the operations a second of one large matrix product, in floats and in integers."""
-    rows, linear = torch.randn(2048, 2048, device=device), torch.nn.Linear(2048, 2048).to(device).requires_grad_(False)
-    whole = rows.to(torch.int8)
-    works = [
-        lambda: linear(rows),
-        *[lambda: torch._int_mm(whole, whole.T)] * (int8.is_supported(device) and int8.has_vnni()),
-    ]
-    floats, *integers = (2 * 2048**3 / taken for taken in seconds(works, device))
-    return floats, next(iter(integers), None)
+def compare_speed(
+    name: str, baseline: PoseNetwork, dataset: Path, device: torch.device, clock: Clock
+) -> list[list[str]]:
+    """Return a row for batch 1, and one for the batch size that Limbwise uses on this device."""
+    optimised = copy.deepcopy(baseline)
+    optimised.optimise_for_inference(device)
+    baseline.to(device).eval()
+    usual_batch = Batcher(device).size
+    crops = cut_crops(baseline, dataset, 2 * usual_batch)
+    rows = []
+    for batch in (1, usual_batch):
+        works = [
+            partial(run_baseline, baseline, device, crops, batch),
+            partial(run_ours, optimised, device, crops, batch),
+        ]
+        baseline_fps, our_fps = (len(crops) / seconds for seconds in time_in_turn(works, device, clock))
+        exact, ours = (torch.stack(work()) for work in works)
+        error = float((ours - exact).abs().max() / exact.abs().max())
+        speed_up = our_fps / baseline_fps
+        rows.append([name, str(batch), *format_numbers((baseline_fps, our_fps), 1), f"{speed_up:.2f}", f"{error:.2%}"])
+        if name == "S-V1" and batch == 1 and device.type != "cpu":
+            print(f"S-V1 at batch 1 runs at {our_fps / PAPERS_FPS:.2f} times the paper's {PAPERS_FPS} fps.")
+    return rows
 
 
-def compared(name: str, plain: PoseNetwork, data: Path, device: torch.device, peak: float) -> list[str]:
-    quick, batcher = copy.deepcopy(plain), Batcher(device)
-    quick.optimise_for_inference(device)
-    plain.to(device)
-    people = read_examples(data / "pose" / "coco-val.zip")
-    crops = [(plain.crop(person.box), person) for person in people]
-    cut = [crop.cut(person.picture()) for crop, person in crops if crop.size == crops[0][0].size][: 2 * batcher.size]
-    single = [normalise_pixels(one[None], device).contiguous() for one in cut]
-
-    def eagerly() -> list[Any]:
-        with plainly():
-            return [plain(pixels) for pixels in single]
-
-    def quickly(size: int) -> list[Any]:
-        batcher.size = size
-        return batcher.map(lambda batch: list(_maps(quick(normalise_pixels(np.stack(batch), device)))), cut)
-
-    with plainly(), FlopCounterMode(display=False) as counter:
-        plain(single[0])
-    size = batcher.size
-    slow, one, fast = (
-        taken / len(cut) for taken in seconds([eagerly, lambda: quickly(1), lambda: quickly(size)], device)
-    )
-    exact, near = torch.cat([_maps(output) for output in eagerly()]), torch.stack(quickly(size))
-    error = f"{100 * (near - exact).abs().max() / exact.abs().max():.2f}" if name == "S-V1" else ""
-    rates = [f"{value:.1f}" for value in (1 / slow, 1 / one, 1 / fast)]
-    return [name, *rates, f"{slow / fast:.2f}", f"{100 * counter.get_total_flops() / fast / peak:.0f}", error]
-
-
-def _maps(output: Tensor | tuple[Tensor, Tensor]) -> Tensor:
-    return output if isinstance(output, Tensor) else output[0]
-
-
-def starter_ap(data: Path, device: ComputeDevice) -> float:
-    path = data / "pose" / "coco-val.zip"
-    return keypoint_ap(build_truth(path), run_job(predict(read_dataset(path), "starter", ModelCache(device))))["ap"]
-
-
-def main(data: Path, device: ComputeDevice = ComputeDevice.AUTO, ap: bool = True) -> None:
-    where = choose_device(device)
-    with tempfile.TemporaryDirectory() as folder:
-        torch.save(authors_state("S-V1", data / "htpe"), Path(folder, "S-V1.pth"))
-        networks = {
-            "S-V1": read_checkpoint(Path(folder, "S-V1.pth")),
-            "starter": run_job(load_model("starter")).network,
-        }
-    floats, integers = peaks(where)
-    rows = [compared(name, network, data, where, floats) for name, network in networks.items()]
-    header = ["Model", "Plain", "Ours, batch 1", "Ours", "Speed", "Of the float peak, %", "Heatmaps' largest error, %"]
-    peak = f"{floats / 1e9:.0f} GFLOPS" + (f", and {integers / 1e9:.0f} GOPS in integers" if integers else "")
-    show(f"Crops a second on {where.type}, whose peak is {peak}", header, rows)
-    if where.type != "cpu":
-        typer.echo(f"S-V1 at batch 1 runs at {float(rows[0][2]) / PAPERS_FPS:.2f} times the paper's {PAPERS_FPS} fps.")
+def main(data: Path, *, device: ComputeDevice = ComputeDevice.AUTO, ap: bool = True, one_core: bool = False) -> None:
+    """--one-core runs on one CPU thread and counts its processor time, which other programs disturb less."""
+    if one_core:
+        torch.set_num_threads(1)
+        device = ComputeDevice.CPU
+    clock = time.process_time if one_core else time.perf_counter
+    torch_device = choose_device(device)
+    dataset = data / "pose" / "coco-val.zip"
+    rows = []
+    for name, network in load_networks(data).items():
+        rows += compare_speed(name, network, dataset, torch_device, clock)
+    header = ["Model", "Batch", "Unaltered torch", "Limbwise", "Speed-up", "Largest difference in the output"]
+    print_table(f"Crops a second on {torch_device.type}, threads: {torch.get_num_threads()}", header, rows)
     if ap:
-        with plainly(), patch.object(int8, "is_supported", lambda _: False):
-            exact = starter_ap(data, ComputeDevice.CPU)
-        show("The starter's AP", ["Plain", "Ours"], [[f"{exact:.1f}", f"{starter_ap(data, device):.1f}"]])
+        with patch.object(int8, int8.is_supported.__name__, lambda _: False):
+            in_floats = score_model("starter", dataset, ModelCache(ComputeDevice.CPU))["ap"]
+        ours = score_model("starter", dataset, ModelCache(device))["ap"]
+        print_table("The starter's AP", ["In float32", "Limbwise"], [format_numbers((in_floats, ours), 1)])
 
 
 if __name__ == "__main__":

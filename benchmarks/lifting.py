@@ -4,8 +4,9 @@ The MLP and the short runs are trained first, unless build/lifting has them. Tha
 """
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,157 +14,202 @@ import torch
 import typer
 from torch import Tensor, nn
 
-from benchmarks.measuring import show
+from benchmarks.measuring import format_numbers, print_table
 from limbwise.analysis.scoring.errors_3d import score_poses_3d
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.skeleton_3d import JOINTS, SLOTS, USUAL_LENGTHS, JointStatus, Keypoints2D, propagate_absence
 from limbwise.models.lifting import weights
-from limbwise.models.lifting.gsformer import GSFormer, SkippedAttention
+from limbwise.models.lifting.gsformer import GSFormer, GSFormerConfig, SkippedAttention
 from limbwise.models.lifting.lifter import Lifter
 from limbwise.models.lifting.train import read_motion, train_lifter
-from scripts.train_lifter import CONFIG, STEPS
 from tests.support.cameras import Camera
-from tests.support.gait_laboratory import read_walks
+from tests.support.gait_laboratory import VIDEO_FPS, read_walks
 
-_BUILD, _SHORT, _AZIMUTHS = Path("build/lifting"), 600, np.radians(np.arange(0, 360, 30))
-_CAMERAS = {
-    "The standard one": Camera(),
-    "Upright phone, 4 m away, panning": Camera((1080, 1920), 1600, 1.5, 4, False, True),
-    "Wide lens, 4.5 m away, 0.8 m high": Camera((1280, 720), 700, 0.8, 4.5),
-    "Long lens, 10 m away": Camera((3840, 2160), 6000, 1.5, 10),
-    "2.6 m high, looking down": Camera((1000, 1000), 1145, 2.6, 6, False),
+_CHECKPOINTS = Path("build/lifting")
+_FULL_STEPS = 6000
+"""As many as the shipped G-SFormer was trained for."""
+_SHORT_STEPS = 600
+_AZIMUTHS = np.radians(np.arange(0, 360, 30))
+_MIN_DEPTH_METRES = 1
+_NOISE_SIGMAS = (0, 0.1, 0.2, 0.4, 0.5, 0.7, 0.8, 1.0)
+_TIMED_RUNS = 7
+_OTHER_CAMERAS = {
+    "Upright phone, 4 m away, panning": Camera(
+        (1080, 1920), focal=1600, height=1.5, distance=4, is_level=False, pans=True
+    ),
+    "Wide lens, 4.5 m away, 0.8 m high": Camera((1280, 720), focal=700, height=0.8, distance=4.5),
+    "Long lens, 10 m away": Camera((3840, 2160), focal=6000, height=1.5, distance=10),
+    "2.6 m high, looking down": Camera((1000, 1000), focal=1145, height=2.6, distance=6, is_level=False),
 }
-Change = Callable[[Floats, np.random.Generator], tuple[Keypoints2D, Floats]]
+Corruption = Callable[[Floats, np.random.Generator], tuple[Keypoints2D, Floats]]
+"""From joints in the camera's axes (frames x 17 x 3, metres) to the lifter's input and the true joints."""
 
 
-class Mlp(nn.Module):
-    """Three residual blocks of width 384, on 7 frames."""
+class MlpBaseline(nn.Module):
+    """Three residual blocks, on each frame with the three before and after it."""
+
+    REACH = 3
+    WIDTH = 384
+    INPUTS_PER_JOINT = 4
 
     def __init__(self) -> None:
         super().__init__()
-        self.first, self.last = nn.Linear(7 * 4 * len(JOINTS), 384), nn.Linear(384, 3 * len(JOINTS))
+        width = self.WIDTH
+        self.first = nn.Linear((2 * self.REACH + 1) * self.INPUTS_PER_JOINT * len(JOINTS), width)
+        self.last = nn.Linear(width, 3 * len(JOINTS))
         self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(384), nn.Linear(384, 384), nn.ReLU(), nn.Linear(384, 384)) for _ in range(3)
+            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
+            for _ in range(3)
         )
 
     def forward(self, joints: Tensor) -> tuple[Tensor, None]:
-        near = (torch.arange(joints.shape[1])[:, None] + torch.arange(-3, 4)).clamp(0, joints.shape[1] - 1)
-        features = self.first(joints[:, near].flatten(2))
+        frames = joints.shape[1]
+        neighbours = (torch.arange(frames)[:, None] + torch.arange(-self.REACH, self.REACH + 1)).clamp(0, frames - 1)
+        features = self.first(joints[:, neighbours].flatten(2))
         for block in self.blocks:
             features = features + block(features)
         return 0.1 * self.last(features).unflatten(-1, (len(JOINTS), 3)), None
 
 
-def trained(data: Path) -> dict[str, Lifter]:
-    _BUILD.mkdir(parents=True, exist_ok=True)
-    lifters = {}
-    for name, steps in (("skipped", _SHORT), ("full", _SHORT), ("mlp", STEPS)):
-        torch.manual_seed(0)
-        network = Mlp() if name == "mlp" else GSFormer(replace(CONFIG, skipped=name == "skipped"))
-        for _ in train_lifter(network, CONFIG.frames, data / "mocap", steps, _BUILD / f"{name}.pt"):
+@dataclass(frozen=True)
+class LiftingTest:
+    """Clips of motion capture, and how they are filmed."""
+
+    clips: Sequence[Floats]
+    camera: Camera = field(default_factory=Camera)
+    corruption: Corruption | None = None
+
+    def score(self, lifter: Lifter) -> dict[str, float]:
+        """Film from every azimuth if nothing is varied, and else from three, which are the same for every model."""
+        random = np.random.default_rng(0)
+        is_standard = self.camera == Camera() and not self.corruption
+        lifted = []
+        truths = []
+        for clip in self.clips:
+            for azimuth in _AZIMUTHS if is_standard else random.choice(_AZIMUTHS, 3, replace=False):
+                joints = self.camera.seen(clip, clip[:, 0], azimuth)
+                keypoints, truth = (
+                    self.corruption(joints, random) if self.corruption else (self.camera.flat(joints), joints)
+                )
+                is_far_enough = np.nanmin(joints[..., 2], 1) > _MIN_DEPTH_METRES
+                lifted.append(lifter.lift(keypoints)[is_far_enough])
+                truths.append(truth[is_far_enough])
+        return score_poses_3d(np.concatenate(lifted), np.concatenate(truths))
+
+
+def train_baselines(config: GSFormerConfig, mocap: Path) -> tuple[Lifter, dict[str, Lifter]]:
+    """Return the MLP, and short runs of G-SFormer with skipped and with full attention."""
+
+    def train(network: nn.Module, steps: int, name: str) -> None:
+        for _ in train_lifter(network, config.frames, mocap, steps, _CHECKPOINTS / f"{name}.pt"):
             pass
-        lifters[name] = (
-            Lifter.from_network(network) if isinstance(network, GSFormer) else Lifter(_poses(network), CONFIG.frames)
-        )
-    return lifters
+
+    _CHECKPOINTS.mkdir(parents=True, exist_ok=True)
+    short_runs = {}
+    for name in ("skipped", "full"):
+        torch.manual_seed(0)
+        network = GSFormer(replace(config, skipped=name == "skipped"))
+        train(network, _SHORT_STEPS, name)
+        short_runs[f"{name.capitalize()} attention, {_SHORT_STEPS} steps"] = Lifter.from_network(network)
+    torch.manual_seed(0)
+    mlp = MlpBaseline()
+    train(mlp, _FULL_STEPS, "mlp")
+    return Lifter(lambda joints: mlp(joints)[0], config.frames), short_runs
 
 
-def scored(lifter: Lifter, clips: list[Floats], camera: Camera, change: Change | None = None) -> dict[str, float]:
-    """A pose that comes within a metre of the camera is left out. The draw is the same for every model."""
-    random, found, truths = np.random.default_rng(0), [], []
-    for clip in clips:
-        for azimuth in _AZIMUTHS if camera == Camera() and not change else random.choice(_AZIMUTHS, 3, False):
-            seen = camera.seen(clip, clip[:, 0], azimuth)
-            flat, truth = change(seen, random) if change else (camera.flat(seen), seen)
-            is_clear = np.nanmin(seen[..., 2], 1) > 1
-            found.append(lifter.lift(flat)[is_clear])
-            truths.append(truth[is_clear])
-    return score_poses_3d(np.concatenate(found), np.concatenate(truths))
+def add_outliers(sigma: float, joints: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
+    """The paper's test: move two joints in a tenth of the frames. `sigma` is in half widths of the picture."""
+    keypoints = Camera().flat(joints)
+    half_width = keypoints.size[0] / 2
+    for frame in random.choice(len(joints), len(joints) // 10, replace=False):
+        moved = random.choice(len(JOINTS), 2, replace=False)
+        keypoints.places[frame, moved] += random.normal(0, 1, (2, 2)) * sigma * half_width
+    return keypoints, joints
 
 
-def noisy(sigma: float) -> Change:
-    """The paper's test: two joints in a tenth of the frames. Sigma is in half widths of the picture."""
-
-    def change(seen: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
-        flat = Camera().flat(seen)
-        for frame in random.choice(len(seen), len(seen) // 10, replace=False):
-            flat.places[frame, random.choice(17, 2, False)] += random.normal(0, 1, (2, 2)) * sigma * flat.size[0] / 2
-        return flat, seen
-
-    return change
-
-
-def shortened(seen: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
-    *_, near, slot = SLOTS[list(Limb)[random.integers(4)]][: random.integers(2, 4)]
-    seen, kinds = seen.copy(), np.zeros(seen.shape[:2], int)
-    seen[:, slot], kinds[:, slot] = (
-        seen[:, near] + random.uniform(0.3, 0.8) * (seen[:, slot] - seen[:, near]),
-        JointStatus.END,
-    )
-    seen[(kinds := propagate_absence(kinds)) == JointStatus.ABSENT] = np.nan
-    return replace(Camera().flat(seen), kinds=kinds), seen
+def shorten_a_limb(joints: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
+    """End a random limb part of the way along its upper or lower segment."""
+    slots = SLOTS[list(Limb)[random.integers(len(Limb))]]
+    segment = random.integers(2)
+    parent, end = slots[segment], slots[segment + 1]
+    joints = joints.copy()
+    joints[:, end] = joints[:, parent] + random.uniform(0.3, 0.8) * (joints[:, end] - joints[:, parent])
+    statuses = np.zeros(joints.shape[:2], int)
+    statuses[:, end] = JointStatus.END
+    statuses = propagate_absence(statuses)
+    joints[statuses == JointStatus.ABSENT] = np.nan
+    return replace(Camera().flat(joints), kinds=statuses), joints
 
 
-def laboratory_clips(data: Path) -> list[Floats]:
-    """Their hips, knees and ankles alone, with legs made the usual length, since one picture cannot tell size."""
+def read_laboratory_clips(data: Path) -> list[Floats]:
+    """Return hips, knees and ankles alone, with the legs made the usual length, since a picture cannot tell size."""
+    leg = list(SLOTS[Limb.RIGHT_LEG])
+    usual_length = USUAL_LENGTHS[leg[1:]].sum()
     clips = []
     for walk in read_walks(data / "gait"):
-        paths = walk.at(30)
+        paths = walk.at(VIDEO_FPS)
         clip = np.stack([paths.midpoint("hip"), *map(paths.trajectory, JOINTS[1:])], 1)
-        clips.append(
-            clip * USUAL_LENGTHS[2:4].sum() / np.linalg.norm(np.diff(clip[:, 1:4], axis=1), axis=-1).sum(1).mean()
-        )
+        length = np.linalg.norm(np.diff(clip[:, leg], axis=1), axis=-1).sum(1).mean()
+        clips.append(clip * usual_length / length)
     return clips
 
 
-def main(data: Path, train_only: bool = False) -> None:
-    others = trained(data)
-    if train_only:
-        return
-    clips, network = read_motion(data / "mocap", "val")[0], weights.load_shipped()
-    models = {"G-SFormer": Lifter.from_network(network), "MLP": others["mlp"]}
-    short = {f"{name.capitalize()} attention, {_SHORT} steps": others[name] for name in ("skipped", "full")}
-    minute = Camera().flat(Camera().seen(joined := np.concatenate(clips)[:1800], joined[:, 0], 0))
-    rows = [
-        [
-            name,
-            *(f"{score:.1f}" for score in scored(one, clips, Camera()).values()),
-            f"{_seconds(one.lift, minute):.2f}",
-        ]
-        for name, one in (models | short).items()
-    ]
-    show("The validation subjects", ["Model", "MPJPE", "P-MPJPE", "PCK", "AUC", "Seconds for a minute"], rows)
-
-    trials: dict[str, tuple[list[Floats], Camera, Change | None]] = {
-        **{name: (clips, camera, None) for name, camera in list(_CAMERAS.items())[1:]},
-        "A limb shortened (synthetic)": (clips, Camera(), shortened),
-        "Gait laboratories' walkers, legs alone": (laboratory_clips(data), Camera(), None),
-        **{f"Noise of {sigma}": (clips, Camera(), noisy(sigma)) for sigma in (0, 0.1, 0.2, 0.4, 0.5, 0.7, 0.8, 1.0)},
-    }
-    rows = [[name, *(f"{scored(one, *how)['MPJPE']:.1f}" for one in models.values())] for name, how in trials.items()]
-    show("MPJPE in mm", ["Trial", *models], rows)
-
-    rows = []
-    for frames in (27, 243):
-        tokens = torch.randn(7776 // frames, frames, 256)
-        skipped, full = (_seconds(SkippedAttention(sets, 0), tokens) for sets in (3, 1))
-        rows.append([str(frames), f"{1000 * skipped:.0f}", f"{1000 * full:.0f}", f"{skipped / full:.2f}"])
-    show("One attention block on 7,776 frames, in ms", ["Window", "Skipped", "Full", "Ratio"], rows)
-
-
-def _poses(network: nn.Module) -> Callable[[Tensor], Tensor]:
-    return lambda joints: network(joints)[0]
-
-
-def _seconds(work: Callable[..., object], given: object) -> float:
+@torch.inference_mode()
+def median_seconds(work: Callable[[], object]) -> float:
     times = []
-    for _ in range(7):
+    for _ in range(_TIMED_RUNS):
         start = time.perf_counter()
-        with torch.inference_mode():
-            work(given)
+        work()
         times.append(time.perf_counter() - start)
     return float(np.median(times))
+
+
+def print_accuracy(lifters: dict[str, Lifter], clips: Sequence[Floats]) -> None:
+    joints = np.concatenate(clips)[: 60 * VIDEO_FPS]
+    a_minute = Camera().flat(Camera().seen(joints, joints[:, 0], 0))
+    rows = []
+    for name, lifter in lifters.items():
+        scores = LiftingTest(clips).score(lifter)
+        rows.append(
+            [name, *format_numbers(scores.values(), 1), f"{median_seconds(partial(lifter.lift, a_minute)):.2f}"]
+        )
+    print_table("The validation subjects", ["Model", "MPJPE", "P-MPJPE", "PCK", "AUC", "Seconds for a minute"], rows)
+
+
+def print_robustness(lifters: dict[str, Lifter], clips: Sequence[Floats], data: Path) -> None:
+    tests = {name: LiftingTest(clips, camera) for name, camera in _OTHER_CAMERAS.items()}
+    tests["A limb shortened (synthetic)"] = LiftingTest(clips, corruption=shorten_a_limb)
+    tests["Gait laboratories' walkers, legs alone"] = LiftingTest(read_laboratory_clips(data))
+    for sigma in _NOISE_SIGMAS:
+        tests[f"Noise of {sigma}"] = LiftingTest(clips, corruption=partial(add_outliers, sigma))
+    rows = [
+        [name, *format_numbers((test.score(lifter)["MPJPE"] for lifter in lifters.values()), 1)]
+        for name, test in tests.items()
+    ]
+    print_table("MPJPE in mm", ["Trial", *lifters], rows)
+
+
+def print_attention_speed() -> None:
+    total_frames = 7776
+    rows = []
+    for window in (27, 243):
+        tokens = torch.randn(total_frames // window, window, 256)
+        skipped, full = (1000 * median_seconds(partial(SkippedAttention(sets, 0), tokens)) for sets in (3, 1))
+        rows.append([str(window), f"{skipped:.0f}", f"{full:.0f}", f"{skipped / full:.2f}"])
+    print_table(f"One attention block on {total_frames:,} frames, in ms", ["Window", "Skipped", "Full", "Ratio"], rows)
+
+
+def main(data: Path, *, train_only: bool = False) -> None:
+    shipped = weights.load_shipped()
+    mlp, short_runs = train_baselines(shipped.config, data / "mocap")
+    if train_only:
+        return
+    clips = read_motion(data / "mocap", "val")[0]
+    lifters = {"G-SFormer": Lifter.from_network(shipped), "MLP": mlp}
+    print_accuracy(lifters | short_runs, clips)
+    print_robustness(lifters, clips, data)
+    print_attention_speed()
 
 
 if __name__ == "__main__":

@@ -1,21 +1,23 @@
 """Memory and waiting on long and large videos: python -m benchmarks.long_video
 
-The videos are the sample's walker, going back and forth.
+The videos are the sample's walker, going back and forth in a loop.
 """
 
 import json
+import math
 import statistics
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 import av
-import cv2
-import numpy as np
 import typer
 
-from benchmarks.measuring import measure_cost, show
+from benchmarks.large_project import encode_video
+from benchmarks.measuring import format_numbers, measure_cost, print_table
+from benchmarks.sample_walker import WALKER_BOX, WALKER_FRAME
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.library.sample_clip import open_sample
@@ -28,76 +30,88 @@ from limbwise.core.mask import box_iou
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
 
-_LOOP, _WALKER, _WIDTH = [*range(107, 137), *range(137, 107, -1)], (908, 520, 1046, 934), 1768
-"""It starts on the frame that the box is of."""
+_TURNING_FRAME = WALKER_FRAME + 30
+_LOOP = [*range(WALKER_FRAME, _TURNING_FRAME), *range(_TURNING_FRAME, WALKER_FRAME, -1)]
+_FRAMES_IN_A_MINUTE = 30 * 60
+_TIMED_MASKS = 7
+_MIN_BOX_IOU = 0.7
 
 
-def write_loop(path: Path, width: int, frames: int) -> Box:
-    """Encode one turn and repeat its packets. Return the walker's box at the start of each turn."""
-    size, turn = (width, width * 9 // 16), path.with_stem("turn")
-    with closing(run_job(open_sample()).open_reader()) as reader, av.open(turn, "w") as file:
-        stream = file.add_stream("libx264", 30, {"preset": "superfast", "g": "30"})
-        stream.width, stream.height = size
-        pictures = {frame: reader.read(frame) for frame in sorted(set(_LOOP))}
-        for frame in _LOOP:
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(cv2.resize(pictures[frame], size), np.uint8))))
-        file.mux(stream.encode())
-    with av.open(turn) as source, av.open(path, "w") as file:
-        copy, given = file.add_stream_from_template(source.streams.video[0]), source.streams.video[0]
-        for count in range(-(-frames // len(_LOOP))):
+def frame_size(width: int) -> tuple[int, int]:
+    return width, width * 9 // 16
+
+
+def write_looped_video(path: Path, width: int, frames: int) -> Box:
+    """Encode one loop and repeat its packets. Return the walker's box at the start of each loop."""
+    sample = run_job(open_sample())
+    with closing(sample.open_reader()) as reader:
+        images = {frame: reader.read(frame) for frame in sorted(set(_LOOP))}
+    one_loop = path.with_stem("loop")
+    encode_video(one_loop, (images[frame] for frame in _LOOP), frame_size(width))
+    with av.open(one_loop) as source, av.open(path, "w") as file:
+        original = source.streams.video[0]
+        copy = file.add_stream_from_template(original)
+        for loop in range(math.ceil(frames / len(_LOOP))):
+            shift = loop * (original.duration or 0)
             source.seek(0)
-            for packet in source.demux(given):
+            for packet in source.demux(original):
                 if packet.pts is not None and packet.dts is not None:
-                    shift = count * (given.duration or 0)
-                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, copy
+                    packet.pts += shift
+                    packet.dts += shift
+                    packet.stream = copy
                     file.mux(packet)
-    left, top, right, bottom = (value * width / _WIDTH for value in _WALKER)
+    sample_width, _ = sample.index.size(0)
+    left, top, right, bottom = (value * width / sample_width for value in WALKER_BOX)
     return left, top, right, bottom
 
 
-def tracked(video: Path, box: Box, frames: int, quality: str) -> list[str]:
-    out, given = video.with_suffix(".json"), ",".join(map(str, box))
-    cost = measure_cost(
-        "annotate", video, "--out", out, "--box", given, "--frames", f"0:{frames}", "--quality", quality
-    )
+def measure_tracking(video: Path, box: Box, frames: int, quality: str) -> list[str]:
+    """Track the boxed person with `limbwise annotate`, and return the cells of a row."""
+    out = video.with_suffix(".json")
+    options = ["--box", ",".join(map(str, box)), "--frames", f"0:{frames}", "--quality", quality]
+    cost = measure_cost("annotate", video, "--out", out, *options)
     poses = json.loads(out.read_bytes())["annotations"]
-    x, y, width, height = poses[:: len(_LOOP)][-1]["bbox"]
-    fit = box_iou(box, (x, y, x + width, y + height))
-    return [f"{frames:,}", f"{len(poses):,}", f"{fit:.2f}", f"{cost.megabytes:,.0f}"]
+    at_loop_starts = poses[:: len(_LOOP)]
+    x, y, width, height = at_loop_starts[-1]["bbox"]
+    iou = box_iou(box, (x, y, x + width, y + height))
+    return [f"{frames:,}", f"{len(poses):,}", f"{iou:.2f}", f"{cost.megabytes:,.0f}"]
 
 
-def first_masks(scratch: Path, lengths: tuple[int, ...]) -> list[float]:
-    """Return the seconds from opening the project to a mask near the video's end, with the models loaded."""
-    toolbox, times = ModelCache(), {length: list[float]() for length in lengths}
-    run_job(toolbox.load(ModelSettings()))
+def time_first_masks(scratch: Path, lengths: Sequence[int]) -> list[float]:
+    """For each length in frames, return the processor seconds from opening a project to a mask near its end."""
+    models = ModelCache()
+    run_job(models.load(ModelSettings()))
+    targets = {}
     for length in lengths:
-        box = write_loop(video := scratch / f"{length}.mp4", 1280, length)
+        path = scratch / f"{length}.mp4"
+        box = write_looped_video(path, 1280, length)
         with Project(scratch / str(length), writable=True) as project:
-            project.people.new_track(project.videos.add(run_job(open_source(video))).id)
-    for turn in range(1, 8):
-        for length in lengths:
-            start, frame = time.process_time(), length - turn * len(_LOOP)
-            answer = run_job(
-                segment(
-                    SegmentRequest(VideoTarget(scratch / str(length), 1, ModelSettings()), 1, frame, BODY, Prompt(box)),
-                    toolbox,
-                )
-            )
-            times[length].append(time.process_time() - start)
-            assert box_iou(answer.mask.mask.box, box) > 0.7
-    return [statistics.median(times[length]) for length in lengths]
+            video = project.videos.add(run_job(open_source(path)))
+            track = project.people.new_track(video.id)
+            targets[length] = VideoTarget(project.folder, video.id, ModelSettings())
+    seconds: dict[int, list[float]] = {length: [] for length in lengths}
+    for loops_from_end in range(1, _TIMED_MASKS + 1):
+        for length, target in targets.items():
+            request = SegmentRequest(target, track, length - loops_from_end * len(_LOOP), BODY, Prompt(box))
+            start = time.process_time()
+            result = run_job(segment(request, models))
+            seconds[length].append(time.process_time() - start)
+            assert box_iou(result.mask.mask.box, box) > _MIN_BOX_IOU
+    return [statistics.median(seconds[length]) for length in lengths]
 
 
 def main(frames: int = 500, quality: str = "fast") -> None:
     with tempfile.TemporaryDirectory() as folder:
-        minute, hour = first_masks(scratch := Path(folder), (1800, 108_000))
-        row = [f"{value:.2f}" for value in (minute, hour, hour / minute)]
-        show("Processor seconds to the first mask", ["A minute", "An hour", "Ratio"], [row])
+        minute, hour = time_first_masks(Path(folder), (_FRAMES_IN_A_MINUTE, 60 * _FRAMES_IN_A_MINUTE))
+        row = format_numbers((minute, hour, hour / minute), 2)
+        print_table("Processor seconds to the first mask", ["A minute", "An hour", "Ratio"], [row])
+
         rows = []
-        for width, count in ((3840, 61), (1280, frames), (1280, 10 * frames)):
-            box = write_loop(video := scratch / "long.mp4", width, count)
-            rows.append([f"{width} x {width * 9 // 16}", *tracked(video, box, count, quality)])
-        show("Tracking", ["Video", "Frames", "With a pose", "Box's IoU in the last turn", "Peak MB"], rows)
+        video = Path(folder, "long.mp4")
+        for width, count in ((3840, len(_LOOP) + 1), (1280, frames), (1280, 10 * frames)):
+            box = write_looped_video(video, width, count)
+            rows.append([" x ".join(map(str, frame_size(width))), *measure_tracking(video, box, count, quality)])
+        print_table("Tracking", ["Video", "Frames", "With a pose", "Box's IoU in the last loop", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

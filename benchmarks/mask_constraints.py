@@ -8,99 +8,113 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.keypoint_scoring import hits, percent, quick_mask, read_examples
-from benchmarks.measuring import show
+from benchmarks.keypoint_scoring import best_proposals, check_points, read_examples, segment_box, to_boxed_people
+from benchmarks.measuring import format_percent, print_table
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.settings import ComputeDevice, SamSize
 from limbwise.core.examples import Example
 from limbwise.core.mask import box_iou
-from limbwise.core.skeleton import COCO_NAMES, INDEX
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
-from limbwise.models.keypoints.postprocess import mask_constraints
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, choose_peaks, hide_neighbours
 from limbwise.models.keypoints.postprocess.rotation_search import predict_upright
 from limbwise.models.sam.network import Sam
 from limbwise.models.training import holdout
 
-_PEOPLE = 100
+_MAX_PEOPLE = 100
+_OVERLAPPING_IOU = 0.1
+_LEANING_DEGREES = 60
+_SHOULDERS = ("left_shoulder", "right_shoulder")
+_HIPS = ("left_hip", "right_hip")
+_KNEES = ("left_knee", "right_knee")
 
 
-def by_masks(estimator: Estimator, sam: Sam, photographs: Sequence[Sequence[Example]]) -> None:
-    right: dict[tuple[str, str], list[bool]] = defaultdict(list)
-    shared: dict[tuple[str, str], list[bool]] = defaultdict(list)
+def print_mask_table(estimator: Estimator, sam: Sam, photographs: Sequence[Sequence[Example]]) -> None:
+    correct: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    on_someone_else: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for people in photographs:
         picture = people[0].picture()
-        masks = [quick_mask(sam, picture, person.box) for person in people]
-        sights = estimator.predict_candidates([BoxedPerson(picture, person.box) for person in people])
-        for person, mask, sight in zip(people, masks, sights, strict=True):
-            others = tuple(other for other in masks if other is not mask)
-            crowded = any(box_iou(person.box, other.box) > 0.1 for other in people if other is not person)
-            plain = {name: peaks.proposal() for name, peaks in sight.items()}
-            outline = mask_constraints.PersonMasks(mask, {}, others)
-            (apart,) = estimator.predict_candidates(
-                [BoxedPerson(mask_constraints.hide_neighbours(picture, outline), person.box)]
-            )
-            guided = mask_constraints.choose_peaks(apart, outline) if mask else plain
-            for group in ("All", "Overlapping another")[: 1 + crowded]:
-                for switch, points in (("off", plain), ("on", guided)):
-                    right[group, switch] += hits(person, points)
-                    places = [points[name].place for name in COCO_NAMES if person.placed[INDEX[name]]]
-                    shared[group, switch] += [
-                        not mask.contains(*at) and any(other.contains(*at) for other in others) for at in places
-                    ]
-    rows = [[*key, str(len(right[key])), percent(right[key]), percent(shared[key])] for key in right]
-    show("Guided by SAM's masks", ["People", "Guidance", "Points", "Within tolerance, %", "On someone else, %"], rows)
+        bodies = [segment_box(sam, picture, person.box) for person in people]
+        predictions = estimator.predict_candidates([BoxedPerson(picture, person.box) for person in people])
+        for person, body, candidates in zip(people, bodies, predictions, strict=True):
+            others = tuple(other for other in bodies if other is not body)
+            masks = PersonMasks(body, {}, others)
+            unguided = best_proposals(candidates)
+            (alone,) = estimator.predict_candidates([BoxedPerson(hide_neighbours(picture, masks), person.box)])
+            guided = choose_peaks(alone, masks) if body else unguided
+            groups = ["All"]
+            if any(box_iou(person.box, other.box) > _OVERLAPPING_IOU for other in people if other is not person):
+                groups.append("Overlapping another")
+            for switch, points in (("off", unguided), ("on", guided)):
+                places = [points[name].place for name in person.labelled_points]
+                strays = [not body.contains(*at) and any(other.contains(*at) for other in others) for at in places]
+                for group in groups:
+                    correct[group, switch] += check_points(person, points)
+                    on_someone_else[group, switch] += strays
+    rows = [
+        [*key, str(len(correct[key])), format_percent(correct[key]), format_percent(on_someone_else[key])]
+        for key in correct
+    ]
+    header = ["People", "Guidance", "Points", "Within tolerance, %", "On someone else, %"]
+    print_table("Guided by SAM's masks", header, rows)
 
 
-def quarter_turned(example: Example) -> Example:
-    picture, (left, top, right, bottom) = np.rot90(example.picture()).copy(), example.box
-    last = len(picture) - 1
-    points = np.column_stack([example.points[:, 1], last - example.points[:, 0]])
-    return replace(example, picture=lambda: picture, box=(top, last - right, bottom, last - left), points=points)
+def turn_a_quarter(example: Example) -> Example:
+    """Turn the picture and its labels anticlockwise."""
+    picture = np.rot90(example.picture()).copy()
+    left, top, right, bottom = example.box
+    last_row = len(picture) - 1
+    points = np.column_stack([example.points[:, 1], last_row - example.points[:, 0]])
+    return replace(
+        example, picture=lambda: picture, box=(top, last_row - right, bottom, last_row - left), points=points
+    )
 
 
-def leans(example: Example) -> bool:
+def is_leaning(example: Example) -> bool:
     """Say whether the trunk is more than 60 degrees from upright."""
-    rows = [INDEX[f"{side}_{joint}"] for joint in ("shoulder", "hip") for side in ("left", "right")]
-    x, y = example.points[rows[2:]].mean(0) - example.points[rows[:2]].mean(0)
-    return bool(example.placed[rows].all() and y < 0.5 * np.hypot(x, y))
+    shoulders, hips = example.skeleton.indices(_SHOULDERS), example.skeleton.indices(_HIPS)
+    x, y = example.points[hips].mean(0) - example.points[shoulders].mean(0)
+    return bool(example.placed[shoulders + hips].all() and y < np.cos(np.radians(_LEANING_DEGREES)) * np.hypot(x, y))
 
 
-def sits(example: Example) -> bool:
+def is_sitting(example: Example) -> bool:
     """Say whether both thighs are nearer to level than to upright."""
-    hips, knees = ([INDEX[f"{side}_{joint}"] for side in ("left", "right")] for joint in ("hip", "knee"))
+    hips, knees = example.skeleton.indices(_HIPS), example.skeleton.indices(_KNEES)
     x, y = (example.points[knees] - example.points[hips]).T
-    return bool(example.placed[hips + knees].all() and (y < np.abs(x)).all() and not leans(example))
+    return bool(example.placed[hips + knees].all() and (y < np.abs(x)).all() and not is_leaning(example))
 
 
-def by_turning(estimator: Estimator, people: Sequence[Example], athletes: Sequence[Example]) -> None:
-    lying = [quarter_turned(person) for person in people[:_PEOPLE]]
+def print_turning_table(estimator: Estimator, people: Sequence[Example], athletes: Sequence[Example]) -> None:
+    on_their_side = [turn_a_quarter(person) for person in people[:_MAX_PEOPLE]]
     groups = {
-        "As photographed": people[:_PEOPLE],
-        "Sitting": [person for person in people if sits(person)],
-        "Turned on their side (synthetic)": lying,
-        "Turned upside down (synthetic)": [quarter_turned(person) for person in lying],
-        "Athletes who lie or hang": [person for person in athletes if leans(person)][:_PEOPLE],
+        "As photographed": people[:_MAX_PEOPLE],
+        "Sitting": [person for person in people if is_sitting(person)],
+        "Turned on their side (synthetic)": on_their_side,
+        "Turned upside down (synthetic)": [turn_a_quarter(person) for person in on_their_side],
+        "Athletes who lie or hang": [person for person in athletes if is_leaning(person)][:_MAX_PEOPLE],
     }
     rows = []
     for title, group in groups.items():
-        subjects, row = [BoxedPerson(person.picture(), person.box) for person in group], [title, str(len(group))]
+        boxed = to_boxed_people(group)
+        row = [title, str(len(group))]
         for search in (False, True):
-            sights = predict_upright(estimator, subjects, [search] * len(group))
-            poses = ({name: peaks.proposal() for name, peaks in sight.items()} for sight in sights)
-            row.append(percent(hit for person, pose in zip(group, poses, strict=True) for hit in hits(person, pose)))
+            correct = []
+            for person, candidates in zip(group, predict_upright(estimator, boxed, [search] * len(group)), strict=True):
+                correct += check_points(person, best_proposals(candidates))
+            row.append(format_percent(correct))
         rows.append(row)
-    show("Points within tolerance, %", ["People", "Count", "Turning off", "Turning on"], rows)
+    print_table("Points within tolerance, %", ["People", "Count", "Turning off", "Turning on"], rows)
 
 
 def main(data: Path, model: str = "starter", device: ComputeDevice = ComputeDevice.AUTO) -> None:
-    toolbox, photographs = ModelCache(device), defaultdict(list)
-    estimator = run_job(toolbox.estimator(model))
+    models = ModelCache(device)
+    estimator = run_job(models.estimator(model))
+    photographs = defaultdict(list)
     for example in read_examples(data / "scenes" / "annotations.json"):
         photographs[example.origin].append(example)
-    by_masks(estimator, run_job(toolbox.segmenter(SamSize.TINY)).sam, list(photographs.values()))
-    _, athletes = holdout.split(read_examples(data / "pose" / "lspet-train.zip"))
-    by_turning(estimator, read_examples(data / "pose" / "coco-val.zip"), athletes)
+    print_mask_table(estimator, run_job(models.segmenter(SamSize.TINY)).sam, list(photographs.values()))
+    _, held_out_athletes = holdout.split(read_examples(data / "pose" / "lspet-train.zip"))
+    print_turning_table(estimator, read_examples(data / "pose" / "coco-val.zip"), held_out_athletes)
 
 
 if __name__ == "__main__":

@@ -9,39 +9,49 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.large_project import FRAMES, write_clip, write_project
-from benchmarks.measuring import Cost, measure_cost, show
-from limbwise.core.skeleton import NAMES
+from benchmarks.large_project import FRAMES, PEOPLE, write_clip, write_project
+from benchmarks.measuring import CommandCost, format_numbers, measure_cost, print_table
+from limbwise.core.pose import Pose
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.io.formats.coco.image_numbering import ImageNumbering
-from limbwise.io.writer import ExportFilter, coco_triple, iter_export_frames
 from limbwise.store.project import Project
 
+_ERROR_PIXELS = 3
 
-def write_results(project: Path, videos: int, out: Path) -> None:
-    """Every video has the first one's poses, and these lie 3 pixels off them."""
-    with Project(project) as store:
-        frames = [
-            [[value + 3 * bool(value) for name in NAMES for value in coco_triple(pose, name)] for pose in shot.poses]
-            for shot in iter_export_frames(store, ExportFilter(videos=[1]))
-        ]
-        numbering, first = ImageNumbering(store), store.videos.get(1)
-        kept = store.kept_frames(first, proposals=False)
-        image_ids = [numbering.id_of(video.id, frame) for video in store.videos.all() for frame in kept]
-    results = [
-        {"image_id": image, "category_id": 1, "keypoints": keypoints, "score": 1 / (1 + image % 7)}
-        for image, poses in zip(image_ids, frames * videos, strict=True)
-        for keypoints in poses
-    ]
+
+def make_keypoints(pose: Pose) -> list[float]:
+    """Return COCO's list of x, y and score, for a prediction that is a little off the pose."""
+    keypoints: list[float] = []
+    for name in BENCHMARK_SKELETON:
+        place = pose.placed.get(name)
+        keypoints += (place[0] + _ERROR_PIXELS, place[1] + _ERROR_PIXELS, 1) if place else (0, 0, 0)
+    return keypoints
+
+
+def write_results(folder: Path, out: Path) -> None:
+    """Write COCO results for every pose. All the videos hold the same poses as the first."""
+    with Project(folder) as project:
+        videos = project.videos.all()
+        numbering = ImageNumbering(project)
+        by_frame = [list(map(make_keypoints, project.poses.in_frame(videos[0].id, frame))) for frame in range(FRAMES)]
+        results = []
+        for video in videos:
+            for frame, poses in enumerate(by_frame):
+                image = numbering.id_of(video.id, frame)
+                score = 1 / (1 + image % 7)  # Scores that vary make the evaluation sort them.
+                results += [{"image_id": image, "category_id": 1, "keypoints": pose, "score": score} for pose in poses]
     out.write_text(json.dumps(results))
 
 
-def costs(clip: Path, videos: int) -> dict[str, Cost]:
+def measure_commands(clip: Path, videos: int) -> dict[str, CommandCost]:
     with tempfile.TemporaryDirectory(dir=clip.parent) as scratch:
-        project, labels, results, imported, merged = (
-            Path(scratch, name) for name in ("project", "labels.json", "results.json", "imported", "merged")
-        )
+        project = Path(scratch, "project")
+        labels = Path(scratch, "labels.json")
+        results = Path(scratch, "results.json")
+        imported = Path(scratch, "imported")
+        merged = Path(scratch, "merged")
         write_project(project, clip, videos, labelled=range(FRAMES))
-        write_results(project, videos, results)
+        write_results(project, results)
         Project(merged, writable=True).close()
         return {
             "Export": measure_cost("export", project, labels),
@@ -53,18 +63,17 @@ def costs(clip: Path, videos: int) -> dict[str, Cost]:
 
 def main(videos: int = 31) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        write_clip(clip := Path(scratch, "clip.mp4"))
-        small, large = costs(clip, videos), costs(clip, 10 * videos)
-    rows = [
-        [
-            name,
-            *(f"{value:.1f}" for value in (one.seconds, large[name].seconds, large[name].seconds / one.seconds)),
-            *(f"{value:,.0f}" for value in (one.megabytes, large[name].megabytes)),
-        ]
-        for name, one in small.items()
-    ]
-    title = f"{2 * FRAMES * videos:,} poses, and ten times as many"
-    show(title, ["Command", "Seconds", "Ten times", "Ratio", "Peak MB", "Ten times"], rows)
+        clip = Path(scratch, "clip.mp4")
+        write_clip(clip)
+        small_costs = measure_commands(clip, videos)
+        large_costs = measure_commands(clip, 10 * videos)
+    rows = []
+    for command, small in small_costs.items():
+        large = large_costs[command]
+        seconds = format_numbers((small.seconds, large.seconds, large.seconds / small.seconds), 1)
+        rows.append([command, *seconds, *format_numbers((small.megabytes, large.megabytes), 0)])
+    title = f"{PEOPLE * FRAMES * videos:,} poses, and ten times as many"
+    print_table(title, ["Command", "Seconds", "Ten times", "Ratio", "Peak MB", "Ten times"], rows)
 
 
 if __name__ == "__main__":

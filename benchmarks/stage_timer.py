@@ -1,4 +1,4 @@
-"""Where the time of tracking goes. The clock starts after the prompted frame, and stops when the tracks are steady."""
+"""Time the stages of tracking, by wrapping the functions that do them."""
 
 import inspect
 import time
@@ -11,59 +11,74 @@ from unittest.mock import patch
 from limbwise.app.jobs.inference.proposer import Proposer
 from limbwise.app.jobs.runtime.recorder import UpdateRecorder
 from limbwise.app.jobs.tracking import multi_person
+from limbwise.app.jobs.tracking.multi_person import MultiPersonTracker
+from limbwise.app.jobs.tracking.postprocess import postprocess_track
 from limbwise.models.sam import tracker
+from limbwise.models.sam.flow import propagate_masks
 from limbwise.models.sam.network import Sam
 from limbwise.video.cache import FrameCache
 
-KEYPOINT_STAGES = ("Keypoints", "Steadying")
-_TIMED: list[tuple[Any, str, str]] = [
-    (Sam, "embed_all", "SAM's encoder"),
-    (Sam, "follow", "SAM's memory and decoder"),
-    (Sam, "remember", "SAM's memory and decoder"),
-    (tracker, "carried", "Optical flow"),
-    (Proposer, "points", "Keypoints"),
-    (multi_person, "steady", "Steadying"),
-    (FrameCache, "get", "Waiting for frames"),
-    (UpdateRecorder, "record", "Saving"),
-    (multi_person.MultiPersonTracker, "sweep", "The rest"),
+_KEYPOINTS = "Keypoints"
+_STEADYING = "Steadying"
+_THE_REST = "The rest"
+KEYPOINT_STAGES = (_KEYPOINTS, _STEADYING)
+_TIMED: list[tuple[object, Callable[..., Any], str]] = [
+    (Sam, Sam.embed_all, "SAM's encoder"),
+    (Sam, Sam.track, "SAM's memory and decoder"),
+    (Sam, Sam.encode_memory, "SAM's memory and decoder"),
+    (tracker, propagate_masks, "Optical flow"),
+    (Proposer, Proposer.propose_points, _KEYPOINTS),
+    (multi_person, postprocess_track, _STEADYING),
+    (FrameCache, FrameCache.get, "Waiting for frames"),
+    (UpdateRecorder, UpdateRecorder.record, "Saving"),
+    (MultiPersonTracker, MultiPersonTracker.track, _THE_REST),
 ]
+"""Each function, after the class or module through which it is called, and before its stage."""
 STAGES = list(dict.fromkeys(stage for *_, stage in _TIMED))
 
 
-class Stages(ExitStack):
+class StageTimer(ExitStack):
+    """While it is entered, it adds up each stage's `seconds`.
+
+    The clock starts once the prompted frame has its keypoints, and stops when the tracks have been steadied. Time goes
+    to the innermost stage, except that steadying takes all that happens within it.
+    """
+
     def __enter__(self) -> Self:
         self.seconds: dict[str, float] = defaultdict(float)
-        self._open: list[str] = []
-        self._since: float | None = None
-        for owner, name, stage in _TIMED:
-            self.enter_context(patch.object(owner, name, self._timed(getattr(owner, name), stage)))
+        self._open_stages: list[str] = []
+        self._last_time: float | None = None
+        for owner, function, stage in _TIMED:
+            self.enter_context(patch.object(owner, function.__name__, self._wrap(function, stage)))
         return self
 
-    def _timed(self, function: Callable[..., Any], stage: str) -> Callable[..., Any]:
+    def _wrap(self, function: Callable[..., Any], stage: str) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
-            with self._within(stage):
+            with self._timing(stage):
                 return function(*arguments, **options)
 
         def job(*arguments: Any, **options: Any) -> Generator[Any, None, Any]:
-            with self._within(stage):
+            with self._timing(stage):
                 return (yield from function(*arguments, **options))
 
         return job if inspect.isgeneratorfunction(function) else call
 
     @contextmanager
-    def _within(self, stage: str) -> Iterator[None]:
-        if not self._open and stage != "The rest":
+    def _timing(self, stage: str) -> Iterator[None]:
+        if not self._open_stages and stage != _THE_REST:  # Tracking has not begun.
             yield
             return
-        self._book()
-        self._open.append(stage)
+        self._add_elapsed()
+        self._open_stages.append(stage)
         yield
-        self._book()
-        if self._open.pop() == "Keypoints" and self._since is None:
-            self._since = time.perf_counter()
+        self._add_elapsed()
+        self._open_stages.pop()
+        if stage == _KEYPOINTS and self._last_time is None:
+            self._last_time = time.perf_counter()
 
-    def _book(self) -> None:
-        if self._since is not None and self._open:
-            stage = "Steadying" if "Steadying" in self._open else self._open[-1]
-            self.seconds[stage] += time.perf_counter() - self._since
-            self._since = time.perf_counter()
+    def _add_elapsed(self) -> None:
+        if self._last_time is not None and self._open_stages:
+            stage = _STEADYING if _STEADYING in self._open_stages else self._open_stages[-1]
+            now = time.perf_counter()
+            self.seconds[stage] += now - self._last_time
+            self._last_time = now

@@ -6,15 +6,18 @@ DAVIS holds a folder for each clip, with `frames` and `masks` in it. Limbwise ru
 
 import resource
 import tempfile
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import typer
 
-from benchmarks.measuring import show
-from benchmarks.stage_timer import KEYPOINT_STAGES, Stages
+from benchmarks.measuring import format_numbers, print_table
+from benchmarks.stage_timer import KEYPOINT_STAGES, StageTimer
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality
@@ -25,100 +28,129 @@ from limbwise.store.project import Project
 from limbwise.video.images import read_image
 from limbwise.video.source import VideoSource, open_source
 
-FIRST = 12
+_FRAMES_BESIDE_STOCK = 12
+_FRAMES_FOR_MEMORY = 20
+_SOMERSAULT_FRAMES = 36
+_VIDEO_ID = 1
 
 
 @dataclass(frozen=True)
-class Clip:
+class MaskedClip:
+    """A clip of one person, with their true mask in every frame."""
+
     name: str
     source: VideoSource
     truth: list[Mask]
 
-    def iou(self, masks: list[Mask]) -> float:
+    def mean_iou(self, masks: Sequence[Mask]) -> float:
+        """The masks are of the clip's first frames, or of all."""
         return float(np.mean([mask.iou(true) for mask, true in zip(masks, self.truth, strict=False)]))
 
 
-def read_clip(folder: Path) -> Clip:
-    truth = [
-        Mask.from_bitmap(read_image(path, str(path))[..., 0] > 127) for path in sorted((folder / "masks").iterdir())
-    ]
-    return Clip(folder.name, run_job(open_source(folder / "frames")), truth)
+@dataclass(frozen=True)
+class TrackingScores:
+    """A tracker's mean IoU on one clip, and its seconds for each tracked frame."""
+
+    iou: float
+    seconds: float
+    seconds_with_keypoints: float
 
 
-def somersault(clip: Clip, folder: Path, frames: int = 36) -> Clip:
-    """A synthetic fall: the picture makes a whole turn about the person, so that the middle frame is upside down."""
-    reader, truth = clip.source.open_reader(), []
-    for frame, mask in enumerate(clip.truth[:frames]):
-        picture, (left, top, right, bottom) = reader.read(frame), mask.box
-        camera = Crop(((left + right) / 2, (top + bottom) / 2), 1, (640, 640), 360 * frame / frames)
-        PIL.Image.fromarray(camera.cut(picture)).save(folder / f"{frame}.png", compress_level=1)
-        truth.append(
-            Mask.from_bitmap(
-                camera.cut(mask.crop_bitmap((0, 0, picture.shape[1], picture.shape[0])) * np.uint8(255)) > 127
-            )
-        )
-    return replace(clip, name=f"{clip.name}, turning over", source=run_job(open_source(folder)), truth=truth)
+def read_clip(folder: Path) -> MaskedClip:
+    paths = sorted((folder / "masks").iterdir())
+    truth = [Mask.from_bitmap(read_image(path, str(path))[..., 0] > 127) for path in paths]
+    return MaskedClip(folder.name, run_job(open_source(folder / "frames")), truth)
 
 
-def ours(clip: Clip, frames: range, at: int, quality: Quality, toolbox: ModelCache) -> tuple[list[Mask], float, float]:
-    """Return the masks, and the seconds a tracked frame without and with keypoints."""
-    plan = AnnotationPlan(clip.source, frames, at, ModelSettings(quality=quality), clip.truth[at].box)
-    with tempfile.TemporaryDirectory() as folder, Stages() as stages:
-        run_job(annotate(plan, Path(folder), Path(folder, "labels.json"), "benchmark", toolbox))
+def make_somersault(clip: MaskedClip, folder: Path) -> MaskedClip:
+    """Make a synthetic fall: the picture turns once about the person, so that the middle frame is upside down."""
+    truth = []
+    with closing(clip.source.open_reader()) as reader:
+        for frame, mask in enumerate(clip.truth[:_SOMERSAULT_FRAMES]):
+            picture = reader.read(frame)
+            height, width, _ = picture.shape
+            left, top, right, bottom = mask.box
+            camera = Crop(((left + right) / 2, (top + bottom) / 2), 1, (640, 640), 360 * frame / _SOMERSAULT_FRAMES)
+            PIL.Image.fromarray(camera.cut(picture)).save(folder / f"{frame}.png", compress_level=1)
+            mask_image = mask.crop_bitmap((0, 0, width, height)) * np.uint8(255)
+            truth.append(Mask.from_bitmap(camera.cut(mask_image) > 127))
+    return MaskedClip(f"{clip.name}, turning over", run_job(open_source(folder)), truth)
+
+
+def track_ours(clip: MaskedClip, frames: range, start: int, quality: Quality, models: ModelCache) -> TrackingScores:
+    """Track from the true box in frame `start`."""
+    plan = AnnotationPlan(clip.source, frames, start, ModelSettings(quality=quality), clip.truth[start].box)
+    with tempfile.TemporaryDirectory() as folder, StageTimer() as timer:
+        run_job(annotate(plan, Path(folder), Path(folder, "labels.json"), "benchmark", models))
         with Project(Path(folder)) as project:
-            masks = [project.poses.in_frame(1, frame)[0].mask for frame in frames]
-    whole, keypoints = sum(stages.seconds.values()), sum(stages.seconds[stage] for stage in KEYPOINT_STAGES)
-    return masks, (whole - keypoints) / (len(frames) - 1), whole / (len(frames) - 1)
+            masks = [project.poses.in_frame(_VIDEO_ID, frame)[0].mask for frame in frames]
+    total = sum(timer.seconds.values())
+    keypoints = sum(timer.seconds[stage] for stage in KEYPOINT_STAGES)
+    tracked = len(frames) - 1
+    return TrackingScores(clip.mean_iou(masks), (total - keypoints) / tracked, total / tracked)
 
 
-def beside_stock(clips: list[Clip], toolbox: ModelCache, qualities: list[Quality]) -> None:
-    from benchmarks import stock_sam
+def track_stock(clip: MaskedClip, frames: range, models: ModelCache) -> TrackingScores:
+    from benchmarks.stock_sam import track_with_stock_sam  # Importing it sooner would raise our peak of memory.
 
-    results: dict[str, list[tuple[float, ...]]] = {name: [] for name in ("stock", *qualities)}
+    with closing(clip.source.open_reader()) as reader:
+        pictures = [reader.read(frame) for frame in frames]
+    masks, seconds = track_with_stock_sam(pictures, clip.truth[0].box, models.device.type)
+    return TrackingScores(clip.mean_iou(masks), seconds, seconds)
+
+
+def print_beside_stock(clips: Sequence[MaskedClip], models: ModelCache, qualities: Sequence[Quality]) -> None:
+    frames = range(_FRAMES_BESIDE_STOCK)
+    scores: dict[str, list[TrackingScores]] = defaultdict(list)
     for clip in clips:
-        reader = clip.source.open_reader()
-        pictures = [reader.read(frame) for frame in range(FIRST)]
-        masks, seconds = stock_sam.track(pictures, clip.truth[0].box, toolbox.device.type)
-        results["stock"].append((clip.iou(masks), seconds, seconds))
+        scores["stock"].append(track_stock(clip, frames, models))
         for quality in qualities:
-            masks, *times = ours(clip, range(FIRST), 0, quality, toolbox)
-            results[quality].append((clip.iou(masks), *times))
-    stock, rows = np.mean(results["stock"], 0)[1], []
-    for name, values in results.items():
-        iou, seconds, whole = np.mean(values, 0)
-        ious = [f"{value:.3f}" for value in (*(value[0] for value in values), iou)]
-        rows.append([name, *ious, f"{seconds:.3f}", f"{stock / seconds:.1f}", f"{stock / whole:.1f}"])
+            scores[quality].append(track_ours(clip, frames, 0, quality, models))
+    stock_seconds = np.mean([score.seconds for score in scores["stock"]])
+    rows = []
+    for tracker, by_clip in scores.items():
+        ious = [score.iou for score in by_clip]
+        seconds = np.mean([score.seconds for score in by_clip])
+        with_keypoints = np.mean([score.seconds_with_keypoints for score in by_clip])
+        speeds = format_numbers((float(stock_seconds / seconds), float(stock_seconds / with_keypoints)), 1)
+        rows.append([tracker, *format_numbers((*ious, float(np.mean(ious)), float(seconds)), 3), *speeds])
     header = ["Tracker", *(clip.name for clip in clips), "Mean IoU", "s a frame", "Speed", "With keypoints too"]
-    show(f"The first {FIRST} frames, from a box on frame 0", header, rows)
+    print_table(f"The first {len(frames)} frames, from a box on frame 0", header, rows)
 
 
-def whole_clips(clips: list[Clip], toolbox: ModelCache) -> None:
+def print_whole_clips(clips: Sequence[MaskedClip], models: ModelCache) -> None:
     """Run this first: the peak of memory never falls, and stock SAM 2 would raise it."""
 
-    def peak() -> int:
+    def peak_memory() -> int:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
-    ours(clips[0], range(20), 0, Quality.FAST, toolbox)
-    short, rows = peak(), []
+    track_ours(clips[0], range(_FRAMES_FOR_MEMORY), 0, Quality.FAST, models)
+    short_peak = peak_memory()
+    rows = []
     for clip in clips:
         frames = range(len(clip.truth))
-        ious = [
-            clip.iou(ours(clip, frames, len(frames) // 2, one, toolbox)[0]) for one in (Quality.FAST, Quality.DRAFT)
-        ]
-        rows.append([clip.name, str(len(frames)), *(f"{iou:.3f}" for iou in ious), f"{peak() / short:.2f}"])
-    header = ["Clip", "Frames", "IoU, fast", "IoU, draft", "Peak memory against 20 frames"]
-    show("Whole clips, from a box in the middle", header, rows)
+        middle = len(frames) // 2
+        ious = [track_ours(clip, frames, middle, quality, models).iou for quality in (Quality.FAST, Quality.DRAFT)]
+        rows.append([clip.name, str(len(frames)), *format_numbers(ious, 3), f"{peak_memory() / short_peak:.2f}"])
+    header = ["Clip", "Frames", "IoU, fast", "IoU, draft", f"Peak memory against {_FRAMES_FOR_MEMORY} frames"]
+    print_table("Whole clips, from a box in the middle", header, rows)
 
 
 def main(
-    davis: Path, whole: bool = True, stock: bool = True, best: bool = True, device: ComputeDevice = ComputeDevice.AUTO
+    davis: Path,
+    *,
+    whole: bool = True,
+    stock: bool = True,
+    best: bool = True,
+    device: ComputeDevice = ComputeDevice.AUTO,
 ) -> None:
-    clips, toolbox = [read_clip(folder) for folder in sorted(davis.iterdir()) if folder.is_dir()], ModelCache(device)
+    clips = [read_clip(folder) for folder in sorted(davis.iterdir()) if folder.is_dir()]
+    models = ModelCache(device)
     if whole:
         with tempfile.TemporaryDirectory() as folder:
-            whole_clips([*clips, somersault(clips[1], Path(folder))], toolbox)
+            print_whole_clips([*clips, make_somersault(clips[1], Path(folder))], models)
     if stock:
-        beside_stock(clips, toolbox, [quality for quality in Quality if best or quality is not Quality.BEST])
+        print_beside_stock(clips, models, [quality for quality in Quality if best or quality is not Quality.BEST])
 
 
 if __name__ == "__main__":

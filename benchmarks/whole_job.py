@@ -1,4 +1,4 @@
-"""Seconds a frame for the whole job, with its profile: python -m benchmarks.whole_job
+"""Seconds a frame for the whole tracking job, stage by stage: python -m benchmarks.whole_job
 
 The clips are the sample's walker, once and as four copies side by side.
 """
@@ -11,8 +11,8 @@ import numpy as np
 import PIL.Image
 import typer
 
-from benchmarks.measuring import show
-from benchmarks.stage_timer import STAGES, Stages
+from benchmarks.measuring import format_numbers, print_table
+from benchmarks.stage_timer import STAGES, StageTimer
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.library.sample_clip import open_sample
@@ -25,40 +25,44 @@ from limbwise.store.project import Project
 from limbwise.video.source import open_source
 
 _FRAMES = range(100, 116)
-_WALKER = np.s_[470:990, 760:1200]
+_ROUND_THE_WALKER = np.s_[470:990, 760:1200]
 
 
-def profiles(copies: int, folder: Path, toolbox: ModelCache) -> list[dict[str, float]]:
+def write_frames(folder: Path, copies: int) -> None:
     with closing(run_job(open_sample()).open_reader()) as reader:
         for frame in _FRAMES:
-            PIL.Image.fromarray(np.hstack([reader.read(frame)[_WALKER]] * copies)).save(
-                folder / f"{frame}.jpg", quality=95
-            )
-    results = []
+            walker = reader.read(frame)[_ROUND_THE_WALKER]
+            PIL.Image.fromarray(np.hstack([walker] * copies)).save(folder / f"{frame}.jpg", quality=95)
+
+
+def profile_tracking(copies: int, folder: Path, models: ModelCache) -> list[dict[str, float]]:
+    """Return each stage's seconds a frame, at quality `fast` and then `draft`."""
+    write_frames(folder, copies)
+    profiles = []
     with Project(folder / "project", writable=True) as project:
         video = project.videos.add(run_job(open_source(folder))).id
-        finding = find_people(FindPeopleRequest(VideoTarget(project.folder, video, ModelSettings()), 0), toolbox)
-        tracks = tuple(run_job(run_recorded(finding, project, video, "Find")))
+        finding = FindPeopleRequest(VideoTarget(project.folder, video, ModelSettings()), frame=0)
+        tracks = tuple(run_job(run_recorded(find_people(finding, models), project, video, "Find")))
         assert len(tracks) == copies
         for quality in (Quality.FAST, Quality.DRAFT):
-            request = TrackPeopleRequest(
-                VideoTarget(project.folder, video, ModelSettings(quality=quality)), tracks, range(len(_FRAMES)), 0
-            )
-            with Stages() as stages:
-                run_job(run_recorded(track_people(request, toolbox), project, video, "Track"))
+            target = VideoTarget(project.folder, video, ModelSettings(quality=quality))
+            request = TrackPeopleRequest(target, tracks, range(len(_FRAMES)), at=0)
+            with StageTimer() as timer:
+                run_job(run_recorded(track_people(request, models), project, video, "Track"))
             project.history.undo()
-            results.append({stage: stages.seconds[stage] / (len(_FRAMES) - 1) for stage in STAGES})
-    return results
+            profiles.append({stage: timer.seconds[stage] / (len(_FRAMES) - 1) for stage in STAGES})
+    return profiles
 
 
 def main(device: ComputeDevice = ComputeDevice.AUTO) -> None:
-    toolbox, columns = ModelCache(device), []
+    models = ModelCache(device)
+    profiles = []
     for copies in (1, 4):
         with tempfile.TemporaryDirectory() as folder:
-            columns += profiles(copies, Path(folder), toolbox)
-    rows = [[stage, *(f"{column[stage]:.3f}" for column in columns)] for stage in STAGES]
-    rows.append(["All", *(f"{sum(column.values()):.3f}" for column in columns)])
-    show("Seconds a frame", ["Stage", "One, fast", "One, draft", "Four, fast", "Four, draft"], rows)
+            profiles += profile_tracking(copies, Path(folder), models)
+    rows = [[stage, *format_numbers((profile[stage] for profile in profiles), 3)] for stage in STAGES]
+    rows.append(["All", *format_numbers((sum(profile.values()) for profile in profiles), 3)])
+    print_table("Seconds a frame", ["Stage", "One, fast", "One, draft", "Four, fast", "Four, draft"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The window on a small project and a large one: python -m benchmarks.window_latency
+"""The window's speed on a small project and a large one: python -m benchmarks.window_latency
 
 Each time is from the input until the window has been drawn again, off screen at 1366 x 768.
 """
@@ -6,8 +6,9 @@ Each time is from the input until the window has been drawn again, off screen at
 import resource
 import statistics
 import tempfile
-from collections.abc import Callable
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -16,57 +17,70 @@ import typer
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from benchmarks import large_project, startup
-from benchmarks.measuring import show
+from benchmarks.large_project import FRAMES, PEOPLE, write_clip, write_project
+from benchmarks.measuring import print_table
+from benchmarks.sample_walker import WALKER_FRAME
+from benchmarks.startup import FIRST_PICTURE_SCRIPT, time_first_output
 from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.features.tracking.feature import TrackingFeature
 from limbwise.core.anatomy import Level
 from limbwise.core.skeleton import Limb
 from tests.support.window_driver import WindowDriver
 
-_TIMES = 60
+_VIDEO_COUNTS = (1, 313)
+_REPEATS = 60
+_PLAYING_SECONDS = 5
 
 
-def measure(project: Path) -> dict[str, float]:
-    """Run in a process of its own, so that its memory is the window's alone."""
-    driver, times = WindowDriver(project, project), dict[str, list[float]]()
-    actions: dict[str, Callable[[], None]] = {
-        "Step": lambda: driver.key(Qt.Key.Key_Right),
-        "Accept": lambda: driver.key(Qt.Key.Key_Return),
-        "Undo": lambda: driver.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier),
-    }
-    for _ in range(_TIMES):
-        for name, action in actions.items():
-            times.setdefault(name, []).append(driver.timed(action))
-    for _ in range(_TIMES):
-        actions["Step"]()
-        driver.rest(0.05)
-        times.setdefault("Drag", []).append(driver.timed(driver.drag))
-    driver.settle()
-    for _ in range(_TIMES):
-        driver.rest(0.5)  # A person looks at the frame.
-        times.setdefault("N", []).append(driver.timed(lambda: driver.key(Qt.Key.Key_N)))
-    result = {f"{name}, ms": float(np.percentile(taken, 95)) for name, taken in times.items()}
+def time_edits(driver: WindowDriver) -> dict[str, list[float]]:
+    step = partial(driver.press, Qt.Key.Key_Right)
+    accept = partial(driver.press, Qt.Key.Key_Return)
+    undo = partial(driver.press, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    milliseconds = defaultdict(list)
+    for _ in range(_REPEATS):
+        milliseconds["Step"].append(driver.time_input(step))
+        milliseconds["Accept"].append(driver.time_input(accept))
+        milliseconds["Undo"].append(driver.time_input(undo))
+    for _ in range(_REPEATS):
+        step()
+        driver.pause(0.05)
+        milliseconds["Drag"].append(driver.time_input(driver.drag_knee))
+    driver.wait_until_idle()
+    for _ in range(_REPEATS):
+        driver.pause(0.5)  # A person looks at the frame.
+        milliseconds["N"].append(driver.time_input(partial(driver.press, Qt.Key.Key_N)))
+    return milliseconds
 
+
+def measure_playback_fps(driver: WindowDriver) -> float:
     driver.player.go(0)
-    driver.rest(0.5)
+    driver.pause(0.5)
     shown: list[int] = []
     driver.player.shown.connect(lambda: shown.append(driver.player.frame))
-    driver.key(Qt.Key.Key_Space)
-    driver.rest(5)
-    driver.key(Qt.Key.Key_Space)
-    result["Frames shown a second, playing"] = len(shown) / 5
+    driver.press(Qt.Key.Key_Space)
+    driver.pause(_PLAYING_SECONDS)
+    driver.press(Qt.Key.Key_Space)
+    return len(shown) / _PLAYING_SECONDS
 
-    driver.player.go(107)
-    driver.rest(0.5)
+
+def time_steps_while_tracking(driver: WindowDriver) -> list[float]:
+    driver.player.go(WALKER_FRAME)
+    driver.pause(0.5)
     driver.app.feature(TrackingFeature).controller.track_everyone()
-    driver.wait(
-        lambda: any(job.progress and job.progress.stage == "Tracking" for job in driver.app.workers.models.jobs)
-    )
-    result["Step while tracking, ms"] = float(np.percentile([driver.timed(actions["Step"]) for _ in range(_TIMES)], 95))
-    result["Memory, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    worker = driver.app.workers.models
+    driver.wait_until(lambda: any(job.progress and job.progress.stage == "Tracking" for job in worker.jobs))
+    return [driver.time_input(partial(driver.press, Qt.Key.Key_Right)) for _ in range(_REPEATS)]
+
+
+def measure_window(project: Path) -> dict[str, float]:
+    """Run this in a process of its own, so that the memory is the window's alone."""
+    driver = WindowDriver(project, project)
+    results = {f"{name}, ms": float(np.percentile(times, 95)) for name, times in time_edits(driver).items()}
+    results["Frames shown a second, playing"] = measure_playback_fps(driver)
+    results["Step while tracking, ms"] = float(np.percentile(time_steps_while_tracking(driver), 95))
+    results["Memory, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     driver.window.close()
-    return result
+    return results
 
 
 def count_inputs(clip: Path, data: Path) -> tuple[int, int]:
@@ -75,31 +89,39 @@ def count_inputs(clip: Path, data: Path) -> tuple[int, int]:
     diagram = driver.app.feature(PeopleFeature).panel.limbs.diagram
     QTest.mouseClick(diagram, Qt.MouseButton.LeftButton, pos=diagram.spot(Limb.LEFT_LEG, Level.BELOW).toPoint())
     driver.inputs += 1
-    driver.key(Qt.Key.Key_Return)
-    pose, dialogs = driver.app.selection.pose, sum(one.isVisible() for one in driver.qt_app.topLevelWidgets()) - 1
+    driver.press(Qt.Key.Key_Return)
+    pose = driver.app.selection.pose
     assert pose
-    assert (pose.track.anatomy.declared, pose.has_proposals) == (True, False)
+    assert pose.track.anatomy.declared
+    assert not pose.has_proposals
+    dialogs = sum(widget.isVisible() and widget is not driver.window for widget in driver.qt_app.topLevelWidgets())
     driver.window.close()
     return driver.inputs, dialogs
 
 
 def main(keep: Path | None = None) -> None:
     """With --keep, the clip and the projects are made in that folder once, and used again."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, columns = keep or Path(scratch), []
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
-            if not (clip := folder / "clip.mp4").exists():
-                apart.submit(large_project.write_clip, clip).result()
-            for videos in (1, 313):
-                if not (project := folder / str(videos)).exists():
-                    apart.submit(large_project.write_project, project, clip, videos).result()
-                opening = statistics.median(startup.seconds(startup.LIMBWISE, str(project)) for _ in range(3))
-                columns.append({"Opening, s": opening} | apart.submit(measure, project).result())
-            inputs, dialogs = apart.submit(count_inputs, clip, Path(scratch)).result()
+    columns = []
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as new_process,
+    ):
+        folder = keep or Path(scratch)
+        clip = folder / "clip.mp4"
+        if not clip.exists():
+            new_process.submit(write_clip, clip).result()
+        for videos in _VIDEO_COUNTS:
+            project = folder / str(videos)
+            if not project.exists():
+                new_process.submit(write_project, project, clip, videos).result()
+            opening = statistics.median(time_first_output(FIRST_PICTURE_SCRIPT, str(project)) for _ in range(3))
+            columns.append({"Opening, s": opening} | new_process.submit(measure_window, project).result())
+        inputs, dialogs = new_process.submit(count_inputs, clip, Path(scratch)).result()
     small, large = columns
     rows = [[name, f"{small[name]:.1f}", f"{large[name]:.1f}", f"{large[name] / small[name]:.2f}"] for name in small]
-    show("Times are the 95th percentile", ["", "1,056 poses", "330,528 poses", "Ratio"], rows)
-    typer.echo(f"From an open video to one accepted pose with declared anatomy: {inputs} inputs and {dialogs} dialogs.")
+    sizes = [f"{PEOPLE * FRAMES * videos:,} poses" for videos in _VIDEO_COUNTS]
+    print_table("Times are the 95th percentile", ["", *sizes, "Ratio"], rows)
+    print(f"From an open video to one accepted pose with declared anatomy: {inputs} inputs and {dialogs} dialogs.")
 
 
 if __name__ == "__main__":

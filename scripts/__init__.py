@@ -1,0 +1,1 @@
+"""Tools for maintainers, each run as `python -m scripts.NAME`, mostly through the Makefile."""

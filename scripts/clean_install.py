@@ -14,7 +14,7 @@ from pathlib import Path
 _CHECKOUT = Path(__file__).parents[1]
 
 
-def try_out(requirement: str) -> None:
+def install_and_run_demo(requirement: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         venv.create(Path(folder, "env"), with_pip=True)
         programs = Path(folder, "env", "Scripts" if sys.platform == "win32" else "bin")
@@ -34,8 +34,8 @@ def main() -> None:
     url = f"git+{_CHECKOUT.as_uri()}"
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, url], check=True)
-        try_out(str(next(Path(folder).glob("*.whl"))))
-    try_out(url)
+        install_and_run_demo(str(next(Path(folder).glob("*.whl"))))
+    install_and_run_demo(url)
 
 
 if __name__ == "__main__":

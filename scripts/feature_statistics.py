@@ -20,7 +20,7 @@ from limbwise.models.training.augmentation import Augmentation
 _DAMPING = 0.01
 
 
-def whitening_of(moments: torch.Tensor) -> torch.Tensor:
+def compute_whitening(moments: torch.Tensor) -> torch.Tensor:
     """Return the matrix that whitens features whose mean outer product is `moments`."""
     values, vectors = torch.linalg.eigh(moments.double())
     whitening: torch.Tensor = vectors * (values.clamp(min=0) + _DAMPING * values.mean()).rsqrt() @ vectors.T
@@ -31,14 +31,17 @@ def whitening_of(moments: torch.Tensor) -> torch.Tensor:
 def main(dataset: Path, views: int = 1024) -> None:
     network = run_job(load_model(STARTER)).network
     assert isinstance(network, Starter)
-    source = Augmentation([holdout.split([entry.example for entry in read_dataset(dataset)])[0]], network.crop, 0)
-    total, count = torch.zeros(FEATURE_WIDTH, FEATURE_WIDTH), 0
+    examples, _ = holdout.split([entry.example for entry in read_dataset(dataset)])
+    source = Augmentation([examples], network.crop, 0)
+    total = torch.zeros(FEATURE_WIDTH, FEATURE_WIDTH)
+    count = 0
     for number in range(views):
         pixels = normalise_pixels(source[number].pixels()[np.newaxis], torch.device("cpu"))
         features = network.dino.features(network.dino.early_tokens(pixels))[0]
-        total, count = total + features.T @ features, count + len(features)
+        total += features.T @ features
+        count += len(features)
     FEATURE_STATISTICS.write_bytes(
-        safetensors.torch.save({"whitening": whitening_of(total / count).half().contiguous()})
+        safetensors.torch.save({"whitening": compute_whitening(total / count).half().contiguous()})
     )
 
 

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import QWidget
 from limbwise.app.cli.main import run_command
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.library.sample_clip import open_sample
-from limbwise.app.jobs.merge.requests import HandOutRequest, MergePreviewRequest
-from limbwise.app.jobs.merge.teamwork import hand_out, preview_merge
+from limbwise.app.jobs.merge.requests import MergePreviewRequest
+from limbwise.app.jobs.merge.teamwork import preview_merge
 from limbwise.app.window.features.attention.feature import AttentionFeature
 from limbwise.app.window.features.gait.feature import GaitFeature
 from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
@@ -29,114 +29,153 @@ from limbwise.core.anatomy import Anatomy
 from limbwise.store.project import Project
 from tests.support.window_driver import WindowDriver
 
-_FRAMES, _SHOWN = range(70, 130), 107
+_FRAMES = range(70, 130)
+_ACCEPTED_FRAMES = _FRAMES[:12]
+_SHOWN_FRAME = 107
+_WALKER_BOX = "908,520,1046,934"
+_VIDEO_ID = 1
+_ANNOTATOR = "Annotator A"
 
 
-def take(folder: Path, scratch: Path, dark: bool) -> None:
-    def save(widget: QWidget, name: str) -> None:
-        driver.settle()
-        driver.rest(0.3)
-        widget.grab().save(str(folder / f"{name}.png"))
-
-    annotate = ["annotate", str(run_job(open_sample()).path), "--out", str(scratch / "labels.json")]
-    run_command([*annotate, "--frames", f"{_FRAMES.start}:{_FRAMES.stop}", "--project", str(scratch / "Sample")])
-    run_command([*annotate, "--box", "908,520,1046,934", "--at", str(_SHOWN), "--project", str(scratch / "Walk")])
-    driver = WindowDriver(scratch / "Sample", scratch)
-    if dark:
-        theme.is_dark = lambda: True
-        theme.apply(driver.qt_app)
-    window, app, project = driver.window, driver.app, driver.app.state.project
-    assert project
-    app.state.set_annotator("Annotator A")
-    for track in app.state.tracks:
-        project.people.set_anatomy(track, Anatomy(declared=True), app.state.annotator)
-    app.state.reload()
-    walker = max(project.poses.in_frame(1, _SHOWN), key=lambda pose: pose.box[3] if pose.box else 0)
-    project.pose_edits(app.state.annotator).accept([walker.track], _FRAMES[:12])
-    app.state.reload()
-    app.selection.go_to(walker.track.id, _SHOWN, None)
-    window.app.canvas.fit()
-    save(window, "window")
-
-    for name in ("next_doubt", "magnifier"):
-        window.app.actions[name].trigger()
-        driver.settle()
-    save(window, "correcting")
-
-    for name in ("magnifier", "hand_in"):
-        window.app.actions[name].trigger()
-    app.state.set_annotator("Reviewer B")
-    window.app.feature(ReviewFeature).controller.mask_share = 0.2
-    window.app.feature(ReviewFeature).controller.open(window.app.feature(ReviewFeature).controller.batches[0])
-    for name in ("agree", "agree", "agree"):
-        window.app.actions[name].trigger()
-        driver.settle()
-    window.banner.hide()
-    save(window, "review")
-
-    run_job(hand_out(HandOutRequest(project.folder, scratch / "Colleague", (1,))))
-    x, y = walker.placed["left_knee"]
-    with Project(scratch / "Colleague", writable=True) as theirs:
-        for side, who, shift in ((project, "Annotator A", 2), (theirs, "Annotator C", 22)):
-            track = side.people.track(next(one.id for one in side.people.tracks(1) if one.uuid == walker.track.uuid))
-            side.labelling(who).place_point(track, _SHOWN, "left_knee", (x + shift, y + shift))
-            side.people.rename(track, f"P-0{shift + 10}")
-    dialog = ConflictsDialog(
-        window, project, run_job(preview_merge(MergePreviewRequest(project.folder, theirs.folder))), lambda _: None
-    )
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    dialog.show()
-    save(dialog, "merge")
-    dialog.close()
-
-    for frame in _FRAMES:
-        pose = project.poses.for_track(walker.track, frame)
-        project.labelling("Annotator A").accept(pose.track, frame)
-        for name in ("left_hip", "right_hip"):
-            x, y = pose.placed[name]
-            project.labelling("Annotator A").place_point(pose.track, frame, name, (x, y - 20))
-    app.state.set_annotator("Annotator A")
-    app.state.reload()
-    window.app.sidebar.setCurrentIndex(0)
-    window.app.actions["train"].trigger()
-    driver.wait(lambda: not window.app.feature(TrainingFeature).controller.job)
-    window.banner.hide()
-    app.selection.go_to(walker.track.id, _SHOWN, None)
-    save(window, "learning")
-
-    window.app.dock.hide()
-    window.app.actions["attention"].trigger()
-    window.app.feature(AttentionFeature).controller.choose(
-        keypoint="left_hip", layer=2, rival=str(window.app.feature(TrainingFeature).controller.models[0].folder)
-    )
-    driver.rest(1)
-    save(window, "attention-tab")
-    figure = ["--at", "114", "--model", "starter", "--person", project.people.track(walker.track.id).name]
-    run_command(["attention", str(project.folder), *figure, "--out", str(folder / "attention.png")])
-    with PIL.Image.open(folder / "attention.png") as image:
-        image.reduce(2).save(folder / "attention.png")
-
-    window.app.sidebar.setCurrentIndex(0)
-    window.app.feature(ProjectsFeature).controller.open(scratch / "Walk")
-    assert app.state.project
-    app.state.project.people.set_anatomy(app.state.tracks[0], Anatomy(declared=True), app.state.annotator)
-    app.state.reload()
-    app.selection.go_to(1, _SHOWN, None)
-    window.app.actions["motion"].trigger()
-    driver.wait(
-        lambda: (
-            window.app.feature(GaitFeature).controller.study and not window.app.feature(GaitFeature).controller.is_busy
-        )
-    )
-    save(window, "motion")
-    window.close()
-    run_command(["gait", str(scratch / "Walk"), "--out", str(report := scratch / "report.pdf")])
-    subprocess.run(["pdftoppm", "-png", "-r", "90", "-singlefile", report, folder / "gait-report"], check=True)
+def run_limbwise(*arguments: object) -> None:
+    if run_command([str(argument) for argument in arguments]):
+        raise typer.Exit(1)
 
 
-def main(folder: Path, dark: bool = False) -> None:
+class Screenshots:
+    """Takes the window through the manual's scenes. Each scene goes on from the one before."""
+
+    def __init__(self, out: Path, scratch: Path, *, dark: bool) -> None:
+        self._out = out
+        self._scratch = scratch
+        annotate = ("annotate", run_job(open_sample()).path, "--out", scratch / "labels.json")
+        run_limbwise(*annotate, "--frames", f"{_FRAMES.start}:{_FRAMES.stop}", "--project", scratch / "Sample")
+        run_limbwise(*annotate, "--box", _WALKER_BOX, "--at", _SHOWN_FRAME, "--project", scratch / "Walk")
+        self._driver = WindowDriver(scratch / "Sample", scratch)
+        if dark:
+            theme.is_dark = lambda: True
+            theme.apply(self._driver.qt_app)
+        self._window = self._driver.window
+        self._app = self._driver.app
+        assert self._app.state.project
+        self._project = self._app.state.project
+        self._app.state.set_annotator(_ANNOTATOR)
+        self._declare_everyone_intact()
+        poses = self._project.poses.in_frame(_VIDEO_ID, _SHOWN_FRAME)
+        self._walker = max(poses, key=lambda pose: pose.box[3] if pose.box else 0)  # The nearest to the camera.
+
+    def take_all(self) -> None:
+        self._take_window()
+        self._take_correcting()
+        self._take_review()
+        self._take_merge()
+        self._take_learning()
+        self._take_attention()
+        self._take_gait()
+
+    def _save(self, widget: QWidget, name: str) -> None:
+        self._driver.wait_until_idle()
+        self._driver.pause(0.3)
+        widget.grab().save(str(self._out / f"{name}.png"))
+
+    def _declare_everyone_intact(self) -> None:
+        with self._app.state.edit_or_raise() as project:
+            for track in self._app.state.tracks:
+                project.people.set_anatomy(track, Anatomy(declared=True), _ANNOTATOR)
+
+    def _take_window(self) -> None:
+        with self._app.state.edit_or_raise() as project:
+            project.pose_edits(_ANNOTATOR).accept([self._walker.track], _ACCEPTED_FRAMES)
+        self._app.selection.go_to(self._walker.track.id, _SHOWN_FRAME, None)
+        self._app.canvas.fit()
+        self._save(self._window, "window")
+
+    def _take_correcting(self) -> None:
+        self._driver.trigger("next_doubt", "magnifier")
+        self._save(self._window, "correcting")
+        self._driver.trigger("magnifier")
+
+    def _take_review(self) -> None:
+        self._driver.trigger("hand_in")
+        self._app.state.set_annotator("Reviewer B")
+        review = self._app.feature(ReviewFeature).controller
+        review.mask_share = 0.2
+        review.open(review.batches[0])
+        self._driver.trigger("agree", "agree", "agree")
+        self._window.banner.hide()
+        self._save(self._window, "review")
+        self._app.state.set_annotator(_ANNOTATOR)
+
+    def _take_merge(self) -> None:
+        folder = self._scratch / "Colleague"
+        run_limbwise("handout", self._project.folder, folder, "--video", self._project.videos.get(_VIDEO_ID).name)
+        self._edit_walker(self._project, _ANNOTATOR, shift=2, name="P-012")
+        with Project(folder, writable=True) as theirs:
+            self._edit_walker(theirs, "Annotator C", shift=22, name="P-032")
+        plan = run_job(preview_merge(MergePreviewRequest(self._project.folder, folder)))
+        dialog = ConflictsDialog(self._window, self._project, plan, lambda _: None)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        dialog.show()
+        self._save(dialog, "merge")
+        dialog.close()
+
+    def _edit_walker(self, project: Project, annotator: str, shift: int, name: str) -> None:
+        track = next(track for track in project.people.tracks(_VIDEO_ID) if track.uuid == self._walker.track.uuid)
+        x, y = self._walker.placed["left_knee"]
+        project.labelling(annotator).place_point(track, _SHOWN_FRAME, "left_knee", (x + shift, y + shift))
+        project.people.rename(track, name)
+
+    def _take_learning(self) -> None:
+        with self._app.state.edit_or_raise() as project:
+            labelling = project.labelling(_ANNOTATOR)
+            for frame in _FRAMES:
+                pose = project.poses.for_track(self._walker.track, frame)
+                labelling.accept(pose.track, frame)
+                for name in ("left_hip", "right_hip"):
+                    x, y = pose.placed[name]
+                    labelling.place_point(pose.track, frame, name, (x, y - 20))
+        self._app.sidebar.setCurrentIndex(0)
+        self._app.actions["train"].trigger()
+        training = self._app.feature(TrainingFeature).controller
+        self._driver.wait_until(lambda: not training.job)
+        self._window.banner.hide()
+        self._app.selection.go_to(self._walker.track.id, _SHOWN_FRAME, None)
+        self._save(self._window, "learning")
+
+    def _take_attention(self) -> None:
+        self._app.dock.hide()
+        self._driver.trigger("attention")
+        fine_tuned = self._app.feature(TrainingFeature).controller.models[0].folder
+        self._app.feature(AttentionFeature).controller.choose(keypoint="left_hip", layer=2, rival=str(fine_tuned))
+        self._driver.pause(1)
+        self._save(self._window, "attention-tab")
+
+        figure = self._out / "attention.png"
+        person = self._project.people.track(self._walker.track.id).name
+        options = ("--at", 114, "--model", "starter", "--person", person)
+        run_limbwise("attention", self._project.folder, *options, "--out", figure)
+        with PIL.Image.open(figure) as image:
+            image.reduce(2).save(figure)
+
+    def _take_gait(self) -> None:
+        self._app.sidebar.setCurrentIndex(0)
+        self._app.feature(ProjectsFeature).controller.open(self._scratch / "Walk")
+        self._declare_everyone_intact()
+        self._app.selection.go_to(self._app.state.tracks[0].id, _SHOWN_FRAME, None)
+        self._driver.trigger("motion")
+        gait = self._app.feature(GaitFeature).controller
+        self._driver.wait_until(lambda: gait.study and not gait.is_busy)
+        self._save(self._window, "motion")
+        self._window.close()
+
+        report = self._scratch / "report.pdf"
+        run_limbwise("gait", self._scratch / "Walk", "--out", report)
+        subprocess.run(["pdftoppm", "-png", "-r", "90", "-singlefile", report, self._out / "gait-report"], check=True)
+
+
+def main(folder: Path, *, dark: bool = False) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        take(folder, Path(scratch), dark)
+        Screenshots(folder, Path(scratch), dark=dark).take_all()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Train the G-SFormer that Limbwise ships: python -m scripts.train_lifter DATA/mocap"""
 
 import argparse
+import statistics
 from pathlib import Path
 
 import torch
@@ -10,7 +11,9 @@ from limbwise.models.lifting.gsformer import GSFormer, GSFormerConfig
 from limbwise.models.lifting.train import train_lifter
 from limbwise.models.lifting.weights import SHIPPED, to_bytes
 
-CONFIG, STEPS = GSFormerConfig(frames=27, flags=True, dropout=0), 6000
+CONFIG = GSFormerConfig(frames=27, flags=True, dropout=0)
+STEPS = 6000
+_REPORT_EVERY = 100
 
 
 def main() -> None:
@@ -20,11 +23,13 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.checkpoint.parent.mkdir(exist_ok=True)
     torch.manual_seed(0)
-    network, losses = GSFormer(CONFIG).to(choose_device()), []
+    network = GSFormer(CONFIG).to(choose_device())
+    losses = []
     for step, loss in train_lifter(network, CONFIG.frames, arguments.data, STEPS, arguments.checkpoint):
         losses.append(loss)
-        if step % 100 == 0:
-            print(f"Step {step} of {STEPS}: {1000 * sum(losses[-100:]) / 100:.1f} mm", flush=True)
+        if step % _REPORT_EVERY == 0:
+            millimetres = 1000 * statistics.mean(losses[-_REPORT_EVERY:])
+            print(f"Step {step} of {STEPS}: {millimetres:.1f} mm", flush=True)
     SHIPPED.write_bytes(to_bytes(network))
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.gait import left_out
 from limbwise.analysis.gait.angles import compute_joint_angles
 from limbwise.analysis.gait.events import SHARES, find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
@@ -13,7 +12,7 @@ from limbwise.analysis.gait.segment_lengths import enforce_segment_lengths
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb, mirror_name
 from limbwise.core.trajectories import EVENT_KINDS, SIDES, GaitEvent, Trajectories
-from tests.support.gait_laboratory import match_events, read_walks
+from tests.support.gait_laboratory import fit_event_constants, match_events, read_walks
 from tests.support.helpers import shared_data
 from tests.support.synthetic_walker import SPEED, STRIDE, analyse_walk, make_walker, select_events, transform_paths
 
@@ -22,7 +21,7 @@ WHOLE = analyse_walk(WALK)
 
 
 def seen(paths):
-    return transform_paths(paths, lambda path: 250 * path * [1, 1, 0], is_flat=True)
+    return transform_paths(paths, lambda path: 250 * path * [1, 1, 0], is_2d=True)
 
 
 def turned(degrees):
@@ -213,7 +212,7 @@ def test_left_and_right_are_not_mixed_up():
 
 def test_the_laboratories_events_and_knee_angles_are_met():
     walks = read_walks(shared_data("gait"))
-    shares, overall = left_out(walks)
+    shares, overall = fit_event_constants(walks)
     assert overall == pytest.approx(SHARES)
     for kind in EVENT_KINDS:
         match = match_events(

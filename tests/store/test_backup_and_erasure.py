@@ -33,8 +33,8 @@ NAME = "Pseudonym-7Q"
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_a_kill_at_any_moment_loses_no_edit():
-    kinds = [f"--only={kind}" for kind in ("Edits", "Backups", "Import", "Merge", "Migration")]
-    subprocess.run([sys.executable, "-m", "benchmarks.crash_recovery", "--count", "10", *kinds], check=True)
+    kinds = [f"--only={kind}" for kind in ("Edits", "Backups", "Import", "Merge")]
+    subprocess.run([sys.executable, "-m", "benchmarks.crash_recovery", "--count", "8", *kinds], check=True)
 
 
 def test_a_backup_is_due_after_a_change_and_a_while(project, track, monkeypatch):

@@ -10,7 +10,7 @@ from limbwise.core.skeleton_3d import JointStatus, Keypoints2D
 
 @dataclass(frozen=True)
 class Camera:
-    """It stands `distance` from the middle of the path and faces it. The world's y is up."""
+    """It stands `distance` metres from the middle of the path and faces it. The world's y is up."""
 
     size: tuple[int, int] = (1920, 1080)
     focal: float = 1400
@@ -20,10 +20,15 @@ class Camera:
     pans: bool = False
 
     def seen(self, joints: Floats, pelvis: Floats, azimuth: float) -> Floats:
-        """Return frames x joints x 3 in the camera's axes."""
+        """Return frames x joints x 3 in the camera's axes. `pelvis` is frames x 3, and `azimuth` is in radians."""
         middle = (pelvis.min(0) + pelvis.max(0)) / 2
         place = middle * [1, 0, 1] + [self.distance * np.sin(azimuth), self.height, self.distance * np.cos(azimuth)]
-        forward = (np.where([self.pans, False, self.pans], pelvis, middle) - place) * [1, not self.is_level, 1]
+        aim = np.tile(middle, (len(pelvis), 1))
+        if self.pans:
+            aim[:, [0, 2]] = pelvis[:, [0, 2]]
+        forward = aim - place
+        if self.is_level:
+            forward[:, 1] = 0
         right = np.cross(forward, [0, 1, 0])
         axes = np.stack([right, np.cross(forward, right), forward], -1)
         return np.asarray((joints - place) @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)))
