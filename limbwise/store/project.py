@@ -35,7 +35,7 @@ class Project:
         self.folder = folder
         if writable and not is_project(folder):
             ownership.check_unowned(folder)
-        self._database = Database(folder, writable, staged)
+        self._database = Database(folder, writable=writable, staged=staged)
         self.history = History(self._database)
         self.videos = Videos(self._database, self.history)
         self.people = People(self._database, self.history)

@@ -179,7 +179,7 @@ def test_the_numbers_make_the_same_figure_again_with_its_fonts_in_it(sample, tmp
 
 
 def test_numbers_of_format_1_are_still_drawn():
-    exhibit = read_figure_data(DATA / "format-3/figure.npz")
+    exhibit = read_figure_data(DATA / "figure/figure.npz")
     assert exhibit.attentions[0].patches("nose").sum() == pytest.approx(0.5)
     assert render_figure(exhibit).get_figwidth() == 3.5
 

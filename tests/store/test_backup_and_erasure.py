@@ -94,7 +94,7 @@ def test_damage_that_is_met_while_editing_stops_all_edits(project, track, monkey
     label_two_people(project, track)
     project.close()
     damage_labels(store := project.folder / FILE_NAME)
-    monkeypatch.setattr(database, "_CHECKED_ON_OPENING", 0)
+    monkeypatch.setattr(database, "_MAX_BYTES_CHECKED_ON_OPENING", 0)
     before = store.read_bytes()
     with Project(project.folder, writable=True) as opened:
         for act in (lambda: opened.poses.in_frame(1, 3), lambda: opened.people.rename(track, "Another")):

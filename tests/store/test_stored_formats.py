@@ -1,4 +1,4 @@
-"""What an earlier release stored must open, whole. Never make these fixtures again: add a folder for a new format."""
+"""What a release stored must open, whole. A release wrote these fixtures, so never make them again: add new ones."""
 
 import hashlib
 import json
@@ -13,69 +13,81 @@ from limbwise.core.skeleton import Limb
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.weights import load_model
-from limbwise.store.db import backups
+from limbwise.store.db import backups, schema
 from limbwise.store.db.connection import verify_format
 from limbwise.store.project import Project
 from limbwise.store.tables.prostheses import ProsthesisSpan
-from tests.support.helpers import DATA, export_coco, finish, read_frames, run_cli
+from tests.support.helpers import CLIP, DATA, export_coco, finish, read_frames, run_cli
 
-FIRST, SECOND, THIRD, FOURTH = (DATA / f"format-{number}" for number in (1, 2, 3, 4))
+STORE_FORMAT_4 = DATA / "format-4"
+MODEL_FORMAT_2 = DATA / "format-2"
 
 
-def numbered_by_position(document):
-    """Give an export the image ids that the stored ones have."""
+def copy_project(name, tmp_path):
+    """Copy a stored project, with its video at the relative path that it has recorded."""
+    (tmp_path / "clips").mkdir()
+    shutil.copy(CLIP, tmp_path / "clips")
+    return shutil.copytree(STORE_FORMAT_4 / name, tmp_path / "format-4" / name)
+
+
+def assert_export_holds(document, stored_name, ignored=()):
+    """Check that an export has all that a stored one has. The stored ones number their images by position."""
     positions = {image["id"]: position for position, image in enumerate(document["images"], 1)}
-    return document | {
+    renumbered = document | {
         "images": [image | {"id": positions[image["id"]]} for image in document["images"]],
         "annotations": [pose | {"image_id": positions[pose["image_id"]]} for pose in document["annotations"]],
     }
+    for section, stored in json.loads((STORE_FORMAT_4 / stored_name).read_bytes()).items():
+        if section not in ignored:
+            pairs = zip(stored, renumbered[section], strict=True)
+            assert [{key: new[key] for key in old} for old, new in pairs] == stored
 
 
-def test_a_project_of_format_1_opens_with_its_labels_video_and_history(tmp_path):
-    shutil.copytree(DATA / "clips", tmp_path / "clips")
-    with Project(shutil.copytree(FIRST, tmp_path / "format-1") / "project", writable=True) as project:
-        document = numbered_by_position(export_coco(project, proposals=True))
-        for name, stored in json.loads((FIRST / "project.json").read_bytes()).items():
-            assert [{key: new[key] for key in old} for old, new in zip(stored, document[name], strict=True)] == stored
+def count_undo_steps(project):
+    return len(list(iter(project.history.undo, None)))
+
+
+def test_a_project_opens_with_its_labels_and_video(tmp_path):
+    with Project(copy_project("labels", tmp_path), writable=True) as project:
+        assert_export_holds(export_coco(project, proposals=True), "labels.json")
         assert read_frames(project.videos.source(1), [119])[0].shape == (180, 320, 3)
-        assert project.poses.prompt(1, 2, BODY) == Prompt((1, 2, 30, 40), (Click(5, 6), Click(7, 8, False)))
-        assert project.prostheses.spans(1, Limb.LEFT_LEG) == [ProsthesisSpan(range(1, 120), True, "blade")]
+        clicks = Click(5, 6), Click(7, 8, positive=False)
+        assert project.poses.prompt(1, 2, BODY) == Prompt((1, 2, 30, 40), clicks)
+        assert project.prostheses.spans(1, Limb.LEFT_LEG) == [ProsthesisSpan(range(1, 120), worn=True, kind="blade")]
+
+
+def test_a_project_opens_with_its_history(tmp_path):
+    with Project(copy_project("labels", tmp_path), writable=True) as project:
         project.history.redo()
         assert project.poses.in_frame(1, 0)[0].placed["nose"] == (3, 4)
-        assert len(list(iter(project.history.undo, None))) == 11
+        assert count_undo_steps(project) == 11
         assert export_coco(project, proposals=True)["annotations"] == []
 
 
-def test_a_project_of_format_2_opens_with_its_review_curation_and_history(tmp_path):
-    shutil.copytree(DATA / "clips", tmp_path / "clips")
-    with Project(shutil.copytree(SECOND, tmp_path / "format-2") / "project", writable=True) as project:
+def test_a_project_opens_with_its_review_and_curation(tmp_path):
+    with Project(copy_project("review", tmp_path), writable=True) as project:
         project.sharing.set_shared_names(["gender"])
-        document = numbered_by_position(export_coco(project, proposals=True))
-        for name, stored in json.loads((SECOND / "project.json").read_bytes()).items():
-            assert [{key: new[key] for key in old} for old, new in zip(stored, document[name], strict=True)] == stored
+        assert_export_holds(export_coco(project, proposals=True), "review.json")
         (batch,) = project.review.batches()
         assert [check.comment for check in project.review.checks(batch)] == ["Too high", None]
-        assert len(list(iter(project.history.undo, None))) == 9
+        assert count_undo_steps(project) == 9
 
 
-def test_a_project_of_format_3_opens_with_its_import_and_release_and_so_does_its_export(tmp_path):
-    folder = shutil.copytree(THIRD, tmp_path / "format-3") / "project"
-    assert run_cli("import", tmp_path / "new", THIRD / "project.json") == 0
-    for one in (folder, tmp_path / "new"):
-        with Project(one) as project:
-            document = numbered_by_position(export_coco(project))
-        for name, stored in json.loads((THIRD / "project.json").read_bytes()).items():
-            if name != "info":
-                assert [
-                    {key: new[key] for key in old} for old, new in zip(stored, document[name], strict=True)
-                ] == stored
+@pytest.mark.parametrize("source", ["the project", "its export"])
+def test_imported_labels_are_kept(tmp_path, source):
+    if source == "the project":
+        folder = copy_project("import", tmp_path)
+    else:
+        folder = tmp_path / "new"
+        assert run_cli("import", folder, STORE_FORMAT_4 / "import.json") == 0
+    with Project(folder) as project:
+        document = export_coco(project)
+    assert_export_holds(document, "import.json", ignored=["info"])
     assert (document["annotations"][0]["area"], document["annotations"][0]["presence"][23]) == (4321, 1)
-    assert run_cli("release", folder, "v2") == 0
-    assert "Nothing has changed" in (folder / "releases/v2/CHANGES.md").read_text(encoding="utf-8")
 
 
-def test_a_project_of_format_4_opens_with_its_gait_events_and_so_does_its_backup(tmp_path):
-    folder = shutil.copytree(FOURTH, tmp_path / "format-4") / "project"
+def test_a_project_opens_with_its_gait_events_and_so_does_its_backup(tmp_path):
+    folder = copy_project("project", tmp_path)
     for expected in ([(0.5, "left", "strike")], []):
         with Project(folder, writable=True) as project:
             events = project.gait_events.for_track(project.people.track(1), is_there=True)
@@ -85,24 +97,51 @@ def test_a_project_of_format_4_opens_with_its_gait_events_and_so_does_its_backup
         assert run_cli("restore", folder) == 0
 
 
-def test_reading_an_older_project_changes_nothing_and_editing_it_backs_it_up_first(tmp_path):
-    folder, stored = shutil.copytree(FIRST / "project", tmp_path / "project"), FIRST / "project" / "project.sqlite"
+def test_a_new_project_has_the_tables_of_a_stored_one(tmp_path, project):
+    sql = (
+        "SELECT item.name, info.* FROM sqlite_master AS item LEFT JOIN pragma_table_info(item.name) AS info "
+        "ORDER BY item.name, cid"
+    )
+    with Project(copy_project("project", tmp_path)) as stored:
+        assert project._database.rows(sql) == stored._database.rows(sql)
+
+
+def test_a_data_set_release_of_format_1_is_sound_and_the_next_is_compared_with_it(tmp_path):
+    folder = copy_project("import", tmp_path)
+    shutil.unpack_archive(DATA / "dataset-release-1.zip", folder)
+    assert run_cli("check", folder) == 0
+    assert run_cli("release", folder, "v2") == 0
+    assert "Nothing has changed" in (folder / "releases/v2/CHANGES.md").read_text(encoding="utf-8")
+
+
+def test_reading_an_older_project_changes_nothing_and_editing_it_backs_it_up_first(tmp_path, monkeypatch):
+    next_migration = tmp_path / "next.sql"
+    next_migration.write_text("CREATE TABLE made_up (id);")
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, next_migration])
+    folder = copy_project("labels", tmp_path)
+    stored = STORE_FORMAT_4 / "labels" / "project.sqlite"
     assert run_cli("export", folder, tmp_path / "before.json") == 0
     assert [file.read_bytes() for file in folder.iterdir()] == [stored.read_bytes()]
     Project(folder, writable=True).close()
     (backup,) = backups.list_backups(folder)
-    assert (backup.reason, verify_format(backup.path, "integrity_check")) == ("before upgrading from format 1", 1)
+    assert (backup.reason, verify_format(backup.path, "integrity_check")) == ("before upgrading from format 4", 4)
     assert run_cli("restore", folder) == run_cli("export", folder, tmp_path / "after.json") == 0
     assert (tmp_path / "before.json").read_bytes() == (tmp_path / "after.json").read_bytes()
+
+
+def test_a_figure_of_format_1_is_drawn_again_from_its_numbers(tmp_path):
+    stored = DATA / "figure" / "figure.npz"
+    assert run_cli("attention", stored, "--out", tmp_path / "figure.png") == 0
+    assert (tmp_path / "figure.png").stat().st_size > 0
 
 
 @pytest.mark.models
 def test_a_model_of_format_2_gives_the_same_proposals(monkeypatch):
     monkeypatch.setattr("limbwise.models.int8.is_supported", lambda _: False)
     picture = (np.indices((60, 40, 3)).sum(0) ** 2 % 256).astype(np.uint8)
-    estimator = Estimator(finish(load_model(str(SECOND / "model"))), torch.device("cpu"))
+    estimator = Estimator(finish(load_model(str(MODEL_FORMAT_2 / "model"))), torch.device("cpu"))
     (pose,) = estimator.estimate([BoxedPerson(picture, (5, 5, 35, 55))])
-    for name, stored in json.loads((SECOND / "model.json").read_bytes()).items():
+    for name, stored in json.loads((MODEL_FORMAT_2 / "model.json").read_bytes()).items():
         assert [pose[name].score, pose[name].presence] == pytest.approx(stored, abs=0.01)
 
 
@@ -111,4 +150,7 @@ def test_the_papers_variants_keep_the_tensors_of_format_2(variant):
     """Such a model is too large to keep here, so this is a hash of its tensors' names and shapes."""
     tensors = finish(registry.build(variant)).extended().tensors()
     layout = repr(sorted((name, tuple(tensor.shape)) for name, tensor in tensors.items()))
-    assert hashlib.sha256(layout.encode()).hexdigest() == json.loads((SECOND / "layouts.json").read_bytes())[variant]
+    assert (
+        hashlib.sha256(layout.encode()).hexdigest()
+        == json.loads((MODEL_FORMAT_2 / "layouts.json").read_bytes())[variant]
+    )

@@ -21,7 +21,8 @@ class Checkpointer:
     """Checkpoints on a thread and a connection of its own, so that no edit waits for it."""
 
     def __init__(self, path: Path) -> None:
-        self._connection, self._lock = connect(path), threading.Lock()
+        self._connection = connect(path)
+        self._lock = threading.Lock()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -57,8 +58,10 @@ class ReadTransaction:
     """
 
     def __init__(self, connection: sqlite3.Connection, probe: sqlite3.Connection) -> None:
-        self.connection, self.lock = connection, threading.Lock()
-        self._store, self._probe = connection, probe
+        self.connection = connection
+        self.lock = threading.Lock()
+        self._store = connection
+        self._probe = probe
         self._first_version = self._data_version()
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Open a store's file without harming it, and put what SQLite says into words that a user can act on."""
+"""Connect to a store's file, check it, and turn SQLite's errors into messages that a user can act on."""
 
 import os
 import shutil
@@ -11,7 +11,10 @@ from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.store.db import schema
 from limbwise.store.db.location import describe_sharing
 
-_NO_ROOM = 1 << 20
+_FULL_DISK_BYTES = 1 << 20
+"""A disk with less free space than this counts as full."""
+_PRIMARY_CODE_MASK = 0xFF
+"""Takes the primary result code out of one of SQLite's extended codes."""
 
 
 def sqlite_uri(path: PurePath) -> str:
@@ -40,9 +43,10 @@ def _connect(uri: str) -> sqlite3.Connection:
 
 
 def connect_to_read(path: Path) -> sqlite3.Connection:
-    """Change no byte, and leave no file behind.
+    """Connect in a way that changes no byte of the store, and leaves no file behind.
 
-    On closing, a connection that may write folds the log into the store. One that may not leaves an empty log.
+    If there is a log, the connection must be read-only, or closing it would move the log into the store. If there is
+    none, it must not be, or closing it would leave an empty log.
     """
     if not path.is_file():
         raise DamagedProject(path, "it is missing")
@@ -55,6 +59,7 @@ def connect_to_read(path: Path) -> sqlite3.Connection:
 
 
 def wal_path(path: Path) -> Path:
+    """Return the path of a store's write-ahead log."""
     return path.with_name(f"{path.name}-wal")
 
 
@@ -82,23 +87,25 @@ def verified(path: Path, check: str | None) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def explaining_errors(path: Path, what: str) -> Iterator[None]:
+def explaining_errors(path: Path, consequence: str) -> Iterator[None]:
+    """Turn SQLite's errors in this block into ours. `consequence` is such as "cannot be read"."""
     try:
         yield
     except sqlite3.DatabaseError as error:
-        raise explain_error(error, path, what) from error
+        raise explain_error(error, path, consequence) from error
     except UnicodeDecodeError as error:  # SQLite's message quotes what it could not read.
         raise DamagedProject(path, "its tables are garbled") from error
 
 
-def explain_error(error: sqlite3.DatabaseError, path: Path, what: str) -> Exception:
-    """A broken constraint is our own fault, and stays as it is."""
+def explain_error(error: sqlite3.DatabaseError, path: Path, consequence: str) -> Exception:
+    """Return the error to show a user. A broken constraint or bad SQL is our own bug, and is raised as it is."""
     if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
         raise error
-    code, cause = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF, str(error)
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & _PRIMARY_CODE_MASK
+    cause = str(error)
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return DamagedProject(path, cause)
-    if code == sqlite3.SQLITE_FULL or (code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN) and _is_full(path)):
+    if code == sqlite3.SQLITE_FULL or (code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN) and _is_disk_full(path)):
         cause = "the disk is full. Earlier edits are safe: free some space, and try again"
     elif code == sqlite3.SQLITE_IOERR and error.sqlite_errorcode == sqlite3.SQLITE_IOERR_SHMMAP:
         cause = "memory is short, or it is on a network drive. Close other programs, or copy it to this computer"
@@ -106,10 +113,10 @@ def explain_error(error: sqlite3.DatabaseError, path: Path, what: str) -> Except
         cause += ". Earlier edits are safe: see that the disk is connected and has room, and try again"
     elif code == sqlite3.SQLITE_BUSY:
         cause = "another program is using it. Close that, and try again"
-    return LimbwiseError(f"{path}: {what}: {cause}.")
+    return LimbwiseError(f"{path}: {consequence}: {cause}.")
 
 
-def _is_full(path: Path) -> bool:
+def _is_disk_full(path: Path) -> bool:
     with suppress(OSError):
-        return shutil.disk_usage(path.parent).free < _NO_ROOM
+        return shutil.disk_usage(path.parent).free < _FULL_DISK_BYTES
     return False

@@ -1,5 +1,6 @@
 """A project's folder: what is in it, and the lock that keeps out a second writer."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,14 +12,16 @@ from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import reporting_write_errors
 from limbwise.store.db.location import check_local
 
-FILE_NAME, BACKUPS, IMPORTED = "project.sqlite", "backups", "imported"
+FILE_NAME = "project.sqlite"
+BACKUPS = "backups"
+IMPORTED = "imported"
 _LOCK = "project.lock"
-_WRITTEN = (f"{FILE_NAME}*", _LOCK, BACKUPS, f"{BACKUPS}/*", IMPORTED, f"{IMPORTED}/*", "releases", "models")
-_TRAINED = ("models/*", "models/unfinished/**/*")
+_WRITTEN_NAMES = (_LOCK, BACKUPS, IMPORTED, "releases", "models")
+_WRITTEN_PATTERNS = (f"{FILE_NAME}*", f"{BACKUPS}/*", f"{IMPORTED}/*", "models/*", "models/unfinished/**/*")
 
 
 def is_project(folder: Path) -> bool:
-    """One that has lost its store is still a project, so that it is restored and not begun afresh."""
+    """Say whether a folder is a project. One that has lost its store still is, so that it can be restored."""
     traces = folder / f"{FILE_NAME}-wal", *folder.glob(f"{BACKUPS}/????-??-?? ??-??-??*.sqlite")
     return (folder / FILE_NAME).is_file() or any(map(Path.is_file, traces))
 
@@ -29,16 +32,17 @@ def check_project(folder: Path) -> None:
 
 
 def check_links(folder: Path) -> None:
-    """A project may be from anyone, and a link in it would have us write or delete somewhere else."""
-    for pattern in (*_WRITTEN, *_TRAINED):
-        for path in folder.glob(pattern) if "*" in pattern else [folder / pattern]:
-            if path.is_symlink():
-                raise LimbwiseError(f"{path}: is a link, which Limbwise will not write through. Remove the link.")
+    """Refuse a project with a link where we write. It may be from anyone, and could make us write elsewhere."""
+    named = (folder / name for name in _WRITTEN_NAMES)
+    matched = (path for pattern in _WRITTEN_PATTERNS for path in folder.glob(pattern))
+    for path in itertools.chain(named, matched):
+        if path.is_symlink():
+            raise LimbwiseError(f"{path}: is a link, which Limbwise will not write through. Remove the link.")
 
 
 @contextmanager
 def lock_project(folder: Path) -> Iterator[None]:
-    """The system lets go of it when the process ends, however that happens."""
+    """Hold the project's lock for writing. The system releases it when the process ends, even in a crash."""
     with ExitStack() as stack:
         with reporting_write_errors(folder):
             check_local(folder)

@@ -1,7 +1,7 @@
 """The network shares that this user has taken videos from.
 
-Windows logs in to a share as soon as a path on it is looked at. So no other is followed from a project or from labels,
-which anyone may have written.
+Windows logs in to a share as soon as a path on it is looked at. Anyone may have written a project or a file of
+labels, so a path in one is followed only to a share that the user has used before.
 """
 
 import hashlib
@@ -20,7 +20,8 @@ def network_share(path: Path) -> str:
 
 
 def is_allowed(path: Path, named_in: Path) -> bool:
-    return network_share(path) in ("", network_share(named_in)) or _mark(path).exists()
+    """Say whether a path may be looked at, which the file or folder `named_in` gave."""
+    return network_share(path) in ("", network_share(named_in)) or _marker_file(path).exists()
 
 
 def resolve_path(name: str, folder: Path) -> Path:
@@ -30,12 +31,13 @@ def resolve_path(name: str, folder: Path) -> Path:
 
 
 def allow(path: Path) -> None:
+    """Remember that the user has chosen a file on this path's share, if it is on one."""
     if network_share(path):
-        mark = _mark(path)
-        with reporting_write_errors(mark.parent):
-            mark.parent.mkdir(parents=True, exist_ok=True)
-            mark.touch()
+        marker = _marker_file(path)
+        with reporting_write_errors(marker.parent):
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
 
 
-def _mark(path: Path) -> Path:
+def _marker_file(path: Path) -> Path:
     return user.data_folder() / "shares" / hashlib.sha256(os.fsencode(network_share(path))).hexdigest()
