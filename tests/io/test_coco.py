@@ -1,3 +1,5 @@
+"""The COCO that we write: states, anatomies, masks and proposals."""
+
 import tempfile
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from limbwise.app.jobs.exchange.export import export
 from limbwise.app.jobs.exchange.requests import ExportRequest
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, PointState, Prompt
-from limbwise.core.skeleton import NAMES, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
@@ -22,14 +24,17 @@ edits = st.tuples(
 )
 
 
-@given(st.dictionaries(st.sampled_from(Limb), st.sampled_from(Level)), st.dictionaries(st.sampled_from(NAMES), edits))
-def test_any_labels_come_out_true_to_the_anatomy(levels, points):
+@given(
+    st.dictionaries(st.sampled_from(Limb), st.sampled_from(Level)),
+    st.dictionaries(st.sampled_from(BENCHMARK_SKELETON.names), edits),
+)
+def test_exported_points_agree_with_any_anatomy(levels, points):
     anatomy, points = Anatomy.from_levels(levels.items()), points | {"nose": (PointState.VISIBLE, 1.0, 2.0)}
     with tempfile.TemporaryDirectory() as folder, Project(Path(folder, "project"), writable=True) as project:
         track = project.people.track(project.people.new_track(project.videos.add(finish(open_source(CLIP))).id))
         propose(project, track, [3])
         for name, (state, *place) in points.items():  # Labelled under whichever anatomy has the point.
-            project.people.set_anatomy(track, Anatomy(frozenset([name]), True), "A")
+            project.people.set_anatomy(track, Anatomy(frozenset([name]), declared=True), "A")
             project.labelling("A").place_point(project.people.track(track.id), 3, name, place)
             project.labelling("A").set_state(project.people.track(track.id), 3, name, state)
         project.people.set_anatomy(track, anatomy, "A")
@@ -37,7 +42,7 @@ def test_any_labels_come_out_true_to_the_anatomy(levels, points):
         (entry,) = read_dataset(Path(folder, "exported.json"))
 
     (annotation,) = document["annotations"]
-    for row, name in enumerate(NAMES):
+    for row, name in enumerate(BENCHMARK_SKELETON):
         state, *place = points.get(name, [PointState.UNLABELLED]) if name in anatomy.present else [PointState.ABSENT]
         assert annotation["keypoint_states"][row] == state
         assert keypoint_triple(annotation, name) == (
@@ -58,7 +63,7 @@ def test_pycocotools_reads_the_masks_and_the_prosthesis(project, track):
     project.people.set_anatomy(
         track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW), (Limb.LEFT_ARM, Level.NONE)]), "A"
     )
-    project.prostheses.set(track, Limb.LEFT_LEG, range(120), True)
+    project.prostheses.set(track, Limb.LEFT_LEG, range(120), worn=True)
     track = project.people.track(track.id)
     project.labelling("A").place_point(track, 6, "left_device_ankle", (65, 170))
     project.labelling("A").accept(track, 6)
@@ -100,7 +105,7 @@ def test_a_cancelled_export_leaves_the_old_file(project, track, tmp_path):
     (tmp_path / "out").mkdir()
     out = tmp_path / "out" / "labels.json"
     out.write_text("old")
-    job = export(ExportRequest(project.folder, out, True))
+    job = export(ExportRequest(project.folder, out, proposals=True))
     assert [next(job).done, next(job).done] == [0, 100]
     job.close()
     assert [(path, path.read_text()) for path in out.parent.iterdir()] == [(out, "old")]

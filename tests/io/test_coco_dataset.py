@@ -1,3 +1,5 @@
+"""COCO sets that are read for training and prediction."""
+
 import json
 import zipfile
 
@@ -5,7 +7,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from limbwise.core.skeleton import INDEX
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.coco.dataset import read_dataset
 
@@ -41,8 +43,8 @@ def test_points_are_matched_by_name(tmp_path, document, encoding):
     assert entry.example.points[[9, 0]].tolist() == [[1, 2], [3, 4]]
     assert np.flatnonzero(entry.example.placed).tolist() == [0, 9]
     assert np.flatnonzero(entry.example.absent).tolist() == [
-        INDEX["above_left_elbow_end"],
-        INDEX["below_left_elbow_end"],
+        BENCHMARK_SKELETON.index("above_left_elbow_end"),
+        BENCHMARK_SKELETON.index("below_left_elbow_end"),
     ]
     assert entry.example.picture().shape == (6, 8, 3)
 
@@ -76,7 +78,7 @@ def test_a_faulty_set_gets_a_message_with_the_cause(tmp_path, document, part, ch
 
 @pytest.mark.parametrize("name", ["a.json", "a.zip"])
 @pytest.mark.parametrize("contents", ["", "[]", "{}", "[" * 100_000], ids=["empty", "list", "object", "deep"])
-def test_what_is_no_set_at_all_is_refused_by_name(tmp_path, name, contents):
+def test_a_file_that_is_not_coco_is_refused_by_name(tmp_path, name, contents):
     (tmp_path / name).write_text(contents)
     with pytest.raises(LimbwiseError, match=name):
         read_dataset(tmp_path / name)

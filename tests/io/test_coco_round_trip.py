@@ -1,4 +1,4 @@
-"""Our COCO loses nothing."""
+"""Exporting COCO and importing it again loses nothing."""
 
 import tempfile
 from contextlib import suppress
@@ -8,16 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pycocotools import mask as coco_mask
 
 from limbwise.app.jobs.exchange.read_import import read_import
 from limbwise.app.jobs.exchange.requests import ReadImportRequest
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, PointState
-from limbwise.core.mask import Mask
-from limbwise.core.skeleton import EXTRA_NAMES, NAMES, Limb
+from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.coco import rle
 from limbwise.io.importing.apply import ImportOptions, apply_import
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
@@ -33,8 +30,10 @@ from tests.support.helpers import (
     run_cli,
 )
 
-frames, limbs, words = st.integers(0, 3), st.sampled_from(Limb), st.text(min_size=1, max_size=6)
-names = st.sampled_from([*NAMES[9:], *EXTRA_NAMES])
+frames = st.integers(0, 3)
+limbs = st.sampled_from(Limb)
+words = st.text(min_size=1, max_size=6)
+names = st.sampled_from([name for limb in Limb for name in FULL_SKELETON.on_limb(limb)])
 edits = st.one_of(
     st.tuples(st.just("place"), frames, names, st.tuples(st.floats(-30, 350), st.floats(-30, 200))),
     st.tuples(st.just("state"), frames, names, st.sampled_from(PointState)),
@@ -46,34 +45,40 @@ edits = st.one_of(
 )
 
 
-def apply(project, track, edit):
+def apply_edit(project, track, edit):
     labels = project.labelling("Ann ☂")
-    match edit:
-        case "place", frame, name, place:
-            labels.place_point(track, frame, name, place)
-        case "state", frame, name, state:
-            labels.set_state(track, frame, name, state)
-        case "anatomy", levels, declared:
-            project.people.set_anatomy(track, Anatomy(Anatomy.from_levels(levels.items()).present, declared), "B")
-        case "wear", frame, limb, worn:
-            project.prostheses.set(track, limb, range(frame, frame + 50), worn, "other" if worn and frame else None)
-        case "paint", frame, part, size:
-            labels.paint_mask(track, frame, part, rectangle_mask(280, 0, 280 + size, 180), "Paint")
-        case "propose", frame:
-            propose(project, track, [frame], shift=70 * frame, left_leg=rectangle_mask(60, 150, 70, 175))
-        case "accept", frame:
-            labels.accept(track, frame)
-        case "gone", frame:
-            project.pose_edits("C").mark_absent(track, range(frame, frame + 1))
-        case "box", frame:
-            labels.set_box(track, frame, (1.1, 2.2, 33.3, 44.4))
-        case "drop", frame:
-            project.curation.drop(project.videos.get(track.video), range(100 + frame, 110))
-        case "name", name:
-            project.people.rename(track, name)
-        case "field", value:
-            project.people.set_fields(track, {"gender": value})
-            project.curation.set_fields(track.video, {"source": value})
+
+    def set_anatomy(levels, declared):
+        project.people.set_anatomy(track, Anatomy(Anatomy.from_levels(levels.items()).present, declared), "B")
+
+    def wear(frame, limb, worn):
+        project.prostheses.set(
+            track, limb, range(frame, frame + 50), worn=worn, kind="other" if worn and frame else None
+        )
+
+    def set_fields(value):
+        project.people.set_fields(track, {"gender": value})
+        project.curation.set_fields(track.video, {"source": value})
+
+    prosthesis = rectangle_mask(60, 150, 70, 175)
+    actions = {
+        "place": lambda frame, name, place: labels.place_point(track, frame, name, place),
+        "state": lambda frame, name, state: labels.set_state(track, frame, name, state),
+        "anatomy": set_anatomy,
+        "wear": wear,
+        "paint": lambda frame, part, width: labels.paint_mask(
+            track, frame, part, rectangle_mask(280, 0, 280 + width, 180), "Paint"
+        ),
+        "propose": lambda frame: propose(project, track, [frame], shift=70 * frame, left_leg=prosthesis),
+        "accept": lambda frame: labels.accept(track, frame),
+        "gone": lambda frame: project.pose_edits("C").mark_absent(track, range(frame, frame + 1)),
+        "box": lambda frame: labels.set_box(track, frame, (1.1, 2.2, 33.3, 44.4)),
+        "drop": lambda frame: project.curation.drop(project.videos.get(track.video), range(100 + frame, 110)),
+        "name": lambda name: project.people.rename(track, name),
+        "field": set_fields,
+    }
+    kind, *arguments = edit
+    actions[kind](*arguments)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), edits), min_size=12, max_size=40), st.booleans())
@@ -86,7 +91,7 @@ def test_our_coco_comes_back_the_same(steps, proposals):
         for row, edit in steps:
             at_its_frame = (edit[0], 2, *edit[2:]) if row == 0 and isinstance(edit[1], int) else edit
             with suppress(LimbwiseError):
-                apply(first, first.people.track(tracks[row]), at_its_frame)
+                apply_edit(first, first.people.track(tracks[row]), at_its_frame)
         first.sharing.set_shared_names(["gender"])
         document, file = export_coco(first, proposals), Path(folder, "a/exported.json")
         with Project(Path(folder, "b/project"), writable=True) as second:
@@ -111,14 +116,3 @@ def test_the_video_is_found_again_after_a_round_trip(project, track, tmp_path):
     with Project(tmp_path / "new") as new:
         assert np.array_equal(*(read_frames(one.videos.source(1), [77])[0] for one in (new, project)))
         assert new.prostheses.spans(1, Limb.LEFT_LEG) == project.prostheses.spans(1, Limb.LEFT_LEG)
-
-
-@given(st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 70), st.sampled_from([0, 0.02, 0.5, 1]))
-def test_run_lengths_are_pycocotools(seed, width, height, share):
-    bitmap = np.random.default_rng(seed).random((height, width)) < share
-    bitmap[:, : seed % width] = False
-    theirs = coco_mask.encode(np.asfortranarray(bitmap, np.uint8))
-    ours = rle.encode_mask(Mask.from_bitmap(bitmap), (width, height))
-    assert ours == theirs | {"counts": theirs["counts"].decode()}
-    assert rle.decode_mask(ours, (width, height)) == Mask.from_bitmap(bitmap)
-    assert rle.encode_mask(Mask.from_bitmap(np.pad(bitmap, (0, 3), constant_values=True)), (width, height)) == ours

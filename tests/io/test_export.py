@@ -12,66 +12,67 @@ from pycocotools.coco import COCO
 
 from limbwise.app.jobs.exchange.export import export
 from limbwise.app.jobs.exchange.requests import ExportRequest
-from limbwise.core.skeleton import INDEX, NAMES
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.store.project import Project
 from tests.data.clips.read_code import read_code
 from tests.support.helpers import CLIP, CLIPS, export_coco, keypoint_triple, label_two_people, placed_points, run_cli
 
 
 @pytest.fixture
-def out(project, track, tmp_path, capfd):
+def export_to(project, track, tmp_path, capfd):
+    """Export a project of two labelled people. `said` then holds the message."""
     label_two_people(project, track)
 
-    def out(name, *options):
+    def export_to(name, *options):
         assert run_cli("export", project.folder, tmp_path / name, *options) == 0
-        out.said = capfd.readouterr().err
+        export_to.said = capfd.readouterr().err
         return tmp_path / name
 
-    return out
+    return export_to
 
 
 @pytest.mark.parametrize("form", ["inclusivevidpose", "mmpose", "yolo-pose", "posetrack", "labelme", "X-AnyLabeling"])
-def test_what_we_write_we_read(out, project, tmp_path, form):
-    assert run_cli("import", tmp_path / "new" / "project", out("out", "--format", form)) == 0
+def test_each_exported_format_imports_with_the_same_points(export_to, project, tmp_path, form):
+    assert run_cli("import", tmp_path / "new" / "project", export_to("out", "--format", form)) == 0
     with Project(tmp_path / "new" / "project") as new:
         document, expected = export_coco(new), placed_points(export_coco(project))
         assert all(new.videos.source(video.id) for video in new.videos.all())
     if form == "yolo-pose":
         expected = [{name: (x, max(y, 0), v) for name, (x, y, v) in pose.items()} for pose in expected]
     assert placed_points(document) == expected
-    assert sum(a["presence"][INDEX["below_left_knee_end"]] for a in document["annotations"]) == 6
+    assert sum(a["presence"][BENCHMARK_SKELETON.index("below_left_knee_end")] for a in document["annotations"]) == 6
 
 
-def test_pictures_are_the_frames_that_they_are_named_for(out):
-    folder = out("out", "--images", "--every", 2)
+def test_pictures_are_the_frames_that_they_are_named_for(export_to):
+    folder = export_to("out", "--images", "--every", 2)
     coco, codes = COCO(folder / "annotations.json"), json.loads((CLIPS / "truth.json").read_bytes())[CLIP.name]["codes"]
     read = [read_code(np.array(PIL.Image.open(folder / "images" / image["file_name"]))) for image in coco.imgs.values()]
     assert read == [codes[frame] for frame in (4, 6, 8)]
 
 
-def test_yolo_rows_are_whole_and_within_the_picture(out):
-    folder = out("out", "--format", "yolo")
+def test_yolo_rows_are_whole_and_within_the_picture(export_to):
+    folder = export_to("out", "--format", "yolo")
     rows = np.vstack([np.loadtxt(path, ndmin=2) for path in sorted(folder.glob("labels/train/*/*.txt"))])
     points = rows[:, 5:].reshape(8, 25, 3)
     assert 0 <= points[..., :2].min() <= points[..., :2].max() <= 1
-    assert points[:, INDEX["left_wrist"], 2].tolist() == [2, 2, 2, 2, 0, 0, 2, 2]
+    assert points[:, BENCHMARK_SKELETON.index("left_wrist"), 2].tolist() == [2, 2, 2, 2, 0, 0, 2, 2]
     config = yaml.safe_load((folder / "data.yaml").read_text())
     assert (config["kpt_shape"], config["flip_idx"][23], config["val"]) == ([25, 3], 24, "images/train")
 
 
-def test_exports_warn_of_undeclared_anatomy_and_of_people_left_out(out):
-    out("a.json")
-    assert "Anatomy not declared, so written as intact or as inferred: Person 2." in out.said
-    assert "Only some people are labelled in 1 frame" in out.said
-    out("a.json", "--proposals")
-    assert "Only some" not in out.said
+def test_exports_warn_of_undeclared_anatomy_and_of_people_left_out(export_to):
+    export_to("a.json")
+    assert "Anatomy not declared, so written as intact or as inferred: Person 2." in export_to.said
+    assert "Only some people are labelled in 1 frame" in export_to.said
+    export_to("a.json", "--proposals")
+    assert "Only some" not in export_to.said
 
 
-def test_the_table_has_every_state_and_no_formula(out, project, track):
+def test_the_table_has_every_state_and_no_formula(export_to, project, track):
     project.people.rename(track, '=1+1,"é"')
-    with out("a.csv", "--format", "csv", "--proposals").open(encoding="utf-8", newline="") as file:
+    with export_to("a.csv", "--format", "csv", "--proposals").open(encoding="utf-8", newline="") as file:
         rows = {(row["frame"], row["track"], row["keypoint"]): row for row in csv.DictReader(file)}
-    assert len(rows) == 9 * len(NAMES) + 1
+    assert len(rows) == 9 * len(BENCHMARK_SKELETON) + 1
     states = [rows["5", "1", name]["state"] for name in ("nose", "below_left_knee_end", "left_wrist", "left_ankle")]
     assert states == ["visible", "visible", "outside", "absent"]
     assert [rows["3", "1", "left_device_ankle"][key] for key in ("person", "x", "prosthesis", "source")] == [
@@ -83,25 +84,25 @@ def test_the_table_has_every_state_and_no_formula(out, project, track):
     assert [rows["5", "2", "nose"][key] for key in ("source", "by", "score")] == ["proposed", "made-up", "0.9"]
 
 
-def test_the_film_has_every_kept_frame_with_its_overlay(out, project):
+def test_the_film_has_every_kept_frame_with_its_overlay(export_to, project):
     project.curation.drop(project.videos.get(1), range(20, 120))
-    with av.open(out("a.mp4", "--format", "mp4")) as film:
+    with av.open(export_to("a.mp4", "--format", "mp4")) as film:
         frames = [frame.to_ndarray(format="rgb24") for frame in film.decode(video=0)]
     assert (len(frames), frames[0].shape) == (20, (180, 320, 3))
-    red, green, blue = frames[4][20 + 5 * INDEX["below_left_knee_end"], 60].tolist()
+    red, green, blue = frames[4][20 + 5 * BENCHMARK_SKELETON.index("below_left_knee_end"), 60].tolist()
     assert blue > red > green + 40  # The purple of an end.
 
 
 @pytest.mark.parametrize("form", ["yolo", "mp4", "posetrack"])
-def test_a_cancelled_export_leaves_nothing(out, project, tmp_path, form):
+def test_a_cancelled_export_leaves_nothing(export_to, project, tmp_path, form):
     (tmp_path / "to").mkdir()
-    job = export(ExportRequest(project.folder, tmp_path / "to" / "out", False, form))
+    job = export(ExportRequest(project.folder, tmp_path / "to" / "out", proposals=False, format=form))
     assert [next(job).done for _ in range(3)] == [0, 1, 2]
     job.close()
     assert list((tmp_path / "to").iterdir()) == []
 
 
-def test_a_folder_with_files_is_never_replaced(out, project, tmp_path, capfd):
+def test_a_folder_with_files_is_never_replaced(export_to, project, tmp_path, capfd):
     assert run_cli("export", project.folder, tmp_path, "--format", "yolo") == 1
     assert "already exists" in capfd.readouterr().err
     assert keypoint_triple(export_coco(project)["annotations"][0], "nose") == [60, 20, 2]

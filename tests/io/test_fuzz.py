@@ -19,20 +19,21 @@ from limbwise.io.formats.coco import rle
 from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.io.formats.keypoints_npz import read_keypoints_2d
 from limbwise.io.formats.roster import read_roster
+from limbwise.io.safe_read import InvalidDataError
 from limbwise.store.db.folder import FILE_NAME
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, CLIPS, DATA, finish, label_two_people, read_frames, run_cli
 
-GONE = object()
-ODD = st.sampled_from(
+DELETED = object()
+ODD_VALUES = st.sampled_from(
     [
-        *(GONE, None, True, 0, -1, 1, 2.5, 16384, 10**9, 10**30, -1e308, float("nan"), float("inf")),
+        *(DELETED, None, True, 0, -1, 1, 2.5, 16384, 10**9, 10**30, -1e308, float("nan"), float("inf")),
         *("", "x", "7", "../x", "/", ".", "\0", "\ud800", "x" * 300, "left_knee", "left_leg"),
         *([], {}, [[]], [None], [1, 2, 3], [[1, 2], [3]], {"x": 1}, [[0, 0, 9, 0, 9, 9, 1]]),
     ]
 )
-BYTES = st.lists(
+BYTE_EDITS = st.lists(
     st.tuples(
         st.floats(0, 1), st.integers(0, 9), st.binary(max_size=4) | st.text(',;"\n-e9.[:&*', max_size=4).map(str.encode)
     ),
@@ -41,28 +42,28 @@ BYTES = st.lists(
 )
 
 
-def garbled(data, edits):
+def garble_bytes(data, edits):
     for share, length, new in edits:
         at = int(share * len(data))
         data = data[:at] + new + data[at + length :]
     return data
 
 
-def places_in(value):
+def iter_json_slots(value):
     """Of a long list, only the first few items, so that every field gets its turn."""
     for key, child in value.items() if isinstance(value, dict) else list(enumerate(value))[:3]:
         yield value, key
         if isinstance(child, dict | list):
-            yield from places_in(child)
+            yield from iter_json_slots(child)
 
 
 def garble_json(path, data):
     document = json.loads(path.read_bytes())
     chance = data.draw(st.randoms(use_true_random=True))
     for _ in range(chance.randint(1, 2)):
-        if places := list(places_in(document)):
+        if places := list(iter_json_slots(document)):
             parent, key = chance.choice(places)
-            if (new := data.draw(ODD)) is GONE:
+            if (new := data.draw(ODD_VALUES)) is DELETED:
                 del parent[key]
             else:
                 parent[key] = json.loads(json.dumps(new))
@@ -102,7 +103,7 @@ def copy_of(folder):
     ],
 )
 @given(data=st.data())
-def test_json_that_is_imported(exports, kind, name, data):
+def test_garbled_json_is_imported_or_refused(exports, kind, name, data):
     with copy_of(exports / kind) as folder:
         garble_json(min(folder.rglob(name)), data)
         if run_cli("import", project := folder.parent / "project", folder) == 0:
@@ -113,7 +114,7 @@ def test_json_that_is_imported(exports, kind, name, data):
 
 @pytest.mark.parametrize("name", ["annotations.json", ".results.json"])
 @given(data=st.data())
-def test_json_that_is_scored_or_trained_on(exports, name, data):
+def test_garbled_json_is_scored_and_trained_on_or_refused(exports, name, data):
     with copy_of(exports / "coco") as folder:
         garble_json(folder / name, data)
         truth, results = folder / "annotations.json", folder / ".results.json"
@@ -126,15 +127,15 @@ def test_json_that_is_scored_or_trained_on(exports, name, data):
 @pytest.mark.parametrize(
     ("kind", "name"), [("yolo", "*.txt"), ("yolo", "data.yaml"), ("yolo", "*.jpg"), ("zip", "*.zip")]
 )
-@given(edits=BYTES)
-def test_other_files_that_are_imported(exports, kind, name, edits):
+@given(edits=BYTE_EDITS)
+def test_garbled_bytes_are_imported_or_refused(exports, kind, name, edits):
     with copy_of(exports / kind) as folder:
-        (path := min(folder.rglob(name))).write_bytes(garbled(path.read_bytes(), edits))
+        (path := min(folder.rglob(name))).write_bytes(garble_bytes(path.read_bytes(), edits))
         assert run_cli("import", folder.parent / "project", path if kind == "zip" else folder) in (0, 1)
 
 
 @given(data=st.data())
-def test_a_releases_manifest(exports, data):
+def test_a_garbled_manifest_is_read_or_refused(exports, data):
     with copy_of(exports / "project") as folder:
         garble_json(folder / "releases/v1/release.json", data)
         assert run_cli("stats", folder) in (0, 1)
@@ -145,7 +146,7 @@ def test_a_releases_manifest(exports, data):
         st.tuples(st.randoms(use_true_random=True), st.binary(min_size=1, max_size=3)), min_size=1, max_size=20
     )
 )
-def test_a_store(exports, edits):
+def test_a_garbled_store_is_read_or_refused_and_never_changed(exports, edits):
     with copy_of(exports / "project") as folder:
         data = bytearray((folder / FILE_NAME).read_bytes())
         for chance, new in edits:
@@ -157,8 +158,8 @@ def test_a_store(exports, edits):
         assert (folder / FILE_NAME).read_bytes() == data
 
 
-@given(edits=BYTES)
-def test_a_roster_arrays_and_a_models_header(tmp_path, edits):
+@given(edits=BYTE_EDITS)
+def test_a_garbled_roster_npz_or_model_is_read_or_refused(tmp_path, edits):
     np.savez(tmp_path / "joints.npz", keypoints=np.ones((1, 17, 2), np.float16), size=[9, 9], fps=30)
     clean = {
         "roster.csv": (b'Title\nname,left leg,gender\nP-1,below,f\n"P,2",transfemoral,\n', read_roster),
@@ -169,35 +170,39 @@ def test_a_roster_arrays_and_a_models_header(tmp_path, edits):
         ),
     }
     for name, (data, read) in clean.items():
-        (tmp_path / name).write_bytes(garbled(data[:1500], edits) + data[1500:])
+        (tmp_path / name).write_bytes(garble_bytes(data[:1500], edits) + data[1500:])
         with suppress(LimbwiseError):
             assert read(tmp_path / name)
 
 
-@given(name=st.sampled_from(["h264_bframes.mp4", "camcorder.MTS", "odd_size.webm", "mpeg4_bframes.avi"]), edits=BYTES)
-def test_a_video(tmp_path, name, edits):
-    (tmp_path / name).write_bytes(garbled((CLIPS / name).read_bytes(), edits))
+@given(
+    name=st.sampled_from(["h264_bframes.mp4", "camcorder.MTS", "odd_size.webm", "mpeg4_bframes.avi"]), edits=BYTE_EDITS
+)
+def test_a_garbled_video_is_read_or_refused(tmp_path, name, edits):
+    (tmp_path / name).write_bytes(garble_bytes((CLIPS / name).read_bytes(), edits))
     with suppress(LimbwiseError):
         source = finish(open_source(tmp_path / name))
         for picture in read_frames(source, [len(source.index) - 1, 0]):
             assert picture.shape[1::-1] == source.index.size(0)
 
 
-@given(seed=st.integers(0, 99), edits=BYTES | st.just([]))
+@given(seed=st.integers(0, 99), edits=BYTE_EDITS | st.just([]))
 def test_run_lengths_are_read_as_pycocotools_reads_them_or_refused(seed, edits):
     bitmap = np.random.default_rng(seed).random((40, 30)) < seed / 100
-    counts = garbled(coco_mask.encode(np.asfortranarray(bitmap, np.uint8))["counts"], edits).decode(errors="replace")
+    counts = garble_bytes(coco_mask.encode(np.asfortranarray(bitmap, np.uint8))["counts"], edits).decode(
+        errors="replace"
+    )
     try:
         mask = rle.decode_mask(given := {"size": [40, 30], "counts": counts}, (30, 40))
-    except ValueError:
+    except InvalidDataError:
         assert edits
     else:
         assert (mask.crop_bitmap((0, 0, 30, 40)) == coco_mask.decode(given)).all()
 
 
 @given(st.lists(st.lists(st.floats() | st.integers(-9, 99), max_size=13), max_size=3))
-def test_polygons(polygons):
-    with suppress(ValueError):
+def test_any_polygons_are_drawn_or_refused(polygons):
+    with suppress(InvalidDataError):
         assert rle.decode_mask(polygons, (30, 40)).area <= 1200
 
 
@@ -209,7 +214,7 @@ def test_polygons(polygons):
         'ALTER TABLE prompt RENAME COLUMN box TO "1 FROM video --"',
     ],
 )
-def test_a_store_with_tables_that_act_is_refused(project, change):
+def test_a_store_with_triggers_views_or_odd_columns_is_refused(project, change):
     project.close()
     with closing(sqlite3.connect(project.folder / FILE_NAME)) as connection:
         connection.executescript(change)

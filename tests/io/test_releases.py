@@ -51,17 +51,31 @@ def test_splits_are_7_to_1_to_2_and_follow_the_seed(project, tracks):
     assert distribute_groups([[1]], {}, [1], 0) == {1: "train"}
 
 
-def test_a_release_freezes_labels_and_splits_and_says_what_changed(project, tracks, tmp_path, capfd):
+@pytest.fixture
+def released(project, tracks):
+    """Make release v1, and return the first track of each split."""
     assert run_cli("release", project.folder, "v1", "--every", 2) == 0
-    before, folder = assign_splits(project), project.folder / "releases"
-    assert [
-        len(json.loads((folder / f"v1/{split}.json").read_bytes())["images"]) for split in ("train", "val", "test")
-    ] == [14, 2, 4]
-    assert "No licence or consent is recorded for 10 videos" in (folder / "v1/DATASHEET.md").read_text(encoding="utf-8")
-    tested = next(track for track in tracks if before[track.video] == "test")
-    again = add_video(project, 10, tested.person.id)
-    learned = read_training_set(project.folder, MultiVideoReader())
-    assert (len(learned.examples), len(learned.validation)) == (21, 3)
+    splits = assign_splits(project)
+    return {splits[track.video]: track for track in reversed(tracks)}
+
+
+def test_a_release_has_each_split_and_a_datasheet(project, released):
+    folder = project.folder / "releases/v1"
+    images = [json.loads((folder / f"{split}.json").read_bytes())["images"] for split in ("train", "val", "test")]
+    assert list(map(len, images)) == [14, 2, 4]
+    assert "No licence or consent is recorded for 10 videos" in (folder / "DATASHEET.md").read_text(encoding="utf-8")
+
+
+def test_training_leaves_out_every_video_of_a_released_test_person(project, released):
+    add_video(project, 10, released["test"].person.id)
+    training_set = read_training_set(project.folder, MultiVideoReader())
+    assert (len(training_set.examples), len(training_set.validation)) == (21, 3)
+
+
+def test_a_later_release_keeps_the_splits_and_says_what_changed(project, released):
+    before = assign_splits(project)
+    tested = released["test"]
+    same_person = add_video(project, 10, tested.person.id)
     for number in range(11, 20):
         add_video(project, number)
     project.labelling("A").place_point(tested, 0, "nose", (6, 6))
@@ -69,17 +83,26 @@ def test_a_release_freezes_labels_and_splits_and_says_what_changed(project, trac
     assert run_cli("release", project.folder, "v2", "--every", 2, "--seed", 5) == 0
     after = assign_splits(project, 77)
     assert before.items() <= after.items()
-    assert (after[again.video], Counter(after.values())) == ("test", {"train": 14, "val": 2, "test": 4})
-    changes = (folder / "v2/CHANGES.md").read_text(encoding="utf-8")
+    assert after[same_person.video] == "test"
+    assert Counter(after.values()) == {"train": 14, "val": 2, "test": 4}
+    changes = (project.folder / "releases/v2/CHANGES.md").read_text(encoding="utf-8")
     assert f"| clip {tested.video - 1} | test | Kept | 0 | 1 | 1 |" in changes
     assert changes.count("| New | 2 | 0 | 0 |") == 10
 
+
+def test_a_release_needs_a_new_and_plain_name(project, released):
     assert [run_cli("release", project.folder, name) for name in ("V1", "../v3")] == [1, 1]
+
+
+def test_an_altered_release_is_reported(project, released, capfd):
     assert run_cli("release", project.folder) == 0
-    (folder / "v1/val.json").write_text("{}")
+    (project.folder / "releases/v1/val.json").write_text("{}")
     assert run_cli("release", project.folder) == 1
     assert "altered: val.json" in capfd.readouterr().out
-    project.people.identify(next(track for track in tracks if before[track.video] == "train"), tested.person)
+
+
+def test_videos_that_were_released_apart_may_not_share_a_person(project, released):
+    project.people.identify(released["train"], released["test"].person)
     with pytest.raises(LimbwiseError, match="now share a person"):
         assign_splits(project)
 
@@ -90,9 +113,9 @@ def test_figures_count_people_by_site_gender_and_prosthesis(project, tracks, tmp
         project.people.set_anatomy(track, Anatomy.from_levels(levels), "A")
     for track, gender in zip(tracks, ("Female", "female ", "$x_"), strict=False):
         project.people.set_fields(track, {"gender": gender})
-    project.prostheses.set(tracks[0], Limb.LEFT_LEG, range(3), True)
-    project.prostheses.set(tracks[1], Limb.LEFT_LEG, range(3), False)
-    project.prostheses.set(tracks[1], Limb.LEFT_LEG, range(1), True)
+    project.prostheses.set(tracks[0], Limb.LEFT_LEG, range(3), worn=True)
+    project.prostheses.set(tracks[1], Limb.LEFT_LEG, range(3), worn=False)
+    project.prostheses.set(tracks[1], Limb.LEFT_LEG, range(1), worn=True)
     add_video(project, 10, tracks[0].person.id)
     assert run_cli("stats", project.folder, "--json", "--plot", tmp_path / "a.svg") == 0
     printed = json.loads(capfd.readouterr().out)
