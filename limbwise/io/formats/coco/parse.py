@@ -96,4 +96,11 @@ def iter_results(data: object, cursor: ParseCursor) -> Iterator[CocoAnnotation]:
 def _iter_checked(entries: Iterable[object], noun: str, cursor: ParseCursor) -> Iterator[CocoAnnotation]:
     for number, entry in enumerate(entries, 1):
         cursor.place = f"{noun} {number}"
-        yield convert(entry, CocoAnnotation)
+        yield convert(_remove_numpy_types(entry), CocoAnnotation)
+
+
+def _remove_numpy_types(entry: object) -> object:
+    """A file's poses are packed. Any other pose was made in memory, and may hold numbers that msgspec refuses."""
+    if isinstance(entry, dict) and "image_id" in entry and "keypoints" in entry:
+        return msgspec.to_builtins(entry, enc_hook=lambda value: value.tolist())
+    return entry
