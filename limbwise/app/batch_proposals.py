@@ -1,4 +1,4 @@
-"""Propose for every video of a project that has had no proposals yet."""
+"""Keep track of which segments "Track all videos" and `limbwise propose` have done, and which are left."""
 
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
@@ -7,24 +7,29 @@ from limbwise.store.tables.videos import Video
 
 
 def pending_videos(project: Project) -> list[Video]:
+    """Return the videos with a kept segment that has yet to be tracked."""
     return [video for video in project.videos.all() if pending_requests(project, video, ModelSettings())]
 
 
-def pending_requests(project: Project, video: Video, choice: ModelSettings) -> list[TrackPeopleRequest]:
+def pending_requests(project: Project, video: Video, settings: ModelSettings) -> list[TrackPeopleRequest]:
     """Return a request for each kept segment that is not done. One that was cut short is begun again."""
-    done = project.setting(f"proposed in {video.id}") or []
-    target = VideoTarget(project.folder, video.id, choice)
+    records = project.setting(_setting_name(video.id)) or []
     if not project.people.tracks(video.id):  # Where someone was found, the run has been undone or cleared since.
-        done = [entry for entry in done if entry[2:] == [False]]
-    left = [
-        one
-        for one in project.curation.kept_segments(video)
-        if not any(a <= one.start <= one.stop <= b for a, b, *_ in done)
+        records = [record for record in records if record[2:] == [False]]
+    target = VideoTarget(project.folder, video.id, settings)
+    return [
+        TrackPeopleRequest(target, None, segment, segment.start)
+        for segment in project.curation.kept_segments(video)
+        if not any(start <= segment.start and segment.stop <= stop for start, stop, *_ in records)
     ]
-    return [TrackPeopleRequest(target, None, frames, frames.start) for frames in left]
 
 
 def record_done(project: Project, request: TrackPeopleRequest) -> None:
-    name = f"proposed in {request.target.video}"
-    entry = [request.frames.start, request.frames.stop, bool(project.people.tracks(request.target.video))]
-    project.set_setting(name, [*(project.setting(name) or []), entry])
+    """Remember a finished segment as its start, its stop, and whether the video then had anyone in it."""
+    name = _setting_name(request.target.video)
+    has_people = bool(project.people.tracks(request.target.video))
+    project.set_setting(name, [*(project.setting(name) or []), [request.frames.start, request.frames.stop, has_people]])
+
+
+def _setting_name(video: int) -> str:
+    return f"proposed in {video}"

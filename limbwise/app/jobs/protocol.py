@@ -26,11 +26,15 @@ class StepOrder:
 
 @dataclass(frozen=True)
 class JobFinished:
+    """The job has returned this value, or was cancelled."""
+
     value: Any
 
 
 @dataclass(frozen=True)
 class JobFailed:
+    """The job has raised an error, which this message explains to the user."""
+
     message: str
 
 
@@ -38,6 +42,7 @@ Reply = Progress | ProjectUpdate | JobFinished | JobFailed
 
 
 def encode_reply(reply: Reply) -> bytes:
+    """Pickle a reply behind its length, so that the window can tell when all of it has arrived."""
     body = pickle.dumps(reply)
     return _LENGTH.pack(len(body)) + body
 

@@ -14,13 +14,15 @@ from limbwise.store.project import Project
 
 ORIGIN = "origin.json"
 """Names the model that a run started from, and the one that it has to beat."""
-_IN_USE = "model"
-_USED = "used"
+_ACTIVE_MODEL_SETTING = "model"
+_USED_MARKER = "used"
 """A file that marks a model as once used. A setting would be lost with the restoring of a backup."""
 
 
 @dataclass(frozen=True)
 class FineTunedModel:
+    """A model in a project's folder, and how it compared with the one in use when it was trained."""
+
     folder: Path
     number: int
     comparison: ModelComparison | None
@@ -31,7 +33,7 @@ class FineTunedModel:
 
 
 def list_models(project: Path) -> list[FineTunedModel]:
-    """The oldest first."""
+    """Return the project's fine-tuned models, the oldest first."""
     models = []
     for file in project.glob(f"models/*/{FILE_NAME}"):
         if match := re.fullmatch(r"fine-tuned-(\d{1,9})", file.parent.name):
@@ -44,16 +46,16 @@ def list_models(project: Path) -> list[FineTunedModel]:
 
 
 def active_model(project: Project) -> FineTunedModel | None:
-    name = project.setting(_IN_USE)
+    name = project.setting(_ACTIVE_MODEL_SETTING)
     return next((model for model in list_models(project.folder) if model.name == name), None) if name else None
 
 
 def activate_model(project: Project, model: FineTunedModel | None) -> None:
-    """None goes back to the model that the user has chosen for all projects."""
+    """Make the project use this model. None goes back to the model that the user has chosen for all projects."""
     if model:
-        with atomic_write(model.folder / _USED) as mark:
+        with atomic_write(model.folder / _USED_MARKER) as mark:
             mark.touch()
-    project.set_setting(_IN_USE, model and model.name)
+    project.set_setting(_ACTIVE_MODEL_SETTING, model and model.name)
 
 
 def adopt_if_better(project: Project, new: FineTunedModel) -> bool:
@@ -62,7 +64,7 @@ def adopt_if_better(project: Project, new: FineTunedModel) -> bool:
     if is_better:
         activate_model(project, new)
     for model in list_models(project.folder):
-        if model.number < new.number and not (model.folder / _USED).exists():
+        if model.number < new.number and not (model.folder / _USED_MARKER).exists():
             shutil.rmtree(model.folder, ignore_errors=True)
     return is_better
 
@@ -81,6 +83,7 @@ def discard_unfinished_run(project: Path) -> None:
 
 
 def read_origin(folder: Path) -> dict[str, object]:
+    """Return how a run was started, or nothing if its record cannot be read."""
     try:
         return dict(json.loads((folder / ORIGIN).read_bytes()))
     except (OSError, ValueError, TypeError):

@@ -19,11 +19,15 @@ from limbwise.store.project import Project
 
 RESERVED_NAMES = (STARTER, "new", "T", "S-V1", "S-V2", "B", "RLE")
 """The manual gives these a meaning as --model. Any other architecture gives way to an added model of its name."""
-_LONGEST_NAME = 60
+_MAX_NAME_LENGTH = 60
+_PREFIX = "HTPE-"
+"""Goes before a made-up name that would be a reserved one."""
 
 
 @dataclass(frozen=True)
 class LibraryModel:
+    """The starter, or a model that the user has added."""
+
     name: str
     folder: Path
     summary: str
@@ -37,7 +41,7 @@ def library_folder() -> Path:
 def list_models() -> list[LibraryModel]:
     """Return the starter, and then the added models."""
     models = []
-    for folder in (STARTER_FOLDER, *_added()):
+    for folder in (STARTER_FOLDER, *_list_added_folders()):
         try:
             summary = read_header(folder).summary
         except LimbwiseError:
@@ -50,71 +54,88 @@ def resolve_model(model: str) -> str:
     """Return the folder of an added model, or of the one that a project uses. Anything else stays as it is."""
     if is_project(Path(model)):
         with Project(Path(model)) as project:
-            if not (learned := project_models.active_model(project)):
+            if not (active := project_models.active_model(project)):
                 raise LimbwiseError(
                     f"{model}: this project has no fine-tuned model in use. 'limbwise learn' makes one."
                 )
-            return str(learned.folder)
-    return str(folder) if not Path(model).exists() and (folder := _find(model)) else model
+            return str(active.folder)
+    folder = None if Path(model).exists() else _find_added(model)
+    return str(folder) if folder else model
 
 
 def find_proposing_model(project: Project, proposals: Iterable[PointProposal]) -> str | None:
     """Return the model that made most of these proposals, if it is still on this machine."""
-    folders = [STARTER_FOLDER, *(model.folder for model in project_models.list_models(project.folder)), *_added()]
+    folders = [
+        STARTER_FOLDER,
+        *(model.folder for model in project_models.list_models(project.folder)),
+        *_list_added_folders(),
+    ]
     for identity, _ in Counter(point.model for point in proposals if "@" in point.model).most_common(1):
         name, _, digest = identity.rpartition("@")
         for folder in sorted(folders, key=lambda folder: folder.name != name):
-            if _digest(file := folder / FILE_NAME, file.stat().st_mtime_ns) == digest:
+            file = folder / FILE_NAME
+            if _cached_hash(file, file.stat().st_mtime_ns) == digest:
                 return STARTER if folder == STARTER_FOLDER else str(folder)
     return None
 
 
 @lru_cache(maxsize=64)
-def _digest(file: Path, _changed: int) -> str:
+def _cached_hash(file: Path, _modified_time: int) -> str:
     return hash_file(file)
 
 
 def model_title(model: str) -> str:
+    """Return what to call a model that is given by its name or its path."""
     return Path(model).resolve().name if Path(model).exists() else model
 
 
 def new_model_folder(source: str, name: str | None) -> Path:
     """Return where a model that is being added is to go. Without a name, it gets one from its source."""
     if name is None:
-        path = Path(source).absolute()
-        stem = (
-            path.parent.name if path.name in (FILE_NAME, "config.json") else path.stem if path.is_file() else path.name
-        )
-        stem = f"{path.parents[1].name}-{stem}" if len(path.parents) > 1 and is_project(path.parents[1]) else stem
-        name = re.sub(r"[^\w.-]+", "-", stem)[: _LONGEST_NAME - 5].strip("-._") or "model"
-        name = f"HTPE-{name}" if _is_reserved(name) else name
-    if not re.fullmatch(r"\w([\w .-]*\w)?", name) or len(name) > _LONGEST_NAME or _is_reserved(name):
+        name = _name_after_source(Path(source).absolute())
+    if not re.fullmatch(r"\w([\w .-]*\w)?", name) or len(name) > _MAX_NAME_LENGTH or _is_reserved(name):
         raise LimbwiseError(
-            f"{name!r} cannot be a model's name. Use up to {_LONGEST_NAME} letters, digits, spaces, dots and dashes, "
+            f"{name!r} cannot be a model's name. Use up to {_MAX_NAME_LENGTH} letters, digits, spaces, dots and dashes, "
             f"and none of {', '.join(RESERVED_NAMES)}."
         )
-    if _find(name):
+    if _find_added(name):
         raise LimbwiseError(f"{source}: there is already a model called {name}. Remove it, or choose another name.")
     return library_folder() / name
 
 
+def _name_after_source(path: Path) -> str:
+    if path.name in (FILE_NAME, "config.json"):
+        stem = path.parent.name
+    elif path.is_file():
+        stem = path.stem
+    else:
+        stem = path.name
+    if len(path.parents) > 1 and is_project(path.parents[1]):
+        stem = f"{path.parents[1].name}-{stem}"
+    name = re.sub(r"[^\w.-]+", "-", stem)[: _MAX_NAME_LENGTH - len(_PREFIX)].strip("-._") or "model"
+    return _PREFIX + name if _is_reserved(name) else name
+
+
 def remove_model(name: str) -> None:
+    """Delete an added model's files."""
     if name.casefold() == STARTER:
         raise LimbwiseError("The starter is part of Limbwise, and cannot be removed.")
-    if not (folder := _find(name)):
-        raise LimbwiseError(f"{name}: no model has that name. There are: {', '.join(m.name for m in list_models())}.")
+    if not (folder := _find_added(name)):
+        raise LimbwiseError(
+            f"{name}: no model has that name. There are: {', '.join(model.name for model in list_models())}."
+        )
     with reporting_write_errors(folder):
         shutil.rmtree(folder)
 
 
-def _added() -> list[Path]:
+def _list_added_folders() -> list[Path]:
     return sorted(
         (path.parent for path in library_folder().glob(f"*/{FILE_NAME}")), key=lambda path: path.name.casefold()
     )
 
 
-def _find(name: str) -> Path | None:
-    return next((folder for folder in _added() if folder.name.casefold() == name.casefold()), None)
+def _find_added(name: str) -> Path | None:
+    return next((folder for folder in _list_added_folders() if folder.name.casefold() == name.casefold()), None)
 
 
 def _is_reserved(name: str) -> bool:

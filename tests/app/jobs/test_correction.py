@@ -1,4 +1,4 @@
-"""Spreading and doubts, on a real frame that is moved along a known path."""
+"""Propagation and quality flags, on a real frame that is moved along a known path."""
 
 import cv2
 import numpy as np
@@ -21,16 +21,16 @@ KNEE = np.array([115, 330]) + SHIFTS
 
 
 @pytest.fixture
-def moving(project, sample, tmp_path):
+def swaying_track(project, sample, tmp_path):
     """Frames 0 to 19 sway, and then there is a cut to another scene."""
     picture = read_frames(sample, [107])[0][480:990, 840:1120]
     pictures = [cv2.warpAffine(picture, np.column_stack([np.eye(2), shift]), (280, 510)) for shift in SHIFTS]
-    pictures[20:] = [255 - one for one in pictures[20:]]
+    pictures[20:] = [255 - later for later in pictures[20:]]
     video = project.videos.add(finish(open_source(save_folder(tmp_path / "video", pictures))))
     return project.people.track(project.people.new_track(video.id))
 
 
-def spread_from(project, track, frame):
+def propagate_from(project, track, frame):
     points = finish(propagate_labels(PropagateRequest(project.folder, track.id, frame, ("left_knee",))))
     project.labelling("test").store_propagated(track, points, project.history.latest())
     return {
@@ -40,31 +40,39 @@ def spread_from(project, track, frame):
     }
 
 
-def test_a_point_follows_the_picture_between_its_labels_and_stops_at_a_cut(project, moving):
+def test_a_point_follows_the_picture_between_its_labels_and_stops_at_a_cut(project, swaying_track):
     for frame in (1, 16):
-        project.labelling("test").place_point(moving, frame, "left_knee", tuple(KNEE[frame]))
-        places = spread_from(project, moving, frame)
+        project.labelling("test").place_point(swaying_track, frame, "left_knee", tuple(KNEE[frame]))
+        places = propagate_from(project, swaying_track, frame)
     assert list(places) == list(range(20))
     assert np.abs(np.array(list(places.values())) - KNEE[:20]).max() < 3
-    assert finish(find_cuts(SceneCutsRequest(project.folder, moving.video))) == [20]
 
 
-def test_it_never_crosses_a_span_marked_outside_and_goes_with_its_label(project, moving):
-    project.pose_edits("test").set_state(moving, range(8, 10), "left_knee", PointState.OUTSIDE)
-    project.labelling("test").place_point(moving, 4, "left_knee", tuple(KNEE[4]))
-    assert list(spread_from(project, moving, 4)) == list(range(8))
-    project.labelling("test").set_state(moving, 4, "left_knee", PointState.UNLABELLED)
-    assert spread_from(project, moving, 4) == {}
+def test_the_scene_cut_is_found(project, swaying_track):
+    assert finish(find_cuts(SceneCutsRequest(project.folder, swaying_track.video))) == [20]
 
 
-def standing(frame, anatomy, shift=0, score=0.9, **moved):
+def test_propagation_stops_at_a_span_marked_outside(project, swaying_track):
+    project.pose_edits("test").set_state(swaying_track, range(8, 10), "left_knee", PointState.OUTSIDE)
+    project.labelling("test").place_point(swaying_track, 4, "left_knee", tuple(KNEE[4]))
+    assert list(propagate_from(project, swaying_track, 4)) == list(range(8))
+
+
+def test_propagated_points_go_with_their_label(project, swaying_track):
+    project.labelling("test").place_point(swaying_track, 4, "left_knee", tuple(KNEE[4]))
+    assert len(propagate_from(project, swaying_track, 4)) > 1
+    project.labelling("test").set_state(swaying_track, 4, "left_knee", PointState.UNLABELLED)
+    assert propagate_from(project, swaying_track, 4) == {}
+
+
+def standing_pose(frame, anatomy, shift=0, score=0.9, **moved):
     heights = {"shoulder": 60, "elbow": 120, "wrist": 180, "hip": 190, "knee": 290, "ankle": 390}
     places = {f"{side}_{joint}": (x, y) for joint, y in heights.items() for side, x in (("left", 140), ("right", 60))}
     points = {name: PointProposal(place, score, 1, "made-up") for name, place in (places | moved).items()}
     stored = PoseRecord(
         {}, points, {}, {BODY: MaskProposal(rectangle_mask(shift, 0, 200 + shift, 420), 1, "made-up")}, {}, None
     )
-    return build_pose(Track(1, "", 1, Person(1, "", "", anatomy), False), frame, (999, 999), stored)
+    return build_pose(Track(1, "", 1, Person(1, "", "", anatomy), loose=False), frame, (999, 999), stored)
 
 
 @pytest.mark.parametrize(
@@ -80,16 +88,18 @@ def standing(frame, anatomy, shift=0, score=0.9, **moved):
 )
 def test_each_kind_of_fault_is_named(fault, frames, reason):
     anatomy = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
-    found = {
-        one.frame: one
-        for one in flag_poses([standing(n, anatomy, **(fault if n in frames else {})) for n in range(60)])
+    flags = {
+        flag.frame: flag
+        for flag in flag_poses([standing_pose(n, anatomy, **(fault if n in frames else {})) for n in range(60)])
     }
-    assert reason in found[frames[len(frames) // 2]].reason
-    assert all(found[frame].weight >= 1 for frame in frames)
-    assert all(found[frame].weight < 1 for frame in range(28) if frame not in frames)
+    assert reason in flags[frames[len(frames) // 2]].reason
+    assert all(flags[frame].weight >= 1 for frame in frames)
+    assert all(flags[frame].weight < 1 for frame in range(28) if frame not in frames)
 
 
 def test_a_bone_that_grows_without_a_jump_is_noticed():
     stretch = [50 * np.exp(-(((frame - 30) / 4) ** 2)) for frame in range(60)]
-    found = flag_poses([standing(frame, Anatomy(), left_wrist=(140, 180 + more)) for frame, more in enumerate(stretch)])
-    assert (found[30].reason, found[30].weight > 1) == ("Left wrist is on a bone that changes length", True)
+    flags = flag_poses(
+        [standing_pose(frame, Anatomy(), left_wrist=(140, 180 + more)) for frame, more in enumerate(stretch)]
+    )
+    assert (flags[30].reason, flags[30].weight > 1) == ("Left wrist is on a bone that changes length", True)

@@ -26,30 +26,32 @@ from tests.support.helpers import WALKER, finish, read_frames, save_folder, shar
 pytestmark = pytest.mark.models
 
 
-class Bench:
+class TrackedVideo:
     """One video in a project, worked on through the jobs as the window does."""
 
     def __init__(self, project, toolbox, source):
-        self.project, self.toolbox, self.count = project, toolbox, len(source.index)
+        self.project = project
+        self.models = toolbox
+        self.count = len(source.index)
         self.target = VideoTarget(project.folder, project.videos.add(source).id, ModelSettings())
 
     def outline(self, frame, box, track=None, part=BODY):
         track = track or self.project.people.track(self.project.people.new_track(self.target.video))
-        answer = finish(segment(SegmentRequest(self.target, track.id, frame, part, Prompt(box)), self.toolbox))
+        answer = finish(segment(SegmentRequest(self.target, track.id, frame, part, Prompt(box)), self.models))
         self.project.labelling("test").set_mask(track, frame, part, answer.mask.mask, Prompt(box), answer.points)
         return track
 
-    def find(self, frame):
-        return finish(self._recorded(find_people(FindPeopleRequest(self.target, frame), self.toolbox)))
+    def find_people(self, frame):
+        return finish(self._recorded(find_people(FindPeopleRequest(self.target, frame), self.models)))
 
-    def tracking(self, track, at, frames=None):
+    def start_tracking(self, track, at, frames=None):
         request = TrackPeopleRequest(self.target, track and (track.id,), frames or range(self.count), at)
-        return self._recorded(track_people(request, self.toolbox))
+        return self._recorded(track_people(request, self.models))
 
     def poses(self, track, frames=None):
         return [self.project.poses.for_track(track, frame) for frame in frames or range(self.count)]
 
-    def seen(self, track, frames=None):
+    def has_mask(self, track, frames=None):
         return [bool(pose.mask) for pose in self.poses(track, frames)]
 
     @property
@@ -61,42 +63,45 @@ class Bench:
 
 
 @pytest.fixture
-def bench(project, toolbox, tmp_path):
-    def make(video):
-        source = finish(open_source(save_folder(tmp_path / "video", video))) if isinstance(video, list) else video
-        return Bench(project, toolbox, source)
+def open_video(project, toolbox, tmp_path):
+    def make(frames_or_source):
+        source = frames_or_source
+        if isinstance(frames_or_source, list):
+            source = finish(open_source(save_folder(tmp_path / "video", frames_or_source)))
+        return TrackedVideo(project, toolbox, source)
 
     return make
 
 
-def test_results_stream_cancel_keeps_them_and_memory_stays_flat(bench, sample):
+def test_results_stream_cancel_keeps_them_and_memory_stays_flat(open_video, sample):
     def tensors():
         gc.collect()
         return sum(type(thing) is torch.Tensor for thing in gc.get_objects())
 
-    bench = bench(sample)
-    walker = bench.outline(107, WALKER)
-    job, counts = bench.tracking(walker, 107), []
+    video = open_video(sample)
+    walker = video.outline(107, WALKER)
+    job, counts = video.start_tracking(walker, 107), []
     for stop in (125, 131):
         next(progress for progress in job if progress.detail == f"frame {stop}")
-        assert bench.seen(walker, range(107, stop + 1)) == [True] * (stop - 107) + [False]
+        assert video.has_mask(walker, range(107, stop + 1)) == [True] * (stop - 107) + [False]
         counts.append(tensors())
     job.close()
     assert counts[0] == counts[1]
-    assert all(bench.seen(walker, range(107, 131)))
-    assert bench.project.history.undo().title == "Job"
-    assert sum(bench.seen(walker)) == 1
+    assert all(video.has_mask(walker, range(107, 131)))
+    assert video.project.history.undo().title == "Job"
+    assert sum(video.has_mask(walker)) == 1
 
 
-def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(bench, sample, toolbox, monkeypatch):
+def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(open_video, sample, toolbox, monkeypatch):
     """The GPU's batching and half precision run here on whatever device there is."""
-    bench, frames = bench(sample), range(107, 111)
-    walker = bench.outline(107, WALKER)
-    finish(bench.tracking(walker, 107, frames))
-    fast = bench.poses(walker, frames)
-    bench.target = replace(bench.target, settings=ModelSettings(quality=Quality.DRAFT))
-    finish(bench.tracking(walker, 107, frames))
-    draft = bench.poses(walker, frames)
+    video = open_video(sample)
+    frames = range(107, 111)
+    walker = video.outline(107, WALKER)
+    finish(video.start_tracking(walker, 107, frames))
+    fast = video.poses(walker, frames)
+    video.target = replace(video.target, settings=ModelSettings(quality=Quality.DRAFT))
+    finish(video.start_tracking(walker, 107, frames))
+    draft = video.poses(walker, frames)
 
     monkeypatch.setattr("limbwise.models.int8.is_supported", lambda _: False)
     # Without hardware for it, half precision would take minutes.
@@ -104,117 +109,125 @@ def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(bench, 
         monkeypatch.setattr(
             f"limbwise.models.{module}.precision", lambda where: torch.autocast(where.type, torch.float16)
         )
-    bench.toolbox, bench.target = ModelCache(), replace(bench.target, settings=ModelSettings())
-    for model in (finish(bench.toolbox.estimator("starter")), finish(bench.toolbox.segmenter(SamSize.TINY)).sam):
+    video.models, video.target = ModelCache(), replace(video.target, settings=ModelSettings())
+    for model in (finish(video.models.estimator("starter")), finish(video.models.segmenter(SamSize.TINY)).sam):
         model.batcher.min_batch_size = 3
-    finish(bench.tracking(walker, 107, frames))
-    for exact, rough, batched in zip(fast, draft, bench.poses(walker, frames), strict=True):
+    finish(video.start_tracking(walker, 107, frames))
+    for exact, rough, batched in zip(fast, draft, video.poses(walker, frames), strict=True):
         assert exact.mask.iou(rough.mask) > 0.7
         assert exact.mask.iou(batched.mask) > 0.95
         assert np.median([math.dist(place, batched.placed[name]) for name, place in exact.placed.items()]) < 3
 
 
-def test_tracking_keeps_to_the_segments_and_finds_the_person_again_after_a_gap(bench, sample):
-    bench = bench(sample)
-    video = bench.project.videos.get(bench.target.video)
-    walker = bench.outline(107, WALKER)
+def test_tracking_keeps_to_the_segments_and_finds_the_person_again_after_a_gap(open_video, sample):
+    video = open_video(sample)
+    stored = video.project.videos.get(video.target.video)
+    walker = video.outline(107, WALKER)
     for segment_frames in (range(107, 109), range(135, 137)):
-        bench.project.curation.keep(video, segment_frames)
-    finish(bench.tracking(walker, 107))
-    assert np.flatnonzero(bench.seen(walker)).tolist() == [107, 108, 135, 136]
+        video.project.curation.keep(stored, segment_frames)
+    finish(video.start_tracking(walker, 107))
+    assert np.flatnonzero(video.has_mask(walker)).tolist() == [107, 108, 135, 136]
+
+
+def test_a_range_that_is_all_left_out_is_refused(open_video, sample):
+    video = open_video(sample)
+    video.project.curation.keep(video.project.videos.get(video.target.video), range(107, 109))
     with pytest.raises(LimbwiseError, match="frames 110 to 119 are all left out"):
-        finish(bench.tracking(walker, 107, range(110, 120)))
+        finish(video.start_tracking(None, 107, range(110, 120)))
 
 
-def test_a_range_is_tracked_from_an_outline_that_lies_outside_it(bench, sample):
-    bench = bench(sample)
-    walker = bench.outline(107, WALKER)
-    before = bench.project.poses.read_record(walker.id, 107)
-    finish(bench.tracking(walker, 107, range(112, 114)))
-    assert np.flatnonzero(bench.seen(walker)).tolist() == [107, 112, 113]
-    assert bench.project.poses.read_record(walker.id, 107) == before
+def test_a_range_is_tracked_from_an_outline_that_lies_outside_it(open_video, sample):
+    video = open_video(sample)
+    walker = video.outline(107, WALKER)
+    before = video.project.poses.read_record(walker.id, 107)
+    finish(video.start_tracking(walker, 107, range(112, 114)))
+    assert np.flatnonzero(video.has_mask(walker)).tolist() == [107, 112, 113]
+    assert video.project.poses.read_record(walker.id, 107) == before
 
 
-def test_everyone_is_looked_for_in_the_kept_frames_only(bench, sample):
-    bench = bench(sample)
-    bench.project.curation.keep(bench.project.videos.get(bench.target.video), range(107, 108))
-    finish(bench.tracking(None, 0))
-    assert {frame for track in bench.tracks for frame in np.flatnonzero(bench.seen(track))} == {107}
+def test_everyone_is_looked_for_in_the_kept_frames_only(open_video, sample):
+    video = open_video(sample)
+    video.project.curation.keep(video.project.videos.get(video.target.video), range(107, 108))
+    finish(video.start_tracking(None, 0))
+    assert {frame for track in video.tracks for frame in np.flatnonzero(video.has_mask(track))} == {107}
 
 
-def test_steadying_moves_no_label(bench, sample):
-    bench, frames = bench(sample), range(105, 110)
-    walker = bench.outline(107, WALKER)
-    bench.project.labelling("test").place_point(walker, 106, "left_knee", (900, 700))
-    finish(bench.tracking(walker, 107, frames))
-    knees = [pose.points["left_knee"] for pose in bench.poses(walker, frames)]
+def test_steadying_moves_no_label(open_video, sample):
+    video = open_video(sample)
+    frames = range(105, 110)
+    walker = video.outline(107, WALKER)
+    video.project.labelling("test").place_point(walker, 106, "left_knee", (900, 700))
+    finish(video.start_tracking(walker, 107, frames))
+    knees = [pose.points["left_knee"] for pose in video.poses(walker, frames)]
     assert [knee.is_label for knee in knees] == [False, True, False, False, False]
     assert knees[1].place == (900, 700)
 
 
-def test_someone_upside_down_gets_the_pose_that_they_have_upright(bench, sample):
+def test_someone_upside_down_gets_the_pose_that_they_have_upright(open_video, sample):
     (picture,) = read_frames(sample, [107])
     size = np.array(picture.shape[1::-1])
-    bench = bench([picture, picture[::-1, ::-1]])
+    video = open_video([picture, picture[::-1, ::-1]])
     boxes = WALKER, tuple(np.concatenate([size - WALKER[2:], size - WALKER[:2]]).tolist())
-    upright, turned = (bench.poses(bench.outline(n, box), [n])[0].placed for n, box in enumerate(boxes))
+    upright, turned = (video.poses(video.outline(n, box), [n])[0].placed for n, box in enumerate(boxes))
     assert np.median([math.dist(place, size - 1 - turned[name]) for name, place in upright.items()]) < 8
 
 
-def test_adding_a_person_leaves_the_others_alone(bench, sample):
-    bench, frames = bench(sample), range(106, 109)
-    walker = bench.outline(107, WALKER)
-    finish(bench.tracking(walker, 107, frames))
-    before = bench.poses(walker, frames)
-    (new,) = bench.find(107)
-    man = bench.project.people.track(new)
-    finish(bench.tracking(man, 107, frames))
-    assert bench.poses(walker, frames) == before
-    assert [pose.box[3] < 500 for pose in bench.poses(man, frames)] == [True] * 3
-    assert bench.find(108) == []
+def test_adding_a_person_leaves_the_others_alone(open_video, sample):
+    video = open_video(sample)
+    frames = range(106, 109)
+    walker = video.outline(107, WALKER)
+    finish(video.start_tracking(walker, 107, frames))
+    before = video.poses(walker, frames)
+    (new,) = video.find_people(107)
+    man = video.project.people.track(new)
+    finish(video.start_tracking(man, 107, frames))
+    assert video.poses(walker, frames) == before
+    assert [pose.box[3] < 500 for pose in video.poses(man, frames)] == [True] * 3
+    assert video.find_people(108) == []
 
 
-def test_a_corrected_mask_becomes_a_new_prompt(bench, sample):
-    bench, frames = bench(sample), range(106, 111)
-    track = bench.outline(106, (600, 80, 770, 465))  # The man, by mistake.
-    finish(bench.tracking(track, 106, frames))
-    assert bench.poses(track, [110])[0].box[3] < 500
-    bench.outline(107, WALKER, track)
-    corrected = bench.poses(track, [107])[0].parts
-    finish(bench.tracking(track, 107, frames))
-    assert bench.poses(track, [107])[0].parts == corrected
-    assert bench.poses(track, [108])[0].mask.iou(corrected[BODY].mask) > 0.5
-    assert [pose.box[1] > 490 for pose in bench.poses(track, frames)] == [False] + [True] * 4
+def test_a_corrected_mask_becomes_a_new_prompt(open_video, sample):
+    video = open_video(sample)
+    frames = range(106, 111)
+    track = video.outline(106, (600, 80, 770, 465))  # The man, by mistake.
+    finish(video.start_tracking(track, 106, frames))
+    assert video.poses(track, [110])[0].box[3] < 500
+    video.outline(107, WALKER, track)
+    corrected = video.poses(track, [107])[0].parts
+    finish(video.start_tracking(track, 107, frames))
+    assert video.poses(track, [107])[0].parts == corrected
+    assert video.poses(track, [108])[0].mask.iou(corrected[BODY].mask) > 0.5
+    assert [pose.box[1] > 490 for pose in video.poses(track, frames)] == [False] + [True] * 4
 
 
 @pytest.mark.parametrize("quality", [Quality.FAST, Quality.DRAFT])
-def test_someone_hidden_gets_no_mask_and_is_taken_up_again(bench, sample, quality):
+def test_someone_hidden_gets_no_mask_and_is_taken_up_again(open_video, sample, quality):
     pictures = read_frames(sample, range(107, 115))
     for picture in pictures[3:6]:
         picture[480:980, 780:1150] = picture[480:980, 200:570]  # A synthetic wall.
-    bench = bench(pictures)
-    bench.target = replace(bench.target, settings=ModelSettings(quality=quality))
-    walker = bench.outline(0, WALKER)
-    finish(bench.tracking(walker, 0))
-    assert bench.seen(walker) == [True] * 3 + [False] * 3 + [True] * 2
-    assert not bench.poses(walker)[3].placed
+    video = open_video(pictures)
+    video.target = replace(video.target, settings=ModelSettings(quality=quality))
+    walker = video.outline(0, WALKER)
+    finish(video.start_tracking(walker, 0))
+    assert video.has_mask(walker) == [True] * 3 + [False] * 3 + [True] * 2
+    assert not video.poses(walker)[3].placed
 
 
-def test_a_track_does_not_jump_to_the_next_person_in_the_same_clothes(bench):
+def test_a_track_does_not_jump_to_the_next_person_in_the_same_clothes(open_video):
     """One person in black leaves and another enters. The empty seconds between them are cut out."""
     source = finish(open_source(shared_data("videos/intel_one_by_one.mp4")))
-    bench = bench(read_frames(source, [*range(436, 456, 3), *range(506, 524, 2)]))
-    bench.find(0)
-    finish(bench.tracking(None, 0))
-    first, second = bench.tracks
-    assert bench.seen(first)[:4] == [True] * 4
-    assert not any(bench.seen(first)[6:])
-    assert not any(bench.seen(second)[:7])
-    assert all(bench.seen(second)[9:])
+    video = open_video(read_frames(source, [*range(436, 456, 3), *range(506, 524, 2)]))
+    video.find_people(0)
+    finish(video.start_tracking(None, 0))
+    first, second = video.tracks
+    assert video.has_mask(first)[:4] == [True] * 4
+    assert not any(video.has_mask(first)[6:])
+    assert not any(video.has_mask(second)[:7])
+    assert all(video.has_mask(second)[9:])
 
 
 @pytest.mark.slow
-def test_a_track_does_not_jump_to_a_neighbour_who_passes_in_front(bench, sample):
+def test_a_track_does_not_jump_to_a_neighbour_who_passes_in_front(open_video, sample):
     """A synthetic crossing: a larger, mirrored cut-out of the walker slides over her, and stays."""
     (picture,) = read_frames(sample, [107])
     scale, left, top = 1.25, 820, 470
@@ -223,39 +236,43 @@ def test_a_track_does_not_jump_to_a_neighbour_who_passes_in_front(bench, sample)
     for gap in (330, 250, 170, 90, 30, 0, 0):
         pictures.append(picture.copy())
         pictures[-1][top : top + len(patch), left + gap : left + gap + patch.shape[1]] = patch
-    bench = bench(pictures)
-    walker, neighbour = bench.outline(0, WALKER), bench.outline(0, (1225, 485, 1410, 985))
-    finish(bench.tracking(None, 0))
-    assert all(bench.seen(neighbour))
-    assert bench.seen(walker)[:2] + bench.seen(walker)[-2:] == [True, True, False, False]
+    video = open_video(pictures)
+    walker, neighbour = video.outline(0, WALKER), video.outline(0, (1225, 485, 1410, 985))
+    finish(video.start_tracking(None, 0))
+    assert all(video.has_mask(neighbour))
+    assert video.has_mask(walker)[:2] + video.has_mask(walker)[-2:] == [True, True, False, False]
 
 
 @pytest.mark.slow
-def test_a_newcomer_is_found_and_nobody_gets_a_second_track(bench, sample):
-    bench = bench(read_frames(sample, [*range(20, 28, 2), *range(36, 61, 4)]))
-    assert len(bench.find(0)) == 1
-    assert len(bench.find(9)) == 2  # The man again, where his track has not yet been.
-    finish(bench.tracking(None, 0))
-    man, walker = bench.tracks
-    assert all(bench.seen(man))
-    assert bench.seen(walker)[:3] + bench.seen(walker)[-4:] == [False] * 3 + [True] * 4
+def test_a_newcomer_is_found_and_nobody_gets_a_second_track(open_video, sample):
+    video = open_video(read_frames(sample, [*range(20, 28, 2), *range(36, 61, 4)]))
+    assert len(video.find_people(0)) == 1
+    assert len(video.find_people(9)) == 2  # The man again, where his track has not yet been.
+    finish(video.start_tracking(None, 0))
+    man, walker = video.tracks
+    assert all(video.has_mask(man))
+    assert video.has_mask(walker)[:3] + video.has_mask(walker)[-4:] == [False] * 3 + [True] * 4
 
 
-def test_a_prosthesis_is_tracked_as_a_part_of_its_own(bench, sample):
+def test_a_prosthesis_is_tracked_as_a_part_of_its_own(open_video, sample):
     """A synthetic prosthesis: a drawn pylon and foot in place of the lifted shin, in a picture that slides."""
     (picture,) = read_frames(sample, [107])
     picture[838:930, 990:1055] = picture[838:930, 1120:1185]
     drawn = cv2.polylines(
-        np.zeros(picture.shape[:2], np.uint8), [np.array([[985, 850], [1075, 905], [1060, 945]])], False, 1, 13
+        np.zeros(picture.shape[:2], np.uint8),
+        [np.array([[985, 850], [1075, 905], [1060, 945]])],
+        isClosed=False,
+        color=1,
+        thickness=13,
     )
     picture[drawn > 0] = (40, 60, 150)
     shifts = range(0, 50, 10)
-    bench = bench([np.roll(picture, -shift, 1) for shift in shifts])
-    walker = bench.outline(0, (908, 520, 1090, 955))
-    bench.project.prostheses.set(walker, Limb.LEFT_LEG, range(4), True)
-    bench.outline(2, (955, 840, 1065, 955), walker, Limb.LEFT_LEG)
-    finish(bench.tracking(walker, 0))
-    *worn, bare = bench.poses(walker)
+    video = open_video([np.roll(picture, -shift, 1) for shift in shifts])
+    walker = video.outline(0, (908, 520, 1090, 955))
+    video.project.prostheses.set(walker, Limb.LEFT_LEG, range(4), worn=True)
+    video.outline(2, (955, 840, 1065, 955), walker, Limb.LEFT_LEG)
+    finish(video.start_tracking(walker, 0))
+    *worn, bare = video.poses(walker)
     for pose, shift in zip(worn, shifts, strict=False):
         truth = Mask.from_bitmap(np.roll(drawn > 0, -shift, 1))
         assert pose.parts[Limb.LEFT_LEG].mask.iou(truth) > 0.7

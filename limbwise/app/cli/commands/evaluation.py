@@ -21,7 +21,7 @@ from limbwise.app.cli.options import (
 )
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.evaluation.requests import EvaluateRequest
-from limbwise.app.jobs.exchange.release import count_dataset
+from limbwise.app.jobs.exchange.dataset_stats import count_dataset
 from limbwise.app.jobs.exchange.requests import DatasetStatsRequest
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.errors import LimbwiseError

@@ -39,7 +39,7 @@ def predict(
         from limbwise.app.jobs.inference.model_cache import ModelCache
 
         partial.write_text(
-            json.dumps(run_job(predict_job(entries, model, ModelCache(device), flip_test))), encoding="utf-8"
+            json.dumps(run_job(predict_job(entries, model, ModelCache(device), flip_test=flip_test))), encoding="utf-8"
         )
     print_message(f"Wrote {format_count(len(entries), 'pose')} to {out}.")
 

@@ -1,4 +1,4 @@
-"""Requests for the attention jobs. They pass between processes, so this module imports no model."""
+"""Requests for the attention jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +16,16 @@ from limbwise.video.source import VideoSource
 
 @dataclass(frozen=True)
 class AttentionResult:
+    """One entry for each requested model. A model without keypoint tokens has no positions."""
+
     attentions: list[Attention]
     positions: list[Positions | None]
 
 
 @dataclass(frozen=True, eq=False)
 class AttentionRequest(Request[AttentionResult]):
+    """Read models' attention on a person in one frame. The window sends the picture, since seeking to it is slow."""
+
     target: VideoTarget
     track: int
     frame: int
@@ -37,6 +41,8 @@ class AttentionRequest(Request[AttentionResult]):
 
 @dataclass(frozen=True)
 class AttentionByRegionRequest(Request[AttentionByRegion]):
+    """Measure where a model attends, by region of the body, over a track."""
+
     target: VideoTarget
     track: int
     model: str
@@ -60,6 +66,8 @@ class FigureFrame:
 
 @dataclass(frozen=True)
 class FigureRequest(Request[bytes]):
+    """Save a figure, or return a PNG preview of it if there is no `out`."""
+
     frames: tuple[FigureFrame, ...]
     models: tuple[str, ...]
     settings: FigureSettings

@@ -15,7 +15,8 @@ from limbwise.store.project import Project
 
 def copy_project(request: CopyProjectRequest) -> Task[None]:
     """The copy appears whole or not at all, and finds the videos that the original finds. The original may be open."""
-    source, out = request.project.resolve(), request.out.resolve()
+    source = request.project.resolve()
+    out = request.out.resolve()
     check_project(source)
     check_links(source)
     if out.is_relative_to(source):

@@ -1,6 +1,8 @@
-"""Back a project up, check it, and say what erasing a person cannot reach."""
+"""Back a project up, and check its integrity."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from limbwise.app.jobs.backup.requests import BackupRequest, IntegrityCheckRequest, IntegrityReport
 from limbwise.app.jobs.runtime.results import Task
@@ -15,8 +17,11 @@ from limbwise.store.db.connection import verify_format
 from limbwise.store.db.folder import FILE_NAME, check_project
 from limbwise.store.project import Project
 
+_MAX_FILES_NAMED = 5
+
 
 def back_up(request: BackupRequest) -> Task[IntegrityReport]:
+    """Make a backup, unless the store turns out to be damaged."""
     yield Progress("Backing up")
     try:
         backups.make_backup(request.project)
@@ -27,38 +32,47 @@ def back_up(request: BackupRequest) -> Task[IntegrityReport]:
 
 def check_integrity(request: IntegrityCheckRequest) -> Task[IntegrityReport]:
     """Read everything, and change nothing."""
-
-    def attempt(read: Callable[..., object], *given: object) -> None:
-        try:
-            read(*given)
-        except LimbwiseError as error:
-            found.problems.append(str(error))
-
-    def verify_releases() -> None:
-        for release in releases.list_releases(folder):
-            if altered := release.find_altered_files():
-                found.problems.append(f"{release.folder}: has changed since its release: {', '.join(altered[:5])}.")
-
-    folder, found = request.project, IntegrityReport()
+    folder = request.project
+    report = IntegrityReport()
     check_project(folder)
     try:
-        yield Progress("Checking the store")
-        verify_format(folder / FILE_NAME, "integrity_check")
-        with Project(folder) as project, project.transaction():
-            for count, video in enumerate(videos := project.videos.all()):
-                yield Progress("Checking the videos", count, len(videos), video.name)
-                attempt(project.videos.source, video.id)
-                attempt(project.poses.verify, video)
+        yield from _check_store(folder, report)
     except DamagedProject as damage:
-        found.damage = damage
+        report.damage = damage
     yield Progress("Checking the models, releases and backups")
     for model in project_models.list_models(folder):
-        attempt(read_header, model.folder)
-    attempt(verify_releases)
-    found.leftovers = partials.find_abandoned(ownership.list_own_folders(folder))
+        with _noting_problems(report):
+            read_header(model.folder)
+    with _noting_problems(report):
+        for release in releases.list_releases(folder):
+            if altered := release.find_altered_files():
+                names = ", ".join(altered[:_MAX_FILES_NAMED])
+                report.problems.append(f"{release.folder}: has changed since its release: {names}.")
+    report.leftovers = partials.find_abandoned(ownership.list_own_folders(folder))
     for backup in backups.list_backups(folder):
         try:
             verify_format(backup.path, "quick_check")
         except LimbwiseError:
-            found.problems.append(f"{backup.path}: this backup cannot be restored.")
-    return found
+            report.problems.append(f"{backup.path}: this backup cannot be restored.")
+    return report
+
+
+def _check_store(folder: Path, report: IntegrityReport) -> Task[None]:
+    yield Progress("Checking the store")
+    verify_format(folder / FILE_NAME, "integrity_check")
+    with Project(folder) as project, project.transaction():
+        videos = project.videos.all()
+        for done, video in enumerate(videos):
+            yield Progress("Checking the videos", done, len(videos), video.name)
+            with _noting_problems(report):
+                project.videos.source(video.id)
+            with _noting_problems(report):
+                project.poses.verify(video)
+
+
+@contextmanager
+def _noting_problems(report: IntegrityReport) -> Iterator[None]:
+    try:
+        yield
+    except LimbwiseError as error:
+        report.problems.append(str(error))

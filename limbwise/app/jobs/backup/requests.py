@@ -1,4 +1,4 @@
-"""Requests for the backup jobs. They pass between processes, so this module imports no model."""
+"""Requests for the backup jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,8 @@ from limbwise.progress import format_count
 
 @dataclass
 class IntegrityReport:
+    """What checking a project found."""
+
     damage: DamagedProject | None = None
     problems: list[str] = field(default_factory=list)
     """Those that leave the store itself sound."""
@@ -26,13 +28,15 @@ class IntegrityReport:
     def verdict(self) -> str:
         if self.damage:
             return f"The store is damaged: {self.damage.cause}."
-        return "The store is sound" + (
-            f", with {format_count(len(self.problems), 'problem')}." if self.problems else "."
-        )
+        if self.problems:
+            return f"The store is sound, with {format_count(len(self.problems), 'problem')}."
+        return "The store is sound."
 
 
 @dataclass(frozen=True)
 class CopyProjectRequest(Request[None]):
+    """Copy a project to a new folder."""
+
     project: Path
     out: Path
 
@@ -44,6 +48,8 @@ class CopyProjectRequest(Request[None]):
 
 @dataclass(frozen=True)
 class BackupRequest(Request[IntegrityReport]):
+    """Make a backup of a project's store."""
+
     project: Path
 
     def start(self) -> Task[IntegrityReport]:
@@ -54,6 +60,8 @@ class BackupRequest(Request[IntegrityReport]):
 
 @dataclass(frozen=True)
 class IntegrityCheckRequest(Request[IntegrityReport]):
+    """Check a project's store, videos, models, releases and backups."""
+
     project: Path
 
     def start(self) -> Task[IntegrityReport]:

@@ -1,4 +1,4 @@
-"""Requests for the correction jobs. They pass between processes, so this module imports no model."""
+"""Requests for the correction jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,8 @@ PropagatedPoints = dict[tuple[int, str], PointProposal | None]
 
 @dataclass(frozen=True)
 class PropagateRequest(Request[PropagatedPoints]):
+    """Propagate these keypoints, which were just edited in `frame`, to the frames round it."""
+
     project: Path
     track: int
     frame: int
@@ -27,6 +29,8 @@ class PropagateRequest(Request[PropagatedPoints]):
 
 @dataclass(frozen=True)
 class QualityCheckRequest(Request[list[QualityFlag]]):
+    """Flag the poses in these frames that are worth a look."""
+
     project: Path
     video: int
     frames: range

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.core.skeleton import NAMES
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle, normalise_id
 from limbwise.io.formats.coco.dataset import read_document
@@ -24,6 +24,8 @@ from limbwise.store.project import Project
 
 @dataclass(frozen=True)
 class LabelledImage:
+    """A frame whose labels are being scored."""
+
     file_name: str
     first_labelled: float
     """When its oldest keypoint was labelled, in seconds since 1970. Infinite if it has none."""
@@ -41,6 +43,8 @@ class ResultsDataset:
 
 @dataclass(frozen=True)
 class MatchedResults:
+    """One file of results, matched to a project's frames."""
+
     results: Any
     """As in the file, with the project's image ids or file names."""
     keypoint_names: list[str]
@@ -63,7 +67,9 @@ def match_results(
     """`images` are those being scored, by their ids. Results for the project's other frames are left out."""
     results = read_json(path)
     if isinstance(results, dict):
-        return MatchedResults((yield from _rename_images(results, path, project, images)), list(NAMES), set())
+        return MatchedResults(
+            (yield from _rename_images(results, path, project, images)), list(BENCHMARK_SKELETON), set()
+        )
     wanted = image_ids(results, path)
     if dataset:
         if unknown := wanted - dataset.project_ids.keys():
@@ -83,8 +89,9 @@ def match_results(
         raise LimbwiseError(f"{path}: none of its results is for a frame whose labels are being scored.")
     if dataset:
         offered = set(dataset.project_ids.values())
-        return MatchedResults(matched, dataset.keypoint_names or list(NAMES), set(images) - offered)
-    return MatchedResults(matched, list(NAMES), _labelled_later(path, images, {one["image_id"] for one in matched}))
+        return MatchedResults(matched, dataset.keypoint_names or list(BENCHMARK_SKELETON), set(images) - offered)
+    answered = {image_id for key in wanted if (image_id := project_ids[key]) is not None and image_id in images}
+    return MatchedResults(matched, list(BENCHMARK_SKELETON), _labelled_later(path, images, answered))
 
 
 def _labelled_later(path: Path, images: Mapping[int, LabelledImage], answered: set[int]) -> set[int]:
@@ -95,7 +102,8 @@ def _labelled_later(path: Path, images: Mapping[int, LabelledImage], answered: s
     """
     times = {key: image.first_labelled for key, image in images.items() if image.first_labelled < float("inf")}
     exported_after = max((time for key, time in times.items() if key in answered), default=float("inf"))
-    later, saved = {key for key, time in times.items() if time > exported_after}, path.stat().st_mtime
+    later = {key for key, time in times.items() if time > exported_after}
+    saved = path.stat().st_mtime
     if unclear := [key for key in later if times[key] <= saved]:
         raise LimbwiseError(
             f"{path}: has no results for {format_count(len(unclear), 'frame')}, "
@@ -119,19 +127,21 @@ def _rename_images(
     if not names:
         raise LimbwiseError(f"{path}: none of its images is a frame whose labels are being scored.")
     return document | {
-        "images": [one | {"file_name": names.get(normalise_id(one["id"]), "")} for one in document["images"]]
+        "images": [image | {"file_name": names.get(normalise_id(image["id"]), "")} for image in document["images"]]
     }
 
 
 def _locate_images(document: Any, path: Path, project: Project) -> Task[ResultsDataset]:
-    incoming, numbering = ImportBundle(path), ImageNumbering(project)
+    """Find a COCO file's images among the project's frames, as an import would."""
+    bundle = ImportBundle(path)
+    numbering = ImageNumbering(project)
     without_poses = document | {"annotations": []} if isinstance(document, dict) else document
-    read_coco(without_poses, path, incoming)
-    yield from ImageLocator(project, project.folder / IMPORTED).locate(incoming)
-    project_ids: dict[str, int | None] = dict.fromkeys(incoming.image_ids)
-    for key, picture in incoming.image_ids.items():
+    read_coco(without_poses, path, bundle)
+    yield from ImageLocator(project, project.folder / IMPORTED).locate(bundle)
+    project_ids: dict[str, int | None] = dict.fromkeys(bundle.image_ids)
+    for key, picture in bundle.image_ids.items():
         if picture.orientation != 1:
             raise LimbwiseError(f"{path}: has {picture.name} unturned, unlike the project. Score against that file.")
         if picture.video and picture.video.video_id and picture.frame is not None:
             project_ids[key] = numbering.id_of(picture.video.video_id, picture.frame)
-    return ResultsDataset(path, project_ids, incoming.keypoint_names)
+    return ResultsDataset(path, project_ids, bundle.keypoint_names)

@@ -1,4 +1,4 @@
-"""Requests for the evaluation jobs. They pass between processes, so this module imports no model."""
+"""Requests for the evaluation jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,8 @@ from limbwise.app.jobs.runtime.settings import ComputeDevice
 
 @dataclass(frozen=True)
 class PoseLocation:
+    """Where in a project a scored pose is."""
+
     video: int
     frame: int
     track: int
@@ -19,6 +21,8 @@ class PoseLocation:
 
 @dataclass
 class EvaluateResult:
+    """The scores, and the way back from a scored pose to the project."""
+
     report: ScoreReport
     places: list[PoseLocation] = field(default_factory=list)
     """Of each true pose, if they are a project's."""
@@ -26,6 +30,8 @@ class EvaluateResult:
 
 @dataclass(frozen=True)
 class EvaluateRequest(Request[EvaluateResult]):
+    """Score models or files of results against `truth`, which is a project or a COCO set."""
+
     truth: Path
     results: tuple[str, ...]
     """Files of results, and models."""

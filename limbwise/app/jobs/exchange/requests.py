@@ -1,4 +1,4 @@
-"""Requests for the exchange jobs. They pass between processes, so this module imports no model."""
+"""Requests for the exchange jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,8 @@ from limbwise.io.writer import ExportSummary
 
 @dataclass(frozen=True)
 class ExportRequest(Request[ExportSummary]):
+    """Write a project's labels in one of the export formats."""
+
     project: Path
     out: Path
     proposals: bool
@@ -34,6 +36,8 @@ class ExportRequest(Request[ExportSummary]):
 
 @dataclass(frozen=True)
 class ReadImportRequest(Request[ImportBundle]):
+    """Read a file, folder or zip of labels, ready for importing. The store is not changed."""
+
     project: Path
     path: Path
     dataset: Path | None = None
@@ -49,12 +53,16 @@ class ReadImportRequest(Request[ImportBundle]):
 
 @dataclass(frozen=True)
 class DatasetStatsResult:
+    """The data set's tables, and its plot if one was asked for."""
+
     tables: list[Table]
     plot: bytes
 
 
 @dataclass(frozen=True)
 class DatasetStatsRequest(Request[DatasetStatsResult]):
+    """Count what a project's data set holds."""
+
     project: Path
     proposals: bool = False
     every: int = 1
@@ -63,13 +71,15 @@ class DatasetStatsRequest(Request[DatasetStatsResult]):
     """The format of a plot, if one is wanted."""
 
     def start(self) -> Task[DatasetStatsResult]:
-        from limbwise.app.jobs.exchange.release import count_dataset
+        from limbwise.app.jobs.exchange.dataset_stats import count_dataset
 
         return count_dataset(self)
 
 
 @dataclass(frozen=True)
 class ReleaseRequest(Request[ExportSummary]):
+    """Freeze a project's labels as a named release."""
+
     project: Path
     name: str
     every: int = 1

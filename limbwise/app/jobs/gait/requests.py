@@ -1,4 +1,4 @@
-"""Requests for the gait jobs. They pass between processes, so this module imports no model."""
+"""Requests for the gait jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,8 @@ if TYPE_CHECKING:  # It brings SciPy, which is slow to import.
 
 @dataclass(frozen=True)
 class GaitAnalysisRequest(Request["GaitAnalysis"]):
+    """Measure a track's gait, in all its kept frames or only in `frames`."""
+
     project: Path
     track: int
     frames: range | None = None
@@ -27,6 +29,8 @@ class GaitAnalysisRequest(Request["GaitAnalysis"]):
 
 @dataclass(frozen=True)
 class TemporalAttentionRequest(Request[TemporalAttention]):
+    """Read the lifter's attention over time, at one frame of a track."""
+
     project: Path
     track: int
     frame: int
@@ -39,6 +43,8 @@ class TemporalAttentionRequest(Request[TemporalAttention]):
 
 @dataclass(frozen=True)
 class GaitReportRequest(Request["GaitAnalysis"]):
+    """Measure a track's gait, and save a report or files for other programs."""
+
     project: Path
     track: int
     outs: tuple[Path, ...]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.arrays import Image
+from limbwise.core.model_header import STARTER
 from limbwise.core.pose import Pose
 from limbwise.io.exporting import faces
 from limbwise.io.exporting.faces import FaceRegion
@@ -37,13 +38,12 @@ class FaceBlurrer:
     @staticmethod
     def load(models: "ModelCache | None" = None) -> Task["FaceBlurrer"]:
         """Heads are always placed by the starter, since a model that a user trained may know no faces."""
-        from limbwise.app.jobs.inference.model_cache import (
-            shared_model_cache,  # An export that blurs nothing does not wait for torch.
-        )
+        # Imported here, so that an export which blurs nothing does not wait for torch.
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
 
         models = models or shared_model_cache()
         detector = yield from models.detector()
-        estimator = yield from models.estimator("starter")
+        estimator = yield from models.estimator(STARTER)
         return FaceBlurrer(detector, estimator)
 
     def find_regions(self, picture: Image, known: Sequence[Pose]) -> list[FaceRegion]:

@@ -14,6 +14,7 @@ from limbwise.store.db.ownership import check_unowned
 
 
 def required_models(sizes: Iterable[SamSize] = ()) -> list[hub.HubModel]:
+    """Return the models that every installation needs, and SAM in these further sizes."""
     return [hub.DETR, hub.DINO, *(hub.SAM[size] for size in dict.fromkeys([SamSize.TINY, *sizes]))]
 
 

@@ -1,4 +1,4 @@
-"""Requests for the library jobs. They pass between processes, so this module imports no model."""
+"""Requests for the library jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,8 @@ from limbwise.app.jobs.runtime.results import Task
 
 @dataclass(frozen=True)
 class AddModelRequest(Request[str]):
+    """Copy a keypoint model into `folder` of the library. The result says what kind of model it is."""
+
     source: str
     folder: Path
 

@@ -33,19 +33,22 @@ _PIP_FAILURES = {
 
 
 def open_sample() -> Task[VideoSource]:
+    """Open the clip, downloading it the first time."""
     if not (path := cached_sample()):
-        path, clip = _cache() / FILE_NAME, (yield from _download())
+        path = _cache_folder() / FILE_NAME
+        clip = yield from _download()
         with output_folder(path.parent), atomic_write(path) as partial:
             partial.write_bytes(clip)
     return (yield from open_source(path))
 
 
 def cached_sample() -> Path | None:
-    paths = (folder / FILE_NAME for folder in (offline.folder(), _cache()) if folder)
+    """Return where this machine has an intact copy, if it does."""
+    paths = (folder / FILE_NAME for folder in (offline.folder(), _cache_folder()) if folder)
     return next((path for path in paths if path.is_file() and _is_sample(path.read_bytes())), None)
 
 
-def _cache() -> Path:
+def _cache_folder() -> Path:
     return user_cache_path("limbwise", appauthor=False)
 
 
@@ -59,7 +62,8 @@ def _download() -> Task[bytes]:
         options = ["--no-deps", "--only-binary", ":all:", "--ignore-requires-python", "--no-input", "--retries", "1"]
         options.append("--disable-pip-version-check")
         command = [sys.executable, "-P", "-m", "pip", "download", *options, "--dest", folder, _WHEEL]
-        silent, log = subprocess.DEVNULL, Path(folder, "pip.log")
+        silent = subprocess.DEVNULL
+        log = Path(folder, "pip.log")
         with log.open("wb") as errors, subprocess.Popen(command, stdin=silent, stdout=silent, stderr=errors) as pip:
             try:
                 while pip.poll() is None:

@@ -1,4 +1,4 @@
-"""Requests for the merge jobs. They pass between processes, so this module imports no model."""
+"""Requests for the merge jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,8 @@ from limbwise.store.merge.plan import MergePlan
 
 @dataclass(frozen=True)
 class HandOutRequest(Request[None]):
+    """Make a new project of these videos, for a colleague to work on."""
+
     project: Path
     out: Path
     videos: tuple[int, ...]
@@ -22,6 +24,8 @@ class HandOutRequest(Request[None]):
 
 @dataclass(frozen=True)
 class MergePreviewRequest(Request[MergePlan]):
+    """Work out what merging `other` into `project` would do, without changing either."""
+
     project: Path
     other: Path
 

@@ -1,4 +1,4 @@
-"""Write a job's results into the project, in the process that has it open."""
+"""Write a job's updates into the project, in the process that has it open."""
 
 from contextlib import closing
 
@@ -20,12 +20,15 @@ from limbwise.store.project import Project
 
 
 class UpdateRecorder:
+    """Saves each update as it comes. Together they make one step of the history, which `close` ends."""
+
     def __init__(self, project: Project, video: int, title: str) -> None:
-        self._project, self._video = project, video
+        self._project = project
+        self._video = video
         self._run = project.start_run(Step(title, video))
 
-    def record(self, result: ProjectUpdate) -> None:
-        match result:
+    def record(self, update: ProjectUpdate) -> None:
+        match update:
             case TrackCreated(key, frame, prompt, proposals):
                 with self._project.transaction():
                     track = self._project.people.new_track(self._video, key=key)

@@ -1,4 +1,4 @@
-"""What a job is, and what it yields and returns. These pass between processes, and bring no model with them."""
+"""The types of a job, and the updates to a project that one can yield. These pass between processes."""
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ class TrackCreated:
 
 @dataclass(frozen=True)
 class FrameProposals:
+    """New proposals for one track in one frame, which replace its earlier ones there."""
+
     track: int
     frame: int
     proposals: Proposals
@@ -37,6 +39,8 @@ class TrackAbsent:
 
 @dataclass(frozen=True)
 class TracksMerged:
+    """The track `found` is a duplicate of `known`, which takes its proposals."""
+
     found: int
     known: int
 
@@ -44,5 +48,6 @@ class TracksMerged:
 ProjectUpdate = TrackCreated | FrameProposals | TrackAbsent | TracksMerged
 T = TypeVar("T")
 Job = Generator[Progress | ProjectUpdate, None, T]
+"""Long work that returns a T. Whoever runs it records each update before asking for the next."""
 Task = Generator[Progress, None, T]
-"""A job that has nothing for the project."""
+"""A job that yields only progress."""

@@ -6,12 +6,16 @@ from pathlib import Path
 
 
 class Quality(StrEnum):
+    """How tracking trades accuracy against speed."""
+
     DRAFT = "draft"
     FAST = "fast"
     BEST = "best"
 
 
 class ComputeDevice(StrEnum):
+    """Where the models run."""
+
     AUTO = "auto"
     CPU = "cpu"
     CUDA = "cuda"
@@ -19,6 +23,8 @@ class ComputeDevice(StrEnum):
 
 
 class SamSize(StrEnum):
+    """The sizes of SAM 2.1."""
+
     TINY = "tiny"
     SMALL = "small"
     BASE_PLUS = "base-plus"
@@ -37,6 +43,8 @@ class ModelSettings:
 
 @dataclass(frozen=True)
 class VideoTarget:
+    """One video of a project, and the models to run on it."""
+
     project: Path
     video: int
     settings: ModelSettings

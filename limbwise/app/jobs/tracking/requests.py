@@ -1,4 +1,4 @@
-"""Requests for the tracking jobs. They pass between processes, so this module imports no model."""
+"""Requests for the tracking jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from limbwise.core.labels import MaskProposal, PointProposal, Prompt
 
 @dataclass(frozen=True)
 class SegmentResult:
+    """The part's new mask, and the person's keypoints with it."""
+
     mask: MaskProposal
     points: dict[str, PointProposal]
 
@@ -29,6 +31,8 @@ class RefreshKeypointsRequest(Request[int]):
 
 @dataclass(frozen=True)
 class SegmentRequest(Request[SegmentResult]):
+    """Outline one part of a person, the body or a prosthesis, from clicks or a box."""
+
     target: VideoTarget
     track: int
     frame: int
@@ -44,6 +48,8 @@ class SegmentRequest(Request[SegmentResult]):
 
 @dataclass(frozen=True)
 class FindPeopleRequest(Request[list[int]]):
+    """Start a track for everyone in a frame who has none. The result lists the new tracks."""
+
     target: VideoTarget
     frame: int
 
@@ -56,7 +62,10 @@ class FindPeopleRequest(Request[list[int]]):
 
 @dataclass(frozen=True)
 class TrackPeopleRequest(Request[dict[int, int]]):
-    """Both ways, each person starts from their anchor nearest to `at`. One way, they start from `at` if they can."""
+    """Track people through the kept ones of `frames`. The result maps each duplicate track to the one that it joined.
+
+    In both directions, each person starts from their anchor nearest to `at`. In one, they start from `at` if they can.
+    """
 
     target: VideoTarget
     tracks: tuple[int, ...] | None
@@ -74,6 +83,8 @@ class TrackPeopleRequest(Request[dict[int, int]]):
 
 @dataclass(frozen=True)
 class LoadModelsRequest(Request[tuple[str, str]]):
+    """Load the models ahead of the first click. The result is their device's name, and why a GPU is unused."""
+
     settings: ModelSettings
 
     def start(self) -> Task[tuple[str, str]]:

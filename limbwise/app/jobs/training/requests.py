@@ -1,4 +1,4 @@
-"""Requests for the training jobs. They pass between processes, so this module imports no model."""
+"""Requests for the training jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass
 from pathlib import Path

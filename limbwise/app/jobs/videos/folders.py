@@ -29,6 +29,7 @@ def open_folder(folder: Path) -> Task[OpenFolderResult]:
 
 
 def paths_within(folder: Path) -> list[Path]:
+    """Return every file and folder under this one, in order, except hidden ones and projects' stores."""
     if not folder.is_dir():
         raise LimbwiseError(f"{folder}: there is no such folder.")
     # Merely opening and closing a store's file would drop the locks that SQLite holds on it in this process.

@@ -2,7 +2,7 @@
 
 import filecmp
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,10 +22,10 @@ def relink(request: RelinkRequest) -> Task[RelinkResult]:
 
     Pictures that came only as labels are known by names and sizes, which two people's folders often share.
     """
-    place, result = request.folder.resolve(), RelinkResult()
+    place = request.folder.resolve()
     with Project(request.project) as project:
         if request.video is None:
-            lost, pictures_in_use = _sort_videos(project)
+            missing, pictures_in_use = _find_missing_videos(project)
         else:
             video = project.videos.get(request.video)
             source = project.videos.candidate_sources(video.id)[0]
@@ -33,51 +33,67 @@ def relink(request: RelinkRequest) -> Task[RelinkResult]:
                 return RelinkResult({video.id: place})
             if place.is_file():
                 raise LimbwiseError(f"{request.folder}: is not the video that {video.name} was labelled on.")
-            lost, pictures_in_use = {video: source}, Counter[Path]()
-    paths, fingerprints = [place, *paths_within(place)], dict[Path, str]()
-    candidates = {}
-    for count, (video, source) in enumerate(lost.items()):
-        yield Progress("Looking for moved videos", count, len(lost), video.name)
-        fitting = [path for path in paths if _fits(source, path, fingerprints)]
-        candidates[video] = sorted(fitting, key=lambda path: path.name != video.name)
+            missing = {video: source}
+            pictures_in_use = Counter[Path]()
+    candidates = yield from _find_candidates(missing, place)
+    result = RelinkResult()
+    same_name = {}
     only_fit = {}
-    for video, fitting in candidates.items():
-        source = lost[video]
-        if not fitting:
+    for video, paths in candidates.items():
+        source = missing[video]
+        if not paths:
             result.missing.append(video.name)
-        elif not source.fingerprint.startswith(UNSEEN) and _are_copies(source, fitting):
-            result.found[video.id] = fitting[0]
-            pictures_in_use.update(_pictures_at(source, fitting[0]))
-        elif request.video is None and len(named := _named_as_before(source, fitting, place)) == 1:
-            only_fit[video] = named[0], True
-        elif len(fitting) == 1:
-            only_fit[video] = fitting[0], False
+        elif not source.fingerprint.startswith(UNSEEN) and _are_copies(source, paths):
+            result.found[video.id] = paths[0]
+            pictures_in_use.update(_pictures_at(source, paths[0]))
+        elif request.video is None and len(named := _named_as_before(source, paths, place)) == 1:
+            same_name[video] = named[0]
+        elif len(paths) == 1:
+            only_fit[video] = paths[0]
         else:
-            result.ambiguous[video] = fitting
+            result.ambiguous[video] = paths
     # No picture goes to two videos unasked. A folder that kept its name has the better claim.
-    for kept_name in (True, False):
-        claims = {video: path for video, (path, is_named) in only_fit.items() if is_named == kept_name}
-        for video, path in claims.items():
-            pictures_in_use.update(_pictures_at(lost[video], path))
-        for video, path in claims.items():
-            if any(pictures_in_use[picture] > 1 for picture in _pictures_at(lost[video], path)):
-                result.ambiguous[video] = candidates[video]
-            else:
-                result.found[video.id] = path
+    for claims in (same_name, only_fit):
+        contested = _claim_pictures(claims, missing, pictures_in_use)
+        result.ambiguous |= {video: candidates[video] for video in contested}
+        result.found |= {video.id: path for video, path in claims.items() if video not in contested}
     return result
 
 
-def _sort_videos(project: Project) -> tuple[dict[Video, VideoSource], Counter[Path]]:
+def _find_candidates(missing: Mapping[Video, VideoSource], place: Path) -> Task[dict[Video, list[Path]]]:
+    """Return the paths in and under `place` that fit each video, those with its old name first."""
+    paths = [place, *paths_within(place)]
+    fingerprints: dict[Path, str] = {}
+    candidates = {}
+    for done, (video, source) in enumerate(missing.items()):
+        yield Progress("Looking for moved videos", done, len(missing), video.name)
+        fitting = [path for path in paths if _fits(source, path, fingerprints)]
+        candidates[video] = sorted(fitting, key=lambda path: path.name != video.name)
+    return candidates
+
+
+def _claim_pictures(
+    claims: Mapping[Video, Path], sources: Mapping[Video, VideoSource], in_use: Counter[Path]
+) -> list[Video]:
+    """Count the claimed folders' pictures in `in_use`, and return the videos that now share one with another."""
+    pictures = {video: _pictures_at(sources[video], path) for video, path in claims.items()}
+    for claimed in pictures.values():
+        in_use.update(claimed)
+    return [video for video, claimed in pictures.items() if any(in_use[picture] > 1 for picture in claimed)]
+
+
+def _find_missing_videos(project: Project) -> tuple[dict[Video, VideoSource], Counter[Path]]:
     """Return the missing videos as they were last known, and how many of the others use each picture."""
-    lost, in_use = {}, Counter[Path]()
+    missing = {}
+    in_use = Counter[Path]()
     for video in project.videos.all():
         try:
             source = project.videos.source(video.id)
         except LimbwiseError:
-            lost[video] = project.videos.candidate_sources(video.id)[-1]
+            missing[video] = project.videos.candidate_sources(video.id)[-1]
             continue
         in_use.update(_pictures_at(source, source.path.resolve()))
-    return lost, in_use
+    return missing, in_use
 
 
 def _fits(source: VideoSource, path: Path, fingerprints: dict[Path, str]) -> bool:
@@ -97,7 +113,9 @@ def _are_copies(source: VideoSource, paths: Sequence[Path]) -> bool:
         return True
     frames = range(len(index))
     pairs = ((index.file(paths[0], frame), index.file(other, frame)) for other in paths[1:] for frame in frames)
-    return all(first.is_file() and second.is_file() and filecmp.cmp(first, second, False) for first, second in pairs)
+    return all(
+        first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False) for first, second in pairs
+    )
 
 
 def _named_as_before(source: VideoSource, paths: Sequence[Path], searched: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Requests for the videos jobs. They pass between processes, so this module imports no model."""
+"""Requests for the videos jobs. The window imports these, so each imports its job only when started."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +27,8 @@ _MAX_NAMES_SHOWN = 5
 
 @dataclass
 class RelinkResult:
+    """Where moved videos were found, and which were not."""
+
     found: dict[int, Path] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     ambiguous: dict[Video, list[Path]] = field(default_factory=dict)
@@ -48,6 +50,8 @@ class RelinkResult:
 
 @dataclass
 class OpenFolderResult:
+    """The videos that were opened, and a message for each file that could not be."""
+
     sources: list[VideoSource] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
 
@@ -66,6 +70,8 @@ class OpenVideoRequest(Request[VideoSource]):
 
 @dataclass(frozen=True)
 class OpenFolderRequest(Request[OpenFolderResult]):
+    """Index every video in a folder and the folders within it."""
+
     folder: Path
 
     def start(self) -> Task[OpenFolderResult]:
@@ -76,6 +82,8 @@ class OpenFolderRequest(Request[OpenFolderResult]):
 
 @dataclass(frozen=True)
 class RelinkRequest(Request[RelinkResult]):
+    """Look in a folder for a project's moved videos."""
+
     project: Path
     folder: Path
     video: int | None = None
@@ -89,6 +97,8 @@ class RelinkRequest(Request[RelinkResult]):
 
 @dataclass(frozen=True)
 class SceneCutsRequest(Request[list[int]]):
+    """Search a video for scene cuts. The result lists the first frame of each new scene."""
+
     project: Path
     video: int
 
