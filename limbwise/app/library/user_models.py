@@ -95,8 +95,8 @@ def new_model_folder(source: str, name: str | None) -> Path:
         name = _name_after_source(Path(source).absolute())
     if not re.fullmatch(r"\w([\w .-]*\w)?", name) or len(name) > _MAX_NAME_LENGTH or _is_reserved(name):
         raise LimbwiseError(
-            f"{name!r} cannot be a model's name. Use up to {_MAX_NAME_LENGTH} letters, digits, spaces, dots and dashes, "
-            f"and none of {', '.join(RESERVED_NAMES)}."
+            f"{name!r} cannot be a model's name. Use up to {_MAX_NAME_LENGTH} letters, digits, spaces, dots and "
+            f"dashes, and none of {', '.join(RESERVED_NAMES)}."
         )
     if _find_added(name):
         raise LimbwiseError(f"{source}: there is already a model called {name}. Remove it, or choose another name.")
