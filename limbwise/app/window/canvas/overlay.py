@@ -1,122 +1,134 @@
-"""Draw people over the frame. Only what a `Pose` holds is drawn, so a joint that the person lacks cannot be."""
-
-from collections.abc import Mapping
+"""Draw masks, prompts, tags and pointers over the frame. Sizes are in the widget's pixels."""
 
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from limbwise.app.window.canvas.markers import SHADOW, draw_marker, is_doubtful, shade_of
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.widgets import theme
-from limbwise.core.labels import BODY, MaskLabel, Point2D, Prompt
+from limbwise.core.labels import BODY, MaskLabel, Prompt
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
-from limbwise.core.skeleton import COCO_NAMES, bones_to_draw, display_name
+from limbwise.core.skeleton import display_name
 
-_FACE = COCO_NAMES[:5]
+_MASK_OPACITY = 0.16
+_SELECTED_MASK_OPACITY = 0.26
+_AREA_OPACITY = 0.45
+_PROPOSAL_OUTLINE_WIDTH = 1
+_LABEL_OUTLINE_WIDTH = 2.2
+_OUTLINE_TOLERANCE = 0.7
+"""How far a drawn outline may stray from the mask's edge, in the frame's pixels."""
+
+_POINTER_PENS = (QPen(theme.SHADOW, 3.5), QPen(theme.MIDDLE, 1.5))
+"""A light line on a dark one, which shows on any picture."""
+_BOX_PENS = (QPen(theme.SHADOW, 2.5), QPen(theme.MIDDLE, 1.3, Qt.PenStyle.DashLine))
+_CROSS_HAIR_GAP = 4
+_CROSS_HAIR_RADIUS = 14
+_HIGHLIGHT_RADIUS = 12
+_CLICK_RADIUS = 7
+_POSITIVE_CLICK = QColor("#128a4b")
+_NEGATIVE_CLICK = QColor("#d03434")
+
+_MAX_TAG_WIDTH = 200
+_TAG_ABOVE_PERSON = QPointF(0, -16)
+_TAG_BELOW_POINT = QPointF(0, 28)
 
 
 def draw_masks(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
-    """A proposed mask has a thin outline and a set one a thick one. A prosthesis is hatched."""
-    for name, part in pose.parts.items():
-        shade = theme.person_colour(pose.track.id) if name == BODY else theme.DEVICE
-        outline = viewport.transform.map(_outline(part.mask))
-        painter.fillPath(outline, theme.fade(shade, 0.26 if is_selected else 0.16))
-        if name != BODY:
-            painter.fillPath(outline, QBrush(shade, Qt.BrushStyle.BDiagPattern))
-        painter.strokePath(outline, QPen(shade, 2.2 if isinstance(part, MaskLabel) else 1, j=Qt.PenJoinStyle.RoundJoin))
+    """Draw a person's masks. A proposal has a thin outline and a label a thick one. A prosthesis is hatched."""
+    for part, source in pose.parts.items():
+        colour = theme.person_colour(pose.track.id) if part == BODY else theme.DEVICE
+        outline = viewport.transform.map(_trace_outline(source.mask))
+        painter.fillPath(outline, theme.fade(colour, _SELECTED_MASK_OPACITY if is_selected else _MASK_OPACITY))
+        if part != BODY:
+            painter.fillPath(outline, QBrush(colour, Qt.BrushStyle.BDiagPattern))
+        width = _LABEL_OUTLINE_WIDTH if isinstance(source, MaskLabel) else _PROPOSAL_OUTLINE_WIDTH
+        painter.strokePath(outline, QPen(colour, width, j=Qt.PenJoinStyle.RoundJoin))
 
 
-def draw_name_tag(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
-    if pose.box:
-        corner = viewport.to_widget(((pose.box[0] + pose.box[2]) / 2, pose.box[1]))
-        if painter.window().contains(corner.toPoint()):
-            draw_tag(painter, corner - QPointF(0, 16), pose.track.name, theme.person_colour(pose.track.id), is_selected)
+def draw_area(painter: QPainter, viewport: Viewport, mask: Mask, colour: QColor) -> None:
+    """Draw any mask, such as a brush stroke."""
+    outline = viewport.transform.map(_trace_outline(mask))
+    painter.fillPath(outline, theme.fade(colour, _AREA_OPACITY))
+    painter.strokePath(outline, QPen(colour, 1.5))
 
 
-def draw_skeleton(
-    painter: QPainter, viewport: Viewport, pose: Pose, moved: Mapping[str, Point2D], *, is_selected: bool
-) -> None:
-    """`moved` holds a point that is being dragged. A bone to a doubtful point is dotted."""
-    at = {name: viewport.to_widget(place) for name, place in (pose.placed | dict(moved)).items()}
-    height = viewport.scale * max(pose.box[2] - pose.box[0], pose.box[3] - pose.box[1]) if pose.box else 300
-    radius = min(5.5, 2.2 + height / 130) * (1 if is_selected else 0.75)
-    for first, second in bones_to_draw(at):
-        across = {shade_of(first).rgb(), shade_of(second).rgb()} == {theme.LEFT.rgb(), theme.RIGHT.rgb()}
-        doubtful = is_doubtful(pose.points[first]) or is_doubtful(pose.points[second])
-        width = radius * (0.25 if second in _FACE else 0.45)
-        painter.setPen(QPen(theme.fade(SHADOW, 0.2 if doubtful else 0.5), width + 1.6))
-        painter.drawLine(at[first], at[second])
-        style = Qt.PenStyle.DotLine if doubtful else Qt.PenStyle.SolidLine
-        painter.setPen(QPen(theme.MIDDLE if across else shade_of(second), width, style))
-        painter.drawLine(at[first], at[second])
-    for name, centre in at.items():
-        draw_marker(painter, centre, radius * (0.55 if name in _FACE else 1), name, pose.points[name])
-
-
-def draw_area(painter: QPainter, viewport: Viewport, mask: Mask, shade: QColor) -> None:
-    outline = viewport.transform.map(_outline(mask))
-    painter.fillPath(outline, theme.fade(shade, 0.45))
-    painter.strokePath(outline, QPen(shade, 1.5))
+def draw_prompt(painter: QPainter, viewport: Viewport, prompt: Prompt) -> None:
+    """Draw a prompt's box, and its clicks as green plus signs and red minus signs."""
+    if prompt.box:
+        left, top, right, bottom = prompt.box
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in _BOX_PENS:
+            painter.setPen(pen)
+            painter.drawRect(QRectF(viewport.to_widget((left, top)), viewport.to_widget((right, bottom))))
+    across = QPointF(_CLICK_RADIUS / 2, 0)
+    down = QPointF(0, _CLICK_RADIUS / 2)
+    for click in prompt.clicks:
+        centre = viewport.to_widget((click.x, click.y))
+        painter.setPen(QPen(theme.MIDDLE, 1.6))
+        painter.setBrush(_POSITIVE_CLICK if click.positive else _NEGATIVE_CLICK)
+        painter.drawEllipse(centre, _CLICK_RADIUS, _CLICK_RADIUS)
+        painter.drawLine(centre - across, centre + across)
+        if click.positive:
+            painter.drawLine(centre - down, centre + down)
 
 
 def draw_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in (QPen(SHADOW, 3.5), QPen(theme.MIDDLE, 1.5)):
+    for pen in _POINTER_PENS:
         painter.setPen(pen)
         painter.drawEllipse(centre, radius, radius)
 
 
 def draw_cross_hair(painter: QPainter, centre: QPointF) -> None:
-    for pen in (QPen(SHADOW, 3.5), QPen(theme.MIDDLE, 1.5)):
+    for pen in _POINTER_PENS:
         painter.setPen(pen)
-        for way in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
-            painter.drawLine(centre + way * 4, centre + way * 14)
+        for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+            painter.drawLine(centre + direction * _CROSS_HAIR_GAP, centre + direction * _CROSS_HAIR_RADIUS)
 
 
 def draw_highlight(painter: QPainter, centre: QPointF, name: str) -> None:
-    draw_ring(painter, centre, 12)
-    draw_tag(painter, centre + QPointF(0, 28), display_name(name), theme.MIDDLE, False)
+    """Ring a keypoint, and write its name under it."""
+    draw_ring(painter, centre, _HIGHLIGHT_RADIUS)
+    draw_tag(painter, centre + _TAG_BELOW_POINT, display_name(name), theme.MIDDLE, filled=False)
 
 
-def draw_prompt(painter: QPainter, viewport: Viewport, prompt: Prompt) -> None:
-    if prompt.box:
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (QPen(SHADOW, 2.5), QPen(theme.MIDDLE, 1.3, Qt.PenStyle.DashLine)):
-            painter.setPen(pen)
-            painter.drawRect(QRectF(viewport.to_widget(prompt.box[:2]), viewport.to_widget(prompt.box[2:])))
-    for click in prompt.clicks:
-        centre = viewport.to_widget((click.x, click.y))
-        painter.setPen(QPen(theme.MIDDLE, 1.6))
-        painter.setBrush(QColor("#128a4b" if click.positive else "#d03434"))
-        painter.drawEllipse(centre, 7, 7)
-        for arm in (QPointF(3.5, 0), QPointF(0, 3.5))[: 1 + click.positive]:
-            painter.drawLine(centre - arm, centre + arm)
+def draw_name_tag(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
+    """Write a person's name above them, if the top of their box is in view."""
+    if not pose.box:
+        return
+    left, top, right, _ = pose.box
+    top_centre = viewport.to_widget(((left + right) / 2, top))
+    if painter.window().contains(top_centre.toPoint()):
+        colour = theme.person_colour(pose.track.id)
+        draw_tag(painter, top_centre + _TAG_ABOVE_PERSON, pose.track.name, colour, filled=is_selected)
 
 
-def draw_tag(painter: QPainter, centre: QPointF, text: str, shade: QColor, filled: bool) -> None:
+def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: QColor, filled: bool) -> None:
+    """Draw text on a rounded plate, moved in from the top and sides. The colour is the plate's if `filled`."""
     metrics = painter.fontMetrics()
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, 200)
-    rect = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
-    x = min(max(centre.x(), rect.width() / 2), painter.window().width() - rect.width() / 2)
-    rect.moveCenter(QPointF(x, max(centre.y(), rect.height() / 2 + 2)))
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, _MAX_TAG_WIDTH)
+    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
+    x = min(max(centre.x(), plate.width() / 2), painter.window().width() - plate.width() / 2)
+    y = max(centre.y(), plate.height() / 2 + 2)
+    plate.moveCenter(QPointF(x, y))
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(shade if filled else SHADOW)
-    painter.drawRoundedRect(rect, 5, 5)
-    painter.setPen(theme.STAGE if filled else shade)
-    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
+    painter.setBrush(colour if filled else theme.SHADOW)
+    painter.drawRoundedRect(plate, 5, 5)
+    painter.setPen(theme.STAGE if filled else colour)
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def _outline(mask: Mask) -> QPainterPath:
+def _trace_outline(mask: Mask) -> QPainterPath:
+    """Return the outlines of a mask's pieces and holes, in the frame's pixels."""
     path = QPainterPath()
-    if mask:
-        offset = (mask.left, mask.top)
-        for contour in cv2.findContours(
-            mask.bitmap.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=offset
-        )[0]:
-            corners = cv2.approxPolyDP(contour, 0.7, True).reshape(-1, 2).tolist()
-            path.addPolygon(QPolygonF([QPointF(x, y) for x, y in corners]))
-            path.closeSubpath()
+    if not mask:
+        return path
+    bitmap = mask.bitmap.view(np.uint8)
+    contours, _ = cv2.findContours(bitmap, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(mask.left, mask.top))
+    for contour in contours:
+        corners = cv2.approxPolyDP(contour, _OUTLINE_TOLERANCE, closed=True).reshape(-1, 2).tolist()
+        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in corners]))
+        path.closeSubpath()
     return path

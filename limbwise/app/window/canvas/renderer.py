@@ -9,6 +9,7 @@ from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.display import DisplaySettings, draw_picture
 from limbwise.app.window.canvas.gestures import Gestures
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
+from limbwise.app.window.canvas.skeleton import draw_skeleton
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import ProjectState
@@ -75,9 +76,7 @@ class Renderer:
                 draw_picture(painter, viewport, display.adjust(picture))
             if display.overlay and project and pose:
                 painter.setOpacity(_NEIGHBOUR_SKELETON_OPACITY)
-                overlay.draw_skeleton(
-                    painter, viewport, project.poses.for_track(pose.track, frame), {}, is_selected=False
-                )
+                draw_skeleton(painter, viewport, project.poses.for_track(pose.track, frame), {}, is_selected=False)
         painter.setOpacity(1)
 
     def _draw_people(self, painter: QPainter, viewport: Viewport, *, with_tags: bool) -> None:
@@ -93,7 +92,7 @@ class Renderer:
                     overlay.draw_name_tag(painter, viewport, pose, is_selected=is_selected)
             if tool in (Tool.POINTS, Tool.MOVE):
                 moved = self._gestures.moved_points if is_selected else {}
-                overlay.draw_skeleton(painter, viewport, pose, moved, is_selected=is_selected)
+                draw_skeleton(painter, viewport, pose, moved, is_selected=is_selected)
 
     def _draw_point_highlight(self, painter: QPainter, viewport: Viewport) -> None:
         """Ring and name the point under the mouse, or else the selected one."""

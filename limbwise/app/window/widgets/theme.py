@@ -38,6 +38,8 @@ _ICON_SIZES = (18, 36, 144)
 # Colours on the video, which are the same in both themes.
 STAGE = QColor("#14181b")
 """The canvas behind the frame."""
+SHADOW = QColor(10, 14, 18, 190)
+"""Drawn under lines and text, so that they show on a bright picture."""
 LEFT = QColor(*colours.LEFT)
 RIGHT = QColor(*colours.RIGHT)
 MIDDLE = QColor(*colours.MIDDLE)

@@ -29,7 +29,7 @@ class QualityMonitor(QObject):
         super().__init__()
         self._app = app
         self.ranked: list[QualityFlag] = []
-        """The doubts to visit, the most serious first."""
+        """The flags to visit, the most serious first."""
         self.cuts: list[int] = []
         self._found: list[QualityFlag] = []
         self._stale_frames = NO_FRAMES
@@ -45,7 +45,7 @@ class QualityMonitor(QObject):
     def _start_over(self) -> None:
         self._check.cancel()
         self._cut_search.cancel()
-        self._show_doubts([])
+        self._show_flags([])
         self._show_cuts([])
         self._stale_frames = range(self._app.player.count)
         self._check.request()
@@ -72,12 +72,12 @@ class QualityMonitor(QObject):
             return None
         frames = range(max(stale.start - checks.CONTEXT, 0), min(stale.stop + checks.CONTEXT, self._app.player.count))
 
-        def replace_doubts(found: list[QualityFlag]) -> None:
-            kept = [doubt for doubt in self._found if doubt.frame not in frames]
-            self._show_doubts(kept + [doubt for doubt in found if doubt.weight >= _MIN_WEIGHT])
+        def replace_flags(found: list[QualityFlag]) -> None:
+            kept = [flag for flag in self._found if flag.frame not in frames]
+            self._show_flags(kept + [flag for flag in found if flag.weight >= _MIN_WEIGHT])
 
         request = QualityCheckRequest(state.project.folder, state.video.id, frames)
-        return JobHandle("Looking for doubts", request, on_done=replace_doubts)
+        return JobHandle("Looking for doubts", request, on_done=replace_flags)
 
     def _make_cut_job(self) -> JobHandle[Any] | None:
         project = self._app.state.project
@@ -95,14 +95,14 @@ class QualityMonitor(QObject):
         self.cuts = cuts
         self._app.timeline.show_cuts(cuts)
 
-    def _show_doubts(self, found: list[QualityFlag]) -> None:
+    def _show_flags(self, found: list[QualityFlag]) -> None:
         self._found = found
         self.ranked = checks.rank_flags(found, checks.NEAR)
         doubtful: dict[int, NDArray[np.bool_]] = {}
-        for doubt in found:
-            if doubt.weight >= checks.MIN_FLAG_WEIGHT:
-                if doubt.track not in doubtful:
-                    doubtful[doubt.track] = np.zeros(self._app.player.count, bool)
-                doubtful[doubt.track][doubt.frame] = True
+        for flag in found:
+            if flag.weight >= checks.MIN_FLAG_WEIGHT:
+                if flag.track not in doubtful:
+                    doubtful[flag.track] = np.zeros(self._app.player.count, bool)
+                doubtful[flag.track][flag.frame] = True
         self._app.timeline.show_doubts(doubtful)
         self.changed.emit()

@@ -14,7 +14,7 @@ _PREFETCH_DELAY_MS = 150
 
 
 class SuggestionQueue(QObject):
-    """Remembers where the user has been taken, so that each doubt is shown once."""
+    """Remembers where the user has been taken, so that each flag is shown once."""
 
     def __init__(self, app: AppContext, monitor: QualityMonitor) -> None:
         super().__init__()
@@ -35,9 +35,9 @@ class SuggestionQueue(QObject):
         messages = self._app.messages
         if self.stride:
             self._step_by_stride(1)
-        elif doubt := self._find_next():
-            self._visited.append(doubt)
-            self._show(doubt)
+        elif flag := self._find_next():
+            self._visited.append(flag)
+            self._show(flag)
             self._prefetch_timer.start()
         elif self._monitor.is_busy:
             messages.show("Still looking through this video. Try again in a moment.")
@@ -57,17 +57,17 @@ class SuggestionQueue(QObject):
         self._visited = []
 
     def _prefetch_next(self) -> None:
-        if not self.stride and (doubt := self._find_next()):
-            self._app.player.prefetch(doubt.frame)
+        if not self.stride and (flag := self._find_next()):
+            self._app.player.prefetch(flag.frame)
 
     def _find_next(self) -> QualityFlag | None:
         """People whose anatomy is not declared come before any doubtful point."""
-        return next(self._iter_undeclared_people(), None) or next(self._iter_open_doubts(), None)
+        return next(self._iter_undeclared_people(), None) or next(self._iter_open_flags(), None)
 
     def _iter_undeclared_people(self) -> Iterator[QualityFlag]:
         state = self._app.state
         current = self._app.player.wanted
-        visited_tracks = {doubt.track for doubt in self._visited if doubt.reason == _UNDECLARED}
+        visited_tracks = {flag.track for flag in self._visited if flag.reason == _UNDECLARED}
         for track in state.tracks:
             if track.anatomy.declared or track.id in visited_tracks:
                 continue
@@ -76,28 +76,28 @@ class SuggestionQueue(QObject):
                 frame = current if current in frames else int(frames[len(frames) // 2])
                 yield QualityFlag(track.id, frame, np.inf, _UNDECLARED, None)
 
-    def _iter_open_doubts(self) -> Iterator[QualityFlag]:
-        """Yield the doubts in kept frames that the user has not labelled, and has not been taken near."""
+    def _iter_open_flags(self) -> Iterator[QualityFlag]:
+        """Yield the flags in kept frames that the user has not labelled, and has not been taken near."""
         state = self._app.state
         if not state.project:
             return
         tracks = {track.id: track for track in state.tracks}
         offsets = range(-NEAR, NEAR + 1)
-        visited = {(doubt.track, doubt.point, doubt.frame + offset) for doubt in self._visited for offset in offsets}
-        for doubt in self._monitor.ranked:
-            is_kept = doubt.track in tracks and any(doubt.frame in kept for kept in state.kept_ranges)
-            if not is_kept or (doubt.track, doubt.point, doubt.frame) in visited:
+        visited = {(flag.track, flag.point, flag.frame + offset) for flag in self._visited for offset in offsets}
+        for flag in self._monitor.ranked:
+            is_kept = flag.track in tracks and any(flag.frame in kept for kept in state.kept_ranges)
+            if not is_kept or (flag.track, flag.point, flag.frame) in visited:
                 continue
-            pose = state.project.poses.for_track(tracks[doubt.track], doubt.frame)
-            point = pose.points.get(doubt.point or "")
+            pose = state.project.poses.for_track(tracks[flag.track], flag.frame)
+            point = pose.points.get(flag.point or "")
             if pose.has_proposals and not (point and point.is_label):
-                yield doubt
+                yield flag
 
-    def _show(self, doubt: QualityFlag) -> None:
+    def _show(self, flag: QualityFlag) -> None:
         app = self._app
-        app.selection.go_to(doubt.track, doubt.frame, doubt.point)
-        name = next((track.name for track in app.state.tracks if track.id == doubt.track), "")
-        app.messages.show(f"{name}, frame {doubt.frame}: {doubt.reason[0].lower()}{doubt.reason[1:]}.")
+        app.selection.go_to(flag.track, flag.frame, flag.point)
+        name = next((track.name for track in app.state.tracks if track.id == flag.track), "")
+        app.messages.show(f"{name}, frame {flag.frame}: {flag.reason[0].lower()}{flag.reason[1:]}.")
 
     def _step_by_stride(self, direction: int) -> None:
         app = self._app

@@ -6,17 +6,19 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
-from limbwise.app.window.canvas.markers import draw_marker, is_doubtful
+from limbwise.app.window.canvas.skeleton import draw_marker, is_doubtful
 from limbwise.app.window.state.selection import Selection
 from limbwise.app.window.widgets import theme
 from limbwise.core.definitions import describe_point
 from limbwise.core.labels import Origin, PointLabel, PointProposal, PointState, Provenance
 from limbwise.core.pose import Point
-from limbwise.core.skeleton import END_NAMES, display_name
+from limbwise.core.skeleton import END_SEGMENT, display_name
 
 _NAME_COLUMN = 0
 _STATUS_COLUMN = 1
 _LONGEST_STATUS = "Proposed outside"
+_SPREAD_MODEL = "spread"
+"""The model name that is stored with a proposal which follows from a correction."""
 _ICON_PIXELS = 18
 _ICON_PIXEL_RATIO = 2
 
@@ -83,7 +85,7 @@ def _describe(point: Point) -> tuple[str, str]:
         return _LONGEST_STATUS, "muted"
     if is_doubtful(point):
         return "A guess: check", "warning"
-    is_spread = isinstance(point.source, PointProposal) and point.source.model == "spread"
+    is_spread = isinstance(point.source, PointProposal) and point.source.model == _SPREAD_MODEL
     return f"{'Spread' if is_spread else 'Proposed'}, {point.score:.0%}", "muted"
 
 
@@ -99,7 +101,8 @@ def _make_icon(name: str, label_state: PointState | None) -> QIcon:
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         centre = QPointF(_ICON_PIXELS / 2, _ICON_PIXELS / 2)
-        draw_marker(painter, centre, 5 if name in END_NAMES else 5.5, name, point)
+        radius = 5 if name in END_SEGMENT else 5.5  # An end's diamond reaches further than a circle does.
+        draw_marker(painter, centre, radius, name, point)
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon
