@@ -49,6 +49,26 @@ def test_an_edit_refreshes_the_selected_pose(state, selection, track, qtbot):
     assert selection.pose.placed["nose"] == (5, 6)
 
 
+def test_a_step_made_outside_an_edit_refreshes_the_selected_pose_too(selection, project, track, qtbot):
+    project.labelling("A").place_point(track, 0, "nose", (5, 6))
+    qtbot.waitUntil(lambda: selection.pose.placed["nose"] == (5, 6))
+
+
+def test_a_video_removed_outside_an_edit_is_closed(state, selection, project, track, qtbot):
+    with qtbot.waitSignal(state.video_changed):
+        project.videos.remove(track.video)
+    assert state.video is None
+
+
+def test_an_edit_of_one_frame_reads_only_that_frame_again(state, selection, track, qapp):
+    changed = []
+    state.frames_changed.connect(changed.append)
+    with state.edit(one_frame(3)) as project:
+        project.labelling("A").place_point(track, 3, "nose", (5, 6))
+    qapp.processEvents()
+    assert changed == [range(3, 4)]
+
+
 def test_a_refused_edit_is_shown_to_the_user(state, selection, messages, qtbot):
     with qtbot.waitSignal(messages.posted, timeout=0) as posted, state.edit():
         raise LimbwiseError("The disk is full.")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from limbwise import user
 from limbwise.app.window.state.messages import Messages
@@ -27,7 +27,11 @@ def one_frame(frame: int) -> range:
 
 
 class ProjectState(QObject):
-    """Views read its properties and listen to its signals. Controllers change the project inside `edit()`."""
+    """Views read its properties and listen to its signals. Controllers change the project inside `edit()`.
+
+    It also listens to the project's history. So a step made outside `edit()` still refreshes the views, though only
+    when Qt is next idle, and by reading the whole video again.
+    """
 
     project_closing = Signal()
     project_changed = Signal()
@@ -40,7 +44,7 @@ class ProjectState(QObject):
     poses_changed = Signal()
     """`poses` was read again, after an edit or because another frame is shown."""
     lists_changed = Signal()
-    """The videos, the people or the history may have changed."""
+    """The videos, the people, the annotator or the history may have changed."""
     poses_labelled = Signal(object)
     """The poses that the user has just labelled, as a list of (track id, frame)."""
     points_corrected = Signal(object, int, object)
@@ -60,6 +64,8 @@ class ProjectState(QObject):
         self._poses: list[Pose] = []
         self._coverage: dict[int, NDArray[np.uint8]] = {}
         self._loose_coverage = np.zeros(0, np.uint8)
+        self._catch_up_timer = QTimer(self, singleShot=True, interval=0)
+        self._catch_up_timer.timeout.connect(self._catch_up)
         player.shown.connect(self._read_poses)
         player.failed.connect(messages.show_error)
 
@@ -117,7 +123,7 @@ class ProjectState(QObject):
 
     def set_annotator(self, name: str) -> None:
         self._annotator = name
-        self.reload(NO_FRAMES)
+        self.lists_changed.emit()
 
     def use_project(self, project: Project | None) -> None:
         """Close the open project, and show this one where it was left."""
@@ -126,6 +132,8 @@ class ProjectState(QObject):
         if self._project:
             self._project.close()
         self._project = project
+        if project:
+            project.history.listeners.append(self._catch_up_timer.start)
         self.project_changed.emit()
         self.show_any_video(read_last_video(project) if project else None)
 
@@ -173,6 +181,8 @@ class ProjectState(QObject):
     def edit_or_raise(self, frames: range | None = None, *, video_id: int | None = None) -> Iterator[Project]:
         """Do as `edit()`, but leave errors to the caller, such as a form that shows them itself."""
         assert self._project, "Only an open project can be edited."
+        if self._catch_up_timer.isActive():
+            self._catch_up()
         yield self._project
         self.reload(frames if video_id is None or self.is_open(video_id) else NO_FRAMES)
 
@@ -183,6 +193,7 @@ class ProjectState(QObject):
 
     def reload(self, frames: range | None = None) -> None:
         """Read these frames of the open video again, or all of them, and tell the views."""
+        self._catch_up_timer.stop()
         if self._project and self._video:
             self._tracks = self._project.people.tracks(self._video.id)
             self._kept_ranges = self._project.curation.segments(self._video)
@@ -194,6 +205,13 @@ class ProjectState(QObject):
         self.frames_changed.emit(range(self._player.count) if frames is None else frames)
         self._read_poses()
         self.lists_changed.emit()
+
+    def _catch_up(self) -> None:
+        """Refresh after a step of which nothing is known."""
+        if self._project and self._project.videos.all() != self._videos:
+            self.reload_videos()
+        else:
+            self.reload()
 
     def _read_coverage(self, project: Project, video: Video, frames: range | None) -> None:
         previous = self._coverage
