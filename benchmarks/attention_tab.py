@@ -68,7 +68,7 @@ def main() -> None:
         rows = [["Starter", *measure_tab(driver)]]
         for variant in ("S-V1", "S-V2"):
             model = save_untrained(variant, Path(scratch, variant))
-            driver.app.feature(AttentionFeature).controller.choose(rival=str(model))
+            driver.app.feature(AttentionFeature).controller.compare_with(str(model))
             rows.append([f"Starter beside {variant}", *measure_tab(driver)])
         driver.window.close()
     print_table("Milliseconds", ["Models", "A new frame, median", "A switch, 95th percentile", "Ratio"], rows)

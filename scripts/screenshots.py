@@ -146,7 +146,9 @@ class Screenshots:
         self._app.dock.hide()
         self._driver.trigger("attention")
         fine_tuned = self._app.feature(TrainingFeature).controller.models[0].folder
-        self._app.feature(AttentionFeature).controller.choose(keypoint="left_hip", layer=2, rival=str(fine_tuned))
+        attention = self._app.feature(AttentionFeature).controller
+        attention.choose(keypoint="left_hip", layer=2)
+        attention.compare_with(str(fine_tuned))
         self._driver.pause(1)
         self._save(self._window, "attention-tab")
 

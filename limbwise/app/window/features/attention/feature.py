@@ -8,12 +8,14 @@ from limbwise.app.window.shell.context import AppContext
 
 
 class AttentionFeature:
+    """Adds the Attention tab and its menu, and draws the chosen map on the canvas."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self.controller = AttentionController(app)
         self.controller.heatmap_changed.connect(app.canvas.show_heatmap)
         self.page = app.sidebar.add_panel("Attention", self._make_panel, wide=True)
-        self.page.current_changed.connect(self._switch)
+        self.page.current_changed.connect(self._follow_tab)
         self._actions = AttentionActions(app, self.controller, self.page)
         app.slots.export_figures.append(self._actions.export_figure)
 
@@ -22,7 +24,7 @@ class AttentionFeature:
 
         return AttentionPanel(self._app, self.controller, self._actions)
 
-    def _switch(self, is_on: bool) -> None:
-        self.controller.switch(is_on)
-        if is_on:
+    def _follow_tab(self, is_shown: bool) -> None:
+        self.controller.set_active(is_shown)
+        if is_shown:
             self._app.canvas.fit_person()

@@ -1,8 +1,7 @@
-"""Choose a figure for print, see it, and save it."""
+"""The dialog that previews a figure for print, and saves it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
@@ -27,7 +26,7 @@ from limbwise.app.window.state.worker_client import JobHandle, JobStatus
 from limbwise.app.window.widgets.controls import TextField, button, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.saving import ask_for_file
-from limbwise.core.skeleton import NAMES, display_name
+from limbwise.core.skeleton import display_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.exporting import faces
 
@@ -39,159 +38,166 @@ _FIGURES = {
     "Poses in 3D": "poses3d",
     "The 3D lifter's attention": "lifter",
 }
-_KINDS = {"A still figure": None, "A film through the layers": "layers", "A film through the range or clip": "frames"}
+_WIDTHS = {"Two columns": "two", "One column": "one"}
+_SWEEPS = {"A still figure": None, "A film through the layers": "layers", "A film through the range or clip": "frames"}
+_STILL_FORMATS = {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}
+_MAX_FRAMES = 24
+_MAX_FRAME_DIGITS = 9
 _PREVIEW_DELAY_MS = 250
-_SHOWN, _MOST_FRAMES = 0.5, 24
+_PREVIEW_SCALE = 0.5
 """The preview has 200 dots an inch, so half its size is about the size in print."""
 
 
 class FigureDialog(QDialog):
-    """The layer, the head and the models are those of the Attention tab."""
+    """The layer, the head and the models are those chosen in the Attention tab."""
 
-    def __init__(self, app: AppContext, looking: AttentionController) -> None:
+    def __init__(self, app: AppContext, controller: AttentionController) -> None:
         super().__init__(app.window)
-        self._app, self._looking = app, looking
-        self._preview = LatestRequest(app.workers.models, self._make_preview_job)
         self.setWindowTitle("Export figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(1100, 620)
-        self.figure, self.columns, self.kind, self.frames = QComboBox(), QComboBox(), QComboBox(), TextField("Frames")
-        self.keypoints, self.blur, self.arrays = (
-            QListWidget(),
-            QCheckBox("Blur faces"),
-            QCheckBox("With the numbers, as .npz"),
-        )
-        self.keypoints.setAccessibleName("Keypoints")
-        for name in looking.attentions[0].keypoints if looking.attentions else NAMES:
-            item = QListWidgetItem(display_name(name), self.keypoints)
-            item.setData(Qt.ItemDataRole.UserRole, name)
-            item.setCheckState(Qt.CheckState.Checked if name == looking.keypoint else Qt.CheckState.Unchecked)
-            if name == looking.keypoint:
-                self.keypoints.setCurrentItem(item)
+        self._app = app
+        self._controller = controller
+        self._latest_preview = LatestRequest(app.workers.models, self._make_preview_job)
+
+        self.figure = self._make_combo_box("Figure", _FIGURES)
+        self.columns = self._make_combo_box("Width", _WIDTHS)
+        self.sweep = self._make_combo_box("Save", _SWEEPS)
+        self.frames = TextField("Frames")
         self.frames.setText(str(app.player.frame))
         self.frames.setToolTip("Frame numbers, with commas between them")
-        form = QFormLayout()
-        boxes = (
-            ("Figure", self.figure, _FIGURES),
-            ("Width", self.columns, ["Two columns", "One column"]),
-            ("Save", self.kind, _KINDS),
-        )
-        for title, box, options in boxes:
-            box.addItems(list(options))
-            box.setAccessibleName(title)
-            form.addRow(title, box)
-        form.addRow("Frames", self.frames)
-        changes = [box.currentIndexChanged for _, box, _ in boxes]
-        for signal in (*changes, self.frames.textChanged, self.keypoints.itemChanged, self.blur.toggled):
-            signal.connect(lambda *_: self._redraw_preview())
-        self.preview, self.note, self.save, side = (
-            label(),
-            label(style="warning", wrap=True),
-            button("Save…", self._save),
-            QWidget(),
-        )
+        self.keypoints = self._make_keypoint_list()
+        self.blur = QCheckBox("Blur faces")
+        self.arrays = QCheckBox("With the numbers, as .npz")
+        self.note = label(style="warning", wrap=True)
+        self.save = button("Save…", self._ask_to_save)
+        self.preview = label()
         self.preview.setAccessibleName("Preview")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        side.setLayout(
-            column(
-                form,
-                self.keypoints,
-                self.blur,
-                self.arrays,
-                self.note,
-                row(STRETCH, button("Close", self.close), self.save),
-            )
-        )
-        side.setFixedWidth(320)
+        self._lay_out()
+
+        for signal in (self.frames.textChanged, self.keypoints.itemChanged, self.blur.toggled):
+            signal.connect(lambda _: self._redraw_preview())
+        self.finished.connect(lambda _: self._latest_preview.cancel())
+        self._latest_preview.request()
+
+    def _make_combo_box(self, title: str, texts: Iterable[str]) -> QComboBox:
+        box = QComboBox()
+        box.addItems(list(texts))
+        box.setAccessibleName(title)
+        box.currentIndexChanged.connect(lambda _: self._redraw_preview())
+        return box
+
+    def _make_keypoint_list(self) -> QListWidget:
+        widget = QListWidget()
+        widget.setAccessibleName("Keypoints")
+        for name in self._controller.keypoints:
+            is_chosen = name == self._controller.keypoint
+            item = QListWidgetItem(display_name(name), widget)
+            item.setData(Qt.ItemDataRole.UserRole, name)
+            item.setCheckState(Qt.CheckState.Checked if is_chosen else Qt.CheckState.Unchecked)
+            if is_chosen:
+                widget.setCurrentItem(item)
+        return widget
+
+    def _lay_out(self) -> None:
+        form = QFormLayout()
+        for field in (self.figure, self.columns, self.sweep, self.frames):
+            form.addRow(field.accessibleName(), field)
+        buttons = row(STRETCH, button("Close", self.close), self.save)
+        settings = QWidget()
+        settings.setLayout(column(form, self.keypoints, self.blur, self.arrays, self.note, buttons))
+        settings.setFixedWidth(320)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(self.preview)
-        self.setLayout(row(side, scroller, margin=14, gap=14))
-        self.finished.connect(lambda _: self._preview.cancel())
-        self._preview.request()
+        self.setLayout(row(settings, scroller, margin=14, gap=14))
 
-    def _request(self) -> FigureRequest:
-        app, looking, source = self._app, self._looking, self._app.player.source
-        assert app.state.project
-        assert source
-        words, figure = self.frames.text().replace(",", " ").split(), _FIGURES[self.figure.currentText()]
-        if not (
-            0 < len(words) <= _MOST_FRAMES
-            and all(w.isdecimal() and len(w) < 10 and int(w) < len(source.index) for w in words)
-        ):
-            raise LimbwiseError(
-                f"Give up to {_MOST_FRAMES} frames from 0 to {len(source.index) - 1}, with commas between them."
-            )
-        items = map(self.keypoints.item, range(self.keypoints.count()))
-        names = tuple(
-            item.data(Qt.ItemDataRole.UserRole) for item in items if item.checkState() == Qt.CheckState.Checked
-        )
-        if figure == "layers" and not names:
+    def _read_frames(self) -> list[int]:
+        count = self._app.player.count
+        words = self.frames.text().replace(",", " ").split()
+        are_numbers = all(word.isdecimal() and len(word) <= _MAX_FRAME_DIGITS for word in words)
+        if not (are_numbers and 0 < len(words) <= _MAX_FRAMES and max(map(int, words)) < count):
+            raise LimbwiseError(f"Give up to {_MAX_FRAMES} frames from 0 to {count - 1}, with commas between them.")
+        return [int(word) for word in words]
+
+    def _read_settings(self) -> FigureSettings:
+        figure = _FIGURES[self.figure.currentText()]
+        items = [self.keypoints.item(index) for index in range(self.keypoints.count())]
+        ticked = [item.data(Qt.ItemDataRole.UserRole) for item in items if item.checkState() == Qt.CheckState.Checked]
+        if figure == "layers" and not ticked:
             raise LimbwiseError("Tick at least one keypoint.")
-        head = None if figure == "krope" and looking.head in (MEAN, ROLLOUT) else looking.head
-        settings = FigureSettings(
+        layer = self._controller.layer or None
+        head = self._controller.head
+        return FigureSettings(
             figure,
-            names,
-            None if figure == "layers" else looking.layer or None,
-            head,
-            ("two", "one")[self.columns.currentIndex()],
+            keypoints=tuple(ticked),
+            layer=None if figure == "layers" else layer,
+            head=None if figure == "krope" and head in (MEAN, ROLLOUT) else head,
+            width=_WIDTHS[self.columns.currentText()],
         )
-        sittings = tuple(FigureFrame(source, int(word), None, app.selection.track_id) for word in words)
-        models, choice = (
-            tuple(dict.fromkeys(looking.models)) or (self._app.inference.settings.keypoints,),
-            self._app.inference.settings,
-        )
+
+    def _build_request(self, frames: Iterable[int]) -> FigureRequest:
+        app = self._app
+        project = app.state.project
+        source = app.player.source
+        assert project, "The dialog opens only on a pose."
+        assert source
         return FigureRequest(
-            sittings,
-            models,
-            settings,
+            tuple(FigureFrame(source, frame, track=app.selection.track_id) for frame in frames),
+            models=tuple(dict.fromkeys(self._controller.models)) or (app.inference.settings.keypoints,),
+            settings=self._read_settings(),
             blur_faces=self.blur.isChecked(),
-            project=app.state.project.folder,
-            device=choice.device,
+            project=project.folder,
+            device=app.inference.settings.device,
         )
 
     def _redraw_preview(self) -> None:
-        self._preview.cancel()
-        self._preview.request_later(_PREVIEW_DELAY_MS)
+        self._latest_preview.cancel()
+        self._latest_preview.request_later(_PREVIEW_DELAY_MS)
 
-    def _make_preview_job(self) -> JobHandle[Any] | None:
-        def show(picture: bytes) -> None:
-            (pixmap := QPixmap()).loadFromData(picture)
-            ratio = self.devicePixelRatio()
-            pixmap = pixmap.scaledToWidth(
-                round(pixmap.width() * _SHOWN * ratio), Qt.TransformationMode.SmoothTransformation
-            )
-            pixmap.setDevicePixelRatio(ratio)
-            self.preview.setPixmap(pixmap)
-            self.save.setEnabled(True)
-
-        def end(how: JobStatus) -> None:
-            if how is JobStatus.FAILED:
-                self.preview.setText("This figure cannot be drawn. The window says why.")
-
+    def _make_preview_job(self) -> JobHandle[bytes] | None:
         self.save.setEnabled(False)
         self.keypoints.setEnabled(_FIGURES[self.figure.currentText()] == "layers")
-        self.arrays.setEnabled(_KINDS[self.kind.currentText()] != "frames")
-        self.note.setText(faces.REMINDER * self.blur.isChecked())
+        self.arrays.setEnabled(_SWEEPS[self.sweep.currentText()] != "frames")
+        self.note.setText(faces.REMINDER if self.blur.isChecked() else "")
         try:
-            return JobHandle("Drawing the preview", self._request(), urgent=True, on_done=show, on_end=end)
+            request = self._build_request(self._read_frames())
         except LimbwiseError as error:
             self.preview.setText(str(error))
             return None
+        return JobHandle(
+            "Drawing the preview", request, urgent=True, on_done=self._show_preview, on_end=self._note_failure
+        )
 
-    def _save(self) -> None:
-        app, sweep = self._app, _KINDS[self.kind.currentText()]
-        kinds = {"MP4": ".mp4"} if sweep else {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}
+    def _show_preview(self, png: bytes) -> None:
+        ratio = self.devicePixelRatio()
+        pixmap = QPixmap()
+        pixmap.loadFromData(png)
+        width = round(pixmap.width() * _PREVIEW_SCALE * ratio)
+        pixmap = pixmap.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        pixmap.setDevicePixelRatio(ratio)
+        self.preview.setPixmap(pixmap)
+        self.save.setEnabled(True)
+
+    def _note_failure(self, status: JobStatus) -> None:
+        if status is JobStatus.FAILED:
+            self.preview.setText("This figure cannot be drawn. The window says why.")
+
+    def _ask_to_save(self) -> None:
+        app = self._app
+        sweep = _SWEEPS[self.sweep.currentText()]
         with app.messages.reporting_errors():
-            request = self._request()
-            if out := ask_for_file(self, "Save the figure", request.settings.figure, kinds):
-                if sweep == "frames":
-                    frames = app.selection.span or range(app.player.count)
-                    request = replace(
-                        request, frames=tuple(replace(request.frames[0], frame=frame) for frame in frames)
-                    )
-                arrays = Path(out).with_suffix(".npz") if self.arrays.isChecked() and sweep != "frames" else None
-                request = replace(request, out=out, arrays=arrays, sweep=sweep)
-                self._app.workers.models.submit(
-                    JobHandle("Saving the figure", request, on_done=lambda _: app.messages.show(f"Saved {out}."))
-                )
-                self.close()
+            if sweep == "frames":
+                request = self._build_request(app.selection.span or range(app.player.count))
+            else:
+                request = self._build_request(self._read_frames())
+            formats = {"MP4": ".mp4"} if sweep else _STILL_FORMATS
+            out = ask_for_file(self, "Save the figure", request.settings.figure, formats)
+            if not out:
+                return
+            arrays = out.with_suffix(".npz") if self.arrays.isChecked() and sweep != "frames" else None
+            request = replace(request, out=out, arrays=arrays, sweep=sweep)
+            app.workers.models.submit(
+                JobHandle("Saving the figure", request, on_done=lambda _: app.messages.show(f"Saved {out}."))
+            )
+            self.close()

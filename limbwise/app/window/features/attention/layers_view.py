@@ -1,7 +1,7 @@
-"""The chosen keypoint in every layer, and its output, for each model."""
+"""The Layers view: the chosen keypoint's attention in every layer, and its output heatmap, for each model."""
 
 import math
-from functools import partial
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,92 +11,151 @@ from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
 from limbwise.analysis.attention import colour_scale
 from limbwise.analysis.attention.maps import Attention, compose_affine, grid_to_pixels, no_tokens_message
-from limbwise.app.window.features.attention.controller import OUTPUT, AttentionController
+from limbwise.app.window.features.attention.controller import OUTPUT_LAYER, AttentionController, scale_heatmap
+from limbwise.app.window.features.attention.view_parts import MAX_MODELS, make_colour_bar
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column
-from limbwise.app.window.widgets.plots import Cells, ColourBar
+from limbwise.app.window.widgets.plots import Cells
+from limbwise.arrays import Image
 from limbwise.core.skeleton import display_name
 
-_GAP, _MOST_PIXELS = 3, 300_000
+_GAP_PIXELS = 3
+_MAX_MOSAIC_PIXELS = 300_000
+"""Larger mosaics are shrunk, so that stepping through frames stays quick."""
 
 
 class LayersView(QWidget):
-    def __init__(self, looking: AttentionController) -> None:
+    """A mosaic for each model, above one colour bar."""
+
+    def __init__(self, controller: AttentionController) -> None:
         super().__init__()
-        self._looking = looking
-        self.sheets, self.titles = (
-            [_Sheet(looking) for _ in range(2)],
-            [label(style="heading", wrap=True) for _ in range(2)],
-        )
-        self._bar = ColourBar(colour_scale.apply_colour_map(np.linspace(0, 1, 256)))
-        self.setLayout(
-            column(*(one for pair in zip(self.titles, self.sheets, strict=True) for one in pair), self._bar, gap=3)
-        )
+        self._controller = controller
+        self.titles = [label(style="heading", wrap=True) for _ in range(MAX_MODELS)]
+        self.mosaics = [_Mosaic(controller) for _ in range(MAX_MODELS)]
+        self._colour_bar = make_colour_bar()
+        layout = column(gap=3)
+        for title, mosaic in zip(self.titles, self.mosaics, strict=True):
+            layout.addWidget(title)
+            layout.addWidget(mosaic)
+        layout.addWidget(self._colour_bar)
+        self.setLayout(layout)
 
-    def show_choice(self) -> None:
-        looking, top = self._looking, self._looking.top
-        for row, (title, sheet) in enumerate(zip(self.titles, self.sheets, strict=True)):
-            one = looking.attentions[row] if row < len(looking.attentions) else None
-            is_known = one is not None and looking.keypoint in one.keypoints
-            title.setVisible(one is not None and (len(looking.attentions) > 1 or not (is_known and one.layers)))
-            sheet.setVisible(is_known)
-            if one:
-                lacks = f"{one.name} has no {display_name(looking.keypoint).lower()}."
-                title.setText(lacks if not is_known else one.name if one.layers else no_tokens_message(one.name))
-            if one and is_known:
-                sheet.show_layers(one, top)
-        self._bar.show_scale("0", "Times even attention, on a square-root scale", f"{top:.0f}×")
+    def refresh(self) -> None:
+        attentions = self._controller.attentions
+        keypoint = self._controller.keypoint
+        top = self._controller.scale_top
+        for index, (title, mosaic) in enumerate(zip(self.titles, self.mosaics, strict=True)):
+            if index >= len(attentions):
+                title.hide()
+                mosaic.hide()
+                continue
+            attention = attentions[index]
+            problem = _describe_problem(attention, keypoint)
+            title.setText(problem or attention.name)
+            title.setVisible(bool(problem) or len(attentions) > 1)
+            mosaic.setVisible(keypoint in attention.keypoints)
+            if keypoint in attention.keypoints:
+                mosaic.show_layers(attention, top)
+        self._colour_bar.show_scale("0", "Times even attention, on a square-root scale", f"{top:.0f}×")
 
 
-class _Sheet(Cells):
-    def __init__(self, looking: AttentionController) -> None:
+def _describe_problem(attention: Attention, keypoint: str) -> str:
+    if keypoint not in attention.keypoints:
+        return f"{attention.name} has no {display_name(keypoint).lower()}."
+    return "" if attention.layers else no_tokens_message(attention.name)
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The arrangement of a mosaic's tiles. The steps from one tile to the next are in pixels."""
+
+    count: int = 0
+    columns: int = 1
+    step_x: int = 1
+    step_y: int = 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return math.ceil(self.count / self.columns) * self.step_y, self.columns * self.step_x
+
+    def corner_of(self, index: int) -> tuple[int, int]:
+        return index % self.columns * self.step_x, index // self.columns * self.step_y
+
+    def index_at(self, x: int, y: int) -> int:
+        return y // self.step_y * self.columns + x // self.step_x
+
+
+class _Mosaic(Cells):
+    """A tile for each layer, and a last one for the output. A click on one chooses it."""
+
+    def __init__(self, controller: AttentionController) -> None:
         super().__init__("Attention by layer")
-        self._looking, self._layout = looking, (0, 1, 1, 1)
-        """The panels, how many are in a row, and each one's width and height."""
-        self._words: list[pyqtgraph.TextItem] = []
-        self._frame = QGraphicsRectItem()
-        self._frame.setPen(pyqtgraph.mkPen(theme.colour("accent"), width=4))
-        self.addItem(self._frame)
+        self._controller = controller
+        self._grid = _Grid()
+        self._captions: list[pyqtgraph.TextItem] = []
+        self._outline = QGraphicsRectItem()
+        self._outline.setPen(pyqtgraph.mkPen(theme.colour("accent"), width=4))
+        self.addItem(self._outline)
         self.setAspectLocked()
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        self.clicked.connect(self._pick)
+        self.clicked.connect(self._choose_tile)
 
-    def show_layers(self, one: Attention, top: float) -> None:
-        looking, count, (height, width) = self._looking, one.layers + 1, one.crop.shape[:2]
-        columns = max(
-            range(1, count + 1),
-            key=lambda n: min(self.width() / (n * width), self.height() / (math.ceil(count / n) * height)),
-        )
-        shrink = min(1, math.sqrt(_MOST_PIXELS / (count * width * height)))
-        crop = np.asarray(cv2.resize(one.crop, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), np.uint8)
-        shrunk, (height, width) = (
-            partial(compose_affine, second=grid_to_pixels(one.crop.shape[:2], crop.shape[:2])),
-            crop.shape[:2],
-        )
-        maps = [
-            (colour_scale.scale_sqrt(one, looking.keypoint, n, looking.head_in(one), top), one.patch_to_crop)
-            for n in range(1, count)
-        ]
-        maps.append((one.heatmap(looking.keypoint).clip(0) ** 0.5, one.heatmap_to_crop))
-        across, down = width + _GAP, height + _GAP
-        shade, shape = theme.colour("window"), (math.ceil(count / columns) * down, columns * across, 3)
-        mosaic = np.full(shape, (shade.red(), shade.green(), shade.blue()), np.uint8)
-        corners = [(index % columns * across, index // columns * down) for index in range(count)]
-        for (x, y), (levels, matrix) in zip(corners, maps, strict=True):
-            mosaic[y : y + height, x : x + width] = colour_scale.overlay_on_crop(crop, levels, shrunk(matrix))
+    def show_layers(self, attention: Attention, top: float) -> None:
+        tiles = self._draw_tiles(attention, top)
+        height, width = tiles[0].shape[:2]
+        columns = self._choose_columns(len(tiles), attention.crop)
+        grid = _Grid(len(tiles), columns, width + _GAP_PIXELS, height + _GAP_PIXELS)
+        background = theme.colour("window")
+        mosaic = np.full((*grid.shape, 3), (background.red(), background.green(), background.blue()), np.uint8)
+        for index, tile in enumerate(tiles):
+            x, y = grid.corner_of(index)
+            mosaic[y : y + height, x : x + width] = tile
         self.show_cells(mosaic)
-        if self._layout != (count, columns, across, down):
-            self._layout = count, columns, across, down
-            for item in self._words:
-                self.removeItem(item)
-            self._words = [pyqtgraph.TextItem(text, "w") for text in (*map(str, range(1, count)), "Output")]
-            for item, corner in zip(self._words, corners, strict=True):
-                item.setPos(*corner)
-                self.addItem(item, ignoreBounds=True)
-        self._frame.setRect(*corners[-1 if looking.layer == OUTPUT else looking.layer_in(one) - 1], width, height)
+        if grid != self._grid:
+            self._grid = grid
+            self._place_captions()
+        is_output = self._controller.layer == OUTPUT_LAYER or not attention.layers
+        chosen = grid.count - 1 if is_output else self._controller.layer_for(attention) - 1
+        self._outline.setRect(*grid.corner_of(chosen), width, height)
 
-    def _pick(self, y: int, x: int) -> None:
-        count, columns, across, down = self._layout
-        if 0 <= (index := y // down * columns + x // across) < count:
-            self._looking.choose(layer=(index + 1) % count)
+    def _choose_columns(self, count: int, tile: Image) -> int:
+        """Return the number of columns at which the tiles are shown largest."""
+        height, width = tile.shape[:2]
+
+        def measure_scale(columns: int) -> float:
+            rows = math.ceil(count / columns)
+            return float(min(self.width() / (columns * width), self.height() / (rows * height)))
+
+        return max(range(1, count + 1), key=measure_scale)
+
+    def _draw_tiles(self, attention: Attention, top: float) -> list[Image]:
+        """Return the model's crop under each layer's map, and then under its output heatmap."""
+        keypoint = self._controller.keypoint
+        head = self._controller.head_for(attention)
+        maps = [
+            (colour_scale.scale_sqrt(attention, keypoint, layer, head, top), attention.patch_to_crop)
+            for layer in range(1, attention.layers + 1)
+        ]
+        maps.append((scale_heatmap(attention, keypoint), attention.heatmap_to_crop))
+        height, width = attention.crop.shape[:2]
+        scale = min(1, math.sqrt(_MAX_MOSAIC_PIXELS / (len(maps) * width * height)))
+        crop = np.asarray(cv2.resize(attention.crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
+        to_tile = grid_to_pixels(attention.crop.shape[:2], crop.shape[:2])
+        return [
+            colour_scale.overlay_on_crop(crop, levels, compose_affine(to_crop, to_tile)) for levels, to_crop in maps
+        ]
+
+    def _place_captions(self) -> None:
+        for caption in self._captions:
+            self.removeItem(caption)
+        texts = [*map(str, range(1, self._grid.count)), "Output"]
+        self._captions = [pyqtgraph.TextItem(text, "w") for text in texts]
+        for index, caption in enumerate(self._captions):
+            caption.setPos(*self._grid.corner_of(index))
+            self.addItem(caption, ignoreBounds=True)
+
+    def _choose_tile(self, y: int, x: int) -> None:
+        index = self._grid.index_at(x, y)
+        if 0 <= index < self._grid.count:
+            self._controller.choose(layer=OUTPUT_LAYER if index == self._grid.count - 1 else index + 1)

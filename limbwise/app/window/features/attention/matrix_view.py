@@ -1,86 +1,107 @@
-"""Each token's attention on each other: the keypoints alone, or all tokens."""
+"""The Keypoints and Tokens views: each model's attention matrix in the chosen layer."""
 
 from functools import partial
 
-import cv2
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from limbwise.analysis.attention import colour_scale
 from limbwise.analysis.attention.maps import Attention, no_tokens_message
 from limbwise.app.window.features.attention.controller import AttentionController
-from limbwise.app.window.widgets.controls import ElidedLabel, label
+from limbwise.app.window.features.attention.view_parts import (
+    MATRIX_COLOUR_MAP,
+    MAX_MODELS,
+    make_colour_bar,
+    make_readout,
+)
+from limbwise.app.window.widgets.controls import ElidedLabel
 from limbwise.app.window.widgets.layout import column, row
-from limbwise.app.window.widgets.plots import Cells, ColourBar
+from limbwise.app.window.widgets.plots import Cells
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import display_name, short_name
 
 _ADVICE = "Each row attends to the columns, which are in the same order. Hover for a value."
+_MIN_SCALE_TOP = 2
+"""In multiples of even attention."""
 
 
 class MatrixView(QWidget):
-    def __init__(self, looking: AttentionController, is_whole: bool) -> None:
+    """Shows attention among the keypoint tokens or, with `all_tokens`, among the picture's patches too."""
+
+    def __init__(self, controller: AttentionController, *, all_tokens: bool) -> None:
         super().__init__()
-        self._looking, self._is_whole = looking, is_whole
-        self.plots, self._titles = (
-            [Cells("Attention matrix") for _ in range(2)],
-            [ElidedLabel("heading") for _ in range(2)],
-        )
-        self._shown: list[tuple[Attention, Floats]] = []
-        for side, plot in enumerate(self.plots):
-            plot.hovered.connect(partial(self._hover, side))
-            plot.clicked.connect(partial(self._pick, side))
-            plot.setAspectLocked(is_whole)
-        self.value, self._bar = (
-            label(style="muted", wrap=True),
-            ColourBar(colour_scale.apply_colour_map(np.linspace(0, 1, 256), cv2.COLORMAP_VIRIDIS)),
-        )
-        self.value.setFixedHeight(2 * self.fontMetrics().lineSpacing())
-        self._sides = row(*(column(title, plot, gap=2) for title, plot in zip(self._titles, self.plots, strict=True)))
-        self.setLayout(column(self._sides, self._bar, self.value, gap=3))
+        self._controller = controller
+        self._all_tokens = all_tokens
+        self._attentions: list[Attention] = []
+        self._matrices: list[Floats] = []
 
-    def show_choice(self) -> None:
-        looking, self._shown = self._looking, []
-        for one in (one for one in looking.attentions if one.layers):
-            count = one.tokens if self._is_whole else len(one.keypoints)
-            self._shown.append(
-                (one, one.matrix(looking.layer_in(one), looking.head_in(one))[:count, :count].astype(np.float32))
-            )
-        top = max([2, *(float(matrix.max()) * one.tokens for one, matrix in self._shown)])
-        for side, (title, plot) in enumerate(zip(self._titles, self.plots, strict=True)):
-            plot.setVisible(side < len(self._shown))
-            title.setVisible(len(self._shown) > 1)
-            self._sides.setStretch(side, 0 if plot.isHidden() else 2 if side or self._is_whole else 3)
-            if not plot.isHidden():
-                one, matrix = self._shown[side]
-                is_named = not self._is_whole and (not side or one.keypoints != self._shown[0][0].keypoints)
-                colours = colour_scale.apply_colour_map(
-                    colour_scale.scale_log(matrix, one.tokens, top), cv2.COLORMAP_VIRIDIS
-                )
-                plot.show_cells(colours, list(map(short_name, one.keypoints * is_named)))
-                title.show_text(one.name)
-        self._bar.show_scale(f"{colour_scale.FLOOR}×", "Times even attention, on a log scale", f"{top:.0f}×")
-        self.value.setText(next((no_tokens_message(one.name) for one in looking.attentions if not one.layers), _ADVICE))
+        self.plots = [Cells("Attention matrix") for _ in range(MAX_MODELS)]
+        self._titles = [ElidedLabel("heading") for _ in range(MAX_MODELS)]
+        self._columns = row()
+        for index, (title, plot) in enumerate(zip(self._titles, self.plots, strict=True)):
+            plot.hovered.connect(partial(self._describe_cell, index))
+            plot.clicked.connect(partial(self._choose_row, index))
+            plot.setAspectLocked(all_tokens)
+            self._columns.addLayout(column(title, plot, gap=2))
+        self._colour_bar = make_colour_bar(MATRIX_COLOUR_MAP)
+        self.readout = make_readout()
+        self.setLayout(column(self._columns, self._colour_bar, self.readout, gap=3))
 
-    def _hover(self, side: int, token: int, other: int) -> None:
-        if token < 0 or side >= len(self._shown):
-            self.value.setText(_ADVICE)
-            self._looking.light()
+    def refresh(self) -> None:
+        self._attentions = [attention for attention in self._controller.attentions if attention.layers]
+        self._matrices = [self._read_matrix(attention) for attention in self._attentions]
+        peaks = [
+            float(matrix.max()) * attention.tokens
+            for attention, matrix in zip(self._attentions, self._matrices, strict=True)
+        ]
+        top = max([_MIN_SCALE_TOP, *peaks])
+        for index, (title, plot) in enumerate(zip(self._titles, self.plots, strict=True)):
+            is_shown = index < len(self._attentions)
+            plot.setVisible(is_shown)
+            title.setVisible(len(self._attentions) > 1)
+            if is_shown:
+                self._draw_matrix(index, top)
+            else:
+                self._columns.setStretch(index, 0)
+        self._colour_bar.show_scale(f"{colour_scale.FLOOR}×", "Times even attention, on a log scale", f"{top:.0f}×")
+        without_tokens = [attention.name for attention in self._controller.attentions if not attention.layers]
+        self.readout.setText(no_tokens_message(without_tokens[0]) if without_tokens else _ADVICE)
+
+    def _read_matrix(self, attention: Attention) -> Floats:
+        """Return the weights among the tokens that are shown, of shape (queries, keys)."""
+        count = attention.tokens if self._all_tokens else len(attention.keypoints)
+        matrix = attention.matrix(self._controller.layer_for(attention), self._controller.head_for(attention))
+        return matrix[:count, :count].astype(np.float32)
+
+    def _draw_matrix(self, index: int, top: float) -> None:
+        attention = self._attentions[index]
+        repeats_names = index > 0 and attention.keypoints == self._attentions[0].keypoints
+        names = [] if self._all_tokens or repeats_names else [short_name(name) for name in attention.keypoints]
+        levels = colour_scale.scale_log(self._matrices[index], attention.tokens, top)
+        self.plots[index].show_cells(colour_scale.apply_colour_map(levels, MATRIX_COLOUR_MAP), names)
+        self._titles[index].show_text(attention.name)
+        needs_room_for_names = index == 0 and not self._all_tokens
+        self._columns.setStretch(index, 3 if needs_room_for_names else 2)
+
+    def _describe_cell(self, index: int, query: int, key: int) -> None:
+        if query < 0 or index >= len(self._attentions):
+            self.readout.setText(_ADVICE)
+            self._controller.clear_highlights()
             return
-        one, matrix = self._shown[side]
-        weight = float(matrix[token, other])
-        self.value.setText(
-            f"{_title(one, token)} → {_title(one, other).lower()}: {weight:.2%}, {weight * one.tokens:.1f} times even."
-        )
-        self._looking.light(one, token, other)
+        attention = self._attentions[index]
+        weight = float(self._matrices[index][query, key])
+        tokens = f"{_describe_token(attention, query)} → {_describe_token(attention, key).lower()}"
+        self.readout.setText(f"{tokens}: {weight:.2%}, {weight * attention.tokens:.1f} times even.")
+        self._controller.highlight_tokens(attention, [query, key])
 
-    def _pick(self, side: int, token: int, _: int) -> None:
-        if 0 <= token < len(names := self._shown[side][0].keypoints):
-            self._looking.choose(keypoint=names[token])
+    def _choose_row(self, index: int, query: int, _key: int) -> None:
+        keypoints = self._attentions[index].keypoints
+        if 0 <= query < len(keypoints):
+            self._controller.choose(keypoint=keypoints[query])
 
 
-def _title(attention: Attention, token: int) -> str:
+def _describe_token(attention: Attention, token: int) -> str:
     if token < len(attention.keypoints):
         return display_name(attention.keypoints[token])
-    down, across = divmod(token - len(attention.keypoints), attention.grid[1])
-    return f"Patch in row {down + 1}, column {across + 1}"
+    patch_row, patch_column = divmod(token - len(attention.keypoints), attention.grid[1])
+    return f"Patch in row {patch_row + 1}, column {patch_column + 1}"

@@ -7,6 +7,8 @@ from limbwise.app.window.shell.menus import Section
 
 
 class EvaluationActions:
+    """Holds the actions that the Scores panel has buttons for."""
+
     def __init__(self, app: AppContext, evaluation: EvaluationController, page: DockPage) -> None:
         add = app.actions.add
 

@@ -9,6 +9,8 @@ from limbwise.app.window.shell.context import AppContext
 
 
 class EvaluationFeature:
+    """Adds the Scores panel and its actions."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = EvaluationController(app)
         self.page = app.dock.add_panel("Scores", self._make_panel)

@@ -1,9 +1,11 @@
-"""The scores, and for the one that is picked, the poses that did worst."""
+"""The Scores panel: tables of scores and, for the score that is picked, the poses that did worst."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from limbwise.analysis.scoring.report import PoseError
+from limbwise.analysis.tables import Table
+from limbwise.app.jobs.evaluation.requests import EvaluateResult
 from limbwise.app.window.features.evaluation.actions import EvaluationActions
 from limbwise.app.window.features.evaluation.controller import EvaluationController
 from limbwise.app.window.widgets.action_button import ActionButton
@@ -13,72 +15,96 @@ from limbwise.app.window.widgets.row_list import Row, RowList
 from limbwise.app.window.widgets.table_view import TableView
 from limbwise.core.skeleton import display_name
 
-_LABELS = {"On all labels": None, "On the test split": "test", "On the val split": "val", "On the train split": "train"}
+_SPLITS = {"On all labels": None, "On the test split": "test", "On the val split": "val", "On the train split": "train"}
+_ADVICE = "Score runs the model in the box of each labelled pose, not told the anatomy."
 
 
 class ScoresPanel(Panel):
-    def __init__(self, scoring: EvaluationController, actions: EvaluationActions) -> None:
-        super().__init__("side")
-        self._scoring, self._faults = scoring, list[PoseError]()
-        self.labels, self.tables = QComboBox(), QComboBox()
-        self.labels.addItems(list(_LABELS))
-        self.labels.currentTextChanged.connect(lambda text: setattr(scoring, "split", _LABELS[text]))
-        self.tables.currentIndexChanged.connect(self._show_table)
-        for box, name in ((self.labels, "Labels to score on"), (self.tables, "Table")):
-            box.setAccessibleName(name)
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.figures, self.note = TableView("Scores"), label(style="muted", wrap=True)
-        self.figures.currentCellChanged.connect(self._show_faults)
-        self.worst, self._behind, side = RowList("Worst poses"), label(style="heading"), QWidget()
-        self.worst.picked.connect(lambda index: scoring.go_to(self._faults[index]))
-        self.worst.activated.connect(lambda index: scoring.go_to(self._faults[index.row()]))
-        side.setLayout(column(self._behind, self.worst, gap=2))
-        side.setFixedWidth(340)
-        score = ActionButton(actions.score, "primary")
-        results = ActionButton(actions.score_file)
-        save = ActionButton(actions.save)
-        left = column(row(score, self.labels, results, STRETCH, self.tables, save), self.figures, self.note, gap=4)
-        self.setLayout(row(left, side, margin=10, gap=16))
-        scoring.changed.connect(self._show)
-        self._show()
+    """Shows the `EvaluationController`'s result, one table at a time."""
 
-    def _show(self) -> None:
-        result, shown = self._scoring.result, max(self.tables.currentIndex(), 0)
+    def __init__(self, evaluation: EvaluationController, actions: EvaluationActions) -> None:
+        super().__init__("side")
+        self._evaluation = evaluation
+        self._errors: list[PoseError] = []
+
+        self.split = _make_combo_box("Labels to score on")
+        self.split.addItems(list(_SPLITS))
+        self.split.currentTextChanged.connect(self._set_split)
+        self.tables = _make_combo_box("Table")
+        self.tables.currentIndexChanged.connect(self._show_table)
+        self.scores = TableView("Scores")
+        self.scores.currentCellChanged.connect(self._show_worst_poses)
+        self.note = label(style="muted", wrap=True)
+
+        self._worst_heading = label(style="heading")
+        self.worst = RowList("Worst poses")
+        self.worst.picked.connect(lambda index: evaluation.go_to(self._errors[index]))
+        self.worst.activated.connect(lambda index: evaluation.go_to(self._errors[index.row()]))
+
+        self._lay_out(actions)
+        evaluation.changed.connect(self._show_result)
+        self._show_result()
+
+    def _lay_out(self, actions: EvaluationActions) -> None:
+        controls = row(
+            ActionButton(actions.score, "primary"),
+            self.split,
+            ActionButton(actions.score_file),
+            STRETCH,
+            self.tables,
+            ActionButton(actions.save),
+        )
+        worst = QWidget()
+        worst.setLayout(column(self._worst_heading, self.worst, gap=2))
+        worst.setFixedWidth(340)
+        self.setLayout(row(column(controls, self.scores, self.note, gap=4), worst, margin=10, gap=16))
+
+    @property
+    def _table(self) -> Table | None:
+        result = self._evaluation.result
+        index = self.tables.currentIndex()
+        return result.report.tables[index] if result and index >= 0 else None
+
+    def _set_split(self, text: str) -> None:
+        self._evaluation.split = _SPLITS[text]
+
+    def _show_result(self) -> None:
+        result = self._evaluation.result
+        index = max(self.tables.currentIndex(), 0)
         self.tables.clear()
         self.tables.addItems([table.title for table in result.report.tables] if result else [])
         self.tables.setVisible(result is not None)
-        self.tables.setCurrentIndex(shown)
+        self.tables.setCurrentIndex(index)
         self._show_table()
 
     def _show_table(self) -> None:
-        result, index = self._scoring.result, self.tables.currentIndex()
-        table = result.report.tables[index] if result and index >= 0 else None
-        self.figures.show_table(table)
-        self.note.setText(
-            table.note if table else "Score runs the model in the box of each labelled pose, not told the anatomy."
-        )
-        self._show_faults()
+        table = self._table
+        self.scores.show_table(table)
+        self.note.setText(table.note if table else _ADVICE)
+        self._show_worst_poses()
 
-    def _show_faults(self) -> None:
-        result, index, cell = self._scoring.result, self.tables.currentIndex(), self.figures.currentIndex()
-        key = result.report.tables[index].key if result and index >= 0 else ""
-        faults = result.report.faults.get((key, cell.row(), cell.column())) if result else None
-        self._faults = faults or []
-        self._behind.setText(
-            "Worst first"
-            if faults
-            else "No pose fell short"
-            if faults == []
-            else "Pick a score to see its frames" * bool(result)
-        )
-        rows = [
-            Row(
-                row,
-                result.places[fault.pose].title,
-                f"{100 * fault.quality:.0f} of 100, worst at: {display_name(fault.point).lower()}",
-            )
-            for row, fault in enumerate(self._faults)
-            if result
-        ]
+    def _show_worst_poses(self) -> None:
+        result = self._evaluation.result
+        table = self._table
+        cell = self.scores.currentIndex()
+        errors = result.report.faults.get((table.key, cell.row(), cell.column())) if result and table else None
+        self._errors = errors or []
+        if errors is None:
+            self._worst_heading.setText("Pick a score to see its frames" if result else "")
+        else:
+            self._worst_heading.setText("Worst first" if errors else "No pose fell short")
+        rows = [_make_row(index, error, result) for index, error in enumerate(self._errors)] if result else []
         self.worst.show_rows(rows, None)
+
+
+def _make_combo_box(name: str) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    return box
+
+
+def _make_row(index: int, error: PoseError, result: EvaluateResult) -> Row:
+    note = f"{100 * error.quality:.0f} of 100, worst at: {display_name(error.point).lower()}"
+    return Row(index, result.places[error.pose].title, note)

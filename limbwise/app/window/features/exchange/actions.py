@@ -9,6 +9,8 @@ from limbwise.app.window.shell.menus import SEPARATOR, Section
 
 
 class ExchangeActions:
+    """Holds the actions that the welcome page and the toolbar's Export menu show."""
+
     def __init__(self, app: AppContext, imports: ImportController, exports: ExportController) -> None:
         add = app.actions.add
         add_export = partial(add, enabled=app.has_video)

@@ -1,5 +1,6 @@
-"""Send labels out: exports, the data set's figures, and releases."""
+"""Export labels, show and save the data set's statistics, and make releases."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -12,63 +13,68 @@ from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets.saving import ask_for_file, ask_to_save_tables
 from limbwise.io.outputs import write_file
 from limbwise.io.writer import ExportSummary
+from limbwise.store.project import Project
+
+_PLOT_FORMATS = {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}
 
 
 class ExportController:
+    """Asks what to write and where, and leaves the writing to the file worker."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
 
     def ask_for_coco(self, *, proposals: bool) -> None:
-        project, suggested = self._app.state.project, str(Path(self._app.last_folder.get(), "labels.json"))
-        if project and (out := ask_for_file(self._app.window, "Export as COCO", suggested, {"COCO": ".json"})):
-            self.export(ExportRequest(project.folder, out, proposals))
+        app = self._app
+        suggested = Path(app.last_folder.get(), "labels.json")
+        project = app.state.project
+        if project and (out := ask_for_file(app.window, "Export as COCO", str(suggested), {"COCO": ".json"})):
+            self.export(ExportRequest(project.folder, out, proposals=proposals))
 
     def ask_for_export(self) -> None:
-        if (project := self._app.state.project) and (video := self._app.state.video):
-            ExportDialog(
-                self._app.window, project.folder, video.name, Path(self._app.last_folder.get()), self.export
-            ).open()
+        app = self._app
+        if (project := app.state.project) and (video := app.state.video):
+            ExportDialog(app.window, project.folder, video.name, Path(app.last_folder.get()), self.export).open()
 
     def export(self, request: ExportRequest) -> None:
-        advice = "" if request.proposals else " Accept poses first, or export with proposals."
-        out = self._app.last_folder.remember(str(request.out))
-        self._app.workers.files.submit(
-            JobHandle("Exporting", request, on_done=lambda written: self._tell(written, out, advice))
-        )
+        def announce(summary: ExportSummary) -> None:
+            message = summary.summary(request.out)
+            if not (summary.poses or request.proposals):
+                message += " Accept poses first, or export with proposals."
+            self._app.messages.show(message)
+
+        self._app.last_folder.remember(request.out)
+        self._app.workers.files.submit(JobHandle("Exporting", request, on_done=announce))
 
     def show_dataset(self) -> None:
-        def show(counted: DatasetStatsResult) -> None:
-            if project and app.state.project is project:
-                dialog = DatasetDialog(self._app.window, project, counted.tables, counted.plot, self._release)
-                dialog.save_tables.clicked.connect(
-                    lambda: ask_to_save_tables(dialog, app.messages, counted.tables, "data set", [project.folder])
-                )
-                dialog.save_plot.clicked.connect(lambda: self._ask_to_plot(dialog, project.folder))
-                dialog.open()
+        if project := self._app.state.project:
+            request = DatasetStatsRequest(project.folder, plot="png")
+            on_done = partial(self._open_dataset_dialog, project)
+            self._app.workers.files.submit(JobHandle("Counting", request, on_done=on_done))
 
-        app, project = self._app, self._app.state.project
-        if project:
-            self._app.workers.files.submit(
-                JobHandle("Counting", DatasetStatsRequest(project.folder, plot="png"), on_done=show)
-            )
+    def _open_dataset_dialog(self, project: Project, statistics: DatasetStatsResult) -> None:
+        app = self._app
+        if app.state.project is not project:
+            return
+        dialog = DatasetDialog(app.window, project, statistics.tables, statistics.plot, self._release)
+        dialog.save_tables.clicked.connect(
+            lambda: ask_to_save_tables(dialog, app.messages, statistics.tables, "data set", [project.folder])
+        )
+        dialog.save_plot.clicked.connect(lambda: self._ask_to_save_plot(dialog, project.folder))
+        dialog.open()
 
-    def _ask_to_plot(self, parent: QWidget, project: Path) -> None:
-        def save(counted: DatasetStatsResult) -> None:
-            assert out
-            with write_file(out, [project]) as partial:
-                partial.write_bytes(counted.plot)
-            self._app.messages.show(f"Saved {out}.")
+    def _ask_to_save_plot(self, parent: QWidget, folder: Path) -> None:
+        if out := ask_for_file(parent, "Save the figure", "data set", _PLOT_FORMATS):
+            request = DatasetStatsRequest(folder, plot=out.suffix.removeprefix(".").lower())
+            self._app.workers.files.submit(JobHandle("Drawing", request, on_done=partial(self._save_plot, folder, out)))
 
-        if out := ask_for_file(parent, "Save the figure", "data set", {"PDF": ".pdf", "SVG": ".svg", "PNG": ".png"}):
-            self._app.workers.files.submit(
-                JobHandle("Drawing", DatasetStatsRequest(project, plot=out.suffix[1:].lower()), on_done=save)
-            )
+    def _save_plot(self, folder: Path, out: Path, statistics: DatasetStatsResult) -> None:
+        with write_file(out, [folder]) as temporary:
+            temporary.write_bytes(statistics.plot)
+        self._app.messages.show(f"Saved {out}.")
 
     def _release(self, request: ReleaseRequest) -> None:
-        out = request.project / "releases" / request.name
-        self._app.workers.files.submit(
-            JobHandle("Releasing", request, on_done=lambda written: self._tell(written, out))
-        )
+        def announce(summary: ExportSummary) -> None:
+            self._app.messages.show(summary.summary(request.project / "releases" / request.name))
 
-    def _tell(self, written: ExportSummary, out: Path, advice: str = "") -> None:
-        self._app.messages.show(written.summary(out) + advice * (not written.poses))
+        self._app.workers.files.submit(JobHandle("Releasing", request, on_done=announce))

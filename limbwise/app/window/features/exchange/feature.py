@@ -8,6 +8,8 @@ from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class ExchangeFeature:
+    """Adds importing, by menu or by dropping a file, and exporting."""
+
     def __init__(self, app: AppContext) -> None:
         self.imports = ImportController(app)
         self.exports = ExportController(app)

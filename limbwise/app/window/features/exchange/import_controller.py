@@ -1,6 +1,7 @@
-"""Read labels in the background, ask how to take them, and write them a slice at a time."""
+"""Import labels: read the file in a worker, ask how to take it, and write it while the window shows progress."""
 
 import time
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -26,116 +27,135 @@ from limbwise.store.project import Project
 
 SUFFIXES = tuple(list_import_suffixes())
 _SLICE_SECONDS = 0.05
+"""How long the import writes before the window gets a turn."""
+_PROGRESS_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class _RunningImport:
+    project: Project
+    task: Task[ImportSummary]
+    progress_dialog: QProgressDialog
 
 
 class ImportController(QObject):
+    """Only the window may write to its project, so the writing is done here, a slice at a time."""
+
     def __init__(self, app: AppContext) -> None:
         super().__init__()
         self._app = app
-        self._writing: tuple[Task[ImportSummary], QProgressDialog] | None = None
+        self._running: _RunningImport | None = None
         app.state.project_closing.connect(self._stop)
 
     @property
     def is_busy(self) -> bool:
-        return self._writing is not None
+        return self._running is not None
 
     def ask_for_file(self) -> None:
-        kinds = f"Labels and results ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
-        if name := QFileDialog.getOpenFileName(self._app.window, "Import labels", self._app.last_folder.get(), kinds)[
-            0
-        ]:
-            self.read(self._app.last_folder.remember(name))
+        app = self._app
+        patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+        file_filter = f"Labels and results ({patterns});;All files (*)"
+        path, _ = QFileDialog.getOpenFileName(app.window, "Import labels", app.last_folder.get(), file_filter)
+        if path:
+            self.read(app.last_folder.remember(path))
 
     def ask_for_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(
-            self._app.window, "Import a folder of labels", self._app.last_folder.get()
-        ):
-            self.read(self._app.last_folder.remember(name))
+        app = self._app
+        if path := QFileDialog.getExistingDirectory(app.window, "Import a folder of labels", app.last_folder.get()):
+            self.read(app.last_folder.remember(path))
 
     def read(self, path: Path, dataset: Path | None = None) -> None:
-        def fail(message: str) -> None:
-            retry = partial(self.read, path)
-            QTimer.singleShot(
-                0, self, lambda: ask_for_dataset_or_show_error(app.window, app.state, app.messages, message, retry)
-            )
-
-        def ask(incoming: ImportBundle) -> None:
-            if not project or app.state.project is not project:
-                discard_unpacked(incoming.unpacked)
-                return
-            known, store = remembered_names(project), project
-            dialog = ImportDialog(
-                self._app.window, incoming, known, app.state.annotator, lambda t: self._take(store, incoming, t)
-            )
-            dialog.rejected.connect(lambda: discard_unpacked(incoming.unpacked))
-            dialog.open()
-
+        """Start importing a file or folder. `dataset` is the COCO file that a model's results were made for."""
         app = self._app
-        if project := app.state.project or (app.state.project if app.opener.open(app.opener.destination) else None):
-            self._app.workers.files.submit(
-                JobHandle(
-                    f"Reading {path.name}",
-                    ReadImportRequest(project.folder, path.absolute(), dataset),
-                    on_done=ask,
-                    on_failure=fail,
-                )
+        if not app.state.project:
+            app.opener.open(app.opener.destination)
+        if project := app.state.project:
+            job = JobHandle(
+                f"Reading {path.name}",
+                ReadImportRequest(project.folder, path.absolute(), dataset),
+                on_done=partial(self._ask_for_options, project),
+                on_failure=partial(self._handle_failure, path),
             )
+            app.workers.files.submit(job)
 
-    def _take(self, project: Project, incoming: ImportBundle, terms: ImportOptions) -> None:
-        """The window waits, so that nothing is edited between matching a pose and writing it."""
-        bar = QProgressDialog(self._app.window, maximum=1000, autoReset=False, autoClose=False)
-        bar.setWindowTitle("Import")
-        bar.setLabel(label("Importing…"))
-        bar.setWindowModality(Qt.WindowModality.WindowModal)
-        bar.canceled.connect(self._cancel)
-        self._writing = apply_import(project, incoming, terms), bar
-        self._go_on()
+    def _handle_failure(self, path: Path, message: str) -> None:
+        app = self._app
+        retry = partial(self.read, path)
+        ask = partial(ask_for_dataset_or_show_error, app.window, app.state, app.messages, message, retry)
+        QTimer.singleShot(0, self, ask)  # The failed job must end before a dialog blocks the window.
 
-    def _go_on(self) -> None:
-        if not self._writing:
+    def _ask_for_options(self, project: Project, bundle: ImportBundle) -> None:
+        app = self._app
+        if app.state.project is not project:
+            discard_unpacked(bundle.unpacked)
             return
-        (job, bar), stop = self._writing, time.monotonic() + _SLICE_SECONDS
+        start = partial(self._start_writing, project, bundle)
+        dialog = ImportDialog(app.window, bundle, remembered_names(project), app.state.annotator, start)
+        dialog.rejected.connect(lambda: discard_unpacked(bundle.unpacked))
+        dialog.open()
+
+    def _start_writing(self, project: Project, bundle: ImportBundle, options: ImportOptions) -> None:
+        """Block the window, so that nothing is edited between matching a pose and writing it."""
+        dialog = QProgressDialog(self._app.window, maximum=_PROGRESS_STEPS, autoReset=False, autoClose=False)
+        dialog.setWindowTitle("Import")
+        dialog.setLabel(label("Importing…"))
+        dialog.setWindowModality(Qt.WindowModality.WindowModal)
+        dialog.canceled.connect(self._cancel)
+        self._running = _RunningImport(project, apply_import(project, bundle, options), dialog)
+        self._write_slice()
+
+    def _write_slice(self) -> None:
+        running = self._running
+        if not running:
+            return
+        deadline = time.monotonic() + _SLICE_SECONDS
         try:
-            progress = next(job)
-            while time.monotonic() < stop:
-                progress = next(job)
-        except StopIteration as end:
+            progress = next(running.task)
+            while time.monotonic() < deadline:
+                progress = next(running.task)
+        except StopIteration as finished:
             self._stop()
-            self._show(end.value)
-        except BaseException as error:
+            self._show_summary(running.project, finished.value)
+        except LimbwiseError as error:
             self._cancel()
-            if not isinstance(error, LimbwiseError):
-                raise
             self._app.messages.show_error(str(error))
+        except BaseException:
+            self._cancel()
+            raise
         else:
-            bar.show()
-            bar.setValue(round(999 * progress.done / progress.total) if progress.total else 999)
-            QTimer.singleShot(0, self, self._go_on)
+            fraction = progress.done / progress.total if progress.total else 1
+            running.progress_dialog.show()
+            running.progress_dialog.setValue(round(fraction * (_PROGRESS_STEPS - 1)))
+            QTimer.singleShot(0, self, self._write_slice)
 
     def _stop(self) -> None:
-        if writing := self._writing:
-            self._writing = None
-            writing[0].close()
-            writing[1].deleteLater()
+        if running := self._running:
+            self._running = None
+            running.task.close()
+            running.progress_dialog.deleteLater()
 
     def _cancel(self) -> None:
-        app = self._app
-        if self._writing and app.state.project:
+        if self._running:
             self._stop()
-            app.state.reload_videos()
-            app.messages.show("The import stopped part way. Undo removes it, and importing again adds the rest.")
+            self._app.state.reload_videos()
+            self._app.messages.show("The import stopped part way. Undo removes it, and importing again adds the rest.")
 
-    def _show(self, taken: ImportSummary) -> None:
-        app, project = self._app, self._app.state.project
-        assert project
-        if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
-            discard_unpacked(taken.incoming.unpacked)
-        for video in taken.videos:
-            video_state.record_progress(project, project.videos.get(video))
-        if not taken.videos or (app.state.video and app.state.video.id in taken.videos):
-            app.state.show_video(app.state.video.id if app.state.video else None)
+    def _show_summary(self, project: Project, summary: ImportSummary) -> None:
+        if not summary.videos:  # All of it was erased before, so its pictures must not stay either.
+            discard_unpacked(summary.incoming.unpacked)
+        for video_id in summary.videos:
+            video_state.record_progress(project, project.videos.get(video_id))
+        self._show_imported_video(project, summary.videos)
+        self._app.messages.show(summary.summary())
+        if details := summary.details():
+            NoticeDialog(self._app.window, "Imported", summary.summary(), details).show()
+
+    def _show_imported_video(self, project: Project, video_ids: list[int]) -> None:
+        """Stay on the open video if the import touched it, or touched none. Otherwise go to the first new pose."""
+        state = self._app.state
+        open_id = state.video.id if state.video else None
+        if not video_ids or open_id in video_ids:
+            state.show_video(open_id)
         else:
-            app.state.show_video(taken.videos[0], next(iter(project.poses.frames_in_use(taken.videos[0], True)), 0))
-        app.messages.show(taken.summary())
-        if details := taken.details():
-            NoticeDialog(self._app.window, "Imported", taken.summary(), details).show()
+            frames = project.poses.frames_in_use(video_ids[0], proposals=True)
+            state.show_video(video_ids[0], next(iter(frames), 0))

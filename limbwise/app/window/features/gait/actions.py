@@ -12,13 +12,17 @@ from limbwise.core.trajectories import EVENT_KINDS, SIDES
 
 
 class GaitActions:
+    """Holds the actions that the toolbar, the Motion panel and the event lanes show."""
+
     def __init__(self, app: AppContext, gait: GaitController, reports: GaitReportController, page: DockPage) -> None:
         add = partial(app.actions.add, enabled=lambda: gait.track)
-        add_for_study = partial(app.actions.add, enabled=lambda: gait.study)
-        add_for_event = partial(app.actions.add, enabled=lambda: gait.selected)
+        add_for_analysis = partial(app.actions.add, enabled=lambda: gait.study)
+        add_for_event = partial(app.actions.add, enabled=lambda: gait.selected_event)
 
         self.toggle_panel = add("motion", "Show motion and gait", page.toggle, enabled=app.has_video, short="Motion")
-        self.in_range = add("motion_range", "Measure only the range", gait.toggle_range, checked=lambda: gait.in_range)
+        self.only_range = add(
+            "motion_range", "Measure only the range", gait.toggle_range, checked=lambda: gait.only_range
+        )
         use_ruler = partial(app.selection.use_tool, Tool.RULER)
         self.scaling = [
             add("height", "Scale by the person's height…", reports.ask_for_height),
@@ -27,38 +31,40 @@ class GaitActions:
 
         self.add_event = {
             side: [
-                add_for_study(f"add_{side}_{kind}", f"Add a {side} foot {kind} here", partial(gait.add, side, kind))
+                add_for_analysis(
+                    f"add_{side}_{kind}", f"Add a {side} foot {kind} here", partial(gait.add_event, side, kind)
+                )
                 for kind in EVENT_KINDS
             ]
             for side in SIDES
         }
-        self.move_event = add_for_event("move_event", "Move the selected event here", gait.move)
-        self.delete_event = add_for_event("delete_event", "Delete the selected event", gait.delete)
+        self.move_event = add_for_event("move_event", "Move the selected event here", gait.move_event)
+        self.delete_event = add_for_event("delete_event", "Delete the selected event", gait.delete_event)
         self.event_edits = [
             *(action for side in SIDES for action in self.add_event[side]),
             self.move_event,
             self.delete_event,
-            add_for_study("reset_events", "Find all events afresh", gait.reset),
+            add_for_analysis("reset_events", "Find all events afresh", gait.reset_events),
         ]
 
-        self.report = add("gait_report", "Gait report…", reports.report)
-        self.compare = add("compare_gait", "Gait report against an earlier recording…", reports.compare)
+        self.report = add("gait_report", "Gait report…", reports.ask_for_report)
+        self.compare = add("compare_gait", "Gait report against an earlier recording…", reports.ask_for_comparison)
         self.blur_faces = add(
             "report_faces", "Blur faces in reports", reports.toggle_blur, checked=lambda: reports.blur_faces
         )
         self.exports = [
-            add("export_motion", "Export angles, or markers for OpenSim…", reports.export),
-            add("export_gait", "Export the gait measures as CSV…", reports.export_measures),
+            add("export_motion", "Export angles, or markers for OpenSim…", reports.ask_to_export_motion),
+            add("export_gait", "Export the gait measures as CSV…", reports.ask_to_export_measures),
         ]
 
         app.menus.add(
             Section.GAIT,
             self.toggle_panel,
-            self.in_range,
+            self.only_range,
             *self.scaling,
             SEPARATOR,
-            add_for_study("next_event", "Next event", partial(gait.step, 1)),
-            add_for_study("previous_event", "Previous event", partial(gait.step, -1)),
+            add_for_analysis("next_event", "Next event", partial(gait.step_event, 1)),
+            add_for_analysis("previous_event", "Previous event", partial(gait.step_event, -1)),
             *self.event_edits,
             SEPARATOR,
             self.report,

@@ -1,7 +1,7 @@
-"""Keep the selected person's motion measured while the Motion panel is open, and edit their gait events."""
+"""Keep the selected person's gait analysed while the Motion panel is open, and edit their gait events."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,24 +19,37 @@ if TYPE_CHECKING:
 
 _PAUSE_AFTER_EDIT_MS = 400
 _REST_MS = 1000
-"""Between one measurement and the next, so that tracking gets its share of the worker."""
+"""Between one analysis and the next, so that tracking gets its share of the worker."""
+_SAME_EVENT_SECONDS = 0.02
+"""An event that moves less than this between two analyses stays selected."""
 
 
 class GaitController(QObject):
+    """Analyses the selected track in the model worker, and again after each edit. Times are in seconds.
+
+    Attributes:
+        is_active: Whether the Motion panel is open. Nothing is analysed otherwise.
+        only_range: Whether only the selected range of frames is analysed.
+        study: The latest analysis.
+        selected_event: The gait event that Move and Delete act on.
+        remark: Why there is no analysis, when there is none.
+    """
+
     changed = Signal()
 
     def __init__(self, app: AppContext) -> None:
         super().__init__()
         self._app = app
-        self.is_on = self.in_range = False
+        self.is_active = False
+        self.only_range = False
         self.study: GaitAnalysis | None = None
-        self.selected: GaitEvent | None = None
+        self.selected_event: GaitEvent | None = None
         self.remark = ""
         self._request: GaitAnalysisRequest | None = None
         self._latest = LatestRequest(app.workers.models, self._make_job, rest_ms=_REST_MS)
         self._latest.ended.connect(self.changed)
-        app.selection.changed.connect(self._follow)
-        app.state.frames_changed.connect(self._mark_stale)
+        app.selection.changed.connect(self._follow_selection)
+        app.state.frames_changed.connect(self._follow_edit)
 
     @property
     def track(self) -> Track | None:
@@ -44,14 +57,16 @@ class GaitController(QObject):
 
     @property
     def frames(self) -> range | None:
-        return self._app.selection.span if self.in_range else None
+        """The frames to analyse, or None for the whole track."""
+        return self._app.selection.span if self.only_range else None
 
     @property
     def is_busy(self) -> bool:
         return self._latest.is_busy
 
     @property
-    def now(self) -> float:
+    def current_time(self) -> float:
+        """The time of the frame on screen."""
         player = self._app.player
         return player.source.index.timestamp(player.frame) if player.source else 0
 
@@ -62,88 +77,109 @@ class GaitController(QObject):
     def go_to(self, time: float) -> None:
         self._app.player.go(self.frame_at(time))
 
-    def switch(self, is_on: bool) -> None:
-        self.is_on = is_on
-        self._follow()
+    def set_active(self, is_active: bool) -> None:
+        self.is_active = is_active
+        self._follow_selection()
         self.changed.emit()
 
     def toggle_range(self) -> None:
-        self.in_range = not self.in_range
-        self._follow()
+        self.only_range = not self.only_range
+        self._follow_selection()
 
-    def select(self, event: GaitEvent | None) -> None:
-        self.selected = event
+    def select_event(self, event: GaitEvent | None) -> None:
+        self.selected_event = event
         if event:
             self.go_to(event.time)
         self.changed.emit()
 
-    def step(self, way: int) -> None:
-        events, frame = self.study.gait.events[::way] if self.study else [], self._app.player.wanted
-        is_here = self.selected in events and self.selected and self.frame_at(self.selected.time) == frame
-        later = events[events.index(self.selected) + 1 :] if is_here and self.selected else None
-        later = [e for e in events if (self.frame_at(e.time) - frame) * way >= 0] if later is None else later
-        self.select(next(iter(later), self.selected))
+    def step_event(self, direction: int) -> None:
+        """Select the next event (1) or the previous one (-1), counting from the frame on screen."""
+        events = self.study.gait.events[::direction] if self.study else []
+        frame = self._app.player.wanted
+        selected = self.selected_event
+        if selected and selected in events and self.frame_at(selected.time) == frame:
+            ahead = events[events.index(selected) + 1 :]
+        else:
+            ahead = [event for event in events if (self.frame_at(event.time) - frame) * direction >= 0]
+        self.select_event(ahead[0] if ahead else selected)
 
-    def add(self, side: Side, kind: EventKind) -> None:
-        self._change(side, kind, None, self._app.player.wanted)
+    def add_event(self, side: Side, kind: EventKind) -> None:
+        """Add an event at the frame on screen."""
+        self._change_event(side, kind, old_frame=None, new_frame=self._app.player.wanted)
 
-    def move(self) -> None:
-        """Move the selected event to this frame."""
-        if event := self.selected:
-            self._change(event.side, event.kind, self.frame_at(event.time), self._app.player.wanted)
+    def move_event(self) -> None:
+        """Move the selected event to the frame on screen."""
+        if event := self.selected_event:
+            self._change_event(event.side, event.kind, self.frame_at(event.time), new_frame=self._app.player.wanted)
 
-    def delete(self) -> None:
-        if event := self.selected:
-            self._change(event.side, event.kind, self.frame_at(event.time), None)
+    def delete_event(self) -> None:
+        if event := self.selected_event:
+            self._change_event(event.side, event.kind, self.frame_at(event.time), new_frame=None)
 
-    def reset(self) -> None:
+    def reset_events(self) -> None:
+        """Drop every change that was made to the track's events."""
         if track := self.track:
             with self._app.state.edit(NO_FRAMES) as project:
                 project.gait_events.reset(track)
 
-    def _change(self, side: Side, kind: EventKind, old: int | None, new: int | None) -> None:
-        app, source = self._app, self._app.player.source
-        if source and self.track:
+    def _change_event(self, side: Side, kind: EventKind, old_frame: int | None, new_frame: int | None) -> None:
+        app = self._app
+        if (source := app.player.source) and (track := self.track):
             with app.state.edit(NO_FRAMES) as project:
-                project.gait_events.change(self.track, side, kind, old, new, app.state.annotator)
-                self.selected = None if new is None else GaitEvent(source.index.timestamp(new), side, kind, True)
+                project.gait_events.change(track, side, kind, old_frame, new_frame, annotator=app.state.annotator)
+                if new_frame is None:
+                    self.selected_event = None
+                else:
+                    self.selected_event = GaitEvent(source.index.timestamp(new_frame), side, kind, is_set=True)
 
-    def _follow(self) -> None:
-        project, track = self._app.state.project, self.track
-        request = (
-            GaitAnalysisRequest(project.folder, track.id, self.frames) if self.is_on and project and track else None
-        )
-        if request != self._request:
-            self._request, self.study, self.selected = request, None, None
-            self.remark = "Measuring…" if request else "Select a person who has been tracked."
-            self._latest.cancel()
-            self._latest.request_later(0)
-            self.changed.emit()
+    def _follow_selection(self) -> None:
+        request = None
+        if self.is_active and (project := self._app.state.project) and (track := self.track):
+            request = GaitAnalysisRequest(project.folder, track.id, self.frames)
+        if request == self._request:
+            return
+        self._request = request
+        self.study = None
+        self.selected_event = None
+        self.remark = "Measuring…" if request else "Select a person who has been tracked."
+        self._latest.cancel()
+        self._latest.request_later(0)
+        self.changed.emit()
 
-    def _mark_stale(self) -> None:
-        """Edits of events show at once. Anything else waits for a pause, and for the worker."""
+    def _follow_edit(self) -> None:
+        """Show edits of events at once. Anything else waits for a pause in the editing, and for the worker."""
         if self._request:
-            self._show(self.study)
+            if self.study:
+                self._set_analysis(self.study)
             self._latest.request_later(_PAUSE_AFTER_EDIT_MS)
 
-    def _make_job(self) -> JobHandle[Any] | None:
-        def fail(message: str) -> None:
-            self.study, self.remark = None, message
-
+    def _make_job(self) -> "JobHandle[GaitAnalysis] | None":
         if not self._request:
             return None
-        return JobHandle("Measuring motion", self._request, urgent=True, on_done=self._show, on_failure=fail)
+        return JobHandle(
+            "Measuring motion", self._request, urgent=True, on_done=self._set_analysis, on_failure=self._set_failure
+        )
 
-    def _show(self, study: "GaitAnalysis | None") -> None:
-        if study and (project := self._app.state.project) and (track := self.track):
-            placed, removed = (project.gait_events.for_track(track, is_there) for is_there in (True, False))
-            if (placed, removed) != (study.trial.placed, study.trial.removed):
-                study = replace(study, trial=replace(study.trial, placed=placed, removed=removed))
-            self.study, chosen = study, self.selected
-            near = (
-                e
-                for e in study.gait.events
-                if chosen and (e.side, e.kind) == (chosen.side, chosen.kind) and abs(e.time - chosen.time) < 0.02
-            )
-            self.selected = next(near, None)
-            self.changed.emit()
+    def _set_failure(self, message: str) -> None:
+        self.study = None
+        self.remark = message
+
+    def _set_analysis(self, analysis: "GaitAnalysis") -> None:
+        """Show an analysis with the event edits that the project holds now, which may be newer than it is."""
+        project = self._app.state.project
+        track = self.track
+        if not (project and track):
+            return
+        placed = project.gait_events.for_track(track, is_there=True)
+        removed = project.gait_events.for_track(track, is_there=False)
+        if (placed, removed) != (analysis.trial.placed, analysis.trial.removed):
+            analysis = replace(analysis, trial=replace(analysis.trial, placed=placed, removed=removed))
+        self.study = analysis
+        if selected := self.selected_event:
+            self.selected_event = next((event for event in analysis.gait.events if _is_same(event, selected)), None)
+        self.changed.emit()
+
+
+def _is_same(first: GaitEvent, second: GaitEvent) -> bool:
+    is_same_kind = (first.side, first.kind) == (second.side, second.kind)
+    return is_same_kind and abs(first.time - second.time) < _SAME_EVENT_SECONDS

@@ -1,4 +1,4 @@
-"""Under the timeline, a lane for each foot: its strikes, its offs, and the stance between them."""
+"""The lanes under the timeline that show each foot's strikes, its offs, and the stance between them."""
 
 import itertools
 
@@ -12,53 +12,65 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.widgets import theme
 from limbwise.core.trajectories import SIDES, GaitEvent, Side
 
-_LANE, _REACH, _DRAG = 17, 7, 4
+# In pixels.
+_LANE_HEIGHT = 17
+_MARGIN = 6
+_CLICK_RADIUS = 7
+_MIN_DRAG = 4
+_HALF_STANCE_BAR = QPointF(0, 2.5)
+_MARKER_HALF_WIDTH = 5
+_STRIKE_TRIANGLE = ((-_MARKER_HALF_WIDTH, -4.5), (_MARKER_HALF_WIDTH, -4.5), (0, 5))
+_SELECTION_BOX = QRectF(-8, -7.5, 16, 15)
+
+_TOOLTIP = (
+    "▼ foot strike, △ foot off, and a bar between them for stance. A dot marks those that a person has set.\n"
+    "Drag one to move it, or click it, go to its frame and choose Move here. Right-click to add or delete."
+)
 
 
 class EventLanes(QWidget):
-    def __init__(self, app: AppContext, measuring: GaitController, actions: GaitActions) -> None:
+    """Events can be selected and dragged. Elsewhere, the mouse scrubs and zooms as it does on the timeline."""
+
+    def __init__(self, app: AppContext, gait: GaitController, actions: GaitActions) -> None:
         super().__init__()
-        self._app = app
-        self._measuring = measuring
+        self._player = app.player
         self._timeline = app.timeline
+        self._gait = gait
         self._actions = actions
-        self._grabbed: float | None = None
+        self._grabbed_at_x: float | None = None
         self._is_dragging = False
         self.setAccessibleName("Gait events")
-        self.setToolTip(
-            "▼ foot strike, △ foot off, and a bar between them for stance. A dot marks those that a person has set.\n"
-            "Drag one to move it, or click it, go to its frame and choose Move here. Right-click to add or delete."
-        )
-        self.setFixedHeight(2 * _LANE + 3)
+        self.setToolTip(_TOOLTIP)
+        self.setFixedHeight(len(SIDES) * _LANE_HEIGHT + 3)
         self.hide()
-        for signal in (measuring.changed, app.timeline.redrawn):
-            signal.connect(self._follow)
+        gait.changed.connect(self._refresh)
+        app.timeline.redrawn.connect(self._refresh)
 
-    def spot(self, event: GaitEvent) -> QPointF:
-        frame = self._measuring.frame_at(event.time)
-        if self._is_dragging and event == self._measuring.selected:
-            frame = self._app.player.wanted
-        return QPointF(self._timeline.x_of(frame + 0.5), (SIDES.index(event.side) + 0.5) * _LANE)
+    def locate(self, event: GaitEvent) -> QPointF:
+        """Return the centre of an event's marker. One that is being dragged follows the playhead."""
+        is_dragged = self._is_dragging and event == self._gait.selected_event
+        frame = self._player.wanted if is_dragged else self._gait.frame_at(event.time)
+        return QPointF(self._timeline.x_of(frame + 0.5), (SIDES.index(event.side) + 0.5) * _LANE_HEIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        x, side = event.position().x(), self._side(event.position().y())
-        near = [(abs(self.spot(one).x() - x), one) for one in self._events(side)]
-        hit = min(near)[1] if near and min(near)[0] <= _REACH else None
-        if hit:
-            self._measuring.select(hit)
+        clicked = self._find_event(event.position())
+        if clicked:
+            self._gait.select_event(clicked)
         else:
             self._timeline.mouseMoveEvent(event)
-        self._grabbed = x if hit and event.button() == Qt.MouseButton.LeftButton else None
+        is_grabbed = clicked and event.button() == Qt.MouseButton.LeftButton
+        self._grabbed_at_x = event.position().x() if is_grabbed else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._is_dragging |= self._grabbed is not None and abs(event.position().x() - self._grabbed) > _DRAG
-        if self._is_dragging or self._grabbed is None:
+        if self._grabbed_at_x is not None and abs(event.position().x() - self._grabbed_at_x) > _MIN_DRAG:
+            self._is_dragging = True
+        if self._is_dragging or self._grabbed_at_x is None:
             self._timeline.mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        was_dragging, self._is_dragging = self._is_dragging, False
-        if was_dragging:
-            self._measuring.move()
+        if self._is_dragging:
+            self._is_dragging = False
+            self._gait.move_event()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._timeline.wheelEvent(event)
@@ -67,56 +79,70 @@ class EventLanes(QWidget):
         actions = self._actions
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions([*actions.add_event[self._side(event.pos().y())], actions.move_event, actions.delete_event])
+        menu.addActions([*actions.add_event[_side_at(event.pos().y())], actions.move_event, actions.delete_event])
         menu.popup(event.globalPos())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         timeline = self._timeline
-        left, right = timeline.x_of(timeline.shown.start), timeline.x_of(timeline.shown.stop)
+        left = timeline.x_of(timeline.shown.start)
+        right = timeline.x_of(timeline.shown.stop)
         with QPainter(self) as painter:
             for lane, side in enumerate(SIDES):
-                painter.fillRect(QRectF(6, lane * _LANE, right - 6, _LANE - 1), theme.colour("window"))
+                top = lane * _LANE_HEIGHT
+                painter.fillRect(QRectF(_MARGIN, top, right - _MARGIN, _LANE_HEIGHT - 1), theme.colour("window"))
                 painter.setPen(theme.colour("muted"))
-                painter.drawText(
-                    QRectF(12, lane * _LANE, left, _LANE - 1),
-                    Qt.AlignmentFlag.AlignVCenter,
-                    f"{side.capitalize()} foot",
-                )
-            painter.setClipRect(QRectF(left - 5, 0, right - left + 10, self.height()))
+                title_area = QRectF(2 * _MARGIN, top, left, _LANE_HEIGHT - 1)
+                painter.drawText(title_area, Qt.AlignmentFlag.AlignVCenter, f"{side.capitalize()} foot")
+            frames_area = QRectF(left, 0, right - left, self.height())
+            painter.setClipRect(frames_area.adjusted(-_MARKER_HALF_WIDTH, 0, _MARKER_HALF_WIDTH, 0))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(
-                QRectF(timeline.x_of(self._app.player.wanted + 0.5) - 1, 0, 2, 2 * _LANE), theme.colour("text")
-            )
+            playhead_x = timeline.x_of(self._player.wanted + 0.5)
+            painter.fillRect(QRectF(playhead_x - 1, 0, 2, len(SIDES) * _LANE_HEIGHT), theme.colour("text"))
             for side in SIDES:
                 self._draw_lane(painter, side)
 
     def _draw_lane(self, painter: QPainter, side: Side) -> None:
-        shade, events = theme.colour(side), self._events(side)
-        spots = [(one, self.spot(one)) for one in events]
-        for (first, start), (second, stop) in itertools.pairwise(spots):
+        events = self._list_events(side)
+        for first, second in itertools.pairwise(events):
             if (first.kind, second.kind) == ("strike", "off"):
-                painter.fillRect(QRectF(start - QPointF(0, 2.5), stop + QPointF(0, 2.5)), theme.fade(shade, 0.45))
-        for one, at in spots:
-            down = 1 if one.kind == "strike" else -1
-            if one == self._measuring.selected:
-                painter.setPen(QPen(theme.colour("text"), 1.5))
-                painter.setBrush(theme.colour("tint"))
-                painter.drawRoundedRect(QRectF(at.x() - 8, at.y() - 7.5, 16, 15), 3, 3)
-            painter.setPen(QPen(shade, 1.5))
-            painter.setBrush(shade if one.kind == "strike" else theme.colour("base"))
-            painter.drawPolygon(QPolygonF([at + QPointF(x, down * y) for x, y in ((-5, -4.5), (5, -4.5), (0, 5))]))
-            if one.is_set:
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(theme.colour("base" if one.kind == "strike" else "text"))
-                painter.drawEllipse(at - QPointF(0, 1.3 * down), 1.7, 1.7)
+                stance = QRectF(self.locate(first) - _HALF_STANCE_BAR, self.locate(second) + _HALF_STANCE_BAR)
+                painter.fillRect(stance, theme.fade(theme.colour(side), 0.45))
+        for event in events:
+            _draw_marker(painter, event, self.locate(event), is_selected=event == self._gait.selected_event)
 
-    def _events(self, side: Side) -> list[GaitEvent]:
-        study = self._measuring.study
-        return [event for event in study.gait.events if event.side == side] if study else []
+    def _find_event(self, position: QPointF) -> GaitEvent | None:
+        """Return the event under the mouse, if any."""
+        events = self._list_events(_side_at(position.y()))
+        distances = {event: abs(self.locate(event).x() - position.x()) for event in events}
+        in_reach = [event for event in events if distances[event] <= _CLICK_RADIUS]
+        return min(in_reach, key=lambda event: distances[event], default=None)
 
-    def _side(self, y: float) -> Side:
-        return SIDES[y >= _LANE]
+    def _list_events(self, side: Side) -> list[GaitEvent]:
+        analysis = self._gait.study
+        return [event for event in analysis.gait.events if event.side == side] if analysis else []
 
-    def _follow(self) -> None:
-        self.setVisible(self._measuring.is_on)
+    def _refresh(self) -> None:
+        self.setVisible(self._gait.is_active)
         self.update()
+
+
+def _side_at(y: float) -> Side:
+    return "left" if y < _LANE_HEIGHT else "right"
+
+
+def _draw_marker(painter: QPainter, event: GaitEvent, centre: QPointF, *, is_selected: bool) -> None:
+    """Draw a strike as a filled triangle that points down, and a foot off as a hollow one that points up."""
+    colour = theme.colour(event.side)
+    is_strike = event.kind == "strike"
+    flip = 1 if is_strike else -1
+    if is_selected:
+        painter.setPen(QPen(theme.colour("text"), 1.5))
+        painter.setBrush(theme.colour("tint"))
+        painter.drawRoundedRect(_SELECTION_BOX.translated(centre), 3, 3)
+    painter.setPen(QPen(colour, 1.5))
+    painter.setBrush(colour if is_strike else theme.colour("base"))
+    painter.drawPolygon(QPolygonF([centre + QPointF(x, flip * y) for x, y in _STRIKE_TRIANGLE]))
+    if event.is_set:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("base" if is_strike else "text"))
+        painter.drawEllipse(centre - QPointF(0, 1.3 * flip), 1.7, 1.7)

@@ -11,6 +11,8 @@ from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class GaitFeature:
+    """Adds the Motion panel, the lanes of gait events and the Motion menu."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self.controller = GaitController(app)

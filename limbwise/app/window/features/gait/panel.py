@@ -1,15 +1,15 @@
-"""The Motion panel: the pose in 3D, a joint's curves, and the figures."""
+"""The Motion panel: the pose in 3D, a joint's angle curves, and tables of gait measures."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QPlainTextEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QPlainTextEdit, QPushButton, QTabWidget, QWidget
 
 from limbwise.analysis.gait import summary
 from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
 from limbwise.analysis.gait.angles import TITLES
 from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.app.window.features.gait.actions import GaitActions
-from limbwise.app.window.features.gait.angle_curves import VIEWS, AngleCurves
+from limbwise.app.window.features.gait.angle_curves import AngleCurves, PlotKind
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.features.gait.pose_3d_view import Pose3dView
 from limbwise.app.window.shell.context import AppContext
@@ -18,107 +18,153 @@ from limbwise.app.window.widgets.action_button import ActionButton, MenuButton
 from limbwise.app.window.widgets.controls import ElidedLabel, Panel, button
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.table_view import TableView
-from limbwise.core.trajectories import SIDES
+
+_TURN_DEGREES = 30
+_MAX_SAMPLE_OFFSET = 0.6
+"""A frame shows a 3D pose only if one was sampled within this many sample intervals of it."""
+_LEGEND_LINES = {"left": "━━", "right": "╍╍"}
 
 
 class MotionPanel(Panel):
-    def __init__(self, app: AppContext, measuring: GaitController, actions: GaitActions) -> None:
+    """The `GaitController` analyses the selected person for as long as this is shown."""
+
+    def __init__(self, app: AppContext, gait: GaitController, actions: GaitActions) -> None:
         super().__init__("side")
-        self._measuring = measuring
-        self._shown: GaitAnalysis | None = None
-        self._space: str | None = None
-        """The one that the user chose, if any."""
-        self.figure, self.curves, self.remark = Pose3dView(), AngleCurves(measuring), ElidedLabel("warning")
-        self.joint, self.space, self.view, self._key = QComboBox(), QComboBox(), QComboBox(), QLabel()
-        self.space.addItems(["2D", "3D"])
-        self.view.addItems(VIEWS)
-        self.space.textActivated.connect(lambda space: setattr(self, "_space", space))
-        for box, name in ((self.joint, "Angle"), (self.space, "In the picture or in 3D"), (self.view, "Kind of plot")):
-            box.setAccessibleName(name)
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-            box.activated.connect(self._show_study)
-        self.gait, self.ranges, self.notes = TableView("Gait"), TableView("Joint angles"), QPlainTextEdit(readOnly=True)
-        self.notes.setAccessibleName("Warnings")
-        self.tabs, side = QTabWidget(documentMode=True), QWidget()
-        self.tabs.tabBar().setAccessibleName("Figures")
-        for title, page in (("Gait", self.gait), ("Range of motion", self.ranges), ("Warnings", self.notes)):
-            self.tabs.addTab(page, title)
-        turners = [button(sign, lambda way=way: self.figure.swing(30 * way)) for sign, way in (("◀", 1), ("▶", -1))]  # type: ignore[misc]
-        for turner, name in zip(turners, ("left", "right"), strict=True):
-            turner.setAccessibleName(f"Turn the pose {name}")
-            turner.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        side.setLayout(column(self.figure, row(*turners, gap=2), gap=2))
-        side.setFixedWidth(180)
-        buttons = [
-            MenuButton("Events", actions.event_edits),
-            MenuButton("Scale", actions.scaling),
-            MenuButton("More", [actions.compare, *actions.exports, actions.blur_faces, actions.in_range]),
-        ]
-        top = row(
-            self.joint,
-            self.space,
-            self.view,
-            self._key,
-            STRETCH,
-            *buttons,
-            ActionButton(actions.report, "primary"),
-            gap=4,
-        )
-        middle = row(self.curves, self.tabs, gap=12)
-        middle.setStretch(0, 5)
-        middle.setStretch(1, 4)
-        self.setLayout(row(side, column(top, middle, self.remark, gap=3), margin=8, gap=12))
-        measuring.changed.connect(self._show)
+        self._gait = gait
+        self._analysis: GaitAnalysis | None = None
+        self._chosen_space: str | None = None
+
+        self.curves = AngleCurves(gait)
+        self.remark = ElidedLabel("warning")
+        pose = self._build_pose_view()
+        controls = self._build_controls(actions)
+        results = row(self.curves, self._build_tabs(), gap=12)
+        results.setStretch(0, 5)
+        results.setStretch(1, 4)
+        self.setLayout(row(pose, column(controls, results, self.remark, gap=3), margin=8, gap=12))
+
+        gait.changed.connect(self._refresh)
         app.player.shown.connect(self._show_frame)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._measuring.switch(True)
+        self._gait.set_active(is_active=True)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():
-            self._measuring.switch(False)
+        if not event.spontaneous():  # A spontaneous one comes from minimising the window.
+            self._gait.set_active(is_active=False)
 
-    def _show(self) -> None:
-        study = self._measuring.study
-        warnings = study.warnings if study else [self._measuring.remark]
-        self.remark.show_text(next(iter(warnings), DISCLAIMER))
-        if study is not self._shown:
-            self._shown = study
-            self.notes.setPlainText(
-                "\n\n".join([*warnings, summary.describe_provenance(study), DISCLAIMER]) if study else ""
-            )
-            self.tabs.setTabText(2, f"Warnings ({len(warnings)})" if study and warnings else "Notes")
-            self.gait.show_table(summary.gait_table(study) if study else None)
-            self._show_study()
-            self._show_frame()
+    def _build_pose_view(self) -> QWidget:
+        self.pose_view = Pose3dView()
+        left = self._make_turn_button("◀", "left", _TURN_DEGREES)
+        right = self._make_turn_button("▶", "right", -_TURN_DEGREES)
+        widget = QWidget()
+        widget.setLayout(column(self.pose_view, row(left, right, gap=2), gap=2))
+        widget.setFixedWidth(180)
+        return widget
 
-    def _show_study(self) -> None:
-        study, chosen = self._shown, self.joint.currentData() or "knee"
-        self.space.setCurrentText(space := self._space or (study.space if study else "2D"))
-        joints = list(dict.fromkeys(joint for joint, _ in study.angles[space])) if study else [chosen]
+    def _make_turn_button(self, text: str, direction: str, degrees: float) -> QPushButton:
+        widget = button(text, lambda: self.pose_view.rotate(degrees))
+        widget.setAccessibleName(f"Turn the pose {direction}")
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return widget
+
+    def _build_controls(self, actions: GaitActions) -> QBoxLayout:
+        self.joint = _make_combo_box("Angle")
+        self.space = _make_combo_box("In the picture or in 3D")
+        self.space.addItems(["2D", "3D"])
+        self.space.textActivated.connect(self._choose_space)
+        self.plot_kind = _make_combo_box("Kind of plot")
+        self.plot_kind.addItems([kind.value for kind in PlotKind])
+        self.joint.activated.connect(self._show_angles)
+        self.plot_kind.activated.connect(self._show_angles)
+        self._legend = QLabel()
+        return row(
+            self.joint,
+            self.space,
+            self.plot_kind,
+            self._legend,
+            STRETCH,
+            MenuButton("Events", actions.event_edits),
+            MenuButton("Scale", actions.scaling),
+            MenuButton("More", [actions.compare, *actions.exports, actions.blur_faces, actions.only_range]),
+            ActionButton(actions.report, "primary"),
+            gap=4,
+        )
+
+    def _build_tabs(self) -> QTabWidget:
+        self.measures = TableView("Gait")
+        self.ranges = TableView("Joint angles")
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setAccessibleName("Warnings")
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setAccessibleName("Figures")
+        self.tabs.addTab(self.measures, "Gait")
+        self.tabs.addTab(self.ranges, "Range of motion")
+        self.tabs.addTab(self.notes, "Warnings")
+        return self.tabs
+
+    def _choose_space(self, space: str) -> None:
+        self._chosen_space = space
+        self._show_angles()
+
+    def _refresh(self) -> None:
+        analysis = self._gait.study
+        warnings = analysis.warnings if analysis else [self._gait.remark]
+        self.remark.show_text(warnings[0] if warnings else DISCLAIMER)
+        if analysis is self._analysis:
+            return
+        self._analysis = analysis
+        notes = [*warnings, summary.describe_provenance(analysis), DISCLAIMER] if analysis else []
+        self.notes.setPlainText("\n\n".join(notes))
+        title = f"Warnings ({len(warnings)})" if analysis and warnings else "Notes"
+        self.tabs.setTabText(self.tabs.indexOf(self.notes), title)
+        self.measures.show_table(summary.gait_table(analysis) if analysis else None)
+        self._show_angles()
+        self._show_frame()
+
+    def _show_angles(self) -> None:
+        analysis = self._analysis
+        space = self._chosen_space or (analysis.space if analysis else "2D")
+        self.space.setCurrentText(space)
+        self._list_joints(space)
+        self.curves.show_angle(analysis, space, self.joint.currentData(), PlotKind(self.plot_kind.currentText()))
+        self.ranges.show_table(summary.angle_table(analysis, space) if analysis else None)
+        self._legend.setText(_format_legend() if analysis else "")
+
+    def _list_joints(self, space: str) -> None:
+        """Offer the joints that were measured in this space, and keep the chosen one if it is among them."""
+        chosen = self.joint.currentData() or "knee"
+        joints = list(dict.fromkeys(joint for joint, _ in self._analysis.angles[space])) if self._analysis else [chosen]
         if joints != [self.joint.itemData(index) for index in range(self.joint.count())]:
             self.joint.clear()
             for joint in joints:
                 self.joint.addItem(TITLES[joint], joint)
             self.joint.setCurrentIndex(max(self.joint.findData(chosen), 0))
-        self.curves.show_angle(study, space, self.joint.currentData(), self.view.currentText())
-        self.ranges.show_table(summary.angle_table(study, space) if study else None)
-        lines = zip(SIDES, ("━━", "╍╍"), strict=True) if study else ()
-        self._key.setText(
-            "".join(
-                f'&nbsp; <span style="color:{theme.colour(s).name()}">{line}</span> {s.capitalize()}'
-                for s, line in lines
-            )
-        )
 
     def _show_frame(self) -> None:
-        study, now, solid = self._shown, self._measuring.now, Pose3D({})
-        if (
-            study
-            and (paths := study.trial.figure)
-            and abs(paths.times[sample := paths.sample_at(now)] - now) < 0.6 / paths.fps
-        ):
-            solid = Pose3D.from_sample(paths, study.trial.paths_3d, sample)
-        self.figure.show_solid(solid)
-        self.curves.show_now()
+        self.pose_view.show_pose(self._find_pose(self._gait.current_time))
+        self.curves.move_cursor()
+
+    def _find_pose(self, time: float) -> Pose3D:
+        """Return the 3D pose at this time, which is empty if the analysis does not cover it."""
+        if self._analysis and (paths := self._analysis.trial.figure):
+            sample = paths.sample_at(time)
+            if abs(paths.times[sample] - time) < _MAX_SAMPLE_OFFSET / paths.fps:
+                return Pose3D.from_sample(paths, self._analysis.trial.paths_3d, sample)
+        return Pose3D({})
+
+
+def _make_combo_box(accessible_name: str) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(accessible_name)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    return box
+
+
+def _format_legend() -> str:
+    """Return the legend of the two sides' lines, as rich text."""
+    return "".join(
+        f'&nbsp; <span style="color:{theme.colour(side).name()}">{line}</span> {side.capitalize()}'
+        for side, line in _LEGEND_LINES.items()
+    )

@@ -1,7 +1,7 @@
-"""Give a recording its scale, and save its report and figures."""
+"""Give a video its scale in metres, and save gait reports and motion files."""
 
 import math
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from limbwise.app.jobs.gait.requests import GaitReportRequest
@@ -14,16 +14,20 @@ from limbwise.app.window.widgets.form import FormDialog
 from limbwise.app.window.widgets.saving import ask_for_file
 from limbwise.core import lengths
 from limbwise.core.labels import Point2D
+from limbwise.core.pose import Track
 from limbwise.filesystem.atomic import sanitise_filename
+from limbwise.store.project import Project
 
-_SHORTEST_LINE = 20
-_KINDS = {"Angles and events as CSV": ".csv", "OpenSim markers": ".trc", "OpenSim angles": ".mot"}
+_MIN_RULER_PIXELS = 20
+_MOTION_FORMATS = {"Angles and events as CSV": ".csv", "OpenSim markers": ".trc", "OpenSim angles": ".mot"}
 
 
 class GaitReportController:
-    def __init__(self, app: AppContext, measuring: GaitController) -> None:
+    """Acts on the track and the frames that the `GaitController` analyses."""
+
+    def __init__(self, app: AppContext, gait: GaitController) -> None:
         self._app = app
-        self._measuring = measuring
+        self._gait = gait
         self.blur_faces = True
         app.canvas.gestures.ruler_drawn.connect(self._ask_for_length)
 
@@ -31,80 +35,96 @@ class GaitReportController:
         self.blur_faces = not self.blur_faces
 
     def ask_for_height(self) -> None:
-        def keep(values: dict[str, str]) -> None:
-            assert project
-            assert track
-            if values[lengths.HEIGHT_FIELD]:
-                lengths.parse_metres(values[lengths.HEIGHT_FIELD], is_height=True)
-            with self._app.state.edit_or_raise(NO_FRAMES):
-                project.people.set_fields(track, values)
-
-        project, track = self._app.state.project, self._measuring.track
+        project = self._app.state.project
+        track = self._gait.track
         if project and track and track.person:
-            known = project.people.fields(track.person.id).get(lengths.HEIGHT_FIELD, "")
-            FormDialog(
-                self._app.window, f"{track.name}'s height", {lengths.HEIGHT_FIELD: (known, "Such as 1.72 m")}, keep
-            ).open()
+            height = project.people.fields(track.person.id).get(lengths.HEIGHT_FIELD, "")
+            fields = {lengths.HEIGHT_FIELD: (height, "Such as 1.72 m")}
+            FormDialog(self._app.window, f"{track.name}'s height", fields, partial(self._save_height, track)).open()
 
-    def report(self, before: int | None = None) -> None:
-        if out := self._ask("Save the gait report", "gait report", {"PDF": ".pdf"}):
-            self._write(out, before=before)
+    def ask_for_report(self, earlier_track_id: int | None = None) -> None:
+        if out := self._ask_for_path("Save the gait report", "gait report", {"PDF": ".pdf"}):
+            self._write_files(outs=(out,), earlier_track_id=earlier_track_id)
 
-    def compare(self) -> None:
-        project, track = self._app.state.project, self._measuring.track
-        if project and track:
-            others = {
-                one.id: (
-                    video.name,
-                    ", ".join(filter(None, map(project.curation.fields(video.id).get, ("date", "visit")))),
-                )
-                for video in project.videos.all()
-                for one in project.people.tracks(video.id)
-                if one.person == track.person and one != track
-            }
-            if others:
-                Chooser(self._app.window, f"Which recording of {track.name} came before?", others, self.report).open()
-            else:
-                advice = "Track them in another, and pick them there with People > Is someone already in the project."
-                self._app.messages.show(f"{track.name} is in no other video. {advice}")
+    def ask_for_comparison(self) -> None:
+        """Ask which of the person's other tracks came before this one, and report on both."""
+        app = self._app
+        project = app.state.project
+        track = self._gait.track
+        if not (project and track):
+            return
+        if others := _describe_other_tracks(project, track):
+            Chooser(app.window, f"Which recording of {track.name} came before?", others, self.ask_for_report).open()
+        else:
+            advice = "Track them in another, and pick them there with People > Is someone already in the project."
+            app.messages.show(f"{track.name} is in no other video. {advice}")
 
-    def export(self) -> None:
-        if out := self._ask("Export motion", "motion", _KINDS):
-            self._write(out)
+    def ask_to_export_motion(self) -> None:
+        if out := self._ask_for_path("Export motion", "motion", _MOTION_FORMATS):
+            self._write_files(outs=(out,))
 
-    def export_measures(self) -> None:
-        if out := self._ask("Export the gait measures", "gait", {"CSV": ".csv"}):
-            self._write(out, is_measures=True)
+    def ask_to_export_measures(self) -> None:
+        if out := self._ask_for_path("Export the gait measures", "gait", {"CSV": ".csv"}):
+            self._write_files(measures=out)
 
-    def _ask(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
-        track = self._measuring.track
-        suggested = Path(self._app.last_folder.get(), sanitise_filename(f"{track.name if track else ''} {name}"))
-        out = ask_for_file(self._app.window, title, str(suggested), kinds)
-        return out and self._app.last_folder.remember(str(out))
-
-    def _write(self, out: Path, before: int | None = None, is_measures: bool = False) -> None:
-        app, track = self._app, self._measuring.track
-        if app.state.project and track:
-            request = GaitReportRequest(
-                app.state.project.folder, track.id, (out,), None, self._measuring.frames, before, self.blur_faces
-            )
-            request = replace(request, outs=(), measures=out) if is_measures else request
-            self._app.workers.models.submit(
-                JobHandle("Saving", request, urgent=True, on_done=lambda _: app.messages.show(f"Saved {out}."))
-            )
+    def _save_height(self, track: Track, values: dict[str, str]) -> None:
+        if height := values[lengths.HEIGHT_FIELD]:
+            lengths.parse_metres(height, is_height=True)  # It is stored as typed, if it can be read.
+        with self._app.state.edit_or_raise(NO_FRAMES) as project:
+            project.people.set_fields(track, values)
 
     def _ask_for_length(self, start: Point2D, stop: Point2D) -> None:
-        def keep(values: dict[str, str]) -> None:
-            assert project
-            assert video
-            scale = 1000 * lengths.parse_metres(values["length"]) / math.dist(start, stop)
-            with self._app.state.edit_or_raise(NO_FRAMES):
-                project.curation.set_fields(video.id, {lengths.SCALE_FIELD: f"{scale:.5g}"})
+        app = self._app
+        pixels = math.dist(start, stop)
+        if pixels < _MIN_RULER_PIXELS:
+            advice = "Use something of a metre or so, where they walk."
+            app.messages.show_error(f"That line is too short to scale by. {advice}")
+        elif video := app.state.video:
+            save = partial(self._save_scale, video.id, pixels)
+            FormDialog(app.window, "How long is that line?", {"length": ("", "Such as 2 m")}, save).open()
 
-        project, video = self._app.state.project, self._app.state.video
-        if math.dist(start, stop) < _SHORTEST_LINE:
-            self._app.messages.show_error(
-                "That line is too short to scale by. Use something of a metre or so, where they walk."
-            )
-        elif project and video:
-            FormDialog(self._app.window, "How long is that line?", {"length": ("", "Such as 2 m")}, keep).open()
+    def _save_scale(self, video_id: int, pixels: float, values: dict[str, str]) -> None:
+        millimetres_per_pixel = 1000 * lengths.parse_metres(values["length"]) / pixels
+        with self._app.state.edit_or_raise(NO_FRAMES) as project:
+            project.curation.set_fields(video_id, {lengths.SCALE_FIELD: f"{millimetres_per_pixel:.5g}"})
+
+    def _ask_for_path(self, title: str, stem: str, formats: dict[str, str]) -> Path | None:
+        app = self._app
+        track = self._gait.track
+        suggested = Path(app.last_folder.get(), sanitise_filename(f"{track.name if track else ''} {stem}"))
+        out = ask_for_file(app.window, title, str(suggested), formats)
+        return app.last_folder.remember(out) if out else None
+
+    def _write_files(
+        self, *, outs: tuple[Path, ...] = (), measures: Path | None = None, earlier_track_id: int | None = None
+    ) -> None:
+        app = self._app
+        project = app.state.project
+        track = self._gait.track
+        if not (project and track):
+            return
+        request = GaitReportRequest(
+            project.folder,
+            track.id,
+            outs,
+            measures=measures,
+            frames=self._gait.frames,
+            before=earlier_track_id,
+            blur_faces=self.blur_faces,
+        )
+        message = f"Saved {measures or outs[0]}."
+        app.workers.models.submit(
+            JobHandle("Saving", request, urgent=True, on_done=lambda _: app.messages.show(message))
+        )
+
+
+def _describe_other_tracks(project: Project, track: Track) -> dict[int, tuple[str, str]]:
+    """Return the same person's other tracks by id, each with its video's name, and its date and visit."""
+    options = {}
+    for video in project.videos.all():
+        for other in project.people.tracks(video.id):
+            if other.person == track.person and other != track:
+                fields = project.curation.fields(video.id)
+                details = [fields[name] for name in ("date", "visit") if fields.get(name)]
+                options[other.id] = (video.name, ", ".join(details))
+    return options

@@ -35,6 +35,10 @@ def add_library_actions(app: AppContext, dialog: ModelLibraryDialog) -> None:
             checked=lambda: change(inference.settings) == inference.settings,
         )
 
+    def share_project_model() -> None:
+        dialog.bring_up()
+        dialog.add_model(inference.settings.keypoints)
+
     def add_quality(quality: Quality) -> QAction:
         return add_option(quality, _QUALITIES[quality], lambda settings: replace(settings, quality=quality))
 
@@ -46,7 +50,7 @@ def add_library_actions(app: AppContext, dialog: ModelLibraryDialog) -> None:
 
     app.menus.add(
         Section.MODELS,
-        app.actions.add("models", "Keypoint models…", dialog.open_up),
+        app.actions.add("models", "Keypoint models…", dialog.bring_up),
         SEPARATOR,
         *map(add_quality, _QUALITIES),
         SEPARATOR,
@@ -57,7 +61,7 @@ def add_library_actions(app: AppContext, dialog: ModelLibraryDialog) -> None:
     share = app.actions.add(
         "share_model",
         "Offer the project's model to other projects",
-        dialog.share,
+        share_project_model,
         enabled=lambda: inference.settings.keypoints != inference.default_keypoint_model,
     )
     app.menus.add(Section.SHARE_MODEL, share)

@@ -1,58 +1,45 @@
-"""Choose, add and remove keypoint models."""
+"""The dialog that lists the user's keypoint models, to choose, add or remove one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QLineEdit,
-    QMessageBox,
-    QTreeWidgetItem,
-)
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QTreeWidgetItem, QWidget
 
-from limbwise.app.jobs.library.requests import AddModelRequest
-from limbwise.app.library import project_models, user_models
-from limbwise.app.window.shell.context import AppContext
-from limbwise.app.window.state.worker_client import JobHandle, WorkerClient
+from limbwise.app.library import user_models
+from limbwise.app.library.user_models import LibraryModel
+from limbwise.app.window.features.library.controller import LibraryController
 from limbwise.app.window.widgets.controls import button, label, table
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.core.model_header import STARTER
 from limbwise.errors import LimbwiseError
 
-_SETTING = "keypoint_model"
-_CHECKPOINTS = "Checkpoints (*.pth *.pt *.ckpt *.safetensors);;All files (*)"
+_CHECKPOINT_FILTER = "Checkpoints (*.pth *.pt *.ckpt *.safetensors);;All files (*)"
 
 
 class ModelLibraryDialog(QDialog):
-    """It does not block the window. Models are read in a worker of its own, which ends when it closes."""
+    """It does not block the window. Closing it cancels the adding of a model."""
 
-    def __init__(self, app: AppContext) -> None:
-        super().__init__(app.window)
-        self._app = app
-        self._models: list[user_models.LibraryModel] = []
-        self.worker = WorkerClient()
-        self.worker.failed.connect(lambda message: self._tell(message, problem=True))
-        self.worker.changed.connect(self._show_state)
-        self.finished.connect(self.worker.stop)
+    def __init__(self, parent: QWidget, library: LibraryController) -> None:
+        super().__init__(parent)
         self.setWindowTitle("Keypoint models")
         self.resize(680, 420)
+        self._library = library
+        self._models: list[LibraryModel] = []
 
         self.table = table("Keypoint models", ["Name", "Kind", "Size", ""])
-        self.table.currentItemChanged.connect(self._show_state)
+        self.table.currentItemChanged.connect(self._update_controls)
         self.table.itemDoubleClicked.connect(self._use_selected)
+        self.use = button("Use for new proposals", self._use_selected)
+        self.remove = button("Remove…", self._remove_selected)
+        self.add_file = button("Add an HTPE checkpoint…", self._ask_for_checkpoint)
+        self.add_folder = button("Add a model's folder…", self._ask_for_folder)
+        self.download = button("Download", lambda: self.add_model(self.hub_name.text().strip()))
         self.hub_name = QLineEdit(placeholderText="A ViTPose's hub name, such as usyd-community/vitpose-base-simple")
         self.hub_name.setAccessibleName("Hub name")
-        self.hub_name.textChanged.connect(self._show_state)
-        self.message = label(wrap=True)
-        self.use, self.remove = button("Use for new proposals"), button("Remove…")
-        self.add_file, self.add_folder = button("Add an HTPE checkpoint…"), button("Add a model's folder…")
-        self.download, close = button("Download"), button("Close")
-        self.use.clicked.connect(self._use_selected)
-        self.remove.clicked.connect(self._remove_selected)
-        self.add_file.clicked.connect(lambda: self._add(QFileDialog.getOpenFileName(self, "Add", "", _CHECKPOINTS)[0]))
-        self.add_folder.clicked.connect(lambda: self._add(QFileDialog.getExistingDirectory(self, "Add")))
-        self.download.clicked.connect(lambda: self._add(self.hub_name.text().strip()))
+        self.hub_name.textChanged.connect(self._update_controls)
         self.hub_name.returnPressed.connect(self.download.click)
-        close.clicked.connect(self.close)
+        self.message = label(wrap=True)
         self.setLayout(
             column(
                 self.table,
@@ -62,95 +49,95 @@ class ModelLibraryDialog(QDialog):
                 row(self.add_file, self.add_folder, STRETCH),
                 row(self.hub_name, self.download),
                 self.message,
-                row(STRETCH, close),
+                row(STRETCH, button("Close", self.close)),
                 margin=14,
             )
         )
-        self._use(str(app.settings.value(_SETTING) or STARTER))
 
-    def open_up(self) -> None:
-        self._tell("")
-        self._list()
+        library.model_added.connect(self._show_added)
+        library.worker.failed.connect(lambda text: self._show_message(text, is_error=True))
+        library.worker.changed.connect(self._update_controls)
+        self.finished.connect(lambda _: library.worker.stop())
+
+    def bring_up(self) -> None:
+        self._show_message("")
+        self._list_models()
         self.show()
         self.raise_()
 
-    def share(self) -> None:
-        """Copy the project's model to the list that all projects choose from."""
-        self.open_up()
-        self._add(self._app.inference.settings.keypoints)
+    def add_model(self, source: str) -> None:
+        if source:
+            with self._showing_errors():
+                self._library.add(source)
 
-    def _use(self, name: str) -> None:
-        """A model that is no longer there gives way to the starter."""
-        folders = {model.name: str(model.folder) for model in user_models.list_models() if model.name != STARTER}
-        self._app.inference.set_default_keypoint_model(folders.get(name, STARTER))
-        self._list(name)
+    @property
+    def _selected_model(self) -> LibraryModel | None:
+        index = self.table.currentIndex().row()
+        return self._models[index] if 0 <= index < len(self._models) else None
+
+    def _ask_for_checkpoint(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, "Add", "", _CHECKPOINT_FILTER)
+        self.add_model(path)
+
+    def _ask_for_folder(self) -> None:
+        self.add_model(QFileDialog.getExistingDirectory(self, "Add"))
+
+    def _show_added(self, name: str, summary: str) -> None:
+        self._list_models(select=name)
+        self.hub_name.clear()
+        self._show_message(f"Added {name}: {summary}.")
 
     def _use_selected(self) -> None:
-        if model := self._selected():
-            self._app.settings.setValue(_SETTING, model.name)
-            if project := self._app.state.project:
-                with self._app.messages.reporting_errors():
-                    project_models.activate_model(project, None)
-            self._use(model.name)
-            self._tell(f"New proposals come from {model.name}. Learn > Refresh proposals replaces old ones.")
-
-    def _add(self, source: str) -> None:
-        def added(summary: str) -> None:
-            self._list(folder.name)
-            self.hub_name.clear()
-            self._tell(f"Added {folder.name}: {summary}.")
-
-        if source:
-            try:
-                folder = user_models.new_model_folder(source, None)
-                self.worker.submit(JobHandle("Reading the model", AddModelRequest(source, folder), on_done=added))
-            except LimbwiseError as error:
-                self._tell(str(error), problem=True)
+        if model := self._selected_model:
+            self._library.use(model)
+            self._list_models(select=model.name)
+            self._show_message(f"New proposals come from {model.name}. Learn > Refresh proposals replaces old ones.")
 
     def _remove_selected(self) -> None:
-        if not (model := self._selected()):
-            return
+        model = self._selected_model
+        if model and self._confirm_removal(model):
+            with self._showing_errors():
+                self._library.remove(model)
+                self._list_models()
+                self._show_message(f"Removed {model.name}.")
+
+    def _confirm_removal(self, model: LibraryModel) -> bool:
         buttons = QMessageBox.StandardButton
         text = f"Delete Limbwise's copy of {model.name}? Its proposals stay. This cannot be undone."
         question = QMessageBox(QMessageBox.Icon.Warning, "Remove a model", text, buttons.Yes | buttons.Cancel, self)
         question.setTextFormat(Qt.TextFormat.PlainText)
-        if question.exec() == buttons.Yes:
-            try:
-                in_use = self._app.inference.default_keypoint_model == str(model.folder)
-                user_models.remove_model(model.name)
-                self._use(STARTER) if in_use else self._list()
-                self._tell(f"Removed {model.name}.")
-            except LimbwiseError as error:
-                self._tell(str(error), problem=True)
+        return question.exec() == buttons.Yes
 
-    def _is_used(self, model: user_models.LibraryModel) -> bool:
-        return self._app.inference.settings.keypoints == (STARTER if model.name == STARTER else str(model.folder))
-
-    def _selected(self) -> user_models.LibraryModel | None:
-        index = self.table.currentIndex().row()
-        return self._models[index] if 0 <= index < len(self._models) else None
-
-    def _list(self, select: str = "") -> None:
+    def _list_models(self, select: str = "") -> None:
+        """Fill the table, and select the named model, or else the one in use."""
         self._models = user_models.list_models()
         self.table.clear()
         for model in self._models:
-            used = self._is_used(model)
-            item = QTreeWidgetItem([model.name, model.summary, f"{model.megabytes:.0f} MB", "✓ In use" * used])
-            self.table.addTopLevelItem(item)
-            if model.name == select or (used and not self._selected()):
+            is_in_use = self._library.is_in_use(model)
+            texts = [model.name, model.summary, f"{model.megabytes:.0f} MB", "✓ In use" if is_in_use else ""]
+            item = QTreeWidgetItem(self.table, texts)
+            if model.name == select or (is_in_use and not self._selected_model):
                 self.table.setCurrentItem(item)
 
-    def _show_state(self) -> None:
-        model, busy = self._selected(), bool(self.worker.jobs)
-        self.use.setEnabled(model is not None and not self._is_used(model))
+    def _update_controls(self) -> None:
+        model = self._selected_model
+        jobs = self._library.worker.jobs
+        self.use.setEnabled(model is not None and not self._library.is_in_use(model))
         self.remove.setEnabled(model is not None and model.name != STARTER)
-        for one in (self.add_file, self.add_folder):
-            one.setEnabled(not busy)
-        self.download.setEnabled(not busy and bool(self.hub_name.text().strip()))
-        for job in self.worker.jobs:
-            self._tell(f"{job.progress.text if job.progress else job.title}… Closing this cancels it.")
+        self.add_file.setEnabled(not jobs)
+        self.add_folder.setEnabled(not jobs)
+        self.download.setEnabled(not jobs and bool(self.hub_name.text().strip()))
+        for job in jobs:
+            self._show_message(f"{job.progress.text if job.progress else job.title}… Closing this cancels it.")
 
-    def _tell(self, message: str, problem: bool = False) -> None:
-        self.message.setText(message)
-        self.message.setObjectName("warning" if problem else "muted")
+    @contextmanager
+    def _showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except LimbwiseError as error:
+            self._show_message(str(error), is_error=True)
+
+    def _show_message(self, text: str, *, is_error: bool = False) -> None:
+        self.message.setText(text)
+        self.message.setObjectName("warning" if is_error else "muted")
         self.style().polish(self.message)

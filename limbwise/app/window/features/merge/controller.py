@@ -1,5 +1,6 @@
-"""Who is labelling, and projects that go out to colleagues and come back."""
+"""Set the annotator's name, hand videos out to a colleague, and merge their project back."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
@@ -15,56 +16,63 @@ from limbwise.progress import format_count
 from limbwise.store import video_state
 from limbwise.store.merge.differences import Difference
 from limbwise.store.merge.plan import MergePlan
+from limbwise.store.project import Project
+
+_ANNOTATOR_SETTING = "annotator"
 
 
 class MergeController:
+    """Projects are compared and handed out in a worker. A merge is written by the window, as one undo step."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
-        if name := app.settings.value("annotator"):
+        if name := app.settings.value(_ANNOTATOR_SETTING):
             app.state.set_annotator(str(name))
 
     def ask_for_name(self) -> None:
-        def keep(values: dict[str, str]) -> None:
-            if not values["name"]:
-                raise LimbwiseError("Each label records who made it, so a name is needed. Initials will do.")
-            self._app.settings.setValue("annotator", values["name"])
-            self._app.state.set_annotator(values["name"])
-
-        FormDialog(self._app.window, "Who is labelling?", {"name": (self._app.state.annotator, "")}, keep).open()
+        fields = {"name": (self._app.state.annotator, "")}
+        FormDialog(self._app.window, "Who is labelling?", fields, self._save_name).open()
 
     def ask_to_hand_out(self) -> None:
         options = {video.id: (video.name, format_count(video.frame_count, "frame")) for video in self._app.state.videos}
         Chooser(self._app.window, "Tick the videos to hand out", options, self._hand_out, several=True).open()
 
     def ask_to_merge(self) -> None:
-        name = QFileDialog.getExistingDirectory(self._app.window, "Choose the project to merge in")
-        if name and (project := self._app.state.project):
-            request = MergePreviewRequest(project.folder, Path(name))
-            self._app.workers.files.submit(
-                JobHandle("Comparing", request, on_done=lambda merge: self._settle(merge, project.folder))
-            )
+        app = self._app
+        other = QFileDialog.getExistingDirectory(app.window, "Choose the project to merge in")
+        if other and (project := app.state.project):
+            request = MergePreviewRequest(project.folder, Path(other))
+            app.workers.files.submit(JobHandle("Comparing", request, on_done=partial(self._resolve, project.folder)))
 
-    def _hand_out(self, videos: list[int]) -> None:
-        name = QFileDialog.getSaveFileName(self._app.window, "Name the hand-out's folder")[0]
-        if name and (project := self._app.state.project):
-            note = f"Handed out as {name}. Send that folder, and the video files too: they are not in it."
-            request = HandOutRequest(project.folder, Path(name), tuple(videos))
-            self._app.workers.files.submit(
-                JobHandle("Handing out", request, on_done=lambda _: self._app.messages.show(note))
-            )
+    def _save_name(self, values: dict[str, str]) -> None:
+        if not values["name"]:
+            raise LimbwiseError("Each label records who made it, so a name is needed. Initials will do.")
+        self._app.settings.setValue(_ANNOTATOR_SETTING, values["name"])
+        self._app.state.set_annotator(values["name"])
 
-    def _settle(self, merge: MergePlan, folder: Path) -> None:
-        app, project = self._app, self._app.state.project
+    def _hand_out(self, video_ids: list[int]) -> None:
+        app = self._app
+        out, _ = QFileDialog.getSaveFileName(app.window, "Name the hand-out's folder")
+        if out and (project := app.state.project):
+            note = f"Handed out as {out}. Send that folder, and the video files too: they are not in it."
+            request = HandOutRequest(project.folder, Path(out), tuple(video_ids))
+            app.workers.files.submit(JobHandle("Handing out", request, on_done=lambda _: app.messages.show(note)))
+
+    def _resolve(self, folder: Path, plan: MergePlan) -> None:
+        """Ask about any conflicts and then merge, unless another project has been opened since the comparison."""
+        project = self._app.state.project
         if not project or project.folder != folder:
             return
+        if plan.conflicts:
+            ConflictsDialog(self._app.window, project, plan, partial(self._apply, project, plan)).open()
+        else:
+            self._apply(project, plan, {})
 
-        def apply(answers: dict[Difference, bool]) -> None:
-            with app.messages.reporting_errors():
-                project.team.apply(merge, answers)
-                for video in project.videos.all():
-                    if video.uuid in merge.videos:
-                        video_state.record_progress(project, video)
-                app.messages.show(merge.summary())
-            app.state.reload_videos()
-
-        ConflictsDialog(self._app.window, project, merge, apply).open() if merge.conflicts else apply({})
+    def _apply(self, project: Project, plan: MergePlan, take_theirs: dict[Difference, bool]) -> None:
+        with self._app.messages.reporting_errors():
+            project.team.apply(plan, take_theirs)
+            for video in project.videos.all():
+                if video.uuid in plan.videos:
+                    video_state.record_progress(project, video)
+            self._app.messages.show(plan.summary())
+        self._app.state.reload_videos()

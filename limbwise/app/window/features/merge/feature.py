@@ -6,6 +6,8 @@ from limbwise.app.window.shell.context import AppContext
 
 
 class MergeFeature:
+    """Adds the actions for the annotator's name, hand-outs and merging."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = MergeController(app)
         add_merge_actions(app, self.controller)

@@ -8,6 +8,8 @@ from limbwise.app.window.shell.menus import Section
 
 
 class ReviewActions:
+    """Holds the actions that the Review tab has buttons for."""
+
     def __init__(self, app: AppContext, review: ReviewController) -> None:
         add = partial(app.actions.add, enabled=app.has_video)
         add_for_check = partial(app.actions.add, enabled=lambda: review.check)

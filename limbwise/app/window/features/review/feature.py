@@ -7,6 +7,8 @@ from limbwise.app.window.shell.context import AppContext
 
 
 class ReviewFeature:
+    """Adds the Review tab and its actions, and opens the tab when a label is to be checked."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = ReviewController(app)
         self.panel = ReviewPanel(self.controller, ReviewActions(app, self.controller))

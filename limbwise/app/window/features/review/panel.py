@@ -1,4 +1,4 @@
-"""The batches that were handed in, and the label that is being checked."""
+"""The Review tab: the batches that were handed in, and the sampled labels of the one being checked."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QWidget
@@ -10,35 +10,52 @@ from limbwise.app.window.widgets.controls import Panel, TextField, label
 from limbwise.app.window.widgets.layout import column, row
 from limbwise.app.window.widgets.row_list import Row, RowList
 from limbwise.core.skeleton import display_name
-from limbwise.store.tables.review import BatchStatus
+from limbwise.store.tables.review import BatchStatus, ReviewCheck
+
+_ADVICE = "Pick a batch to check 5% of its keypoints. Agree, or correct it and say why."
 
 
 class ReviewPanel(Panel):
-    def __init__(self, reviewing: ReviewController, actions: ReviewActions) -> None:
+    """Shows what the `ReviewController` holds."""
+
+    def __init__(self, review: ReviewController, actions: ReviewActions) -> None:
         super().__init__("side")
-        self._reviewing = reviewing
-        self.batches, self.checks = RowList("Batches"), RowList("Labels to check")
-        self.batches.picked.connect(lambda index: reviewing.open(reviewing.batches[index]))
-        self.checks.picked.connect(reviewing.show)
-        self.share = QSpinBox(minimum=0, maximum=100, value=100, singleStep=10, prefix="Check ", suffix="% of masks")
-        self.share.setAccessibleName("Share of masks to check")
-        self.share.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.share.valueChanged.connect(lambda value: setattr(reviewing, "mask_share", value / 100))
+        self._review = review
+
+        self.batches = RowList("Batches")
+        self.batches.picked.connect(lambda index: review.open(review.batches[index]))
+        self.checks = RowList("Labels to check")
+        self.checks.picked.connect(review.show_check)
+
+        self.mask_percent = QSpinBox(
+            minimum=0, maximum=100, value=100, singleStep=10, prefix="Check ", suffix="% of masks"
+        )
+        self.mask_percent.setAccessibleName("Share of masks to check")
+        self.mask_percent.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.mask_percent.valueChanged.connect(self._set_mask_percent)
+
         self.comment = TextField("Comment")
         self.comment.setPlaceholderText("What was wrong")
-        self.comment.textChanged.connect(lambda text: setattr(reviewing, "comment", text))
-        self.comment.returnPressed.connect(self._submit)
-        self._progress, self._checking = label(style="heading"), QWidget()
+        self.comment.textChanged.connect(self._set_comment)
+        self.comment.returnPressed.connect(self._submit_comment)
+
+        self._advice = label(_ADVICE, "muted", wrap=True)
+        self._progress = label(style="heading")
+        self._checking = QWidget()
+        self._lay_out(actions)
+
+        review.changed.connect(self._refresh)
+        review.comment_needed.connect(self.comment.setFocus)
+        self._refresh()
+
+    def _lay_out(self, actions: ReviewActions) -> None:
         verdicts = row(ActionButton(actions.agree, "primary", wide=True), ActionButton(actions.disagree, wide=True))
         self._checking.setLayout(column(self._progress, self.checks, self.comment, verdicts))
-        self._advice = label(
-            "Pick a batch to check 5% of its keypoints. Agree, or correct it and say why.", "muted", wrap=True
-        )
         layout = column(
             ActionButton(actions.hand_in, wide=True),
             self.batches,
             self._advice,
-            self.share,
+            self.mask_percent,
             self._checking,
             ActionButton(actions.agreement, wide=True),
             margin=10,
@@ -46,40 +63,46 @@ class ReviewPanel(Panel):
         layout.setStretchFactor(self.batches, 1)
         layout.setStretchFactor(self._checking, 3)
         self.setLayout(layout)
-        reviewing.changed.connect(self._show)
-        reviewing.comment_wanted.connect(self.comment.setFocus)
-        self._show()
 
-    def _submit(self) -> None:
+    def _set_mask_percent(self, percent: int) -> None:
+        self._review.mask_share = percent / 100
+
+    def _set_comment(self, text: str) -> None:
+        self._review.comment = text
+
+    def _submit_comment(self) -> None:
         self.comment.clearFocus()
-        self._reviewing.disagree()
+        self._review.disagree()
 
-    def _show(self) -> None:
-        reviewing = self._reviewing
-        rows = [
-            Row(
-                index,
-                reviewing.title(one),
-                one.status.capitalize(),
-                "warning" if one.status is BatchStatus.SENT_BACK else "muted",
-            )
-            for index, one in enumerate(reviewing.batches)
-        ]
-        self.batches.show_rows(
-            rows, reviewing.batches.index(reviewing.batch) if reviewing.batch in reviewing.batches else None
-        )
-        rows = [
-            Row(
-                index,
-                f"{display_name(one.name)}{' mask' * one.is_mask}, frame {one.frame}",
-                {None: "To check", True: "✓ Agreed", False: f"✗ {one.comment}"}[one.agreed],
-                "warning" if one.agreed is False else "muted",
-            )
-            for index, one in enumerate(reviewing.checks)
-        ]
-        self.checks.show_rows(rows, reviewing.index)
-        self._progress.setText(f"{sum(one.agreed is not None for one in reviewing.checks)} of {len(rows)} checked")
-        self.comment.setText(reviewing.comment)
-        self._checking.setVisible(bool(rows))
-        self._advice.setVisible(not rows)
-        self.share.setVisible(any(one.status is BatchStatus.WAITING for one in reviewing.batches))
+    def _refresh(self) -> None:
+        self._show_batches()
+        self._show_checks()
+
+    def _show_batches(self) -> None:
+        review = self._review
+        rows = []
+        for index, batch in enumerate(review.batches):
+            note_colour = "warning" if batch.status is BatchStatus.SENT_BACK else "muted"
+            rows.append(Row(index, review.describe_batch(batch), batch.status.capitalize(), note_colour))
+        current = review.batches.index(review.batch) if review.batch in review.batches else None
+        self.batches.show_rows(rows, current)
+        self.mask_percent.setVisible(any(batch.status is BatchStatus.WAITING for batch in review.batches))
+
+    def _show_checks(self) -> None:
+        checks = self._review.checks
+        self.checks.show_rows([_make_row(index, check) for index, check in enumerate(checks)], self._review.index)
+        checked = sum(check.agreed is not None for check in checks)
+        self._progress.setText(f"{checked} of {len(checks)} checked")
+        self.comment.setText(self._review.comment)
+        self._checking.setVisible(bool(checks))
+        self._advice.setVisible(not checks)
+
+
+def _make_row(index: int, check: ReviewCheck) -> Row:
+    subject = f"{display_name(check.name)} mask" if check.is_mask else display_name(check.name)
+    title = f"{subject}, frame {check.frame}"
+    if check.agreed is None:
+        return Row(index, title, "To check")
+    if check.agreed:
+        return Row(index, title, "✓ Agreed")
+    return Row(index, title, f"✗ {check.comment}", "warning")

@@ -7,6 +7,8 @@ from limbwise.app.window.shell.menus import Section
 
 
 class TrainingActions:
+    """Holds the actions that the toolbar and the Training panel have buttons for."""
+
     def __init__(self, app: AppContext, training: TrainingController, page: DockPage) -> None:
         add = app.actions.add
 

@@ -10,6 +10,8 @@ from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class TrainingFeature:
+    """Adds the Training panel, its actions and its toolbar button."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self.controller = TrainingController(app)

@@ -1,5 +1,6 @@
-"""Start and watch fine-tuning, and choose among the project's models."""
+"""The Training panel: start and watch fine-tuning, and choose among the project's models."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -19,108 +20,151 @@ from limbwise.progress import format_count
 
 
 class TrainingPanel(Panel):
+    """Three columns: the controls, the run's curves, and the models with their comparisons."""
+
     def __init__(
-        self, learning: TrainingController, inference: Inference, actions: TrainingActions, refresh: QAction
+        self, training: TrainingController, inference: Inference, actions: TrainingActions, refresh: QAction
     ) -> None:
         super().__init__("side")
-        self._learning = learning
+        self._training = training
         self._inference = inference
-        self.state, self.held_out, self.verdict = label(wrap=True), ElidedLabel("muted"), label(wrap=True)
-        self.auto, self.by_time = QCheckBox("Train after every"), QCheckBox("Learn everyone: test on other times")
-        self.by_time.setToolTip("Otherwise whole people are held out for the test, and are not learned")
-        self.every = _spin("Poses between runs", 10, 10_000, 50, " poses")
-        self.minutes = _spin("Time limit", 1, 600, 5, " min")
-        self.auto.clicked.connect(self._set_every)
-        self.every.editingFinished.connect(self._set_every)
-        self.minutes.editingFinished.connect(lambda: learning.set_option("minutes", self.minutes.value()))
-        self.by_time.clicked.connect(lambda on: learning.set_option("by_time", on))
-        self.models, self.comparison, self.curves = QComboBox(), TableView("Held-out error"), TrainingCurves()
-        self.models.setAccessibleName("The project's models")
-        self.models.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.models.currentIndexChanged.connect(self._show_model)
-        self.use = button("Use it", lambda: learning.use(self._selected()))
 
-        controls, results = QWidget(), QWidget()
-        buttons = (
-            ActionButton(actions.train, "primary"),
-            ActionButton(actions.pause),
-            ActionButton(actions.cancel),
-        )
-        options = row(self.auto, self.every, STRETCH), row(label("For at most"), self.minutes, STRETCH), self.by_time
-        controls.setLayout(column(row(*buttons, STRETCH), self.state, STRETCH, *options, gap=4))
-        controls.setFixedWidth(controls.sizeHint().width())
-        choosing = row(self.models, self.use, ActionButton(refresh), gap=4)
-        choosing.setStretchFactor(self.models, 1)
-        results.setLayout(beside := column(choosing, self.verdict, self.comparison, gap=4))
-        beside.addStretch()
-        beside.setStretchFactor(self.comparison, 1)
-        layout = row(controls, middle := column(self.curves, self.held_out, gap=0), results, margin=10, gap=16)
+        controls = self._build_controls(actions)
+        self.curves = TrainingCurves()
+        self.held_out = ElidedLabel("muted")
+        middle = column(self.curves, self.held_out, gap=0)
+        results = self._build_results(refresh)
+        layout = row(controls, middle, results, margin=10, gap=16)
         layout.setStretchFactor(middle, 5)
         layout.setStretchFactor(results, 4)
         self.setLayout(layout)
-        learning.changed.connect(self._show_run)
-        learning.models_changed.connect(self._list)
-        inference.settings_changed.connect(self._list)
-        self._list()
+
+        training.changed.connect(self._show_run)
+        training.models_changed.connect(self._show_project)
+        inference.settings_changed.connect(self._show_project)
+        self._show_project()
         self._show_run()
 
-    def _set_every(self) -> None:
-        self._learning.set_option("every", self.every.value() * self.auto.isChecked())
+    def _build_controls(self, actions: TrainingActions) -> QWidget:
+        self.status = label(wrap=True)
+        self.automatic = QCheckBox("Train after every")
+        self.automatic.clicked.connect(self._save_interval)
+        self.every = QSpinBox(minimum=10, maximum=10_000, value=50, suffix=" poses")
+        self.every.editingFinished.connect(self._save_interval)
+        self.minutes = QSpinBox(minimum=1, maximum=600, value=5, suffix=" min")
+        self.minutes.editingFinished.connect(self._save_minutes)
+        for box, name in ((self.every, "Poses between runs"), (self.minutes, "Time limit")):
+            box.setAccessibleName(name)
+            box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.by_time = QCheckBox("Learn everyone: test on other times")
+        self.by_time.setToolTip("Otherwise whole people are held out for the test, and are not learned")
+        self.by_time.clicked.connect(self._save_by_time)
 
-    def _selected(self) -> FineTunedModel | None:
-        return next((model for model in self._learning.models if model.name == self.models.currentData()), None)
-
-    def _is_used(self, model: FineTunedModel | None) -> bool:
-        return self._inference.settings.keypoints == (
-            str(model.folder) if model else self._inference.default_keypoint_model
+        buttons = row(
+            ActionButton(actions.train, "primary"), ActionButton(actions.pause), ActionButton(actions.cancel), STRETCH
         )
+        layout = column(
+            buttons,
+            self.status,
+            STRETCH,
+            row(self.automatic, self.every, STRETCH),
+            row(label("For at most"), self.minutes, STRETCH),
+            self.by_time,
+            gap=4,
+        )
+        controls = QWidget()
+        controls.setLayout(layout)
+        controls.setFixedWidth(controls.sizeHint().width())
+        return controls
 
-    def _list(self) -> None:
-        options = self._learning.options
-        self.auto.setChecked(options["every"] > 0)
-        self.every.setValue(options["every"] or self.every.value())
-        self.minutes.setValue(options["minutes"])
-        self.by_time.setChecked(bool(options["by_time"]))
+    def _build_results(self, refresh: QAction) -> QWidget:
+        self.models = QComboBox()
+        self.models.setAccessibleName("The project's models")
+        self.models.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.models.currentIndexChanged.connect(self._show_model)
+        self.use = button("Use it", lambda: self._training.use_model(self._selected_model))
+        self.verdict = label(wrap=True)
+        self.comparison = TableView("Held-out error")
+
+        chooser = row(self.models, self.use, ActionButton(refresh), gap=4)
+        chooser.setStretchFactor(self.models, 1)
+        layout = column(chooser, self.verdict, self.comparison, gap=4)
+        layout.addStretch()
+        layout.setStretchFactor(self.comparison, 1)
+        results = QWidget()
+        results.setLayout(layout)
+        return results
+
+    def _save_interval(self) -> None:
+        every = self.every.value() if self.automatic.isChecked() else 0
+        self._training.set_options(replace(self._training.options, every=every))
+
+    def _save_minutes(self) -> None:
+        self._training.set_options(replace(self._training.options, minutes=self.minutes.value()))
+
+    def _save_by_time(self) -> None:
+        self._training.set_options(replace(self._training.options, by_time=self.by_time.isChecked()))
+
+    @property
+    def _selected_model(self) -> FineTunedModel | None:
+        """None stands for the model that all projects start with."""
+        return next((model for model in self._training.models if model.name == self.models.currentData()), None)
+
+    def _is_in_use(self, model: FineTunedModel | None) -> bool:
+        name = str(model.folder) if model else self._inference.default_keypoint_model
+        return self._inference.settings.keypoints == name
+
+    def _show_project(self) -> None:
+        """Show the project's options, and list its models with the newest first."""
+        options = self._training.options
+        self.automatic.setChecked(options.every > 0)
+        self.every.setValue(options.every or self.every.value())
+        self.minutes.setValue(options.minutes)
+        self.by_time.setChecked(bool(options.by_time))
         self.models.clear()
-        for model in (*reversed(self._learning.models), None):
+        for model in (*reversed(self._training.models), None):
             name = model.name if model else Path(self._inference.default_keypoint_model).name
-            self.models.addItem(f"{name}{'  ✓ in use' * self._is_used(model)}", model and model.name)
+            self.models.addItem(f"{name}  ✓ in use" if self._is_in_use(model) else name, model and model.name)
 
     def _show_model(self) -> None:
-        model = self._selected()
+        model = self._selected_model
         comparison = model.comparison if model else None
-        self.use.setEnabled(not self._is_used(model))
+        self.use.setEnabled(not self._is_in_use(model))
         self.use.setText("Use it" if model else "Go back to it")
-        self.verdict.setText(
-            comparison.verdict if comparison else "This model has not seen the project's labels." * (not model)
-        )
+        if comparison:
+            self.verdict.setText(comparison.verdict)
+        else:
+            self.verdict.setText("" if model else "This model has not seen the project's labels.")
         self.comparison.setVisible(comparison is not None)
         self.comparison.show_table(comparison.table() if comparison else None)
         self._show_run()
 
     def _show_run(self) -> None:
-        learning, job, curves = self._learning, self._learning.job, self._learning.curves
+        self.status.setText(self._describe_run())
+        held_out = self._describe_held_out()
+        self.held_out.show_text(f"Held out: {held_out}" if held_out else "")
+        self.curves.show_run(self._training.curves)
+
+    def _describe_run(self) -> str:
+        training = self._training
+        job = training.job
         if job and job.paused:
-            state = "Paused."
-        elif job and curves and job.progress is curves:
-            minutes, seconds = divmod(round(curves.seconds_left), 60)
-            state = f"Training: {curves.done:.0%}, about {minutes}:{seconds:02} left. You can go on labelling."
-        elif job:
-            state = f"{job.progress.stage if job.progress else job.title}…"
-        elif learning.is_unfinished:
-            state = "A run was cut short. Train goes on with it, and Cancel drops it."
-        else:
-            fresh = f" {format_count(learning.fresh, 'pose')} labelled since the last run." if learning.fresh else ""
-            state = f"Train learns from all the project's labels. About 50 poses make a clear difference.{fresh}"
-        self.state.setText(state)
-        comparison = (model := self._selected()) and model.comparison
-        held_out = curves.held_out if job and curves else comparison.held_out if comparison and not job else ""
-        self.held_out.show_text(held_out and f"Held out: {held_out}")
-        self.curves.show_run(curves)
+            return "Paused."
+        if job and training.curves and job.progress is training.curves:
+            minutes, seconds = divmod(round(training.curves.seconds_left), 60)
+            return f"Training: {training.curves.done:.0%}, about {minutes}:{seconds:02} left. You can go on labelling."
+        if job:
+            return f"{job.progress.stage if job.progress else job.title}…"
+        if training.is_unfinished:
+            return "A run was cut short. Train goes on with it, and Cancel drops it."
+        text = "Train learns from all the project's labels. About 50 poses make a clear difference."
+        if training.new_pose_count:
+            text += f" {format_count(training.new_pose_count, 'pose')} labelled since the last run."
+        return text
 
-
-def _spin(name: str, least: int, most: int, value: int, suffix: str) -> QSpinBox:
-    spin = QSpinBox(minimum=least, maximum=most, value=value, suffix=suffix)
-    spin.setAccessibleName(name)
-    spin.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    return spin
+    def _describe_held_out(self) -> str:
+        """Say which labels are held out: by the run that is going on, or else by the selected model's."""
+        if self._training.job:
+            return self._training.curves.held_out if self._training.curves else ""
+        model = self._selected_model
+        return model.comparison.held_out if model and model.comparison else ""
