@@ -26,7 +26,7 @@ from tests.support.window_driver import WindowDriver
 _NEW_FRAMES = 5
 _KEYPOINTS = ("left_hip", "right_hip", "left_knee", "right_knee")
 _LAYERS = (1, 3)
-_HEADS = (2, "mean", "rollout")
+_HEADS: tuple[int | str, ...] = (2, "mean", "rollout")
 
 
 def save_untrained(variant: str, folder: Path) -> Path:

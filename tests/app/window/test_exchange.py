@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.features.videos.feature import VideosFeature
 from limbwise.core.anatomy import Level
-from limbwise.core.skeleton import Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.exporting import faces, releases
 from tests.io.test_import import POSE, SHORT, moved, save_coco
 from tests.support.helpers import export_coco, keypoint_triple, placed_points
@@ -20,81 +20,95 @@ def confirm(user):
     user.qtbot.mouseClick(user.dialog().findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok), LEFT)
 
 
-def test_dropped_labels_are_mapped_confirmed_corrected_and_undone(user, tmp_path):
+@pytest.fixture
+def import_dialog(user, tmp_path):
+    """The dialog for a dropped file, in which two keypoints have names that Limbwise does not know."""
     poses = [("a.png", SHORT, {"bbox": [5, 5, 30, 52]}), ("a.png", moved(POSE, 50)), ("b.png", POSE)]
-    user.drop(
-        save_coco(
-            tmp_path / "in/a.json",
-            poses,
-            spell=lambda name: {"nose": "<b>Nase", "right_hip": "rihgt_hip"}.get(name, name),
-        )
-    )
+    spellings = {"nose": "<b>Nase", "right_hip": "rihgt_hip"}
+    user.drop(save_coco(tmp_path / "in/a.json", poses, spell=lambda name: spellings.get(name, name)))
     user.wait(lambda: not user.app.workers.files.jobs)
-    names = user.dialog().names
-    assert list(names) == ["<b>Nase", "rihgt_hip"]
-    names["rihgt_hip"].setCurrentText("Right hip")
-    names["<b>Nase"].setCurrentText("Left shoulder")
+    return user.dialog()
+
+
+@pytest.fixture
+def imported(user, import_dialog):
+    """The project, once that file has been imported with both names put right."""
+    import_dialog.names["rihgt_hip"].setCurrentText("Right hip")
+    import_dialog.names["<b>Nase"].setCurrentText("Nose")
     confirm(user)
-    assert "would both be the left shoulder" in user.dialog().problem.text()
-    names["<b>Nase"].setCurrentText("Nose")
-    confirm(user)
-    user.wait(lambda: user.app.selection.pose)
+    user.wait(lambda: user.pose)
     assert "Anatomy inferred" in user.dialog().text.toPlainText()
     user.dialog().close()
     user.refocus()
-    project = user.app.state.project
-    assert placed_points(export_coco(project)) == [SHORT, POSE, moved(POSE, 50)]
-    assert user.app.state.progress_of(user.app.state.video) == (2, 2)
+    return user.state.project
 
+
+def test_two_names_cannot_be_mapped_to_one_keypoint(user, import_dialog):
+    assert list(import_dialog.names) == ["<b>Nase", "rihgt_hip"]
+    import_dialog.names["<b>Nase"].setCurrentText("Left shoulder")
+    confirm(user)
+    assert "would both be the left shoulder" in user.dialog().problem.text()
+    import_dialog.reject()
+
+
+def test_dropped_labels_are_imported_under_the_mapped_names(user, imported):
+    assert placed_points(export_coco(imported)) == [SHORT, POSE, moved(POSE, 50)]
+    assert user.state.progress_of(user.state.video) == (2, 2)
+
+
+def test_imported_labels_are_confirmed_corrected_and_undone(user, imported):
     assert "imported labels imply: left leg below knee" in user.app.feature(PeopleFeature).panel.suggestion.text.text()
     user.press("confirm")
     user.key(Key.Key_E)
     user.set_limb(Limb.RIGHT_ARM, Level.ABOVE)
     user.drag((70, 10), (80, 12))
-    first, second, _ = export_coco(project)["annotations"]
-    assert (first["anatomy_declared"], second["presence"][18], round(keypoint_triple(second, "nose")[0])) == (
-        True,
-        1,
-        80,
-    )
+    first, second, _ = export_coco(imported)["annotations"]
+    assert first["anatomy_declared"]
+    assert second["presence"][BENCHMARK_SKELETON.index("above_right_elbow_end")] == 1
+    assert round(keypoint_triple(second, "nose")[0]) == 80
+
     user.key(Key.Key_Right)
     user.wait_for_frame()
-    assert (
-        [row.title for row in user.app.feature(VideosFeature).panel.people.rows]
-        == ["Unnamed"]
-        == [user.app.selection.pose.track.name]
-    )
+    assert [row.title for row in user.app.feature(VideosFeature).panel.people.rows] == ["Unnamed"]
+    assert user.pose.track.name == "Unnamed"
+
     for _ in range(4):
         user.key(Key.Key_Z, CTRL)
-    assert (user.app.state.video, user.problems) == (None, [])
+    assert user.state.video is None
+    assert user.problems == []
 
 
-@pytest.mark.models
-def test_an_export_of_any_format_and_a_release(editor, tmp_path, monkeypatch):
-    editor.key(Key.Key_Return)
+@pytest.mark.parametrize(
+    ("title", "written", "is_blurred"),
+    [
+        pytest.param("YOLO-pose", "out/data.yaml", True, marks=pytest.mark.models),
+        ("Table (CSV)", "out.csv", False),
+        ("Video with overlays (MP4)", "out.mp4", False),
+    ],
+)
+def test_the_export_dialog_writes_the_chosen_format(editor, tmp_path, monkeypatch, title, written, is_blurred):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
-    for form, name in (
-        ("YOLO-pose", "out/data.yaml"),
-        ("Table (CSV)", "out.csv"),
-        ("Video with overlays (MP4)", "out.mp4"),
-    ):
-        editor.run("Export in any format")
-        dialog = editor.dialog()
-        dialog.format.setCurrentText(form)
-        if name != "out.mp4":  # Searching each of its 120 frames for faces would take minutes.
-            editor.qtbot.mouseClick(dialog.blur, LEFT, pos=QPoint(8, 8))
-        confirm(editor)
-        editor.wait(lambda: not editor.app.workers.files.jobs)
-        editor.refocus()
-        assert (tmp_path / name).exists()
-        assert (faces.REMINDER in editor.window.banner.message.text()) == (form == "YOLO-pose")
+    editor.key(Key.Key_Return)
+    editor.run("Export in any format")
+    dialog = editor.dialog()
+    dialog.format.setCurrentText(title)
+    if written != "out.mp4":  # Searching each of its 120 frames for faces would take minutes.
+        editor.qtbot.mouseClick(dialog.blur, LEFT, pos=QPoint(8, 8))
+    confirm(editor)
+    editor.wait(lambda: not editor.app.workers.files.jobs)
+    assert (tmp_path / written).exists()
+    assert (faces.REMINDER in editor.message) == is_blurred
 
+
+def test_a_release_is_made_from_the_dataset_dialog(editor):
+    editor.key(Key.Key_Return)
     editor.run("Data set figures")
     editor.wait(lambda: not editor.app.workers.files.jobs)
     dialog = editor.dialog()
     dialog.tabs.setCurrentIndex(2)
     editor.qtbot.mouseClick(dialog.release, LEFT)
     editor.wait(lambda: not editor.app.workers.files.jobs)
-    (release,) = releases.list_releases(editor.app.state.project.folder)
-    assert (release.name, release.find_altered_files()) == ("v1", [])
+    (release,) = releases.list_releases(editor.state.project.folder)
+    assert release.name == "v1"
+    assert release.find_altered_files() == []
     assert len(json.loads((release.folder / "train.json").read_bytes())["annotations"]) == 1

@@ -18,11 +18,12 @@ def test_a_keypoint_model_is_added_used_remembered_and_removed(user, sample, tmp
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(chosen), ""))
         monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(chosen))
         user.qtbot.mouseClick(button, LEFT)
-        user.wait(lambda: not models.worker.jobs)
+        user.wait(lambda: not library.controller.worker.jobs)
         return models.message.text()
 
     user.app.actions["models"].trigger()
-    models = user.app.feature(LibraryFeature).dialog
+    library = user.app.feature(LibraryFeature)
+    models = library.dialog
     assert "h264_bframes.mp4: is cut off, damaged, or not" in add(models.add_file, CLIP)
     assert "Added mine: HTPE starter" in add(models.add_folder, shutil.copytree(STARTER_FOLDER, tmp_path / "mine"))
     user.qtbot.mouseClick(models.use, LEFT)

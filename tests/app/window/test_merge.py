@@ -21,7 +21,7 @@ def test_a_hand_out_comes_back_with_a_conflict_that_must_be_answered(editor, tmp
     editor.wait_for_jobs()
     dialog = editor.dialog()
     assert not dialog.finish.isEnabled()
-    assert dialog.texts[1].text()[:19] == "Visible at 9.0, 9.0"
+    assert dialog.texts[1].text().startswith("Visible at 9.0, 9.0")
     editor.qtbot.mouseClick(dialog.choose[1], LEFT)
     editor.qtbot.mouseClick(dialog.finish, LEFT)
     assert editor.read_point(0, "nose").place == (9, 9)

@@ -132,6 +132,7 @@ class ImportController(QObject):
         if running := self._running:
             self._running = None
             running.task.close()
+            running.progress_dialog.hide()
             running.progress_dialog.deleteLater()
 
     def _cancel(self) -> None:
