@@ -1,4 +1,4 @@
-"""Arrays in, arrays out. The models know the skeleton and anatomy, but no project."""
+"""The neural networks. They take and return arrays, and know the skeleton and anatomy, but no project or window."""
 
 import os
 

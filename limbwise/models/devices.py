@@ -1,4 +1,4 @@
-"""Where the models run, and in which precision."""
+"""Choose the CPU or GPU that the models run on, their precision there, and the size of their batches."""
 
 import logging
 import os
@@ -13,8 +13,10 @@ import torch
 from limbwise.errors import LimbwiseError
 
 Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-_CPU_BATCH, _GPU_BATCH = 4, 32
+Result = TypeVar("Result")
+
+_CPU_BATCH_SIZE = 4
+_GPU_BATCH_SIZE = 32
 _GPU_KINDS = ("cuda", "mps")
 
 
@@ -75,12 +77,12 @@ def _log_once(message: str) -> None:
 
 
 def precision(device: torch.device) -> AbstractContextManager[Any]:
-    """Half precision on a GPU."""
+    """Return the context for inference on a device: half precision on a GPU, and no change on the CPU."""
     return torch.autocast(device.type, torch.float16, enabled=device.type != "cpu")
 
 
 def training_type(device: torch.device, wanted: str) -> torch.dtype | None:
-    """Return the narrow type of mixed precision, or None for full. On most processors, mixed is the slower."""
+    """Return the autocast type for training, or None for float32. On most CPUs, mixed precision is the slower."""
     if wanted != "auto":
         return {"float32": None, "bfloat16": torch.bfloat16, "float16": torch.float16}[wanted]
     if device.type != "cuda":
@@ -89,20 +91,21 @@ def training_type(device: torch.device, wanted: str) -> torch.dtype | None:
 
 
 class Batcher:
-    """Runs work in batches. When the device's memory runs out, they are halved, and stay so."""
+    """Runs inference in batches. When the device's memory runs out, the batch size is halved, and stays so."""
 
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        self.size = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
-        self.min_batch_size = 1 if device.type == "cpu" else _GPU_BATCH
+        self.size = _CPU_BATCH_SIZE if device.type == "cpu" else _GPU_BATCH_SIZE
+        self.min_batch_size = 1 if device.type == "cpu" else _GPU_BATCH_SIZE
         """How many items to gather before running any. A CPU gains too little to keep a user waiting."""
 
-    def map(self, work: Callable[[Sequence[Item]], Sequence[Answer]], items: Sequence[Item]) -> list[Answer]:
-        answers: list[Answer] = []
-        while batch := items[len(answers) : len(answers) + self.size]:
+    def map(self, work: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]) -> list[Result]:
+        """Return one result for each item, by calling `work` on batches of them."""
+        results: list[Result] = []
+        while batch := items[len(results) : len(results) + self.size]:
             try:
                 with torch.inference_mode(), precision(self._device):
-                    answers += work(batch)
+                    results += work(batch)
             except RuntimeError as error:
                 # MPS raises no error of its own kind.
                 if not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
@@ -110,4 +113,4 @@ class Batcher:
                 if len(batch) == 1:
                     raise LimbwiseError(f"The {self._device.type} device is out of memory. Try the CPU.") from None
                 self.size = len(batch) // 2
-        return answers
+        return results

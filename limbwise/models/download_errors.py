@@ -11,7 +11,7 @@ from huggingface_hub.errors import FileMetadataError, GatedRepoError, HfHubHTTPE
 
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
-_OTHERWISE = "Or see 'limbwise doctor' for a machine that is never online."
+_OFFLINE_HINT = "Or see 'limbwise doctor' for a machine that is never online."
 
 
 def explain_failure(error: BaseException, url: str, *, has_begun: bool) -> str:
@@ -24,7 +24,7 @@ def explain_failure(error: BaseException, url: str, *, has_begun: bool) -> str:
         return "the connection broke off. Check it, and try again."
     if explanation := _explain_proxy(url):
         return explanation
-    return f"{host} cannot be reached. It is needed once: connect to the internet and try again. {_OTHERWISE}"
+    return f"{host} cannot be reached. It is needed once: connect to the internet and try again. {_OFFLINE_HINT}"
 
 
 def _walk_causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -35,16 +35,14 @@ def _walk_causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _explain_known(error: BaseException, host: str | None) -> str:
     if isinstance(error, OfflineModeIsEnabled):
-        return f"downloads are switched off by HF_HUB_OFFLINE (or TRANSFORMERS_OFFLINE). Unset it. {_OTHERWISE}"
+        return f"downloads are switched off by HF_HUB_OFFLINE (or TRANSFORMERS_OFFLINE). Unset it. {_OFFLINE_HINT}"
     if isinstance(error, ssl.SSLCertVerificationError):
         return (
             f"the certificate of {host} is not trusted. If your network inspects traffic, "
-            f"set SSL_CERT_FILE to its certificate. {_OTHERWISE}"
+            f"set SSL_CERT_FILE to its certificate. {_OFFLINE_HINT}"
         )
-    if isinstance(error, GatedRepoError):
-        return f"its owner asks you to accept terms on {host}. Do that, and set HF_TOKEN to your access token."
     if isinstance(error, HfHubHTTPError):
-        return _explain_status(error.response.status_code, host)
+        return _explain_refusal(error, host)
     if isinstance(error, FileMetadataError):
         return f"something other than {host} answered, such as a network's sign-in page. Sign in, and try again."
     if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
@@ -52,12 +50,15 @@ def _explain_known(error: BaseException, host: str | None) -> str:
     return ""
 
 
-def _explain_status(status: int, host: str | None) -> str:
+def _explain_refusal(error: HfHubHTTPError, host: str | None) -> str:
+    if isinstance(error, GatedRepoError):
+        return f"its owner asks you to accept terms on {host}. Do that, and set HF_TOKEN to your access token."
+    status = error.response.status_code
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND):  # The hub answers 401 for a name that it lacks.
         return f"{host} has no such public model, or it lacks a file (HTTP {status}). Check its name, and any HF_TOKEN."
     if status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return f"{host} is busy or out of order (HTTP {status}). Try again later."
-    return f"{host}, or a firewall on the way, refused it (HTTP {status}). {_OTHERWISE}"
+    return f"{host}, or a firewall on the way, refused it (HTTP {status}). {_OFFLINE_HINT}"
 
 
 def _explain_proxy(url: str) -> str:
@@ -79,6 +80,6 @@ def _explain_proxy(url: str) -> str:
             name = f"{addresses[kind].scheme}://{addresses[kind].netloc.rpartition('@')[2]}"
             return (
                 f"the proxy {name} ({kind.upper()}_PROXY, or the system's setting) does not answer, "
-                f"or refused the connection. Check it, or unset it. {_OTHERWISE}"
+                f"or refused the connection. Check it, or unset it. {_OFFLINE_HINT}"
             )
     return ""

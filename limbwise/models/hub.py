@@ -1,4 +1,4 @@
-"""The pretrained models: where they come from, and where they are on this machine."""
+"""Pretrained models on the Hugging Face hub: their pinned versions, and downloading them with progress."""
 
 import logging
 import threading
@@ -18,15 +18,22 @@ from limbwise.progress import Progress
 
 FILES = ("config.json", "model.safetensors")
 
+_POLL_SECONDS = 0.1
+_MEGABYTE = 1e6
+
 
 @dataclass(frozen=True)
 class HubModel:
+    """One version of a hub repository."""
+
     title: str
+    """Shown while it downloads."""
     repository: str
     revision: str
 
     @property
     def name(self) -> str:
+        """The repository's name without its owner, which is also its folder's name in an offline copy."""
         return self.repository.partition("/")[2]
 
 
@@ -42,13 +49,14 @@ SAM = {
 
 
 def is_downloaded(model: HubModel) -> bool:
+    """Return whether a model can be loaded without the network."""
     if root := offline.folder():
         return all((root / model.name / name).is_file() for name in FILES)
     return all(isinstance(try_to_load_from_cache(model.repository, n, revision=model.revision), str) for n in FILES)
 
 
 def is_switched_off() -> bool:
-    """Say whether the environment forbids the hub's client to download."""
+    """Return whether the environment forbids the hub's client to download."""
     return constants.is_offline_mode()
 
 
@@ -73,9 +81,9 @@ def _download(model: HubModel, name: str) -> Generator[Progress, None, str]:
     url = hf_hub_url(model.repository, name, revision=model.revision)
     stopped = threading.Event()
     result: Future[str] = Future()
-    done = total = 0.0
+    done = total = 0.0  # In bytes.
 
-    class Meter(tqdm):  # type: ignore[misc]
+    class ProgressBar(tqdm):  # type: ignore[misc]
         def __init__(self, *_: Any, **options: Any) -> None:
             nonlocal done, total
             done, total = options.get("initial") or 0, options.get("total") or total
@@ -91,14 +99,14 @@ def _download(model: HubModel, name: str) -> Generator[Progress, None, str]:
         try:
             # This fails at once without a network, where the download would retry for half a minute.
             get_hf_file_metadata(url)
-            result.set_result(hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=Meter))
+            result.set_result(hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=ProgressBar))
         except BaseException as error:
             result.set_exception(error)
 
     threading.Thread(target=run, name="download", daemon=True).start()
     try:
-        while not wait([result], 0.1).done:
-            size = f"{done / 1e6:.0f} of {total / 1e6:.0f} MB" if total > 1e6 else ""
+        while not wait([result], _POLL_SECONDS).done:
+            size = f"{done / _MEGABYTE:.0f} of {total / _MEGABYTE:.0f} MB" if total > _MEGABYTE else ""
             yield Progress(f"Downloading {model.title}", done, total, size)
     finally:
         stopped.set()

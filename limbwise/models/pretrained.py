@@ -29,4 +29,4 @@ def load_pretrained(class_name: str, folder: Path, config: Any = None) -> Any:
         raise LimbwiseError(
             f"{folder}: is damaged, or holds another model. Delete that model's whole folder."
         ) from error
-    return model.requires_grad_(False).eval()
+    return model.requires_grad_(requires_grad=False).eval()

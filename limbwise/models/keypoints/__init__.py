@@ -1,1 +1,1 @@
-"""Keypoint models of every family, behind one interface."""
+"""2D keypoint models: one interface (`network`), the architectures behind it, and loading and running them."""

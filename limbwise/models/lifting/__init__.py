@@ -1,1 +1,1 @@
-"""From a track in 2D to poses in 3D."""
+"""Lifting 2D keypoints to 3D with G-SFormer: the network, its input, its training, and running it on a clip."""

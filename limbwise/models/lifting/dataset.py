@@ -1,126 +1,269 @@
-"""Batches for the lifter: captured motion on other bodies, through random cameras, with a labeller's faults."""
+"""Training batches for the lifter: motion capture on varied bodies, seen by random cameras, with labelling errors.
+
+Joints are windows x frames x 17 x 3, in metres. Angles are in radians unless their names say otherwise. Each
+probability is for one window.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from limbwise.arrays import Bitmap, Floats
-from limbwise.core.skeleton_3d import JOINTS, MIRROR, PARENTS, PARTS, SLOTS, USUAL_LENGTHS
-from limbwise.models.lifting.normalise import sight_of
-from limbwise.models.lifting.windows import ROLL_TRAINING, window_frames
-
-_CHAINS = np.eye(len(JOINTS))
-for _joint, _parent in enumerate(PARENTS[1:], 1):
-    _CHAINS[_joint] += _CHAINS[_parent]
-"""Its rows add up the bones that lead to each joint."""
-_LENGTH_SPREAD = np.array([0, *[0.14, 0.05, 0.05] * 2, 0.05, 0.05, 0.15, 0.12, *[0.08, 0.06, 0.07] * 2])
-_TURN_SPREAD = np.radians([0, *[0, 2, 2] * 2, 2, 2, 8, 8, *[0, 5, 6] * 2])
-_LIMBS = np.array(list(SLOTS.values()))
-_LEGS = PARTS["left_leg"] + PARTS["right_leg"]
+from limbwise.core.skeleton import Limb
+from limbwise.core.skeleton_3d import JOINTS, MIRROR, PARENTS, SLOTS, USUAL_LENGTHS
+from limbwise.models.lifting.normalise import normalise_view
+from limbwise.models.lifting.windows import MAX_PADDING_IN_TRAINING, window_frames
 
 
-class Lessons:
-    """`clips` are frames x 17 x 3, in metres, y up, at 30 fps. `weights` say how often each is drawn."""
+def _slots(*kinds: str) -> list[int]:
+    """Return the slots of these kinds of joint, on both sides."""
+    return [slot for slot, name in enumerate(JOINTS) if name.endswith(kinds)]
 
-    def __init__(self, clips: Sequence[Floats], weights: Floats, frames: int, seed: int | Sequence[int]) -> None:
-        self._clips, self._weights, self._frames = clips, weights / weights.sum(), frames
+
+def _by_slot(values: dict[str, float]) -> Floats:
+    return np.array([values.get(name.removeprefix("left_").removeprefix("right_"), 0) for name in JOINTS], float)
+
+
+def _bone_chains() -> Floats:
+    """Return the 17 x 17 matrix whose rows add up the bones that lead from the pelvis to each joint."""
+    chains = np.eye(len(JOINTS))
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        chains[joint] += chains[parent]
+    return chains
+
+
+_BONE_CHAINS = _bone_chains()
+_LIMB_SLOTS = np.array(list(SLOTS.values()))
+_PELVIS = JOINTS.index("pelvis")
+_SPINE = JOINTS.index("spine")
+_THORAX = JOINTS.index("thorax")
+_RIGHT_HIP, _LEFT_HIP = _slots("hip")
+_LEFT_SHOULDER, _RIGHT_SHOULDER = _slots("shoulder")
+_MIDPOINTS = {_PELVIS: _slots("hip"), _THORAX: _slots("shoulder"), _SPINE: [_PELVIS, _THORAX]}
+_TWIN_BONES = {_LEFT_HIP: _RIGHT_HIP, _RIGHT_SHOULDER: _LEFT_SHOULDER, _THORAX: _SPINE}
+"""Bones that change together, so that the midpoints stay midpoints."""
+
+# Motion
+_LOG_SPEED_MEAN = -0.05
+_LOG_SPEED_SD = 0.22
+_STILL_PROBABILITY = 0.03
+_STILL_OR_SHORT_PROBABILITY = 0.05
+_REVERSE_PROBABILITY = 0.08
+_MIRROR_PROBABILITY = 0.5
+
+# Bodies. A bone is named by the joint at its far end.
+_LOG_LENGTH_SD = _by_slot(
+    {"hip": 0.14, "knee": 0.05, "ankle": 0.05, "shoulder": 0.08, "elbow": 0.06, "wrist": 0.07}
+    | {"spine": 0.05, "thorax": 0.05, "nose": 0.15, "head_top": 0.12}
+)
+_BONE_ROTATION_SD = np.radians(
+    _by_slot({"knee": 2, "ankle": 2, "elbow": 5, "wrist": 6, "spine": 2, "thorax": 2, "nose": 8, "head_top": 8})
+)
+_ASYMMETRY_SD = 0.012
+_STRONG_ASYMMETRY_SD = 0.07
+_STRONG_ASYMMETRY_PROBABILITY = 0.15
+_LIMB_DIFFERENCE_PROBABILITY = 0.3
+_EACH_LIMB_PROBABILITY = 0.35
+_LABELLED_END_PROBABILITY = 0.85
+_RESIDUAL_FRACTION_RANGE = (0.2, 0.9)
+
+# Cameras
+_SIDE_VIEW_PROBABILITY = 0.2
+_SIDE_VIEW_SD = 0.2
+_DISTANCE_RANGE = (2.5, 10)
+_HEIGHT_RANGE = (0.7, 1.8)
+_ODD_HEIGHT_RANGE = (0.3, 3.2)
+_ODD_HEIGHT_PROBABILITY = 0.1
+_PANNING_PROBABILITY = 0.25
+_YAW_SD = 0.2
+_MAX_YAW = 0.5
+_LEVEL_PROBABILITY = 0.5
+_MAX_PITCH_TO_LEVEL = 0.25
+_PITCH_SD = 0.07
+_ROLL_PROBABILITY = 0.5
+_ROLL_SD = 0.04
+_MIN_DEPTH = 0.5
+_LOG_ZOOM_SD = 0.22
+_TELEPHOTO_PROBABILITY = 0.1
+_TELEPHOTO_LOG_ZOOM = 0.6
+
+# Labelling errors. The drift for each frame and the steady offset are multiples of the window's noise level.
+_NOISE_PROBABILITY = 0.55
+_MAX_NOISE_METRES = 0.02
+_DRIFT_SD = 0.25
+_OFFSET_SD = 0.8
+_OUTLIERS_PROBABILITY = 0.2
+_EACH_OUTLIER_PROBABILITY = 0.02
+_OUTLIER_LOG_METRES_RANGE = (-2.5, 1.2)
+_GAPS_PROBABILITY = 0.25
+_EACH_GAP_PROBABILITY = 0.12
+_HIDDEN_THROUGHOUT = (
+    (0.03, _slots("nose", "head_top")),
+    (0.02, _slots("ankle")),
+    (0.015, _slots("knee", "ankle")),
+    (0.02, _slots("spine", "thorax", "nose", "head_top", "shoulder", "elbow", "wrist")),
+    (0.02, _slots("nose", "head_top", "elbow", "wrist")),
+    (0.01, _slots("pelvis", "hip", "knee", "ankle")),
+    (0.02, SLOTS[Limb.LEFT_ARM][1:]),
+    (0.02, SLOTS[Limb.RIGHT_ARM][1:]),
+)
+"""Sets of joints that are hidden for a whole window, each with its probability."""
+
+
+class WindowSampler:
+    """Draws windows from `clips`, which are frames x 17 x 3 at 30 fps with y up, in proportion to `weights`."""
+
+    def __init__(self, clips: Sequence[Floats], weights: Floats, window_length: int, seed: int | Sequence[int]) -> None:
+        self._clips = clips
+        self._probabilities = weights / weights.sum()
+        self._length = window_length
         self._random = np.random.default_rng(seed)
 
     def batch(self, count: int) -> tuple[Floats, Floats, Bitmap]:
-        """Return the inputs, the true joints, and which of those the person has (windows x 17)."""
-        chosen = self._random.choice(len(self._clips), count, p=self._weights)
-        motion = np.stack([self._stretch(self._clips[index]) for index in chosen])
-        joints, ends, present = self._bodies(motion)
-        seen = self._filmed(joints)
-        # The lifter takes every lens for the usual one.
-        zoom = np.exp(self._normal(0.22, count, 1, 1, 1) + self._chance(0.1, count, 1, 1, 1) * 0.6)
-        slopes = self._labelled(seen[..., :2] / seen[..., 2:], seen[:, :, :1, 2:]) * zoom
-        slopes[self._hidden(count) | ~present[:, None]] = np.nan
-        sight = sight_of(slopes, np.broadcast_to(ends[:, None], slopes.shape[:3]))
-        return sight.inputs(), sight.turned(seen - seen[:, :, :1]).astype(np.float32), present
+        """Return the network's input, the true joints from the pelvis, and which joints each person has."""
+        chosen = self._random.choice(len(self._clips), count, p=self._probabilities)
+        motion = np.stack([self._sample_window(self._clips[index]) for index in chosen])
+        bones = self._vary_bones(motion - motion[:, :, PARENTS])
+        is_end, present = self._shorten_limbs(bones)
+        joints = self._to_random_cameras(motion[:, :, :1] + _BONE_CHAINS @ bones)
 
-    def _stretch(self, clip: Floats) -> Floats:
+        # The lifter is never told the lens, so a different focal length is one more error in its input.
+        each = count, 1, 1, 1
+        log_zoom = self._normal(_LOG_ZOOM_SD, each) + self._chance(_TELEPHOTO_PROBABILITY, each) * _TELEPHOTO_LOG_ZOOM
+        rays = joints[..., :2] / joints[..., 2:]
+        pelvis_depth = joints[:, :, :1, 2:]
+        rays = (rays + self._label_errors(rays.shape) / pelvis_depth) * np.exp(log_zoom)
+        rays[self._hidden_joints(count) | ~present[:, None]] = np.nan
+
+        view = normalise_view(rays, np.broadcast_to(is_end[:, None], rays.shape[:3]))
+        return view.network_input(), view.to_virtual_camera(joints - joints[:, :, :1]).astype(np.float32), present
+
+    def _sample_window(self, clip: Floats) -> Floats:
+        """Return one window of a clip at a random speed, sometimes cut short, reversed or mirrored."""
         random = self._random
-        speed, chance = np.exp(random.normal(-0.05, 0.22)), random.random()
-        count = 1 if chance < 0.03 else random.integers(2, self._frames) if chance < 0.05 else len(clip) / speed
-        count = max(int(count), 1)
-        times = window_frames(count, int(random.integers(count)), self._frames, ROLL_TRAINING) * speed
-        times = (times + random.random() * max(len(clip) - count * speed, 0)).clip(0, len(clip) - 1.001)
-        times = times[::-1] if random.random() < 0.08 else times
-        first, share = times.astype(int), times[:, None, None] % 1
-        stretch: Floats = clip[first] * (1 - share) + clip[first + 1] * share
-        return stretch[:, MIRROR] * [-1, 1, 1] if random.random() < 0.5 else stretch
+        speed = np.exp(random.normal(_LOG_SPEED_MEAN, _LOG_SPEED_SD))
+        draw = random.random()
+        if draw < _STILL_PROBABILITY:
+            count = 1
+        elif draw < _STILL_OR_SHORT_PROBABILITY:
+            count = int(random.integers(2, self._length))
+        else:
+            count = max(int(len(clip) / speed), 1)
+        times = window_frames(count, int(random.integers(count)), self._length, MAX_PADDING_IN_TRAINING) * speed
+        start = random.random() * max(len(clip) - count * speed, 0)
+        times = (times + start).clip(0, len(clip) - 1.001)
+        if random.random() < _REVERSE_PROBABILITY:
+            times = times[::-1]
+        earlier = times.astype(int)
+        fraction = times[:, None, None] % 1
+        window: Floats = clip[earlier] * (1 - fraction) + clip[earlier + 1] * fraction
+        return window[:, MIRROR] * [-1, 1, 1] if random.random() < _MIRROR_PROBABILITY else window
 
-    def _bodies(self, motion: Floats) -> tuple[Floats, Bitmap, Bitmap]:
-        """Vary each bone's length and carriage, the two sides apart, and end some limbs early."""
-        count, bones = len(motion), motion - motion[:, :, PARENTS]
-        both = self._normal(1, count, len(JOINTS))
-        both = (both + both[:, MIRROR]) / np.where(np.arange(len(JOINTS)) == MIRROR, 2, 2**0.5)
-        apart = self._normal(1, *both.shape) * np.where(self._chance(0.15, count, 1), 0.07, 0.012)
-        lengths, turns = np.exp(both * _LENGTH_SPREAD + apart), self._normal(1, *both.shape, 3) * _TURN_SPREAD[:, None]
-        for joint, same_as in ((4, 1), (14, 11), (8, 7)):  # Pelvis, thorax and spine are midpoints, and stay so.
-            lengths[:, joint], turns[:, joint] = lengths[:, same_as], turns[:, same_as]
-        bones = (bones + np.cross(turns[:, None], bones)) * lengths[:, None, :, None]
-        bones *= USUAL_LENGTHS.sum() / np.linalg.norm(bones[:, :1], axis=-1, keepdims=True).sum(2, keepdims=True)
+    def _vary_bones(self, bones: Floats) -> Floats:
+        """Change each bone's length and direction a little, and then scale each body to the usual total length."""
+        shape = len(bones), len(JOINTS)
+        symmetric = self._normal(1, shape)
+        is_central = np.arange(len(JOINTS)) == MIRROR
+        symmetric = (symmetric + symmetric[:, MIRROR]) / np.where(is_central, 2, 2**0.5)
+        asymmetric = self._normal(1, shape)
+        is_lopsided = self._chance(_STRONG_ASYMMETRY_PROBABILITY, (len(bones), 1))
+        asymmetry_sd = np.where(is_lopsided, _STRONG_ASYMMETRY_SD, _ASYMMETRY_SD)
+        length_factors = np.exp(symmetric * _LOG_LENGTH_SD + asymmetric * asymmetry_sd)
+        rotations = self._normal(1, (*shape, 3)) * _BONE_ROTATION_SD[:, None]
+        for bone, twin in _TWIN_BONES.items():
+            length_factors[:, bone] = length_factors[:, twin]
+            rotations[:, bone] = rotations[:, twin]
+        bones = (bones + np.cross(rotations[:, None], bones)) * length_factors[:, None, :, None]
+        total_lengths = np.linalg.norm(bones[:, :1], axis=-1, keepdims=True).sum(2, keepdims=True)
+        bones *= USUAL_LENGTHS.sum() / total_lengths
+        return bones
 
-        ends, present = np.zeros(both.shape, bool), np.ones(both.shape, bool)
-        for window, limb in zip(*np.nonzero(self._chance(0.3, count, 1) & self._chance(0.35, count, 4)), strict=True):
-            level, has_end = self._random.integers(1, 3), self._random.random() < 0.85
-            slot = _LIMBS[limb, level]
-            bones[window, :, slot] *= self._random.uniform(0.2, 0.9)
-            ends[window, slot], present[window, _LIMBS[limb, level + has_end :]] = has_end, False
-        return motion[:, :, :1] + _CHAINS @ bones, ends, present
+    def _shorten_limbs(self, bones: Floats) -> tuple[Bitmap, Bitmap]:
+        """End some limbs early, in place. Return windows x 17 flags: which slots hold an end, and which are present."""
+        count = len(bones)
+        is_end = np.zeros((count, len(JOINTS)), bool)
+        present = np.ones((count, len(JOINTS)), bool)
+        has_difference = self._chance(_LIMB_DIFFERENCE_PROBABILITY, (count, 1))
+        is_shortened = has_difference & self._chance(_EACH_LIMB_PROBABILITY, (count, len(_LIMB_SLOTS)))
+        for window, limb in zip(*np.nonzero(is_shortened), strict=True):
+            level = self._random.integers(1, 3)  # The end takes the middle joint's slot, or the far joint's.
+            has_end = self._random.random() < _LABELLED_END_PROBABILITY
+            slot = _LIMB_SLOTS[limb, level]
+            bones[window, :, slot] *= self._random.uniform(*_RESIDUAL_FRACTION_RANGE)
+            is_end[window, slot] = has_end
+            first_absent = level + 1 if has_end else level
+            present[window, _LIMB_SLOTS[limb, first_absent:]] = False
+        return is_end, present
 
-    def _filmed(self, joints: Floats) -> Floats:
-        """Return them in the axes of a camera. Half of the cameras are level, and a quarter follow the person."""
-        count, uniform, pelvis = len(joints), self._random.uniform, joints[:, :, 0]
-        hips = (joints[:, :, 1] - joints[:, :, 4]).mean(1)
-        sideways = np.arctan2(hips[:, 0], hips[:, 2]) + self._normal(0.2, count) + np.pi * self._chance(0.5, count)
-        azimuth = np.where(self._chance(0.2, count), sideways, uniform(0, 2 * np.pi, count))
-        distance = np.exp(uniform(np.log(2.5), np.log(10), count))
-        height = np.where(self._chance(0.1, count), uniform(0.3, 3.2, count), uniform(0.7, 1.8, count))
-        place = pelvis.mean(1) * [1, 0, 1] + np.stack(
-            [distance * np.sin(azimuth), height, distance * np.cos(azimuth)], -1
-        )
-        towards = np.where(self._chance(0.25, count, 1, 1), pelvis, pelvis.mean(1, keepdims=True)) - place[:, None]
-        yaw = np.arctan2(towards[..., 0], towards[..., 2]) + self._normal(0.2, count, 1).clip(-0.5, 0.5)
-        pitch = np.arctan2(towards[..., 1].mean(1), distance)
-        pitch = np.where(self._chance(0.5, count) & (abs(pitch) < 0.25), 0, pitch + self._normal(0.07, count))[:, None]
+    def _to_random_cameras(self, joints: Floats) -> Floats:
+        """Return the joints in the axes of one random camera for each window."""
+        positions, distances = self._camera_positions(joints)
+        axes = self._camera_axes(joints[:, :, _PELVIS], positions, distances)
+        in_camera: Floats = (joints - positions[:, None, None]) @ axes
+        in_camera[..., 2] = in_camera[..., 2].clip(_MIN_DEPTH)
+        return in_camera
+
+    def _camera_positions(self, joints: Floats) -> tuple[Floats, Floats]:
+        """Return windows x 3 positions, and their distances along the floor from the pelvis's mean position."""
+        count = len(joints)
+        uniform = self._random.uniform
+        hips = (joints[:, :, _RIGHT_HIP] - joints[:, :, _LEFT_HIP]).mean(1)
+        side_azimuth = np.arctan2(hips[:, 0], hips[:, 2]) + self._normal(_SIDE_VIEW_SD, count)
+        side_azimuth = side_azimuth + np.pi * self._chance(1 / 2, count)
+        azimuth = np.where(self._chance(_SIDE_VIEW_PROBABILITY, count), side_azimuth, uniform(0, 2 * np.pi, count))
+        distance = np.exp(uniform(np.log(_DISTANCE_RANGE[0]), np.log(_DISTANCE_RANGE[1]), count))
+        has_odd_height = self._chance(_ODD_HEIGHT_PROBABILITY, count)
+        height = np.where(has_odd_height, uniform(*_ODD_HEIGHT_RANGE, count), uniform(*_HEIGHT_RANGE, count))
+        under_pelvis = joints[:, :, _PELVIS].mean(1) * [1, 0, 1]
+        return under_pelvis + np.stack([distance * np.sin(azimuth), height, distance * np.cos(azimuth)], -1), distance
+
+    def _camera_axes(self, pelvis: Floats, positions: Floats, distances: Floats) -> Floats:
+        """Return windows x frames x 3 x 3, whose columns point right, down and forward. Some cameras pan."""
+        count = len(pelvis)
+        pans = self._chance(_PANNING_PROBABILITY, (count, 1, 1))
+        towards = np.where(pans, pelvis, pelvis.mean(1, keepdims=True)) - positions[:, None]
+        yaw = np.arctan2(towards[..., 0], towards[..., 2]) + self._normal(_YAW_SD, (count, 1)).clip(-_MAX_YAW, _MAX_YAW)
+        pitch = np.arctan2(towards[..., 1].mean(1), distances)
+        is_level = self._chance(_LEVEL_PROBABILITY, count) & (abs(pitch) < _MAX_PITCH_TO_LEVEL)
+        pitch = np.where(is_level, 0, pitch + self._normal(_PITCH_SD, count))[:, None]
         forward = np.stack(np.broadcast_arrays(np.sin(yaw), np.tan(pitch), np.cos(yaw)), -1) * np.cos(pitch)[..., None]
         right = np.stack([-np.cos(yaw), np.zeros_like(yaw), np.sin(yaw)], -1)
-        roll = self._normal(0.04, count, 1, 1) * self._chance(0.5, count, 1, 1)
+        roll = self._normal(_ROLL_SD, (count, 1, 1)) * self._chance(_ROLL_PROBABILITY, (count, 1, 1))
         right = right * np.cos(roll) + np.cross(forward, right) * np.sin(roll)
-        seen: Floats = (joints - place[:, None, None]) @ np.stack([right, np.cross(forward, right), forward], -1)
-        seen[..., 2] = seen[..., 2].clip(0.5)
-        return seen
+        return np.stack([right, np.cross(forward, right), forward], -1)
 
-    def _labelled(self, slopes: Floats, distances: Floats) -> Floats:
-        """Add jitter, slow drift, a steady offset, and a few wild points. The first three are in metres."""
-        count, shape = len(slopes), slopes.shape
-        amount = self._chance(0.55, count, 1, 1, 1) * self._random.uniform(0, 0.02, (count, 1, 1, 1))
-        jitter, drift = self._normal(1, *shape), self._normal(0.25, *shape).cumsum(1)
-        faults = amount * (jitter * self._random.random(amount.shape) + drift - drift.mean(1, keepdims=True))
-        faults += amount * self._normal(0.8, count, 1, *shape[2:])
-        for middle, pair in ((0, [1, 4]), (8, [11, 14]), (7, [0, 8])):
-            faults[:, :, middle] = faults[:, :, pair].mean(2)
-        wild = self._chance(0.2, count, 1, 1, 1) & self._chance(0.02, *shape[:3], 1)
-        faults[wild[..., 0]] = self._normal(1, wild.sum(), 2) * np.exp(self._random.uniform(-2.5, 1.2, (wild.sum(), 1)))
-        return np.asarray(slopes + faults / distances)
+    def _label_errors(self, shape: tuple[int, ...]) -> Floats:
+        """Return windows x frames x 17 x 2 errors in metres: jitter, slow drift, a steady offset, and outliers."""
+        count = shape[0]
+        each = count, 1, 1, 1
+        level = self._chance(_NOISE_PROBABILITY, each) * self._random.uniform(0, _MAX_NOISE_METRES, each)
+        jitter = self._normal(1, shape)
+        drift = self._normal(_DRIFT_SD, shape).cumsum(1)
+        errors: Floats = level * (jitter * self._random.random(each) + drift - drift.mean(1, keepdims=True))
+        errors += level * self._normal(_OFFSET_SD, (count, 1, *shape[2:]))
+        for midpoint, pair in _MIDPOINTS.items():
+            errors[:, :, midpoint] = errors[:, :, pair].mean(2)
+        has_outliers = self._chance(_OUTLIERS_PROBABILITY, (count, 1, 1))
+        is_outlier = has_outliers & self._chance(_EACH_OUTLIER_PROBABILITY, shape[:3])
+        outliers = int(is_outlier.sum())
+        directions = self._normal(1, (outliers, 2))
+        errors[is_outlier] = directions * np.exp(self._random.uniform(*_OUTLIER_LOG_METRES_RANGE, (outliers, 1)))
+        return errors
 
-    def _hidden(self, count: int) -> Bitmap:
-        """Some joints for a while, and now and then the head, the legs, or all above the hips throughout."""
-        middles, reaches = (self._random.uniform(0, self._frames, (count, 1, len(JOINTS))) for _ in range(2))
-        hidden = abs(np.arange(self._frames)[:, None] - middles) < reaches**2 / self._frames + 0.5
-        hidden &= self._chance(0.25, count, 1, 1) & self._chance(0.12, count, 1, len(JOINTS))
-        hidden[..., 0] = hidden[..., [1, 4]].all(-1)
-        for share, joints in ((0.03, [9, 10]), (0.02, [3, 6]), (0.015, [2, 3, 5, 6]), (0.02, list(range(7, 17)))):
-            hidden[..., joints] |= self._chance(share, count, 1, 1)
-        for share, joints in ((0.02, [9, 10, 12, 13, 15, 16]), (0.01, [0, *_LEGS]), (0.02, [12, 13]), (0.02, [15, 16])):
-            hidden[..., joints] |= self._chance(share, count, 1, 1)
+    def _hidden_joints(self, count: int) -> Bitmap:
+        """Return windows x frames x 17 flags: some joints are hidden for a while, and some throughout."""
+        each_joint = count, 1, len(JOINTS)
+        middles = self._random.uniform(0, self._length, each_joint)
+        half_lengths = self._random.uniform(0, self._length, each_joint) ** 2 / self._length + 0.5
+        hidden: Bitmap = abs(np.arange(self._length)[:, None] - middles) < half_lengths
+        hidden &= self._chance(_GAPS_PROBABILITY, (count, 1, 1)) & self._chance(_EACH_GAP_PROBABILITY, each_joint)
+        hidden[..., _PELVIS] = hidden[..., _MIDPOINTS[_PELVIS]].all(-1)
+        for probability, slots in _HIDDEN_THROUGHOUT:
+            hidden[..., slots] |= self._chance(probability, (count, 1, 1))
         return hidden
 
-    def _chance(self, share: float, *shape: int) -> Bitmap:
-        return self._random.random(shape) < share
+    def _chance(self, probability: float, shape: int | tuple[int, ...]) -> Bitmap:
+        return self._random.random(shape) < probability
 
-    def _normal(self, spread: float, *shape: int) -> Floats:
-        return spread * self._random.standard_normal(shape, np.float32)
+    def _normal(self, sd: float, shape: int | tuple[int, ...]) -> Floats:
+        return sd * self._random.standard_normal(shape, np.float32)

@@ -1,4 +1,4 @@
-"""Lift a clip of any length, rate and size."""
+"""Lift one person's 2D keypoints to 3D, in a clip of any length, frame rate and size."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,92 +7,105 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from limbwise.arrays import Floats, Indices
-from limbwise.core.skeleton_3d import MIRROR, JointStatus, Keypoints2D, TemporalAttention
-from limbwise.models.lifting.gsformer import GSFormer, Reading
-from limbwise.models.lifting.normalise import USUAL_FOCAL, Sight, sight_of
-from limbwise.models.lifting.windows import RATE, window_frames
+from limbwise.arrays import Bitmap, Floats
+from limbwise.core.skeleton_3d import JOINTS, MIRROR, JointStatus, Keypoints2D, TemporalAttention
+from limbwise.models.lifting.gsformer import AttentionRecord, GSFormer
+from limbwise.models.lifting.normalise import DEFAULT_FOCAL_LENGTH, NormalisedView, normalise_view
+from limbwise.models.lifting.windows import LIFTER_FPS, window_frames
 
-_BATCH = 32
-_NOTCH = np.array([-1, 4, 3, 4, -1]) / 9
-"""The encoder never mixes its three sets of frames, which leaves a ripple. This takes that out, and nothing slow."""
+_BATCH_SIZE = 32
+_WINDOWS_PER_FRAME = 3
+_NOTCH_FILTER = np.array([-1, 4, 3, 4, -1]) / 9
+"""The encoder never mixes its three sets of frames, which leaves a ripple. This removes it, and nothing slower."""
 
 
 @dataclass(frozen=True)
 class Lifter:
-    """`network` gives a pose for every frame of windows that are `frames` long."""
+    """Runs a network over overlapping windows of a clip."""
 
     network: Callable[[Tensor], Tensor]
-    frames: int
+    """Maps windows x frames x 17 x 4 inputs to windows x frames x 17 x 3 poses."""
+    window_length: int
 
     @classmethod
     def from_network(cls, network: GSFormer) -> "Lifter":
-        return cls(network.sequence, network.config.frames)
+        """Return the lifter that runs a G-SFormer."""
+        return cls(network.predict_sequence, network.config.frames)
 
-    def lift(self, flat: Keypoints2D) -> Floats:
-        """Return frames x 17 x 3: metres from the pelvis, x right, y down, z away. An absent joint is NaN."""
-        slopes, ends, count = _slopes(flat), flat.kinds == JointStatus.END, len(flat.places)
-        frames = np.arange(count)
-        joints = self._at_own_rate(*_seen(flat))
-        joints = _between(joints, frames * RATE / flat.fps)
-        sight = sight_of(slopes, ends)
-        joints = sight.turned_back(sight.on_rays(sight.turned(joints - joints[:, :1])))
-        return np.where((flat.kinds == JointStatus.ABSENT)[..., None], np.nan, joints).astype(np.float32)
+    def lift(self, keypoints: Keypoints2D) -> Floats:
+        """Return frames x 17 x 3: metres from the pelvis, with x right, y down and z away. An absent joint is NaN."""
+        joints = self._lift_with_flip_test(*_resample_for_lifter(keypoints))
+        joints = _interpolate(joints, np.arange(len(keypoints.places)) * LIFTER_FPS / keypoints.fps)
+        view = normalise_view(_rays(keypoints), keypoints.kinds == JointStatus.END)
+        joints = view.to_real_camera(view.snap_to_rays(view.to_virtual_camera(joints - joints[:, :1])))
+        return np.where((keypoints.kinds == JointStatus.ABSENT)[..., None], np.nan, joints).astype(np.float32)
 
-    def _at_own_rate(self, slopes: Floats, kinds: Indices) -> Floats:
-        plain = self._one_way(sight_of(slopes, kinds == JointStatus.END))
-        mirrored = self._one_way(sight_of(slopes[:, MIRROR] * [-1, 1], kinds[:, MIRROR] == JointStatus.END))
-        joints: Floats = (plain + mirrored[:, MIRROR] * [-1, 1, 1]) / 2
-        if len(joints) >= len(_NOTCH):
-            joints[2:-2] = np.lib.stride_tricks.sliding_window_view(joints, len(_NOTCH), 0) @ _NOTCH
+    def _lift_with_flip_test(self, rays: Floats, is_end: Bitmap) -> Floats:
+        plain = self._lift_windows(normalise_view(rays, is_end))
+        flipped = self._lift_windows(normalise_view(rays[:, MIRROR] * [-1, 1], is_end[:, MIRROR]))
+        joints: Floats = (plain + flipped[:, MIRROR] * [-1, 1, 1]) / 2
+        if len(joints) >= len(_NOTCH_FILTER):
+            edge = len(_NOTCH_FILTER) // 2
+            joints[edge:-edge] = np.lib.stride_tricks.sliding_window_view(joints, len(_NOTCH_FILTER), 0) @ _NOTCH_FILTER
         return joints
 
-    def _one_way(self, sight: Sight) -> Floats:
-        """Each frame is in about three windows, and counts most in the one whose middle it is near."""
-        count, half = len(sight.slopes), self.frames // 2
-        middles = np.unique(np.linspace(0, count - 1, count * 3 // self.frames + 2).round().astype(int))
-        sums, weights = np.zeros((count + 2 * half, 17, 3)), np.zeros((count + 2 * half, 1, 1))
-        bell = (half + 1 - abs(np.arange(-half, half + 1)))[:, None, None]
-        for first in range(0, len(middles), _BATCH):
-            some = middles[first : first + _BATCH]
-            windows = sight[np.stack([window_frames(count, middle, self.frames) for middle in some])]
+    def _lift_windows(self, view: NormalisedView) -> Floats:
+        """Blend overlapping windows. A frame counts most in the window whose middle it is nearest to."""
+        count = len(view.rays)
+        half = self.window_length // 2
+        window_count = count * _WINDOWS_PER_FRAME // self.window_length + 2
+        middles = np.unique(np.linspace(0, count - 1, window_count).round().astype(int))
+        triangle = (half + 1 - abs(np.arange(-half, half + 1)))[:, None, None]
+        sums = np.zeros((count + 2 * half, len(JOINTS), 3))
+        weights = np.zeros((count + 2 * half, 1, 1))
+        for first in range(0, len(middles), _BATCH_SIZE):
+            batch = middles[first : first + _BATCH_SIZE]
+            windows = view[np.stack([window_frames(count, middle, self.window_length) for middle in batch])]
             with torch.inference_mode():
-                poses = self.network(torch.from_numpy(windows.inputs())).numpy()
-            for middle, pose in zip(some, poses, strict=True):
-                sums[middle : middle + self.frames] += bell * pose
-                weights[middle : middle + self.frames] += bell
-        return sight.turned_back(sums[half:-half] / weights[half:-half])
+                poses = self.network(torch.from_numpy(windows.network_input())).numpy()
+            for middle, window_poses in zip(batch, poses, strict=True):
+                sums[middle : middle + self.window_length] += triangle * window_poses
+                weights[middle : middle + self.window_length] += triangle
+        return view.to_real_camera(sums[half:-half] / weights[half:-half])
 
 
-def extract_temporal_attention(network: GSFormer, flat: Keypoints2D, frame: int) -> TemporalAttention:
-    """Read the window round one frame."""
-    (slopes, kinds), length, reading = _seen(flat), network.config.frames, Reading()
-    frames = window_frames(len(slopes), min(round(frame * RATE / flat.fps), len(slopes) - 1), length)
+def extract_temporal_attention(network: GSFormer, keypoints: Keypoints2D, frame: int) -> TemporalAttention:
+    """Return what the lifter attends to in the window round one of a clip's frames."""
+    rays, is_end = _resample_for_lifter(keypoints)
+    length = network.config.frames
+    middle = min(round(frame * LIFTER_FPS / keypoints.fps), len(rays) - 1)
+    frames = window_frames(len(rays), middle, length)
+    record = AttentionRecord()
     with torch.inference_mode():
-        network(
-            torch.from_numpy(sight_of(slopes[None, frames], kinds[None, frames] == JointStatus.END).inputs()), reading
-        )
-    assert reading.edges is not None
-    means = [layer[0].mean(0).numpy() for layer in reading.weights]
-    weights = np.stack([np.kron(len(mean) * mean, np.ones((length // len(mean),) * 2)) for mean in means])
-    return TemporalAttention(weights, len(network.encoder), reading.edges[0].numpy(), RATE)
+        network(torch.from_numpy(normalise_view(rays[None, frames], is_end[None, frames]).network_input()), record)
+    assert record.edges is not None
+
+    layers = []
+    for weights in record.weights:
+        mean = weights[0].mean(0).numpy()
+        frames_per_token = length // len(mean)
+        layers.append(np.kron(len(mean) * mean, np.ones((frames_per_token, frames_per_token))))
+    return TemporalAttention(np.stack(layers), len(network.encoder), record.edges[0].numpy(), LIFTER_FPS)
 
 
-def _slopes(flat: Keypoints2D) -> Floats:
-    slopes = (flat.places - (np.array(flat.size) - 1) / 2) / (flat.focal or USUAL_FOCAL * max(flat.size))
-    return np.where(np.isin(flat.kinds, (JointStatus.HIDDEN, JointStatus.ABSENT))[..., None], np.nan, slopes)
+def _rays(keypoints: Keypoints2D) -> Floats:
+    """Return frames x 17 x 2 offsets from the picture's middle, in focal lengths. NaN where hidden or absent."""
+    focal_length = keypoints.focal or DEFAULT_FOCAL_LENGTH * max(keypoints.size)
+    rays = (keypoints.places - (np.array(keypoints.size) - 1) / 2) / focal_length
+    return np.where(np.isin(keypoints.kinds, (JointStatus.HIDDEN, JointStatus.ABSENT))[..., None], np.nan, rays)
 
 
-def _seen(flat: Keypoints2D) -> tuple[Floats, Indices]:
-    """Return the slopes and kinds at the lifter's own frame rate."""
-    last = len(flat.places) - 1
-    frames = (np.arange(int(np.ceil(last * RATE / flat.fps - 1e-6)) + 1) * flat.fps / RATE).clip(0, last)
-    return _between(_slopes(flat), frames), flat.kinds[frames.round().astype(int)]
+def _resample_for_lifter(keypoints: Keypoints2D) -> tuple[Floats, Bitmap]:
+    """Return the rays, and which joints are ends, at the lifter's own frame rate."""
+    last = len(keypoints.places) - 1
+    count = int(np.ceil(last * LIFTER_FPS / keypoints.fps - 1e-6)) + 1
+    frames = (np.arange(count) * keypoints.fps / LIFTER_FPS).clip(0, last)
+    return _interpolate(_rays(keypoints), frames), keypoints.kinds[frames.round().astype(int)] == JointStatus.END
 
 
-def _between(values: Floats, frames: Floats) -> Floats:
-    """Interpolate. Beside a gap, the nearer frame stands alone."""
+def _interpolate(values: Floats, frames: Floats) -> Floats:
+    """Return frames x joints x channels at fractional frames. Beside a NaN, the nearer frame is taken as it is."""
     frames = frames.clip(0, len(values) - 1)
-    share = frames[:, None, None] % 1
-    mixed: Floats = values[frames.astype(int)] * (1 - share) + values[np.ceil(frames).astype(int)] * share
+    fraction = frames[:, None, None] % 1
+    mixed: Floats = values[frames.astype(int)] * (1 - fraction) + values[np.ceil(frames).astype(int)] * fraction
     return np.where(np.isnan(mixed), values[frames.round().astype(int)], mixed)

@@ -1,4 +1,4 @@
-"""Train a lifter on captured motion."""
+"""Train a lifter on motion capture."""
 
 import csv
 from collections.abc import Iterator
@@ -9,54 +9,76 @@ import torch
 from torch import Tensor, nn
 
 from limbwise.arrays import Floats
-from limbwise.models.lifting.dataset import Lessons
+from limbwise.filesystem.atomic import atomic_write
+from limbwise.models.lifting.dataset import WindowSampler
 from limbwise.models.training.optimisers import Muon, set_lr
 
-BATCH, RATE = 96, 0.002
-_GAITS = ("walk", "run")
+_BATCH_SIZE = 96
+_LR = 0.002
+_DECODER_LR_SCALE = 0.3
+_WARM_UP_STEPS = 100
+_FINAL_LR_FRACTION = 0.01
+_CHECKPOINT_STEPS = 200
+
+_GAIT_CATEGORIES = ("walk", "run")
+_GAIT_WEIGHT = 2
+_LENGTH_EXPONENT = 0.8
+"""A clip is drawn in proportion to its length to this power, so that a few long clips do not dominate."""
 
 
-def read_motion(folder: Path, part: str) -> tuple[list[Floats], Floats]:
-    """Return the clips, and how often to draw each: walks and runs more, and long clips less than by their length."""
-    with (folder / f"{part}.csv").open(encoding="utf-8") as file, np.load(folder / f"{part}.npz") as stored:
+def read_motion(folder: Path, split: str) -> tuple[list[Floats], Floats]:
+    """Return one split's clips, each frames x 17 x 3 in metres, and the weight with which to draw each."""
+    with (folder / f"{split}.csv").open(encoding="utf-8") as file, np.load(folder / f"{split}.npz") as stored:
         rows = list(csv.DictReader(file))
         clips = [stored[row["clip"]].astype(np.float32) for row in rows]
-    return clips, np.array([int(row["frames"]) ** 0.8 * (2 if row["category"] in _GAITS else 1) for row in rows])
+    weights = [
+        int(row["frames"]) ** _LENGTH_EXPONENT * (_GAIT_WEIGHT if row["category"] in _GAIT_CATEGORIES else 1)
+        for row in rows
+    ]
+    return clips, np.array(weights)
 
 
 def train_lifter(
-    network: nn.Module, frames: int, data: Path, steps: int, checkpoint: Path
+    network: nn.Module, window_length: int, data: Path, steps: int, checkpoint: Path
 ) -> Iterator[tuple[int, float]]:
-    """Yield each step with its loss in metres. It goes on from `checkpoint` if that is there.
+    """Train a network in place, yielding each step with its loss in metres. It resumes from `checkpoint` if it can.
 
-    The network returns a pose for every frame, and one for the middle frame or None.
+    The network returns what `GSFormer.forward` does.
     """
-    device, (clips, weights) = next(network.parameters()).device, read_motion(data, "train")
+    device = next(network.parameters()).device
+    clips, weights = read_motion(data, "train")
     # The decoder has half of the weights and few tokens, so Muon's step there would cost more than its passes.
-    decoder = {weights for name, weights in network.named_parameters() if name.startswith("decoder.")}
-    optimiser, first = Muon({p: 0.3 if p in decoder else 1 for p in network.parameters()}, decoder), 0
+    decoder = {parameter for name, parameter in network.named_parameters() if name.startswith("decoder.")}
+    lr_scales = {parameter: _DECODER_LR_SCALE if parameter in decoder else 1 for parameter in network.parameters()}
+    optimiser = Muon(lr_scales, left_to_adam=decoder)
+    steps_done = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(state["network"])
         optimiser.load_state_dict(state["optimiser"])
-        first = state["step"]
+        steps_done = state["step"]
+
     network.train()
-    for step in range(first + 1, steps + 1):
-        batch = Lessons(clips, weights, frames, step).batch(BATCH)
-        inputs, truth, present = (torch.from_numpy(part).to(device) for part in batch)
-        poses, middle = network(inputs)
-        loss = _error(poses, truth, present[:, None])
+    for step in range(steps_done + 1, steps + 1):
+        batch = WindowSampler(clips, weights, window_length, seed=step).batch(_BATCH_SIZE)
+        inputs, truth, present = (torch.from_numpy(array).to(device) for array in batch)
+        poses, middle_pose = network(inputs)
+        sequence_loss = _mean_joint_error(poses, truth, present[:, None])
+        loss = sequence_loss
+        if middle_pose is not None:
+            loss = loss + _mean_joint_error(middle_pose, truth[:, window_length // 2], present)
         network.zero_grad()
-        (loss if middle is None else loss + _error(middle, truth[:, frames // 2], present)).backward()  # type: ignore[no-untyped-call]
-        set_lr(optimiser, RATE * min(step / 100, 1) * (1 - 0.99 * step / steps))
+        torch.autograd.backward(loss)
+        set_lr(optimiser, _LR * min(step / _WARM_UP_STEPS, 1) * (1 - (1 - _FINAL_LR_FRACTION) * step / steps))
         optimiser.step()
-        if step % 200 == 0:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step}
-            torch.save(state, partial := checkpoint.with_suffix(".partial"))
-            partial.replace(checkpoint)
-        yield step, loss.item()
+        if step % _CHECKPOINT_STEPS == 0:
+            with atomic_write(checkpoint) as partial, partial.open("wb") as file:
+                torch.save({"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, file)
+        yield step, sequence_loss.item()
     network.eval()
 
 
-def _error(poses: Tensor, truth: Tensor, present: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(poses - truth, dim=-1)[present.expand(truth.shape[:-1])].mean()  # type: ignore[no-any-return]
+def _mean_joint_error(poses: Tensor, truth: Tensor, present: Tensor) -> Tensor:
+    """Return the MPJPE over the joints that the person has."""
+    errors: Tensor = torch.linalg.vector_norm(poses - truth, dim=-1)
+    return errors[present.expand(truth.shape[:-1])].mean()

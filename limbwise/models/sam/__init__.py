@@ -1,1 +1,1 @@
-"""SAM 2.1: masks from prompts, and following them through a video."""
+"""Masks with SAM 2.1: segmenting a person from clicks or a box, and tracking masks through a video."""

@@ -1,4 +1,4 @@
-"""The rectangle of a frame that SAM is shown. It is stretched to a square, as frames were in SAM's training."""
+"""`Region`: the rectangle of a frame that SAM is shown. It is stretched to a square, as in SAM's training."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,12 +11,19 @@ from limbwise.arrays import Bitmap, Box, Floats, Image
 from limbwise.core.mask import Mask
 from limbwise.core.mask_tools import remove_specks
 
-_SPECK = 0.015
-_SMALLEST = 32
+HALF_COVERED = 127.5
+"""A pixel of `Region.cut_coverage` belongs to the mask above this."""
+
+_MAX_SPECK_FRACTION = 0.015
+_MIN_SIDE = 32
+_MIN_ASPECT_RATIO = 0.6
+_EDGE_SLACK = 0.01
 
 
 @dataclass(frozen=True)
 class Region:
+    """A rectangle in a frame's pixels. Right and bottom are one past its last pixel."""
+
     left: int
     top: int
     right: int
@@ -24,55 +31,65 @@ class Region:
 
     @classmethod
     def whole(cls, picture: Image) -> Self:
+        """Return the region of a whole picture."""
         return cls(0, 0, picture.shape[1], picture.shape[0])
 
     @classmethod
     def around(cls, box: Box, margin: float, picture: Image) -> Self:
-        """Return the box, no thinner than 3 to 5 and widened by the factor `margin`, moved into the picture."""
+        """Return the box, made no thinner than 3 to 5, enlarged by the factor `margin`, and moved into the picture."""
         extent = np.array(box[2:]) - box[:2]
-        limit = np.array(picture.shape[1::-1])
-        size = np.minimum(np.maximum(margin * np.maximum(extent, 0.6 * extent.max()), _SMALLEST).round(), limit)
-        corner = np.clip((box[:2] + (extent - size) / 2).round(), 0, limit - size)
+        picture_size = np.array(picture.shape[1::-1])
+        size = margin * np.maximum(extent, _MIN_ASPECT_RATIO * extent.max())
+        size = np.minimum(np.maximum(size, _MIN_SIDE).round(), picture_size)
+        corner = np.clip((box[:2] + (extent - size) / 2).round(), 0, picture_size - size)
         return cls(*map(int, (*corner, *(corner + size))))
 
     @property
     def box(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom."""
         return self.left, self.top, self.right, self.bottom
 
     @property
     def size(self) -> tuple[int, int]:
+        """Width and height."""
         return self.right - self.left, self.bottom - self.top
 
-    def holds(self, box: Box) -> bool:
-        return self.left <= box[0] and self.top <= box[1] and box[2] <= self.right and box[3] <= self.bottom
+    def contains(self, box: Box) -> bool:
+        """Return whether a box lies wholly within it."""
+        left, top, right, bottom = box
+        return self.left <= left and self.top <= top and right <= self.right and bottom <= self.bottom
 
-    def touched(self, mask: Mask) -> tuple[bool, ...]:
-        """Say, for the left, top, right and bottom edge, whether the mask reaches it."""
-        slack = 0.01 * max(self.size)
-        return tuple(abs(edge - reach) <= slack for edge, reach in zip(self.box, mask.box, strict=True))
+    def touched_edges(self, mask: Mask) -> tuple[bool, ...]:
+        """Return, for the left, top, right and bottom edge, whether a mask reaches it."""
+        slack = _EDGE_SLACK * max(self.size)
+        return tuple(abs(own - masks) <= slack for own, masks in zip(self.box, mask.box, strict=True))
 
     def to_fractions(self, x: float, y: float) -> tuple[float, float]:
-        """Return a pixel's centre as shares of the width and height."""
+        """Return the centre of one of the frame's pixels as fractions of the region's width and height."""
         return (x + 0.5 - self.left) / self.size[0], (y + 0.5 - self.top) / self.size[1]
 
     def cut(self, picture: Image, side: int) -> Image:
-        return _resized(picture[self.top : self.bottom, self.left : self.right], side)
+        """Return its part of a picture, stretched to side x side pixels."""
+        return _resize_to_square(picture[self.top : self.bottom, self.left : self.right], side)
 
     def cut_mask(self, mask: Mask, side: int) -> Bitmap:
-        return self.cut_cover(mask, side) > 127
+        """Return its part of a mask, stretched to side x side pixels."""
+        return self.cut_coverage(mask, side) > HALF_COVERED
 
-    def cut_cover(self, mask: Mask, side: int) -> Image:
-        """Return how much of each pixel the mask covers, up to 255."""
-        return _resized(mask.crop_bitmap(self.box) * np.uint8(255), side)
+    def cut_coverage(self, mask: Mask, side: int) -> Image:
+        """Return how much of each of side x side pixels a mask covers, from 0 to 255."""
+        return _resize_to_square(mask.crop_bitmap(self.box) * np.uint8(255), side)
 
     def logits_to_mask(self, logits: Tensor | Floats) -> Mask:
-        """Turn SAM's logits into a mask in the frame, without the specks that would stretch its box."""
-        found = Mask.from_bitmap(cv2.resize(as_tensor(logits).cpu().numpy(), self.size) > 0, self.left, self.top)
-        return remove_specks(found, _SPECK)
+        """Turn a square of logits into a mask in the frame, without the specks that would stretch its box."""
+        bitmap = cv2.resize(as_tensor(logits).cpu().numpy(), self.size) > 0
+        return remove_specks(Mask.from_bitmap(bitmap, self.left, self.top), _MAX_SPECK_FRACTION)
 
 
-def _resized(pixels: Image, side: int) -> Image:
-    # One axis at a time, since OpenCV averages only when neither axis grows.
-    for size, grows in (((side, pixels.shape[0]), pixels.shape[1] < side), ((side, side), pixels.shape[0] < side)):
-        pixels = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR if grows else cv2.INTER_AREA))
+def _resize_to_square(pixels: Image, side: int) -> Image:
+    """Resize one axis at a time, since OpenCV averages only when neither axis grows."""
+    height, width = pixels.shape[:2]
+    for size, old_length in (((side, height), width), ((side, side), height)):
+        interpolation = cv2.INTER_LINEAR if old_length < side else cv2.INTER_AREA
+        pixels = np.asarray(cv2.resize(pixels, size, interpolation=interpolation))
     return pixels

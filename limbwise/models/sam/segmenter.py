@@ -1,7 +1,8 @@
-"""A mask from clicks or a box, at high resolution."""
+"""Segment a person or a prosthesis in one frame, from clicks or a box, at high resolution."""
 
 from collections import deque
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,87 +10,133 @@ import numpy as np
 from limbwise.arrays import Box, Image
 from limbwise.core.labels import Click, Prompt
 from limbwise.core.mask import Mask
-from limbwise.models.sam.network import BACKGROUND, BOTTOM_RIGHT, NATIVE_SIZE, OBJECT, TOP_LEFT, Answer, Embedding, Sam
+from limbwise.models.sam.network import (
+    BACKGROUND,
+    BOTTOM_RIGHT,
+    NATIVE_SIZE,
+    OBJECT,
+    TOP_LEFT,
+    Embedding,
+    PromptPoint,
+    Sam,
+)
 from limbwise.models.sam.region import Region
 
-_MARGIN = 1.6
-_CROP_SIZE = 768
-_KEPT = 4
-"""Embeddings are up to 16 MB each."""
-_ENOUGH_DETAIL = 2.5
-"""A box reuses a region with up to this many times the area that it would have chosen."""
+_CROP_MARGIN = 1.6
+_CROP_SIDE = 768
+_CACHED_EMBEDDINGS = 4
+"""Each takes up to 16 MB."""
+_MAX_REUSED_AREA_RATIO = 2.5
+"""A box reuses a cached region with up to this many times the area that it would have chosen."""
+_MIN_RELATIVE_SCORE = 0.5
+_MAX_DEVICE_FRACTION = 0.4
+"""A prosthesis is smaller than this fraction of its person."""
+_HOLDING_CLICKS = 3
+_HOLDING_CLICK_SPACING = 5
+"""They keep apart by the mask's longer side divided by this."""
+
+
+class _Candidate(NamedTuple):
+    mask: Mask
+    score: float
 
 
 class Segmenter:
-    """The embedding is nearly all of the cost, so the last few are kept, and serve every prompt that they cover."""
+    """Answers prompts. Embedding is nearly all of the cost, so the last few embeddings serve any prompt they cover."""
 
     def __init__(self, sam: Sam) -> None:
         self.sam = sam
-        self._embedded: deque[tuple[Hashable, Region, Embedding]] = deque(maxlen=_KEPT)
         self.embeddings_made = 0
+        self._cache: deque[tuple[Hashable, Region, Embedding]] = deque(maxlen=_CACHED_EMBEDDINGS)
 
     def segment(
-        self, key: Hashable, picture: Image, prompt: Prompt, near: Mask, earlier: Mask, device: bool = False
+        self, key: Hashable, picture: Image, prompt: Prompt, person: Mask, previous: Mask, *, device: bool = False
     ) -> tuple[Mask, float]:
         """Return a mask and its score.
 
-        `key` names the frame. `near` is the person as far as known, `earlier` is the mask that the clicks correct,
-        and `device` says that a prosthesis is meant.
+        `key` names the frame. `person` is the person's mask as far as it is known, and `previous` is the mask that
+        the clicks correct. Either may be empty. `device` says that a prosthesis is meant.
         """
-        region, embedding = self._embedding(key, picture, prompt, near)
-        clicks = [*prompt.clicks, *(_inner_clicks(earlier, prompt.clicks) if earlier else ())]
-        markers = [(*region.to_fractions(c.x, c.y), OBJECT if c.positive else BACKGROUND) for c in clicks]
-        if prompt.box:
-            left, top, right, bottom = (value - 0.5 for value in prompt.box)
-            markers[:0] = [
-                (*region.to_fractions(left, top), TOP_LEFT),
-                (*region.to_fractions(right, bottom), BOTTOM_RIGHT),
-            ]
-        before = region.cut_mask(earlier, embedding.fine.shape[-1]) if earlier else None
-        answers = self.sam.segment(embedding, markers, before, several=len(markers) == 1)
-        readings = [(region.logits_to_mask(answer.logits), answer) for answer in answers]
-        mask, answer = _device_reading(readings, near) if device else _person_reading(readings)
-        return mask, answer.quality
+        region, embedding = self._embed(key, picture, prompt, person)
+        points = _prompt_points(prompt, previous, region)
+        previous_bitmap = region.cut_mask(previous, embedding.fine.shape[-1]) if previous else None
+        outputs = self.sam.segment(embedding, points, previous_bitmap, multimask=len(points) == 1)
+        candidates = [_Candidate(region.logits_to_mask(output.logits), output.predicted_iou) for output in outputs]
+        return _choose_device(candidates, person) if device else _choose_person(candidates)
 
-    def _embedding(self, key: Hashable, picture: Image, prompt: Prompt, near: Mask) -> tuple[Region, Embedding]:
-        boxes: list[Box] = [box for box in (prompt.box, near.box if near else None) if box]
-        has_extent = bool(boxes)
-        boxes += [(round(c.x), round(c.y), round(c.x) + 1, round(c.y) + 1) for c in prompt.clicks]
-        corners = np.clip(np.array(boxes), 0, picture.shape[1::-1] * 2)
-        needed: Box = (*corners[:, :2].min(0), *corners[:, 2:].max(0))
-        wanted = Region.around(needed, _MARGIN, picture) if has_extent else Region.whole(picture)
-        for known, region, embedding in self._embedded:
-            sharp = prompt.box is None or np.prod(region.size) <= _ENOUGH_DETAIL * np.prod(wanted.size)
-            if known == key and (region.holds(needed) and sharp if has_extent else region == wanted):
+    def _embed(self, key: Hashable, picture: Image, prompt: Prompt, person: Mask) -> tuple[Region, Embedding]:
+        """Embed a crop round the prompt and the person or, with only clicks to go by, the whole frame."""
+        needed = _extent(picture, prompt, person)
+        wanted = Region.around(needed, _CROP_MARGIN, picture) if needed else Region.whole(picture)
+
+        def will_do(region: Region) -> bool:
+            if needed is None:
+                return region == wanted
+            has_detail = prompt.box is None or np.prod(region.size) <= _MAX_REUSED_AREA_RATIO * np.prod(wanted.size)
+            return region.contains(needed) and bool(has_detail)
+
+        for cached_key, region, embedding in self._cache:
+            if cached_key == key and will_do(region):
                 return region, embedding
+        embedding = self.sam.embed(wanted.cut(picture, _CROP_SIDE if needed else NATIVE_SIZE))
         self.embeddings_made += 1
-        side = _CROP_SIZE if has_extent else NATIVE_SIZE
-        self._embedded.appendleft((key, wanted, self.sam.embed(wanted.cut(picture, side))))
-        return self._embedded[0][1:]
+        self._cache.appendleft((key, wanted, embedding))
+        return wanted, embedding
 
 
-def _person_reading(readings: list[tuple[Mask, Answer]]) -> tuple[Mask, Answer]:
-    """One click may mean a sleeve, a coat or a person. Take the largest reading that SAM half believes."""
-    believed = [reading for reading in readings if reading[1].quality >= 0.5 * readings[0][1].quality]
-    return max(believed, key=lambda reading: reading[0].area, default=readings[0])
+def _extent(picture: Image, prompt: Prompt, person: Mask) -> Box | None:
+    """Return the box round the prompt and the person, within the picture, or None if there are only clicks."""
+    boxes: list[Box] = []
+    if prompt.box:
+        boxes.append(prompt.box)
+    if person:
+        boxes.append(person.box)
+    if not boxes:
+        return None
+    boxes += [(round(click.x), round(click.y), round(click.x) + 1, round(click.y) + 1) for click in prompt.clicks]
+    height, width = picture.shape[:2]
+    corners = np.clip(np.array(boxes), 0, (width, height, width, height))
+    left, top = corners[:, :2].min(0)
+    right, bottom = corners[:, 2:].max(0)
+    return left, top, right, bottom
 
 
-def _device_reading(readings: list[tuple[Mask, Answer]], person: Mask) -> tuple[Mask, Answer]:
-    """Take the best reading that is not most of the person."""
-    return next((reading for reading in readings if reading[0].area < 0.4 * person.area), readings[0])
+def _prompt_points(prompt: Prompt, previous: Mask, region: Region) -> list[PromptPoint]:
+    points: list[PromptPoint] = []
+    if prompt.box:
+        left, top, right, bottom = (edge - 0.5 for edge in prompt.box)
+        points += [(*region.to_fractions(left, top), TOP_LEFT), (*region.to_fractions(right, bottom), BOTTOM_RIGHT)]
+    clicks = list(prompt.clicks)
+    if previous:
+        clicks += _holding_clicks(previous, prompt.clicks)
+    points += [(*region.to_fractions(click.x, click.y), OBJECT if click.positive else BACKGROUND) for click in clicks]
+    return points
 
 
-def _inner_clicks(mask: Mask, clicks: Sequence[Click]) -> list[Click]:
-    """Return clicks that hold on to a mask being corrected: its deepest points, away from what is being removed."""
+def _choose_person(candidates: list[_Candidate]) -> _Candidate:
+    """Take the largest mask with a fair score, since one click may mean a sleeve, a coat or a person."""
+    best = candidates[0]
+    plausible = [candidate for candidate in candidates if candidate.score >= _MIN_RELATIVE_SCORE * best.score]
+    return max(plausible, key=lambda candidate: candidate.mask.area, default=best)
+
+
+def _choose_device(candidates: list[_Candidate], person: Mask) -> _Candidate:
+    """Take the best mask that is not most of the person."""
+    small = (candidate for candidate in candidates if candidate.mask.area < _MAX_DEVICE_FRACTION * person.area)
+    return next(small, candidates[0])
+
+
+def _holding_clicks(mask: Mask, clicks: Sequence[Click]) -> list[Click]:
+    """Return clicks that keep a mask as it is corrected: its deepest points, away from what is being removed."""
     depth = cv2.distanceTransform(np.pad(mask.bitmap, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].copy()
-    reach = max(depth.shape) // 5 + 1
+    radius = max(depth.shape) // _HOLDING_CLICK_SPACING + 1
     for click in clicks:
         if not click.positive:
-            cv2.circle(depth, (round(click.x) - mask.left, round(click.y) - mask.top), reach, (0,), cv2.FILLED)
-    inner = []
-    for _ in range(3):
+            cv2.circle(depth, (round(click.x) - mask.left, round(click.y) - mask.top), radius, (0,), cv2.FILLED)
+    holding = []
+    for _ in range(_HOLDING_CLICKS):
         _, deepest, _, (x, y) = cv2.minMaxLoc(depth)
         if deepest > 1:
-            inner.append(Click(x + mask.left, y + mask.top))
-            cv2.circle(depth, (x, y), reach, (0,), cv2.FILLED)
-    return inner
+            holding.append(Click(x + mask.left, y + mask.top))
+            cv2.circle(depth, (x, y), radius, (0,), cv2.FILLED)
+    return holding

@@ -9,7 +9,7 @@ import numpy as np
 from limbwise.arrays import Box, Floats
 from limbwise.core.examples import Example
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import INDEX, RULES_OUT, Limb
+from limbwise.core.skeleton import COCO_SKELETON, RULES_OUT, Limb
 from limbwise.models.synthetic.painter import Painter
 from limbwise.models.synthetic.prostheses import Device, covering_colour, prosthesis
 from limbwise.models.synthetic.shapes import Figure, Rod, cover
@@ -48,8 +48,8 @@ def for_training(example: Example, random: np.random.Generator, share: float) ->
 
 def edit(example: Example, random: np.random.Generator, limbs: int, decoys: int) -> Edited:
     """Shorten up to this many limbs, where they are clearly seen, and make this many edits that remove nothing."""
-    figure = Figure(example)
-    if not figure.height or (example.absent[: INDEX["right_ankle"] + 1]).any():
+    figure, skeleton = Figure(example), example.skeleton
+    if not figure.height or example.absent[skeleton.indices(COCO_SKELETON)].any():
         return Edited(example, [])
     painter = Painter(example.picture(), random)
     body = _Body(figure, painter)
@@ -64,16 +64,18 @@ def edit(example: Example, random: np.random.Generator, limbs: int, decoys: int)
     for site in (candidates[index] for index in order):
         share, joints = (
             random.uniform(SHORTEST, LONGEST),
-            [INDEX[name] for name in site.limb.joints[site.segment + 1 :]],
+            skeleton.indices(site.limb.joints[site.segment + 1 :]),
         )
         free = len(sites) < limbs and all(site.limb is not done.limb for done in sites)
         if not (free and not example.occluded[joints].any() and body.can_shorten(site, share, wears[len(sites)])):
             continue
         end, device = body.shorten(site, share, wears[len(sites)])
         sites.append(site)
-        points[INDEX[site.end]], placed[INDEX[site.end]], absent[INDEX[site.end]] = end, True, False
-        absent[[INDEX[name] for name in RULES_OUT[site.end]]] = True
-        absent[INDEX[site.limb.ends[1 - site.segment]]] = True
+        row = skeleton.index(site.end)
+        points[row], placed[row], absent[row] = end, True, False
+        absent[skeleton.indices(RULES_OUT[site.end])] = True
+        extras = skeleton.mask(site.limb.extra_points)  # A drawn prosthesis leaves them unlabelled.
+        placed[extras], absent[extras] = False, device is None
         placed[joints] = device is not None
         if device:
             placed[joints[-1]] = device.has_far_joint

@@ -7,7 +7,7 @@ import numpy as np
 
 from limbwise.arrays import Floats
 from limbwise.core.examples import Example
-from limbwise.core.skeleton import INDEX, Limb
+from limbwise.core.skeleton import JOINT_GROUPS, Limb
 
 Window = tuple[slice, slice]
 
@@ -70,7 +70,7 @@ def cover(rods: Iterable[Rod], shape: tuple[int, ...]) -> Floats:
 
 class Figure:
     def __init__(self, example: Example) -> None:
-        self._places = {name: example.points[row] for name, row in INDEX.items() if example.placed[row]}
+        self._places = {name: example.points[row] for row, name in enumerate(example.skeleton) if example.placed[row]}
         heights = [
             np.linalg.norm(self._places[a] - self._places[b]) / share
             for (near, far), share in _LENGTHS.items()
@@ -99,7 +99,7 @@ class Figure:
         return [rod for rod in (self.segment(limb, 0), self.segment(limb, 1), self.extremity(limb)) if rod]
 
     def head(self) -> list[Rod]:
-        face = [place for name, place in self._places.items() if INDEX[name] < INDEX["left_shoulder"]]
+        face = [place for name, place in self._places.items() if name in JOINT_GROUPS["Head"]]
         return [Rod(place, place, 0.05 * self.height, 0.05 * self.height) for place in face]
 
     def trunk(self) -> list[Rod]:

@@ -69,7 +69,7 @@ def train(
 
     `work_folder` holds the checkpoint and the cache of samples. `validate` returns the error on held-out labels.
     """
-    trainer = _Trainer(network, samples, recipe, device, work_folder, processes)
+    trainer = _Trainer(network, samples, recipe, device, work_folder, processes=processes)
     state = trainer.state
     if not processes.is_main:
         validate = None
@@ -137,6 +137,7 @@ class _Trainer:
         recipe: Recipe,
         device: torch.device,
         work_folder: Path,
+        *,
         processes: ProcessGroup,
     ) -> None:
         self._network = network
