@@ -1,7 +1,7 @@
 """A training example: one labelled person in one picture, as arrays with a row for each keypoint."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limbwise.arrays import Bitmap, Box, Floats, Image
-from limbwise.core.skeleton import BENCHMARK_SKELETON, RULES_OUT, Limb, Skeleton
+from limbwise.core.anatomy import BLADE
+from limbwise.core.labels import Point2D, PointState
+from limbwise.core.skeleton import BENCHMARK_SKELETON, FULL_SKELETON, RULES_OUT, Limb, Skeleton
 
 
 def _no_flags() -> Bitmap:
@@ -89,3 +91,47 @@ def impossible_keypoints(placed: Bitmap, skeleton: Skeleton = BENCHMARK_SKELETON
         if present.issuperset(limb.joints[1:]):
             absent.add(limb.device_tip)
     return skeleton.mask(absent)
+
+
+def add_extra_points(
+    example: Example,
+    labels: Mapping[str, tuple[PointState, Point2D | None]],
+    worn: Mapping[Limb, bool | None],
+    prosthesis_kinds: Mapping[str, str],
+) -> Example:
+    """Return a benchmark example with rows for the device points, heels and toes too.
+
+    `labels` gives the state and position of the extra points that are labelled. Any other is absent if the body or
+    its prosthesis is known to lack it, and is otherwise unlabelled.
+    """
+    skeleton = FULL_SKELETON
+    example = example.with_skeleton(skeleton)
+    states = {name: state for name, (state, _) in labels.items() if name in skeleton.extras}
+    points = example.points.copy()
+    is_placed = skeleton.mask(())
+    for name, state in states.items():
+        if state.has_place and (position := labels[name][1]) is not None:
+            points[skeleton.index(name)] = position
+            is_placed[skeleton.index(name)] = True
+    is_outside = skeleton.mask({name for name, state in states.items() if state is PointState.OUTSIDE})
+    is_occluded = skeleton.mask({name for name, state in states.items() if state is PointState.OCCLUDED})
+
+    lacking = set(skeleton.select(impossible_keypoints(example.placed & ~example.absent, skeleton)))
+    for limb in Limb:
+        far_joint = limb.joints[2]
+        if worn.get(limb) is False:
+            lacking.update(limb.device_points)
+            if example.absent[skeleton.index(far_joint)]:
+                lacking.update(limb.foot_points)
+        elif worn.get(limb) and prosthesis_kinds.get(limb) == BLADE:
+            lacking.update((limb.device_joints[far_joint], *limb.foot_points))
+    is_absent = skeleton.mask(lacking.intersection(skeleton.extras)) & ~is_placed & ~is_outside
+
+    return replace(
+        example,
+        points=points,
+        placed=example.placed | is_placed,
+        absent=example.absent | is_absent,
+        occluded=example.occluded | is_occluded,
+        outside=example.outside | is_outside,
+    )

@@ -64,6 +64,9 @@ def train(
     synthetic: Annotated[
         float, typer.Option(metavar="SHARE", help="Give this share of the views a synthetic limb difference.")
     ] = 0,
+    extras: Annotated[
+        bool, typer.Option("--extras", help="Give the model the heels, toes and prosthesis points that are labelled.")
+    ] = False,
     form: Annotated[
         Literal["published", "released"] | None,
         typer.Option(help="A new model's form: the paper's or the authors' code's."),
@@ -102,7 +105,7 @@ def train(
     from limbwise.models.devices import choose_device
 
     request = TrainRequest(data, out, model, minutes, crops, steps, rate, reach, synthetic, form, ablation, seed)
-    request = replace(request, recipe=recipe, epochs=epochs, batch=batch, precision=precision)
+    request = replace(request, recipe=recipe, epochs=epochs, batch=batch, precision=precision, extras=extras)
     if outcome := run_job(train_job(replace(request, holdout=holdout, backbone=backbone), choose_device(device))):
         done, views = format_count(outcome.trained.steps, "step"), format_count(outcome.trained.crops, "view")
         _show(outcome.comparison) if outcome.comparison else print_message(f"Held out: {outcome.held_out}.")

@@ -64,7 +64,7 @@ def _begin(request: FineTuneRequest, work: Path) -> Task[TrainingSet]:
     yield Progress("Reading the labels")
     project_models.discard_unfinished_run(request.project)
     with closing(MultiVideoReader()) as pictures:
-        labels = read_training_set(request.project, pictures)
+        labels = read_training_set(request.project, pictures, extras=True)
         if len(labels.examples) < MIN_POSES:
             raise LimbwiseError(
                 f"{format_count(len(labels.examples), 'pose')} cannot both train a model and test it. "

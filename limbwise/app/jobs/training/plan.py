@@ -1,4 +1,4 @@
-"""What a training run is asked, and what it then starts from and does."""
+"""Plan a training run: turn a request into the model to start from and the recipe to follow."""
 
 import math
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ _ADAPTER_MAX_PENALTY = 3
 
 @dataclass(frozen=True)
 class TrainRequest:
-    """What is None is chosen to suit the model and the data."""
+    """The options of `limbwise train`. Whatever is None is chosen to suit the model and the data."""
 
     data: Sequence[Path]
     out: Path
@@ -59,7 +59,7 @@ class TrainRequest:
     rate: float | None = None
     reach: str | None = None
     synthetic: float = 0
-    """The share of views in which a limb is shortened, where one can be."""
+    """The fraction of samples in which a limb is shortened, where one can be."""
     form: str | None = None
     ablation: str | None = None
     seed: int = 0
@@ -72,6 +72,9 @@ class TrainRequest:
     rival: str | None = None
     """The model to compare with, if not the one to start from."""
     gives_way: bool = False
+    """Whether time in which other programs had the processor is left out of `minutes`."""
+    extras: bool = False
+    """Whether the model gains the device points, heels and toes that the data has labels for."""
 
 
 def load_base_model(request: TrainRequest) -> Task[KeypointModel]:
@@ -155,11 +158,14 @@ def choose_recipe(request: TrainRequest, base: KeypointModel, examples: int, pro
 
 def _choose_scope(request: TrainRequest, base: KeypointModel, examples: int) -> TrainableScope:
     defaults = base.network.training_defaults
+    if request.extras and request.reach == TrainableScope.ADAPTER:
+        raise LimbwiseError("--extras: the adapter cannot learn new keypoints. Give --reach head or --reach all.")
     if request.reach:
         return TrainableScope(request.reach)
     if request.recipe == "paper":
         return defaults.paper_recipe_scope
-    if defaults.few_labels_scope and base.identity and examples < holdout.MIN_LARGE_SET:
+    is_small_fine_tuning = base.identity and examples < holdout.MIN_LARGE_SET and not request.extras
+    if defaults.few_labels_scope and is_small_fine_tuning:
         return defaults.few_labels_scope
     return defaults.scope
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from limbwise.arrays import Bitmap, Box
 from limbwise.core.anatomy import Anatomy
-from limbwise.core.examples import Example, impossible_keypoints
+from limbwise.core.examples import Example, add_extra_points, impossible_keypoints
 from limbwise.core.labels import PointState
 from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, STANDS_IN_FOR
 from limbwise.errors import LimbwiseError
@@ -36,9 +36,9 @@ class DatasetEntry:
     example: Example
 
 
-def read_dataset(path: Path) -> list[DatasetEntry]:
-    """Return every boxed person of a JSON file or a zip."""
-    return parse_entries(*read_document(path))
+def read_dataset(path: Path, *, extras: bool = False) -> list[DatasetEntry]:
+    """Return every boxed person of a JSON file or a zip. With `extras`, their examples have all the keypoints."""
+    return parse_entries(*read_document(path), extras=extras)
 
 
 def read_document(path: Path) -> tuple[Any, DatasetFiles]:
@@ -47,7 +47,7 @@ def read_document(path: Path) -> tuple[Any, DatasetFiles]:
     return files.read_labels(), files
 
 
-def parse_entries(data: object, files: DatasetFiles) -> list[DatasetEntry]:
+def parse_entries(data: object, files: DatasetFiles, *, extras: bool = False) -> list[DatasetEntry]:
     """Return every person with a box, in the file's order. Crowds are left out."""
     document = parse_coco(data, files.path)
     rows_by_category = {category.id: _match_rows(category) for category in document.categories.values()}
@@ -59,6 +59,8 @@ def parse_entries(data: object, files: DatasetFiles) -> list[DatasetEntry]:
             rows = rows_by_category[category.id]
             if rows and not annotation.is_crowd and (box := annotation.box()):
                 example = builder.build(annotation, _list_names(category), rows, box)
+                if extras:
+                    example = _add_extras(example, annotation, _list_names(category))
                 entries.append(DatasetEntry(annotation.image_id, annotation.category_id, rows, example))
     if not entries:
         raise LimbwiseError(f"{files.path}: holds no boxed person with keypoint names that Limbwise knows.")
@@ -122,6 +124,19 @@ class _ExampleBuilder:
         if annotation.track_key:
             return f"{self._files.path.name}: track {annotation.track_key} of {video}"
         return None
+
+
+def _add_extras(example: Example, annotation: CocoAnnotation, names: tuple[str, ...]) -> Example:
+    """Add the device points, heels and toes, from among the category's keypoints or from `extra_keypoints`."""
+    extra = [(name, *triple) for name, triple in (annotation.extra_keypoints or {}).items()]
+    labels = {
+        match_keypoint_name(name) or name: (PointState.OCCLUDED if v == OCCLUDED else PointState.VISIBLE, (x, y))
+        for name, x, y, v in (*annotation.label_triples(names), *extra)
+        if v > 0
+    }
+    worn = {limb: bool(is_worn) for limb, is_worn in (annotation.prosthesis or {}).items() if is_worn is not None}
+    kinds = {limb.value: kind for limb, kind in (annotation.prosthesis_kinds or {}).items() if kind}
+    return add_extra_points(example, labels, worn, kinds)
 
 
 def _find_absent(annotation: CocoAnnotation, placed: Bitmap, anatomy: Anatomy | None) -> Bitmap:
