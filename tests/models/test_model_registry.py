@@ -91,7 +91,7 @@ def dotted_example():
 def train_and_reload(network, steps, folder):
     network = network.with_keypoints(FULL_SKELETON.names)
     samples = [Sample(dotted_example(), network.crop(BOX))]
-    recipe = Recipe(samples=1, steps=steps, lr=0.02, scope=TrainableScope.HEAD, batch_size=1)
+    recipe = Recipe(samples=1, steps=steps, lr=0.005, scope=TrainableScope.HEAD, batch_size=1)
     finish(trainer.train(network, samples, recipe, CPU, folder))
     (folder / FILE_NAME).write_bytes(KeypointModel(network, "").to_bytes())
     return finish(load_model(str(folder)))
@@ -118,7 +118,7 @@ def test_a_new_architecture_needs_only_its_line_in_the_registry(tmp_path, monkey
 def test_a_starter_learns_heels_and_a_device_tip_and_predicts_them_after_reloading(tmp_path):
     torch.manual_seed(0)
     small = {"grids": [[4, 4]], "width": 32, "depth": 1, "heads": 2, "cell_width": 16}
-    model = train_and_reload(finish(registry.build("starter", small)), 60, tmp_path)
+    model = train_and_reload(finish(registry.build("starter", small)), 100, tmp_path)
     assert model.network.skeleton == FULL_SKELETON
     (pose,) = Estimator(model, CPU).estimate([BoxedPerson(dotted_picture(), BOX)])
     assert tuple(pose) == FULL_SKELETON.names

@@ -20,6 +20,7 @@ from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.keypoints.weights import KeypointModel, load_model
 from limbwise.models.synthetic.edits import edit
+from limbwise.store.db.history import Step
 from limbwise.store.tables.proposals import Proposals
 from limbwise.video.source import MultiVideoReader
 from tests.support.helpers import export_coco, finish, label_two_people, rectangle_mask, run_cli, shared_data
@@ -81,7 +82,9 @@ def test_heels_are_read_from_among_a_categorys_own_keypoints(tmp_path):
     document = {
         "images": [{"id": 1, "file_name": "a.png"}],
         "categories": [{"id": 1, "keypoints": ["nose", "left_ankle", "LHeel"]}],
-        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "keypoints": [1, 1, 2, 0, 0, 0, 4, 8, 2]}],
+        "annotations": [
+            {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "keypoints": [1, 1, 2, 0, 0, 0, 4, 8, 2]}
+        ],
     }
     assert first_example(write_coco(document, tmp_path)).labelled_points["left_heel"].tolist() == [4, 8]
 
@@ -156,7 +159,9 @@ def test_a_models_extra_points_are_stored_and_shown_only_where_the_person_has_th
     project.prostheses.set(track, Limb.LEFT_LEG, range(120), kind is not None, kind)
 
     points = fit_to_masks(candidates, PersonMasks(body), anatomy)
-    STORE
+    run = project.start_run(Step("Track", track.video))
+    run.propose(track.id, 0, Proposals({BODY: MaskProposal(body, 1, "made-up")}, points))
+    run.finish()
     assert set(project.poses.point_proposals(track.id, 0)) == set(FULL_SKELETON)
     pose = project.poses.for_track(project.people.track(track.id), 0)
     assert set(pose.placed).intersection(FULL_SKELETON.extras) == {"right_heel", "right_toe", *on_left_leg}
