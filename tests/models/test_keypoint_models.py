@@ -15,7 +15,7 @@ import transformers
 from limbwise import offline
 from limbwise.app.library import user_models
 from limbwise.core.model_header import FILE_NAME, read_header
-from limbwise.core.skeleton import COCO_NAMES, NAMES
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.models.devices import Batcher
 from limbwise.models.keypoints.architectures import dark
@@ -39,7 +39,7 @@ def dataset(sample, tmp_path):
         "bbox": [58, 20, 138, 414],
         "keypoints": np.ravel(keypoints).tolist(),
     }
-    categories, images = [{"id": 1, "keypoints": NAMES}], [{"id": 1, "file_name": "a.png"}]
+    categories, images = [{"id": 1, "keypoints": BENCHMARK_SKELETON.names}], [{"id": 1, "file_name": "a.png"}]
     (tmp_path / "set.json").write_text(
         json.dumps({"images": images, "categories": categories, "annotations": [annotation]})
     )
@@ -146,7 +146,7 @@ def small_vitpose(folder, simple=True, experts=1):
         part_features=4,
         out_indices=[1],
     )
-    labels = [name.replace("left_", "L_").replace("right_", "R_").title() for name in COCO_NAMES]
+    labels = [name.replace("left_", "L_").replace("right_", "R_").title() for name in COCO_SKELETON]
     config = transformers.VitPoseConfig(
         backbone_config=backbone, use_simple_decoder=simple, id2label=dict(enumerate(labels))
     )
@@ -174,7 +174,7 @@ def test_a_vitpose_sees_and_answers_as_it_does_in_transformers(sample, tmp_path,
     (ours,) = Estimator(model, CPU).estimate([BoxedPerson(picture, WALKER)])
     (theirs,) = processor.post_process_pose_estimation(output, boxes=boxes)[0]
     assert (seen[0] - pixels).abs().mean() < 0.02
-    assert np.abs([ours[name].place for name in COCO_NAMES] - theirs["keypoints"].numpy()).max() < 0.5
+    assert np.abs([ours[name].place for name in COCO_SKELETON] - theirs["keypoints"].numpy()).max() < 0.5
 
 
 def test_a_vitpose_is_found_by_its_hub_name_kept_and_fine_tuned(dataset, tmp_path, monkeypatch):

@@ -1,3 +1,5 @@
+"""The 3D lifter: its network, its training, the shipped weights, and the lift command."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +10,8 @@ from limbwise.analysis.scoring.errors_3d import score_poses_3d
 from limbwise.app.jobs.inference.lifting import lift_to_3d
 from limbwise.core.skeleton_3d import JOINTS, MIRROR, JointStatus
 from limbwise.models.lifting import weights
-from limbwise.models.lifting.dataset import Lessons
-from limbwise.models.lifting.gsformer import VARIANTS, GSFormer, GSFormerConfig, Reading, SkippedAttention
+from limbwise.models.lifting.dataset import WindowSampler
+from limbwise.models.lifting.gsformer import VARIANTS, AttentionRecord, GSFormer, GSFormerConfig, SkippedAttention
 from limbwise.models.lifting.train import read_motion, train_lifter
 from limbwise.models.lifting.windows import window_frames
 from tests.support.cameras import Camera
@@ -58,22 +60,22 @@ def test_each_variant_has_its_parameters_and_uses_them_all(variant, changes, cou
 def test_skipped_attention_is_full_attention_under_its_mask():
     torch.manual_seed(0)
     skipped, tokens, frames = SkippedAttention(3, 0), torch.randn(2, 27, 256), torch.arange(27)
-    mask, reading = (frames[:, None] - frames) % 3 == 0, Reading()
+    mask, record = (frames[:, None] - frames) % 3 == 0, AttentionRecord()
     parts = (part(tokens).view(2, 27, 8, 32).transpose(1, 2) for part in (skipped.query, skipped.key, skipped.value))
     full = torch.nn.functional.scaled_dot_product_attention(*parts, mask).transpose(1, 2).flatten(2)
-    torch.testing.assert_close(skipped(tokens, reading), full)
-    assert ((reading.weights[0] > 0) == mask).all()
-    torch.testing.assert_close(reading.weights[0].sum(-1), torch.ones(2, 8, 27))
+    torch.testing.assert_close(skipped(tokens, record), full)
+    assert ((record.weights[0] > 0) == mask).all()
+    torch.testing.assert_close(record.weights[0].sum(-1), torch.ones(2, 8, 27))
 
 
-def test_data_rolling():
-    assert window_frames(20, 2, 9, roll=2).tolist() == [0, 0, 0, 1, 2, 3, 4, 5, 6]
-    assert window_frames(20, 2, 11, roll=2).tolist() == [0, 0, 1, 0, 1, 2, 3, 4, 5, 6, 7]
-    assert window_frames(20, 17, 11, roll=2).tolist() == [12, 13, 14, 15, 16, 17, 18, 19, 18, 19, 19]
+def test_a_window_past_a_clips_end_is_padded_or_rolled():
+    assert window_frames(20, 2, 9, max_padding=2).tolist() == [0, 0, 0, 1, 2, 3, 4, 5, 6]
+    assert window_frames(20, 2, 11, max_padding=2).tolist() == [0, 0, 1, 0, 1, 2, 3, 4, 5, 6, 7]
+    assert window_frames(20, 17, 11, max_padding=2).tolist() == [12, 13, 14, 15, 16, 17, 18, 19, 18, 19, 19]
     assert window_frames(1, 0, 81).tolist() == [0] * 81
 
 
-def test_scores_worked_by_hand():
+def test_3d_scores_match_a_worked_example():
     truth = np.array([[[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [np.nan] * 3]])
     found = np.nan_to_num(truth) + 5
     found[0, 1, 0] += 0.2
@@ -83,23 +85,33 @@ def test_scores_worked_by_hand():
     assert score_poses_3d(truth * [-1, 1, 1], truth)["P-MPJPE"] > 100
 
 
-@pytest.mark.slow
-def test_training_goes_on_from_its_checkpoint_and_learns(tmp_path):
+@pytest.fixture
+def motion_folder(tmp_path):
     np.savez(tmp_path / "train.npz", one=walk() * [1, -1, -1])
     (tmp_path / "train.csv").write_text("clip,frames,category\none,60,walk\n")
-    inputs, _, present = Lessons(*read_motion(tmp_path, "train"), 9, 0).batch(200)
+    return tmp_path
+
+
+def test_training_batches_have_limb_ends_and_no_coordinates_for_absent_joints(motion_folder):
+    inputs, _, present = WindowSampler(*read_motion(motion_folder, "train"), window_length=9, seed=0).batch(200)
+    has_coordinates, is_end = inputs[..., 2], inputs[..., 3]
     assert np.isfinite(inputs).all()
-    assert inputs[..., 3].any()
-    assert not inputs[..., 2].any(1)[~present].any()
+    assert is_end.any()
+    assert not has_coordinates.any(1)[~present].any()
+
+
+@pytest.mark.slow
+def test_training_learns_and_resumes_from_its_checkpoint(motion_folder):
     torch.manual_seed(0)
     network = GSFormer(GSFormerConfig(frames=3, layers=1, decoder=False, flags=True, dropout=0))
-    losses = [loss for _, loss in train_lifter(network, 3, tmp_path, 200, tmp_path / "state.pt")]
+    checkpoint = motion_folder / "state.pt"
+    losses = [loss for _, loss in train_lifter(network, 3, motion_folder, 200, checkpoint)]
     assert losses[-1] < losses[0] / 2
-    assert [step for step, _ in train_lifter(network, 3, tmp_path, 202, tmp_path / "state.pt")] == [201, 202]
+    assert [step for step, _ in train_lifter(network, 3, motion_folder, 202, checkpoint)] == [201, 202]
 
 
 @pytest.mark.models
-def test_the_shipped_lifter_meets_its_figure():
+def test_the_shipped_lifter_has_its_stated_error():
     assert weights.SHIPPED.stat().st_size < 15e6
     seen = [
         Camera().seen(clip, clip[:, 0], row * 2.4)
@@ -109,24 +121,46 @@ def test_the_shipped_lifter_meets_its_figure():
     assert score_poses_3d(np.concatenate(found), np.concatenate(seen))["MPJPE"] < 35
 
 
-@pytest.mark.models
-def test_any_rate_size_length_or_mirror_gives_the_same_poses():
-    flat = Camera().flat(seen := walk())
-    joints = lift_to_3d(flat)
-    assert score_poses_3d(joints, seen)["MPJPE"] < 60
-    assert not joints[:, 0].any()
-    larger = replace(flat, places=2 * flat.places + 0.5, size=(3840, 2160))
-    assert lift_to_3d(larger) == pytest.approx(joints, abs=1e-4)
-    mirror = replace(flat, places=flat.places[:, MIRROR] * [-1, 1] + [1919, 0])
-    assert lift_to_3d(mirror)[:, MIRROR] * [-1, 1, 1] == pytest.approx(joints, abs=1e-4)
-    assert score_poses_3d(lift_to_3d(Camera().flat(walk(120), 120))[::4], joints)["MPJPE"] < 5
-    assert score_poses_3d(lift_to_3d(Camera().flat(walk(10), 10)), joints[::3])["MPJPE"] < 20
-    for count in (1, 2, 5):
-        assert score_poses_3d(lift_to_3d(Camera().flat(seen[:count])), seen[:count])["MPJPE"] < 90
+@pytest.fixture(scope="module")
+def lifted_walk():
+    return lift_to_3d(Camera().flat(walk()))
 
 
 @pytest.mark.models
-def test_lift_knows_anatomy(tmp_path):
+def test_a_synthetic_walk_is_lifted_with_its_pelvis_at_the_origin(lifted_walk):
+    assert score_poses_3d(lifted_walk, walk())["MPJPE"] < 60
+    assert not lifted_walk[:, 0].any()
+
+
+@pytest.mark.models
+def test_the_pictures_size_changes_nothing(lifted_walk):
+    keypoints = Camera().flat(walk())
+    larger = replace(keypoints, places=2 * keypoints.places + 0.5, size=(3840, 2160))
+    assert lift_to_3d(larger) == pytest.approx(lifted_walk, abs=1e-4)
+
+
+@pytest.mark.models
+def test_a_mirrored_clip_gives_mirrored_poses(lifted_walk):
+    keypoints = Camera().flat(walk())
+    mirrored = replace(keypoints, places=keypoints.places[:, MIRROR] * [-1, 1] + [1919, 0])
+    assert lift_to_3d(mirrored)[:, MIRROR] * [-1, 1, 1] == pytest.approx(lifted_walk, abs=1e-4)
+
+
+@pytest.mark.models
+def test_other_frame_rates_give_nearly_the_same_poses(lifted_walk):
+    assert score_poses_3d(lift_to_3d(Camera().flat(walk(120), 120))[::4], lifted_walk)["MPJPE"] < 5
+    assert score_poses_3d(lift_to_3d(Camera().flat(walk(10), 10)), lifted_walk[::3])["MPJPE"] < 20
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_a_clip_of_a_few_frames_is_lifted(count):
+    truth = walk()[:count]
+    assert score_poses_3d(lift_to_3d(Camera().flat(truth)), truth)["MPJPE"] < 90
+
+
+@pytest.mark.models
+def test_the_lift_command_follows_each_joints_state(tmp_path):
     seen, states = walk(), ["observed"] * 17
     seen[:, 5] = (seen[:, 4] + seen[:, 5]) / 2
     seen[:, 3] = seen[:, 2] + 0.8 * (seen[:, 3] - seen[:, 2])

@@ -19,7 +19,6 @@ from limbwise.models.keypoints.architectures import dark
 from limbwise.models.keypoints.architectures.htpe.positions import body_coordinate
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.network import PEAKS, Heatmaps, NetworkOutput, PoseNetwork, TrainableScope
-from limbwise.models.keypoints.postprocess.calibration import Calibration
 from limbwise.models.keypoints.spec import ModelSpec
 from limbwise.models.keypoints.weights import KeypointModel, load_model
 from limbwise.models.training import trainer
@@ -141,18 +140,3 @@ def test_htpe_takes_extra_points_without_moving_cocos_17(tmp_path):
 @pytest.mark.parametrize("released", [False, True])
 def test_every_keypoint_has_a_body_coordinate_of_its_own(released):
     assert len({body_coordinate(name, released=released) for name in FULL_SKELETON}) == len(FULL_SKELETON)
-
-
-def test_extra_points_get_calibration_curves_of_their_own():
-    random = np.random.default_rng(0)
-    names = ["left_ankle", "left_heel"] * 1000
-    raw = random.uniform(0.1, 0.9, 2000)
-    correct = random.random(2000) < np.tile([0.9, 0.3], 1000)
-    assert Calibration.fit(names, raw, correct)(names[:2], np.full((2, 1), 0.5))[:, 0] == pytest.approx(
-        [0.9, 0.3], abs=0.05
-    )
-
-
-def test_a_calibration_of_the_benchmarks_keypoints_gives_extra_points_its_mean_curve():
-    calibration = Calibration([[-1, 1]] * 5 + [[1, -1]] * 5)
-    assert calibration(["left_toe"], np.array([[0.8]])) == pytest.approx(0.5)

@@ -24,6 +24,8 @@ _ERASED_WIDTH = 1.7
 
 @dataclass(frozen=True)
 class Site:
+    """Where a limb is shortened: its upper segment (0) or its lower one (1)."""
+
     limb: Limb
     segment: int
 
@@ -34,6 +36,8 @@ class Site:
 
 @dataclass(frozen=True)
 class Edited:
+    """A retouched example, with its shortened limbs and the masks of their drawn prostheses."""
+
     example: Example
     sites: list[Site]
     devices: dict[Limb, Mask] = field(default_factory=dict)

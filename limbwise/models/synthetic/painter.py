@@ -10,6 +10,8 @@ _SHIFTS_TRIED = 6
 
 
 class Painter:
+    """Erases and paints shapes on a copy of a picture."""
+
     def __init__(self, picture: Image, random: np.random.Generator) -> None:
         self.random, self.shape = random, picture.shape
         self._pixels = picture.astype(np.float32)

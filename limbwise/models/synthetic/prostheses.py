@@ -15,6 +15,8 @@ _SKINS = ((232, 190, 165), (205, 155, 120), (160, 110, 78), (98, 64, 46))
 
 @dataclass(frozen=True)
 class Piece:
+    """One coloured rod of a drawn prosthesis."""
+
     rod: Rod
     colour: Floats
     gloss: float
@@ -22,6 +24,8 @@ class Piece:
 
 @dataclass(frozen=True)
 class Device:
+    """A drawn prosthesis."""
+
     pieces: list[Piece]
     has_far_joint: bool
     """A running blade has no ankle."""

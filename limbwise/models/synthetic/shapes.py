@@ -69,6 +69,8 @@ def cover(rods: Iterable[Rod], shape: tuple[int, ...]) -> Floats:
 
 
 class Figure:
+    """A labelled person's head, trunk and limbs, as rods."""
+
     def __init__(self, example: Example) -> None:
         self._places = {name: example.points[row] for row, name in enumerate(example.skeleton) if example.placed[row]}
         heights = [

@@ -72,7 +72,7 @@ def test_extra_labels_are_read_with_their_states(project, wearer, tmp_path, sour
 
 
 def test_a_blade_has_no_ankle_heel_or_toe(project, wearer):
-    project.prostheses.set(wearer, Limb.LEFT_LEG, range(120), True, "blade")
+    project.prostheses.set(wearer, Limb.LEFT_LEG, range(120), worn=True, kind="blade")
     absent = extras_where(first_example(project.folder).absent)
     assert absent >= {"left_device_ankle", "left_heel", "left_toe"}
     assert absent.isdisjoint({"left_leg_device_tip", "right_heel"})
@@ -131,7 +131,7 @@ def test_a_model_gains_extra_points_only_when_asked_and_then_keeps_training_them
 def test_extras_that_cannot_be_learned_are_refused(project, track, tmp_path, capfd, options, cause):
     wearer, _ = label_two_people(project, track)
     if not options:
-        project.prostheses.set(wearer, Limb.LEFT_LEG, range(120), False, None)
+        project.prostheses.set(wearer, Limb.LEFT_LEG, range(120), worn=False)
     base = save_small_starter(tmp_path / "base", BENCHMARK_SKELETON.names)
     assert run_cli("train", project.folder, "--model", base, "--extras", "--out", tmp_path / "out", *options) == 1
     assert cause in capfd.readouterr().err
@@ -156,7 +156,7 @@ def test_a_models_extra_points_are_stored_and_shown_only_where_the_person_has_th
     (candidates,) = Estimator(model, torch.device("cpu")).predict_candidates([person])
     anatomy = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
     project.people.set_anatomy(track, anatomy, "A")
-    project.prostheses.set(track, Limb.LEFT_LEG, range(120), kind is not None, kind)
+    project.prostheses.set(track, Limb.LEFT_LEG, range(120), worn=kind is not None, kind=kind)
 
     points = fit_to_masks(candidates, PersonMasks(body), anatomy)
     run = project.start_run(Step("Track", track.video))

@@ -8,10 +8,10 @@ from typing import Any
 from limbwise.app.jobs.evaluation.match_results import LabelledImage
 from limbwise.app.jobs.evaluation.requests import EvaluateRequest, PoseLocation
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.training.dataset import build_example
 from limbwise.core.labels import PointLabel
 from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
+from limbwise.io.examples import build_example
 from limbwise.io.exporting.splits import assign_splits
 from limbwise.io.formats.coco import write
 from limbwise.io.formats.coco.dataset import DatasetEntry

@@ -279,7 +279,7 @@ class HTPE(PoseNetwork):
             tokens.register_hook(lambda gradient: gradient * is_appended)  # type: ignore[no-untyped-call]
         return {parameter: 1.0 for parameter in self.parameters() if parameter.requires_grad}
 
-    def train(self, mode: bool = True) -> Self:
+    def train(self, mode: bool = True) -> Self:  # noqa: FBT002, RUF100
         """Set the training mode. A frozen backbone stays in evaluation mode, so that its batch norms do not move."""
         super().train(mode)
         self.backbone.train(mode and self._scope is TrainableScope.ALL)
