@@ -1,1 +1,1 @@
-"""What a keypoint model attends to, and how it is told of positions, as arrays."""
+"""A keypoint model's attention maps and position encodings, as arrays. Start at `maps.py`."""

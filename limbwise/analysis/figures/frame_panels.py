@@ -1,7 +1,7 @@
-"""Chosen frames, with their masks and skeletons."""
+"""Draw the "plate" figure: chosen video frames, with their masks and skeletons. Sizes are in inches unless said."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,101 +9,97 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings, FramePanel
-from limbwise.analysis.figures.page_layout import LINE, PageLayout, truncate_to_width
+from limbwise.analysis.attention.figure_data import PROSTHESIS_PART, WIDTHS, FigureSettings, FramePanel
+from limbwise.analysis.figures.markers import make_marker, to_hex
+from limbwise.analysis.figures.page_layout import LINE, PageLayout, Rect, set_panel_title, truncate_to_width
 from limbwise.core import colours
-from limbwise.core.head import FACE
-from limbwise.core.skeleton import DEVICE_POINTS, END_NAMES, bones_to_draw
+from limbwise.core.skeleton_style import style_bones, style_point
 
-_GAP, _NARROWEST, _TALLEST, _TINT = 0.04, 0.95, 2.6, 0.22
-_KEY = {
-    "left_knee": "Left",
-    "right_knee": "Right",
-    "below_left_knee_end": "Limb end",
-    "left_device_ankle": "On a prosthesis",
+_GAP = 0.04
+_MIN_PANEL_SIDE = 0.95
+_MAX_PANEL_HEIGHT = 2.6
+_MASK_OPACITY = 0.22
+_DARK = "0.15"
+_KEY_COLUMNS_WHEN_NARROW = 3
+_KEY_EXAMPLES = {
+    "Left": "left_knee",
+    "Right": "right_knee",
+    "Limb end": "below_left_knee_end",
+    "On a prosthesis": "left_device_ankle",
 }
 
+# In points.
+_MARKER_SIZE = 3
+_BONE_WIDTH = 0.9
+_BONE_SHADOW = 0.6
+_OUTLINE_WIDTH = 0.4
 
-def draw_panels_figure(plates: Sequence[FramePanel], settings: FigureSettings) -> Figure:
-    sheet = PageLayout(WIDTHS[settings.width])
-    aspect = max(plate.picture.shape[0] / plate.picture.shape[1] for plate in plates)
-    rows = math.ceil(len(plates) / max(int(sheet.width / (_NARROWEST * max(1, 1 / aspect))), 1))
-    columns = math.ceil(len(plates) / rows)
-    width = min((sheet.width - _GAP) / columns - _GAP, _TALLEST / aspect)
-    pitch, left = width * aspect + LINE + _GAP, (sheet.width - columns * (width + _GAP) + _GAP) / 2
-    for number, plate in enumerate(plates):
-        x, y = left + number % columns * (width + _GAP), LINE + _GAP + number // columns * pitch
-        draw_frame_panel(sheet, plate, x, y, width, width * aspect)
-    shown = {(_marker(name), _shade(name)) for plate in plates for points in plate.people for name in points}
-    key = [_dot(name, True, title) for name, title in _KEY.items() if (_marker(name), _shade(name)) in shown]
-    if not all(is_label for plate in plates for points in plate.people for *_, is_label in points.values()):
-        key.append(
-            Line2D(
-                [],
-                [],
-                marker="o",
-                linestyle="",
-                markerfacecolor="0.15",
-                markeredgecolor="0.7",
-                markersize=4,
-                label="Proposed",
-            )
-        )
-    per_row = len(key) if settings.width == "two" else 3
-    sheet.figure.legend(
-        handles=key, loc="lower center", ncols=max(per_row, 1), handletextpad=0, columnspacing=0.8, borderaxespad=0
+
+def draw_panels_figure(panels: Sequence[FramePanel], settings: FigureSettings) -> Figure:
+    """Draw the frames in a grid, with a key under it."""
+    page = PageLayout(WIDTHS[settings.width])
+    aspect = max(panel.picture.shape[0] / panel.picture.shape[1] for panel in panels)
+    max_columns = max(int(page.width / (_MIN_PANEL_SIDE * max(1, 1 / aspect))), 1)
+    rows = math.ceil(len(panels) / max_columns)
+    columns = math.ceil(len(panels) / rows)
+    width = min((page.width - _GAP) / columns - _GAP, _MAX_PANEL_HEIGHT / aspect)
+    pitch = width * aspect + LINE + _GAP
+    left = (page.width - columns * (width + _GAP) + _GAP) / 2
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        rect = Rect(left + column * (width + _GAP), LINE + _GAP + row * pitch, width, width * aspect)
+        draw_frame_panel(page, panel, rect)
+    key = _make_key(panels)
+    key_columns = max(len(key), 1) if settings.is_wide else _KEY_COLUMNS_WHEN_NARROW
+    page.figure.legend(
+        handles=key, loc="lower center", ncols=key_columns, handletextpad=0, columnspacing=0.8, borderaxespad=0
     )
-    return sheet.finish(rows * pitch + LINE * (0.8 + 1.15 * math.ceil(len(key) / max(per_row, 1))))
+    key_height = LINE * (0.8 + 1.15 * math.ceil(len(key) / key_columns))
+    return page.finish(rows * pitch + key_height)
 
 
-def draw_frame_panel(
-    sheet: PageLayout, plate: FramePanel, left: float, top: float, width: float, height: float
-) -> None:
-    tinted, parts = plate.picture.astype(float), list(filter(None, np.unique(plate.parts).tolist()))
-    for part in parts:
-        shade = colours.DEVICE if part == 255 else colours.person_colour(part)
-        tinted[plate.parts == part] += _TINT * (shade - tinted[plate.parts == part])
-    axes = sheet.picture(tinted.astype(np.uint8), left, top, width, height)
-    axes.set_autoscale_on(False)
-    axes.set_title(truncate_to_width(plate.caption, width), size=7, pad=2)
-    for part in parts:
-        outline = _shade("left_device_ankle") if part == 255 else "w"
-        axes.contour(plate.parts == part, [0.5], colors=[outline], linewidths=0.4)
-    for points in plate.people:
-        _skeleton(axes, points)
+def draw_frame_panel(page: PageLayout, panel: FramePanel, rect: Rect) -> None:
+    """Draw one frame, with its caption above `rect`."""
+    masks = {part: panel.parts == part for part in np.unique(panel.parts).tolist() if part}
+    tinted = panel.picture.astype(float)
+    for part, mask in masks.items():
+        colour = colours.DEVICE if part == PROSTHESIS_PART else colours.person_colour(part)
+        tinted[mask] += _MASK_OPACITY * (colour - tinted[mask])
+    axes = page.add_picture(tinted.astype(np.uint8), rect)
+    axes.set_autoscale_on(b=False)
+    set_panel_title(axes, truncate_to_width(panel.caption, rect.width))
+    for part, mask in masks.items():
+        outline = to_hex(colours.DEVICE) if part == PROSTHESIS_PART else "w"
+        axes.contour(mask, [0.5], colors=[outline], linewidths=_OUTLINE_WIDTH)
+    for points in panel.people:
+        _draw_skeleton(axes, points)
 
 
-def _skeleton(axes: Axes, points: dict[str, tuple[float, float, bool]]) -> None:
-    bones = bones_to_draw(points)
-    lines = [(points[first][:2], points[second][:2]) for first, second in bones]
-    widths = np.array([0.4 if second in FACE else 0.9 for _, second in bones])
-    shades = ["w" if {_shade(a), _shade(b)} == {_shade("left"), _shade("right")} else _shade(b) for a, b in bones]
-    axes.add_collection(LineCollection(lines, colors="k", linewidths=widths + 0.6, alpha=0.5))
-    axes.add_collection(LineCollection(lines, colors=shades, linewidths=widths))
+def _draw_skeleton(axes: Axes, points: Mapping[str, tuple[float, float, bool]]) -> None:
+    bones = style_bones(points)
+    lines = [(points[bone.first][:2], points[bone.second][:2]) for bone in bones]
+    widths = np.array([_BONE_WIDTH * bone.scale for bone in bones])
+    axes.add_collection(LineCollection(lines, colors="k", linewidths=widths + _BONE_SHADOW, alpha=0.5))
+    axes.add_collection(LineCollection(lines, colors=[to_hex(bone.colour) for bone in bones], linewidths=widths))
     for name, (x, y, is_label) in points.items():
-        (dot := _dot(name, is_label)).set_data([x], [y])
-        axes.add_line(dot)
+        style = style_point(name)
+        colour = to_hex(style.colour)
+        size = _MARKER_SIZE * style.scale
+        if is_label:
+            axes.add_line(make_marker(name, (x, y), fill=colour, edge=_DARK, edge_width=_OUTLINE_WIDTH, size=size))
+        else:
+            axes.add_line(make_marker(name, (x, y), fill=_DARK, edge=colour, edge_width=size / 4, size=size))
 
 
-def _dot(name: str, is_label: bool, title: str = "") -> Line2D:
-    inside, edge = (_shade(name), "0.15") if is_label else ("0.15", _shade(name))
-    size = 4 if title else 1.5 if name in FACE else 3
-    return Line2D(
-        [],
-        [],
-        marker=_marker(name),
-        linestyle="",
-        mfc=inside,
-        mec=edge,
-        mew=0.4 if is_label else size / 4,
-        ms=size,
-        label=title,
-    )
-
-
-def _marker(name: str) -> str:
-    return "D" if name in END_NAMES else "s" if name in DEVICE_POINTS else "o"
-
-
-def _shade(name: str) -> str:
-    return "#{:02x}{:02x}{:02x}".format(*colours.point_colour(name))
+def _make_key(panels: Sequence[FramePanel]) -> list[Line2D]:
+    """Return an entry for each kind of marker that the panels show."""
+    people = [points for panel in panels for points in panel.people]
+    shown = {style_point(name).colour for points in people for name in points}
+    key = []
+    for title, example in _KEY_EXAMPLES.items():
+        colour = style_point(example).colour
+        if colour in shown:
+            key.append(make_marker(example, fill=to_hex(colour), edge=_DARK, edge_width=_OUTLINE_WIDTH, label=title))
+    if not all(is_label for points in people for _, _, is_label in points.values()):
+        key.append(make_marker("nose", fill=_DARK, edge="0.7", edge_width=1, label="Proposed"))
+    return key

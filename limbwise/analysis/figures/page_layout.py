@@ -1,12 +1,12 @@
-"""A figure laid out in inches, so that its type has its stated size in print."""
+"""Lay a figure out in inches, so that its type has its stated size in print, and save it."""
 
 import io
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -19,86 +19,137 @@ from matplotlib.figure import Figure
 from limbwise.analysis.figures import fonts
 from limbwise.arrays import Image
 
-POINTS, LINE = 7, 0.13
-"""The smallest type, and the height of a line of it in inches."""
-BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
+SMALL_TYPE = 7
+"""In points. No type is smaller."""
+HEADING_TYPE = SMALL_TYPE + 1
+HEADING_WIDENING = 1.15
+"""How much wider a text is in the heading type."""
+LINE = 0.13
+"""The height of a line of the small type, in inches."""
+MARGIN = 0.04
+"""In inches."""
+
+# From Okabe and Ito's palette, which people with colour blindness can tell apart.
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+GREEN = "#009e73"
+
+GREY = "#666666"
+PURPLE = "#7a3fbf"
+
+_LETTER_INCHES = 0.06
+_MIN_LETTERS = 4
+_COLOUR_BAR_INCHES = 0.07
 _VIRAMA_CLASS = 9
 _STYLE: Any = {
-    "font.size": POINTS,
+    "font.size": SMALL_TYPE,
     "font.family": fonts.MAIN_FAMILY,
-    "axes.titlesize": POINTS + 1,
+    "axes.titlesize": HEADING_TYPE,
     "axes.titlepad": 3,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "limbwise",
-    "text.parse_math": False,
     "axes.linewidth": 0.5,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3.
+    "svg.fonttype": "none",  # Text stays text.
+    "svg.hashsalt": "limbwise",  # The same figure gives the same bytes.
+    "text.parse_math": False,  # A user's "$" is not a formula.
     "lines.linewidth": 1,
     "lines.markersize": 3,
     "legend.frameon": False,
-    **{f"{axis}tick.major.{what}": size for axis in "xy" for what, size in (("size", 2), ("width", 0.5), ("pad", 1.5))},
+    "xtick.major.size": 2,
+    "xtick.major.width": 0.5,
+    "xtick.major.pad": 1.5,
+    "ytick.major.size": 2,
+    "ytick.major.width": 0.5,
+    "ytick.major.pad": 1.5,
 }
 
 
 @contextmanager
 def print_style() -> Iterator[None]:
+    """Set matplotlib's defaults for print. A figure must be both made and drawn within this."""
     with matplotlib.rc_context(_STYLE):
         yield
 
 
+class Rect(NamedTuple):
+    """A rectangle in inches, measured from the top left of the page."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+
 class PageLayout:
-    """Places are from the top left. The height is known only at the end, when `finish` sets it."""
+    """A figure that is filled from the top down. Its height is known only at the end, when `finish` sets it."""
 
     def __init__(self, width: float) -> None:
-        self.width, self.figure = width, Figure((width, 1), dpi=150)
-        self._placed: list[tuple[Axes, tuple[float, float, float, float]]] = []
+        self.width = width
+        self.figure = Figure((width, 1), dpi=150)
+        self._rects: dict[Axes, Rect] = {}
 
-    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
-        self._placed.append(
-            (axes := self.figure.add_axes((0, 0, 1, 1), label=str(len(self._placed))), (left, top, width, height))
-        )
+    def add_axes(self, rect: Rect) -> Axes:
+        """Add empty axes."""
+        axes = self.figure.add_axes((0, 0, 1, 1), label=str(len(self._rects)))
+        self._rects[axes] = rect
         return axes
 
-    def picture(self, picture: Image, left: float, top: float, width: float, height: float) -> Axes:
-        axes = self.axes(left, top, width, height)
+    def add_picture(self, picture: Image, rect: Rect) -> Axes:
+        """Add a picture without axes lines. Return its axes, whose coordinates are its pixels."""
+        axes = self.add_axes(rect)
         axes.imshow(picture, interpolation="none")
         axes.set_axis_off()
         return axes
 
-    def text(self, words: str, left: float, top: float, **style: Any) -> None:
-        axes = self.axes(left, top, 0.01, 0.01)
+    def add_text(self, text: str, left: float, top: float, **style: Any) -> None:
+        """Add text, which hangs from this point unless `style` aligns it otherwise."""
+        axes = self.add_axes(Rect(left, top, 0.01, 0.01))
         axes.set_axis_off()
-        axes.text(0, 1, words, **{"va": "top", **style})
+        axes.text(0, 1, text, **{"va": "top", **style})
 
-    def colour_bar(
-        self, at: Sequence[float], colour_map: str, norm: Normalize, title: str, ticks: dict[float, str]
+    def add_colour_bar(
+        self,
+        left: float,
+        top: float,
+        width: float,
+        *,
+        colour_map: str,
+        norm: Normalize,
+        title: str,
+        ticks: Mapping[float, str],
     ) -> None:
-        """`at` has its left, top and width. With its words, it takes three lines."""
-        axes = self.axes(at[0], at[1], at[2], 0.07)
+        """Add a horizontal colour bar. With its ticks and title, it takes three lines."""
+        axes = self.add_axes(Rect(left, top, width, _COLOUR_BAR_INCHES))
         self.figure.colorbar(ScalarMappable(norm, colour_map), axes, orientation="horizontal")
         axes.set_xticks(list(ticks), list(ticks.values()))
         axes.minorticks_off()
         axes.set_xlabel(title, labelpad=1)
 
     def finish(self, height: float) -> Figure:
+        """Give the figure its height in inches, put everything in its place, and return it."""
         self.figure.set_size_inches(self.width, height)
-        for axes, (left, top, across, down) in self._placed:
-            axes.set_position((left / self.width, 1 - (top + down) / height, across / self.width, down / height))
+        for axes, rect in self._rects.items():
+            bottom = 1 - (rect.top + rect.height) / height
+            axes.set_position((rect.left / self.width, bottom, rect.width / self.width, rect.height / height))
         fonts.assign_fonts(self.figure)
         return self.figure
 
 
-def truncate_to_width(words: str, inches: float) -> str:
-    """Return users' text as it can be drawn, cut to about this width in the smallest type."""
-    words = fonts.make_drawable(words)
-    most = max(int(inches / 0.06), 4)
-    widths = list(accumulate(map(_count_columns, words)))
-    if not widths or widths[-1] <= most:
-        return words
-    end = bisect_right(widths, most - 1)
-    while end and _are_joined(words[end - 1], words[end]):
+def set_panel_title(axes: Axes, title: str) -> None:
+    """Put a title in the small type close above a panel."""
+    axes.set_title(title, size=SMALL_TYPE, pad=2)
+
+
+def truncate_to_width(text: str, inches: float) -> str:
+    """Return a user's text as it can be drawn, cut to about this width in the small type."""
+    text = fonts.make_drawable(text)
+    max_letters = max(int(inches / _LETTER_INCHES), _MIN_LETTERS)
+    widths = list(accumulate(map(_count_columns, text)))
+    if not widths or widths[-1] <= max_letters:
+        return text
+    end = bisect_right(widths, max_letters - 1)
+    while end and _are_joined(text[end - 1], text[end]):
         end -= 1
-    return f"{words[:end]}…"
+    return f"{text[:end]}…"
 
 
 def _are_joined(first: str, second: str) -> bool:
@@ -114,15 +165,20 @@ def _count_columns(letter: str) -> int:
 
 
 def encode_figure(figure: Figure, file_format: str, dpi: int = 400) -> bytes:
-    """Return a PDF, SVG or PNG. It holds no date, so the same figure gives the same bytes."""
+    """Return a "pdf", "svg" or "png" file. It holds no date, so the same figure gives the same bytes."""
     metadata = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(file_format)
+    file = io.BytesIO()
     with print_style():
-        figure.savefig(file := io.BytesIO(), format=file_format, dpi=dpi, metadata=metadata)
-    return fonts.embed_fonts(file.getvalue().decode(), figure).encode() if file_format == "svg" else file.getvalue()
+        figure.savefig(file, format=file_format, dpi=dpi, metadata=metadata)
+    if file_format == "svg":
+        return fonts.embed_fonts(file.getvalue().decode(), figure).encode()
+    return file.getvalue()
 
 
 def rasterise_figure(figure: Figure, width: int) -> Image:
+    """Return the figure as a picture that is `width` pixels wide."""
     figure.set_dpi(width / figure.get_figwidth())
+    canvas = FigureCanvasAgg(figure)
     with print_style():
-        (canvas := FigureCanvasAgg(figure)).draw()  # type: ignore[no-untyped-call]
+        canvas.draw()  # type: ignore[no-untyped-call]
     return np.array(canvas.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]

@@ -1,144 +1,120 @@
-"""Poses in 3D, and what the lifter attends to."""
+"""Draw the "poses3d" figure: each 3D pose from the person's right, obliquely, and from their front."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings
-from limbwise.analysis.figures.page_layout import BLUE, GREY, LINE, ORANGE, PageLayout, truncate_to_width
-from limbwise.analysis.gait.pose_3d import PART_PLACES, Pose3D, part_pairs
-from limbwise.core.skeleton import DEVICE_POINTS, END_NAMES, display_name
-from limbwise.core.skeleton_3d import TemporalAttention
+from limbwise.analysis.figures.markers import KEY_MARKER_SIZE, choose_paper_colour, make_marker
+from limbwise.analysis.figures.page_layout import LINE, PageLayout, Rect, set_panel_title, truncate_to_width
+from limbwise.analysis.gait.pose_3d import Pose3D
+from limbwise.core.skeleton_style import MarkerShape, style_point
 
-PURPLE = "#7a3fbf"
 _VIEWS = {"Side": (0, 0), "Oblique": (50, 15), "Front": (90, 0)}
-_WIDEST, _TALL = 1.15, 1.3
+"""Each view's azimuth and elevation, in degrees."""
+_MAX_PANEL_INCHES = 1.15
+_PANEL_ASPECT = 1.3
+_MAX_POSES_ACROSS = {"one": 4, "two": 8}
+_TITLE_INCHES = 1.4 * LINE
+_METRES_BELOW_PELVIS = 1.2
+_METRES_ABOVE_PELVIS = 1
+_JOINT_MARKER_SIZE = 2.2
+_SPECIAL_MARKER_SIZE = 3.2
+"""In points, for limb ends and points on a prosthesis."""
+_RIGHT_SIDE_DASHES = (4, 0.7)
+"""So that the sides can be told apart without colour."""
 
 
-def draw_poses_3d_figure(solids: Sequence[Pose3D], settings: FigureSettings) -> Figure:
-    """Each pose from the person's right, obliquely, and from their front."""
-    sheet = PageLayout(WIDTHS[settings.width])
-    bands = math.ceil(len(solids) / (8 if settings.width == "two" else 4))
-    columns = math.ceil(len(solids) / bands) if len(solids) > 1 else len(_VIEWS)
-    width = min((sheet.width - 2 * LINE) / columns, _WIDEST)
-    views = [(solid, name) for solid in solids for name in _VIEWS]
-    left, pitch, is_lone = (sheet.width - columns * width) / 2 + LINE / 2, width * _TALL, len(solids) == 1
-    for index, (solid, name) in enumerate(views):
-        number, view = divmod(index, len(_VIEWS))
-        band, column, row = (0, view, 0) if is_lone else (*divmod(number, columns), view)
-        top = 1.4 * LINE + band * (3 * pitch + 1.4 * LINE) + row * pitch
-        axes = sheet.axes(left + column * width, top, width, pitch)
-        draw_pose_3d(axes, solid.facing_right(), *_VIEWS[name], _TALL)
-        if not row:
-            axes.set_title(truncate_to_width(name if is_lone else solid.caption, width), size=7, pad=2)
-        if not (column or is_lone):
-            sheet.text(name, left, top + pitch / 2, rotation=90, va="center", ha="right")
-    names = {name for solid in solids for name in solid.points}
-    key = [_dot("left", "Left"), _dot("right", "Right")]
-    key += [_dot(END_NAMES[0], "Limb end")] * bool(names & {*END_NAMES})
-    key += [_dot(DEVICE_POINTS[0], "Prosthesis")] * bool(names & {*DEVICE_POINTS})
-    key += [_dot("", "Guessed", True)] * any(solid.guessed for solid in solids)
-    sheet.figure.legend(handles=key, loc="lower center", ncols=5, handletextpad=0, columnspacing=0.5, borderaxespad=0)
-    return sheet.finish(top + pitch + 1.8 * LINE)
+def draw_poses_3d_figure(poses: Sequence[Pose3D], settings: FigureSettings) -> Figure:
+    """Draw a column of views for each pose. A lone pose's views stand side by side instead."""
+    page = PageLayout(WIDTHS[settings.width])
+    if len(poses) == 1:
+        bottom = _draw_lone_pose(page, poses[0])
+    else:
+        bottom = _draw_pose_columns(page, poses, _MAX_POSES_ACROSS[settings.width])
+    page.figure.legend(
+        handles=_make_key(poses), loc="lower center", ncols=5, handletextpad=0, columnspacing=0.5, borderaxespad=0
+    )
+    return page.finish(bottom + 1.8 * LINE)
 
 
-def draw_pose_3d(axes: Axes, solid: Pose3D, turn: float, tilt: float, aspect: float) -> None:
-    """The floor's squares are half a metre."""
-    for line in solid.floor(turn, tilt):
+def draw_pose_3d(axes: Axes, pose: Pose3D, azimuth: float, elevation: float, aspect: float) -> None:
+    """Draw a pose over a floor of half-metre squares. `aspect` is the axes' height over their width."""
+    for line in pose.floor(azimuth, elevation):
         axes.plot(*line.T, color="0.82", linewidth=0.5)
-    places = solid.project(turn, tilt)
-    for first, second in sorted(solid.bones, key=lambda bone: places[bone[0]][2] + places[bone[1]][2]):
-        style = "--" if "right" in second else "-"
-        axes.plot(
-            *np.array([places[first], places[second]])[:, :2].T,
-            style,
-            color=_shade(second),
-            linewidth=1.3,
-            dashes=(4, 0.7) if style == "--" else (),
-        )
-    for name, (x, y, _) in places.items():
-        (dot := _dot(name, is_guess=name in solid.guessed)).set_data([x], [y])
-        dot.set_markersize(3.2 if name in END_NAMES or name in DEVICE_POINTS else 2.2)
-        axes.add_line(dot)
-    axes.set(xlim=(-1.1 / aspect, 1.1 / aspect), ylim=(-1.2, 1))
+    points = pose.project(azimuth, elevation)
+    furthest_first = sorted(pose.bones, key=lambda bone: points[bone[0]][2] + points[bone[1]][2])
+    for first, second in furthest_first:
+        x, y, _ = np.array([points[first], points[second]]).T
+        dashes = _RIGHT_SIDE_DASHES if "right" in second else ()
+        axes.plot(x, y, color=choose_paper_colour(second), linewidth=1.3, dashes=dashes)
+    for name, point in points.items():
+        size = _JOINT_MARKER_SIZE if style_point(name).shape is MarkerShape.CIRCLE else _SPECIAL_MARKER_SIZE
+        axes.add_line(_make_joint_marker(name, point.tolist(), size=size, is_guessed=name in pose.guessed))
+    half_width = (_METRES_BELOW_PELVIS + _METRES_ABOVE_PELVIS) / 2 / aspect
+    axes.set(xlim=(-half_width, half_width), ylim=(-_METRES_BELOW_PELVIS, _METRES_ABOVE_PELVIS))
     axes.set_axis_off()
 
 
-def draw_lifter_figure(attention: TemporalAttention, settings: FigureSettings) -> Figure:
-    """Each layer's attention over time, and then the part graph's edges in the middle frame and over the window."""
-    sheet, columns = PageLayout(WIDTHS[settings.width]), len(attention.weights) if settings.width == "two" else 3
-    margin, gap, reach = 0.48, 0.1, attention.weights.shape[1] / 2 / attention.rate
-    side, norm = (sheet.width - margin) / columns - gap, PowerNorm(0.5, 0, settings.top or attention.weights.max())
-    for layer, weights in enumerate(attention.weights):
-        row, column = divmod(layer, columns)
-        top = 1.5 * LINE + row * (side + 1.5 * LINE)
-        axes = sheet.axes(margin + column * (side + gap), top, side, side)
-        axes.imshow(weights, "viridis", norm, interpolation="none", extent=(-reach, reach, reach, -reach))
-        axes.set_title(attention.title(layer), size=7, pad=2)
-        ticks, is_last = [-0.3, 0, 0.3], layer >= len(attention.weights) - columns
-        axes.set_xticks(ticks * is_last, ["−0.3", "0", "0.3"] * is_last)
-        axes.set_yticks(ticks * (not column), ["−0.3", "0", "0.3"] * (not column))
-        axes.set_ylabel("" if column else "Attending, s", labelpad=1)
-    y = top + side + 1.3 * LINE
-    sheet.text("Attended to, in seconds from the frame", (sheet.width + margin) / 2, y, ha="center")
-    levels = {float(n): f"{n}×" for n in (0, 1, 3, 9, 27) if n <= (norm.vmax or 1)}
-    y += 1.6 * LINE
-    is_wide = settings.width == "two"
-    sheet.colour_bar(
-        (margin, y + 0.25 * is_wide, 2.4 + 0.45 * (not is_wide)),
-        "viridis",
-        norm,
-        "Times even attention (mean of the heads)",
-        levels,
-    )
-    left, y = (3.3, y + LINE) if is_wide else (0, y + 4.5 * LINE)
-    _graph(sheet.axes(left + 0.1, y, 1.5, 1.2), attention)
-    axes, pairs = sheet.axes(left + 2.6, y, sheet.width - left - 2.7, 1.2), part_pairs()
-    edges = np.array([attention.edges[:, first, second] for first, second in pairs])
-    axes.imshow(
-        edges,
-        "cividis",
-        Normalize(0, 1),
-        aspect="auto",
-        interpolation="none",
-        extent=(-reach, reach, len(pairs) - 0.5, -0.5),
-    )
-    axes.set_yticks(range(len(pairs)), list(pairs.values()))
-    axes.set_xticks([-0.3, 0, 0.3], ["−0.3", "0", "0.3 s"])
-    axes.set_title("Edges over time", size=7, pad=2)
-    at, end = (
-        ((margin, y + 0.75, 2.4), y + 1.2 + 1.5 * LINE) if is_wide else ((margin, y + 1.45, 2.85), y + 1.45 + 3 * LINE)
-    )
-    sheet.colour_bar(at, "cividis", Normalize(0, 1), "Weight of an edge", {0: "0", 0.5: "0.5", 1: "1"})
-    return sheet.finish(end)
+def _fit_columns(page: PageLayout, columns: int) -> tuple[float, float]:
+    """Return the left edge of the first column and each one's width, in inches."""
+    width = min((page.width - 2 * LINE) / columns, _MAX_PANEL_INCHES)
+    return (page.width - columns * width) / 2 + LINE / 2, width
 
 
-def _graph(axes: Axes, attention: TemporalAttention) -> None:
-    places, edges = np.array(list(PART_PLACES.values())), attention.edges[len(attention.edges) // 2]
-    for pair in part_pairs():
-        axes.plot(*places[list(pair)].T, color=colormaps["cividis"](edges[pair]), linewidth=0.5 + 2.5 * edges[pair])
-    for name, place in PART_PLACES.items():
-        box = {"boxstyle": "round,pad=0.2", "facecolor": "w", "edgecolor": GREY, "linewidth": 0.5}
-        axes.text(*place, display_name(name).replace(" ", "\n"), ha="center", va="center", bbox=box, linespacing=0.9)
-    axes.set(xlim=(-1.35, 1.35), ylim=(1.2, -1.35))
-    axes.set_title("Part graph, in the frame", size=7, pad=2)
-    axes.set_axis_off()
+def _draw_lone_pose(page: PageLayout, pose: Pose3D) -> float:
+    """Return where the panels end."""
+    left, width = _fit_columns(page, len(_VIEWS))
+    for column, (title, view) in enumerate(_VIEWS.items()):
+        axes = page.add_axes(Rect(left + column * width, _TITLE_INCHES, width, width * _PANEL_ASPECT))
+        draw_pose_3d(axes, pose.facing_right(), *view, _PANEL_ASPECT)
+        set_panel_title(axes, title)
+    return _TITLE_INCHES + width * _PANEL_ASPECT
 
 
-def _dot(name: str, title: str = "", is_guess: bool = False) -> Line2D:
-    marker, shade = "D" if name in END_NAMES else "s" if name in DEVICE_POINTS else "o", _shade(name)
-    return Line2D(
-        [], [], marker=marker, linestyle="", mfc="w" if is_guess else shade, mec=shade, mew=0.6, ms=4, label=title
-    )
+def _draw_pose_columns(page: PageLayout, poses: Sequence[Pose3D], max_across: int) -> float:
+    """Wrap the poses onto bands of equal length, and return where the last band ends."""
+    columns = math.ceil(len(poses) / math.ceil(len(poses) / max_across))
+    left, width = _fit_columns(page, columns)
+    height = width * _PANEL_ASPECT
+    band_height = len(_VIEWS) * height + _TITLE_INCHES
+    for index, pose in enumerate(poses):
+        band, column = divmod(index, columns)
+        for row, (title, view) in enumerate(_VIEWS.items()):
+            top = _TITLE_INCHES + band * band_height + row * height
+            axes = page.add_axes(Rect(left + column * width, top, width, height))
+            draw_pose_3d(axes, pose.facing_right(), *view, _PANEL_ASPECT)
+            if row == 0:
+                set_panel_title(axes, truncate_to_width(pose.caption, width))
+            if column == 0:
+                page.add_text(title, left, top + height / 2, rotation=90, va="center", ha="right")
+    return top + height
 
 
-def _shade(name: str) -> str:
-    if name in END_NAMES or name in DEVICE_POINTS:
-        return PURPLE if name in END_NAMES else "k"
-    return BLUE if "left" in name else ORANGE if "right" in name else GREY
+def _make_key(poses: Sequence[Pose3D]) -> list[Line2D]:
+    shapes = {style_point(name).shape for pose in poses for name in pose.points}
+    key = [_make_joint_marker("left_knee", label="Left"), _make_joint_marker("right_knee", label="Right")]
+    if MarkerShape.DIAMOND in shapes:
+        key.append(_make_joint_marker("below_left_knee_end", label="Limb end"))
+    if MarkerShape.SQUARE in shapes:
+        key.append(_make_joint_marker("left_device_ankle", label="Prosthesis"))
+    if any(pose.guessed for pose in poses):
+        key.append(_make_joint_marker("pelvis", label="Guessed", is_guessed=True))
+    return key
+
+
+def _make_joint_marker(
+    name: str,
+    point: Sequence[float] | None = None,
+    *,
+    size: float = KEY_MARKER_SIZE,
+    label: str = "",
+    is_guessed: bool = False,
+) -> Line2D:
+    colour = choose_paper_colour(name)
+    fill = "w" if is_guessed else colour
+    return make_marker(name, point, fill=fill, edge=colour, edge_width=0.6, size=size, label=label)

@@ -1,4 +1,4 @@
-"""Smooth paths without lag, and leave their long gaps open."""
+"""Filter and differentiate trajectories that have gaps. Nothing here lags, and long gaps stay open."""
 
 from dataclasses import replace
 
@@ -8,57 +8,73 @@ from scipy import interpolate, ndimage, signal
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.trajectories import Trajectories
 
-CUTOFF, LONGEST_BRIDGE = 6, 0.15
-"""In hertz, and in seconds."""
+CUTOFF_HZ = 6
+LONGEST_BRIDGE = 0.15
+"""In seconds: the longest gap that is interpolated."""
+_BUTTERWORTH_ORDER = 2
+_MIN_FPS_PER_CUTOFF = 2.2
+"""The cutoff must lie a little below the Nyquist frequency. Slower recordings are not filtered."""
+_MIN_FILTERED_SECONDS = 0.2
+_PADDING_SECONDS = 0.4
 
 
 def find_runs(mask: Bitmap) -> list[slice]:
+    """Return each stretch of consecutive true values."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
     return [slice(start, stop) for start, stop in edges.tolist()]
 
 
-def lowpass_filter(paths: Trajectories, cutoff: float = CUTOFF, at_hips: float | None = None) -> Trajectories:
-    cutoffs = dict.fromkeys(("left_hip", "right_hip"), at_hips or cutoff)
+def lowpass_filter(paths: Trajectories, cutoff: float = CUTOFF_HZ, hip_cutoff: float | None = None) -> Trajectories:
+    """Interpolate short gaps, and apply a Butterworth filter forwards and backwards. The cutoffs are in hertz."""
+    cutoffs = dict.fromkeys(("left_hip", "right_hip"), hip_cutoff or cutoff)
     points = {
-        name: _smooth(_bridged(path, paths.fps), paths.fps, cutoffs.get(name, cutoff))
+        name: _apply_butterworth(_interpolate_gaps(path, paths.fps), paths.fps, cutoffs.get(name, cutoff))
         for name, path in paths.points.items()
     }
     return replace(paths, points=points)
 
 
-def nan_gaussian_filter(values: Floats, samples: float) -> Floats:
-    """Return a Gaussian mean along the first axis, which passes over gaps. It is NaN far from any value."""
-    sums, weights = (
-        ndimage.gaussian_filter1d(part, samples, 0, mode="constant")
-        for part in (np.nan_to_num(values), np.isfinite(values).astype(float))
-    )
+def nan_gaussian_filter(values: Floats, sigma: float) -> Floats:
+    """Return a Gaussian mean along the first axis, passing over NaN. `sigma` is in samples.
+
+    The result is NaN far from any value.
+    """
+    sums = ndimage.gaussian_filter1d(np.nan_to_num(values), sigma, 0, mode="constant")
+    weights = ndimage.gaussian_filter1d(np.isfinite(values).astype(float), sigma, 0, mode="constant")
     return np.asarray(sums / np.where(weights > 0, weights, np.nan))
 
 
 def differentiate(values: Floats, fps: float) -> Floats:
-    """Return the change in a second, within each stretch that has values."""
-    result = np.full(values.shape, np.nan)
-    for run in find_runs(np.isfinite(values.reshape(len(values), -1).sum(1))):
+    """Return the change per second along the first axis, within each stretch of three or more samples."""
+    derivative = np.full(values.shape, np.nan)
+    is_known = np.isfinite(values.reshape(len(values), -1).sum(1))
+    for run in find_runs(is_known):
         if run.stop - run.start > 2:
-            result[run] = fps * np.gradient(values[run], axis=0, edge_order=2)
-    return result
+            derivative[run] = fps * np.gradient(values[run], axis=0, edge_order=2)
+    return derivative
 
 
-def _bridged(path: Floats, rate: float) -> Floats:
-    path, known = path.astype(float), np.isfinite(path.sum(1))
-    path[~known] = np.nan
-    gaps = [gap for gap in find_runs(~known) if gap.start > 0 and gap.stop < len(path)]
-    if gaps := [gap for gap in gaps if gap.stop - gap.start <= LONGEST_BRIDGE * rate]:
-        missing = np.r_[*gaps]
-        path[missing] = interpolate.PchipInterpolator(np.flatnonzero(known), path[known])(missing)
+def _interpolate_gaps(path: Floats, fps: float) -> Floats:
+    """Return a copy of samples x 3, with its short inner gaps filled by a monotone cubic."""
+    path = path.astype(float)
+    is_known = np.isfinite(path.sum(1))
+    path[~is_known] = np.nan
+    inner_gaps = [gap for gap in find_runs(~is_known) if gap.start > 0 and gap.stop < len(path)]
+    short_gaps = [gap for gap in inner_gaps if gap.stop - gap.start <= LONGEST_BRIDGE * fps]
+    if short_gaps:
+        missing = np.r_[*short_gaps]
+        path[missing] = interpolate.PchipInterpolator(np.flatnonzero(is_known), path[is_known])(missing)
     return path
 
 
-def _smooth(path: Floats, rate: float, cutoff: float) -> Floats:
-    """A second-order Butterworth filter, forwards and backwards."""
-    if rate > 2.2 * cutoff:
-        sections = signal.butter(2, cutoff, fs=rate, output="sos")
-        for run in find_runs(np.isfinite(path[:, 0])):
-            if (length := run.stop - run.start) > 0.2 * rate:
-                path[run] = signal.sosfiltfilt(sections, path[run], 0, padlen=min(length - 1, round(0.4 * rate)))
+def _apply_butterworth(path: Floats, fps: float, cutoff: float) -> Floats:
+    """Filter each stretch of samples x 3 in place, and return it."""
+    if fps <= _MIN_FPS_PER_CUTOFF * cutoff:
+        return path
+    sections = signal.butter(_BUTTERWORTH_ORDER, cutoff, fs=fps, output="sos")
+    for run in find_runs(np.isfinite(path[:, 0])):
+        length = run.stop - run.start
+        if length > _MIN_FILTERED_SECONDS * fps:
+            padding = min(length - 1, round(_PADDING_SECONDS * fps))
+            path[run] = signal.sosfiltfilt(sections, path[run], 0, padlen=padding)
     return path

@@ -1,69 +1,55 @@
-"""Which way a person faces. It is read from their body, so a treadmill or a moving camera makes no difference."""
-
-import warnings
+"""Estimate which way a person faces. It is read from their body, so a treadmill or a moving camera does not matter."""
 
 import numpy as np
 
 from limbwise.analysis.gait.filtering import nan_gaussian_filter
+from limbwise.analysis.gait.vectors import UP, dot, finite_median, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import LEGS, SIDES, Trajectories
 
-UP = np.array([0.0, 1.0, 0.0])
-_SECONDS = 0.35
-
-
-def unit_vectors(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, np.nan))
-
-
-def dot(first: Floats, second: Floats) -> Floats:
-    return np.asarray((first * second).sum(-1))
-
-
-def finite_median(values: Floats) -> float:
-    """Return the median, or NaN where there is none."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return float(np.nanmedian(values))
+_SMOOTHING_SECONDS = 0.35
+_ELBOW_VOTE = -0.3
+"""Against 1 for a knee. An elbow bends the other way, and is less reliable."""
+_FOOT_VOTE = 0.5
+_MIRRORED_BELOW = -0.05
+"""If the joints' bends disagree with the hips' left and right by more than this, the recording is a mirror image."""
 
 
 def leg_length(paths: Trajectories) -> float:
-    """Return the longer leg's, from hip to foot."""
-    reaches = [np.linalg.norm(paths.foot(side) - paths.midpoint("hip"), axis=1) for side in SIDES]
-    return float(np.fmax.reduce(list(map(finite_median, reaches))))
+    """Return the longer leg's median distance from the pelvis to the foot, in the trajectories' unit."""
+    pelvis = paths.midpoint("hip")
+    lengths = [finite_median(np.linalg.norm(paths.foot(side) - pelvis, axis=1)) for side in SIDES]
+    return float(np.fmax.reduce(lengths))
 
 
 def estimate_heading(paths: Trajectories) -> Floats:
-    """Return a level direction for each sample. In a picture it is left or right, and in 3D square to the hips."""
-    bends = _bends(paths)
+    """Return samples x 3: a level unit vector. In a picture it points left or right, and in 3D square to the hips."""
+    sigma = _SMOOTHING_SECONDS * paths.fps
+    bend_axes = _sum_bend_axes(paths)
     if paths.is_2d:
-        return np.where(nan_gaussian_filter(bends[:, 2], _SECONDS * paths.fps)[:, None] < 0, [-1.0, 0, 0], [1.0, 0, 0])
-    hips, shoulders = (
-        paths.trajectory(f"right_{joint}") - paths.trajectory(f"left_{joint}") for joint in ("hip", "shoulder")
-    )
-    right = unit_vectors(
-        nan_gaussian_filter(np.where(np.isnan(hips), shoulders, hips) * [1, 0, 1], _SECONDS * paths.fps)
-    )
-    is_mirrored = np.nanmean([0, *dot(bends, right)]) < -0.05
+        faces_left = nan_gaussian_filter(bend_axes[:, 2], sigma)[:, None] < 0
+        return np.where(faces_left, [-1.0, 0, 0], [1.0, 0, 0])
+    across_hips = paths.trajectory("right_hip") - paths.trajectory("left_hip")
+    across_shoulders = paths.trajectory("right_shoulder") - paths.trajectory("left_shoulder")
+    level = np.where(np.isnan(across_hips), across_shoulders, across_hips) * [1, 0, 1]
+    right = unit_vectors(nan_gaussian_filter(level, sigma))
+    is_mirrored = np.nanmean([0, *dot(bend_axes, right)]) < _MIRRORED_BELOW
     return np.cross(UP, -right if is_mirrored else right)
 
 
-def _bends(paths: Trajectories) -> Floats:
-    """Knees, elbows, toes and the nose each bend one way. The sum of their axes points to the person's right."""
-    thorax, votes = paths.midpoint("shoulder"), []
+def _sum_bend_axes(paths: Trajectories) -> Floats:
+    """Return samples x 3. Knees, elbows, toes and the nose each bend one way, so this points to the person's right."""
+    votes = []
     for limb in Limb:
         root, middle, far = paths.limb_chain(limb)
-        votes.append(np.cross(unit_vectors(far - middle), unit_vectors(middle - root)) * (-0.3 if limb.is_arm else 1))
+        axis = np.cross(unit_vectors(far - middle), unit_vectors(middle - root))
+        votes.append(axis * (_ELBOW_VOTE if limb.is_arm else 1))
     for side, leg in LEGS.items():
         _, knee, ankle = paths.limb_chain(leg)
-        votes.append(
-            0.5
-            * np.cross(
-                unit_vectors(paths.trajectory(f"{side}_toe") - paths.trajectory(f"{side}_heel")),
-                unit_vectors(knee - ankle),
-            )
-        )
+        sole = paths.trajectory(f"{side}_toe") - paths.trajectory(f"{side}_heel")
+        votes.append(_FOOT_VOTE * np.cross(unit_vectors(sole), unit_vectors(knee - ankle)))
+    thorax = paths.midpoint("shoulder")
     votes.append(
         np.cross(unit_vectors(paths.trajectory("nose") - thorax), unit_vectors(thorax - paths.midpoint("hip")))
     )

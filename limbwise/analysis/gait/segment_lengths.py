@@ -1,4 +1,4 @@
-"""Take from a walk that was filmed side-on the noise that no skeleton could have made."""
+"""Reduce the noise in a walk that was filmed side-on, by keeping the pelvis and the legs' segments rigid."""
 
 import itertools
 from dataclasses import replace
@@ -10,38 +10,47 @@ from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import LEGS, Trajectories
 
-_PELVIS_SECONDS, _SEGMENT_SECONDS = 0.25, 0.5
-_GIVE, _ROUNDS = (0.3, 1, 1), 5
-"""How readily a hip, a knee and an ankle move. The hips have been smoothed the most."""
+_PELVIS_SIGMA_SECONDS = 0.25
+_SEGMENT_SIGMA_SECONDS = 0.5
+_MOBILITIES = (0.3, 1, 1)
+"""How readily a hip, a knee and an ankle are moved. The hips have been smoothed the most."""
+_ITERATIONS = 5
 
 
 def enforce_segment_lengths(paths: Trajectories) -> Trajectories:
-    paths = _with_rigid_pelvis(paths)
-    legs = {name: path for leg in LEGS.values() for name, path in _rigid_leg(paths, leg).items()}
+    """Return the trajectories with the gap between the hips, and each thigh's and shank's length, changing slowly."""
+    paths = _stiffen_pelvis(paths)
+    legs = {name: path for leg in LEGS.values() for name, path in _stiffen_leg(paths, leg).items()}
     return replace(paths, points={**paths.points, **legs})
 
 
-def _with_rigid_pelvis(paths: Trajectories) -> Trajectories:
-    """One hip hides the other, so the gap between them changes only slowly."""
-    left, right = paths.trajectory("left_hip"), paths.trajectory("right_hip")
-    excess = np.nan_to_num(left - right - nan_gaussian_filter(left - right, _PELVIS_SECONDS * paths.fps)) / 2
+def _stiffen_pelvis(paths: Trajectories) -> Trajectories:
+    """One hip hides the other, so quick changes in the gap between them are noise."""
+    left = paths.trajectory("left_hip")
+    right = paths.trajectory("right_hip")
+    gap = left - right
+    excess = np.nan_to_num(gap - nan_gaussian_filter(gap, _PELVIS_SIGMA_SECONDS * paths.fps)) / 2
     return replace(paths, points={**paths.points, "left_hip": left - excess, "right_hip": right + excess})
 
 
-def _rigid_leg(paths: Trajectories, leg: Limb) -> dict[str, Floats]:
-    """Each segment keeps a length of its own. A limb's end and a blade's tip can give, so they are left alone."""
-    hip, *lower = leg.joints
-    names = [hip, *(paths.first_well_seen(joint, leg.device_joints[joint]) for joint in lower)]
-    joints = {name: paths.trajectory(name).copy() for name in itertools.takewhile(bool, names) if name}
+def _stiffen_leg(paths: Trajectories, leg: Limb) -> dict[str, Floats]:
+    """Each segment keeps a length of its own. A limb's end and a blade's tip can flex, so they are left alone."""
+    hip, *lower_joints = leg.joints
+    joints = {hip: paths.trajectory(hip).copy()}
+    for joint in lower_joints:
+        name = paths.first_well_seen(joint, leg.device_joints[joint])
+        if not name:
+            break
+        joints[name] = paths.trajectory(name).copy()
     segments = list(itertools.pairwise(joints.values()))
-    usual = [
-        nan_gaussian_filter(np.linalg.norm(end - start, axis=1), _SEGMENT_SECONDS * paths.fps)
-        for start, end in segments
-    ]
-    for _ in range(_ROUNDS):
-        for (start, end), wanted, gives in zip(segments, usual, itertools.pairwise(_GIVE), strict=False):
-            length = np.linalg.norm(end - start, axis=1).clip(1e-9)
-            excess = np.nan_to_num((end - start) * (1 - wanted / length)[:, None]) / sum(gives)
-            start += gives[0] * excess
-            end -= gives[1] * excess
+    sigma = _SEGMENT_SIGMA_SECONDS * paths.fps
+    targets = [nan_gaussian_filter(np.linalg.norm(lower - upper, axis=1), sigma) for upper, lower in segments]
+    for _ in range(_ITERATIONS):
+        for index, (upper, lower) in enumerate(segments):
+            upper_mobility, lower_mobility = _MOBILITIES[index : index + 2]
+            length = np.linalg.norm(lower - upper, axis=1).clip(1e-9)
+            excess = np.nan_to_num((lower - upper) * (1 - targets[index] / length)[:, None])
+            correction = excess / (upper_mobility + lower_mobility)
+            upper[:] += upper_mobility * correction
+            lower[:] -= lower_mobility * correction
     return joints

@@ -1,8 +1,9 @@
-"""A study's figures as tables, as words, and as files for other programs."""
+"""Present a gait analysis: as tables, as text and JSON, and as CSV and OpenSim files."""
 
 import csv
 import io
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,9 @@ from limbwise.analysis import tables
 from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
 from limbwise.analysis.gait.angles import TITLES, compute_angle_range
 from limbwise.analysis.gait.filtering import differentiate, lowpass_filter
-from limbwise.analysis.gait.heading import UP, estimate_heading, finite_median, unit_vectors
+from limbwise.analysis.gait.heading import estimate_heading
 from limbwise.analysis.gait.spatiotemporal import MEASURES
+from limbwise.analysis.gait.vectors import UP, finite_median, unit_vectors
 from limbwise.analysis.tables import Cell, Table
 from limbwise.arrays import Floats
 from limbwise.core.skeleton_3d import USUAL_HEIGHT
@@ -22,7 +24,7 @@ from limbwise.core.trajectories import SIDES, Side, opposite_side
 from limbwise.io.formats.opensim import format_mot, format_trc
 from limbwise.progress import format_count
 
-_COORDINATES = {
+_OPENSIM_COORDINATES = {
     "thigh": ("hip_flexion", 1),
     "hip_abduction": ("hip_adduction", -1),
     "knee": ("knee_angle", 1),
@@ -34,143 +36,169 @@ _COORDINATES = {
     "residual_leg": ("residual_leg", 1),
     "residual_arm": ("residual_arm", 1),
 }
-"""The Rajagopal model's names and signs, with its pelvis level. It has no residual limbs."""
-_ANKLE_HEIGHT = 0.08
+"""Each angle's name and sign in the Rajagopal model, with its pelvis level. That model has no residual limbs."""
+_ANKLE_HEIGHT_METRES = 0.08
+_ALONG_X = np.array([1e-9, 0, 0])
+"""Added to the summed headings, so that someone who walks there and back still has a direction."""
 
 
-def gait_table(study: GaitAnalysis) -> Table:
-    gait, side, rows = study.gait, study.prosthetic_side or "left", list[list[Cell]]()
-    for measure, (title, in_what, _) in MEASURES.items():
-        if gait.overall(measure) is not None:
-            ratio = gait.symmetry(measure, side)
-            rows.append(
-                [
-                    f"{title}, {in_what}",
-                    *(format_measure(study, measure, one) for one in SIDES),
-                    ratio and f"{ratio:.0f}%",
-                ]
-            )
-    rows.append(["Strides", *(str(study.stride_count(one)) for one in SIDES), ""])
-    whose = "the prosthetic side" if study.prosthetic_side else "the left"
-    note = f"Mean ± standard deviation. Symmetry is {whose} as a percentage of the {opposite_side(side)}: 100% is even."
-    return Table("gait", "Gait", ["Measure", *map(study.side_title, SIDES), "Symmetry"], rows, note)
-
-
-def format_measure(study: GaitAnalysis, measure: str, side: Side) -> str | None:
-    mean, spread, digits = (
-        study.gait.mean(measure, side),
-        study.gait.standard_deviation(measure, side),
-        MEASURES[measure][2],
+def gait_table(analysis: GaitAnalysis) -> Table:
+    """Return each spatiotemporal measure for both sides, with its symmetry."""
+    symmetry_side = analysis.prosthetic_side or "left"
+    rows: list[list[Cell]] = []
+    for measure in _list_measured(analysis):
+        title, unit, _ = MEASURES[measure]
+        symmetry = analysis.gait.symmetry(measure, symmetry_side)
+        values = [format_measure(analysis, measure, side) for side in SIDES]
+        rows.append([f"{title}, {unit}", *values, symmetry and f"{symmetry:.0f}%"])
+    rows.append(["Strides", *(str(analysis.stride_count(side)) for side in SIDES), ""])
+    numerator = "the prosthetic side" if analysis.prosthetic_side else "the left"
+    note = (
+        f"Mean ± standard deviation. Symmetry is {numerator} as a percentage of the {opposite_side(symmetry_side)}: "
+        "100% is even."
     )
-    return None if mean is None else f"{mean:.{digits}f}" + ("" if spread is None else f" ± {spread:.{digits}f}")
+    return Table("gait", "Gait", ["Measure", *map(analysis.side_title, SIDES), "Symmetry"], rows, note)
 
 
-def angle_table(study: GaitAnalysis, space: str | None = None) -> Table:
-    rows, counted_in = list[list[Cell]](), study.in_strides | (not study.gait.strides)
-    for (joint, side), angle in study.angles[space or study.space].items():
-        span = compute_angle_range(np.where(counted_in, angle, np.nan), study.paths.fps)
-        figures = span.minimum, span.maximum, span.maximum - span.minimum, span.peak_speed
-        rows.append([TITLES[joint], side.capitalize(), *(round(one) if np.isfinite(one) else None for one in figures)])
+def format_measure(analysis: GaitAnalysis, measure: str, side: Side) -> str | None:
+    """Return such as "1.10 ± 0.02", or only the mean if there are too few values for a standard deviation."""
+    mean = analysis.gait.mean(measure, side)
+    if mean is None:
+        return None
+    sd = analysis.gait.standard_deviation(measure, side)
+    decimals = MEASURES[measure].decimals
+    return f"{mean:.{decimals}f}" if sd is None else f"{mean:.{decimals}f} ± {sd:.{decimals}f}"
+
+
+def angle_table(analysis: GaitAnalysis, space: str | None = None) -> Table:
+    """Return each angle's range and peak speed, in "2D" or "3D". By default it is in the analysis's own space."""
+    space = space or analysis.space
+    has_strides = bool(analysis.gait.strides)
+    rows: list[list[Cell]] = []
+    for (joint, side), angle in analysis.angles[space].items():
+        counted = np.where(analysis.in_strides, angle, np.nan) if has_strides else angle
+        extremes = compute_angle_range(counted, analysis.paths.fps)
+        values = extremes.minimum, extremes.maximum, extremes.maximum - extremes.minimum, extremes.peak_speed
+        rows.append([TITLES[joint], side.capitalize(), *(round(x) if np.isfinite(x) else None for x in values)])
     header = ["Angle", "Side", "Least, °", "Most, °", "Range, °", "Top speed, °/s"]
-    note = "Over all whole strides." if study.gait.strides else "Over the whole recording."
-    return Table("angles", f"Joint angles in {space or study.space}", header, rows, note)
+    note = "Over all whole strides." if has_strides else "Over the whole recording."
+    return Table("angles", f"Joint angles in {space}", header, rows, note)
 
 
-def describe_provenance(study: GaitAnalysis) -> str:
-    """Say how much of it a person has seen to."""
-    checked, by_hand = study.trial.checked, sum(event.is_set for event in study.gait.events)
-    events = f"{format_count(len(study.gait.events), 'event')}, {by_hand or 'none'} set by a person."
-    if not checked:
+def describe_provenance(analysis: GaitAnalysis) -> str:
+    """Say how many of the points and events a person has set or checked."""
+    set_by_hand = sum(event.is_set for event in analysis.gait.events)
+    events = f"{format_count(len(analysis.gait.events), 'event')}, {set_by_hand or 'none'} set by a person."
+    counts = analysis.trial.checked
+    if not counts:
         return f"From a laboratory's markers. {events}"
-    total = max(checked.placed + checked.accepted + checked.proposed, 1)
+    total = max(counts.total, 1)
     return (
-        f"Of {total:,} points, a person corrected {checked.placed:,} ({checked.placed / total:.0%}) and accepted "
-        f"{checked.accepted:,} ({checked.accepted / total:.0%}). {events}"
+        f"Of {total:,} points, a person corrected {counts.placed:,} ({counts.placed / total:.0%}) and accepted "
+        f"{counts.accepted:,} ({counts.accepted / total:.0%}). {events}"
     )
 
 
-def format_text(study: GaitAnalysis) -> str:
-    warnings = [f"Warning: {warning}" for warning in study.warnings]
-    return "\n".join(
-        [tables.format_text([gait_table(study), angle_table(study)]), describe_provenance(study), *warnings, DISCLAIMER]
-    )
+def format_text(analysis: GaitAnalysis) -> str:
+    """Return both tables and the warnings, for a terminal."""
+    both_tables = tables.format_text([gait_table(analysis), angle_table(analysis)])
+    warnings = [f"Warning: {warning}" for warning in analysis.warnings]
+    return "\n".join([both_tables, describe_provenance(analysis), *warnings, DISCLAIMER])
 
 
-def to_json_data(study: GaitAnalysis) -> dict[str, Any]:
-    gait, side = study.gait, study.prosthetic_side or "left"
-    measures = [measure for measure in MEASURES if gait.overall(measure) is not None]
-    return {
-        "events": [{"side": e.side, "kind": e.kind, "time": round(e.time, 4)} for e in gait.events],
+def to_json_data(analysis: GaitAnalysis) -> dict[str, Any]:
+    """Return what `limbwise gait --json` prints."""
+    gait = analysis.gait
+    measures = _list_measured(analysis)
+    symmetry_side = analysis.prosthetic_side or "left"
+    data: dict[str, Any] = {
+        "events": [{"side": event.side, "kind": event.kind, "time": round(event.time, 4)} for event in gait.events],
         "cadence": gait.cadence,
-        **{
-            one: {"strides": study.stride_count(one)}
-            | {
-                measure: {"mean": gait.mean(measure, one), "sd": gait.standard_deviation(measure, one)}
-                for measure in measures
-            }
-            for one in SIDES
-        },
-        "symmetry": {"side": side} | {measure: gait.symmetry(measure, side) for measure in measures},
-        "space": study.space,
-        "angles": tables.to_json_data([angle_table(study)])["angles"]["rows"],
-        "warnings": study.warnings,
+    }
+    for side in SIDES:
+        data[side] = {"strides": analysis.stride_count(side)}
+        for measure in measures:
+            data[side][measure] = {"mean": gait.mean(measure, side), "sd": gait.standard_deviation(measure, side)}
+    return data | {
+        "symmetry": {"side": symmetry_side} | {measure: gait.symmetry(measure, symmetry_side) for measure in measures},
+        "space": analysis.space,
+        "angles": tables.to_json_data([angle_table(analysis)])["angles"]["rows"],
+        "warnings": analysis.warnings,
     }
 
 
-def format_series_csv(study: GaitAnalysis) -> str:
-    """A row for each sample: its events, and each angle with its speed."""
-    paths, columns, events = study.paths, dict[str, Floats](), dict[int, list[str]]()
-    for space, angles in study.angles.items():
+def format_series_csv(analysis: GaitAnalysis) -> str:
+    """Return a row for each sample: its events, and each angle with its speed."""
+    paths = analysis.paths
+    columns: dict[str, Floats] = {}
+    for space, angles in analysis.angles.items():
         for (joint, side), angle in angles.items():
             name = "_".join(filter(None, (side, joint, space.lower())))
-            columns |= {name: angle, f"{name}_speed": differentiate(angle, paths.fps)}
-    for event in study.gait.events:
-        events.setdefault(paths.sample_at(event.time), []).append(f"{event.side}_{event.kind}")
-    writer = csv.writer(file := io.StringIO(), lineterminator="\n")
-    writer.writerow(["time", "event", *columns])
-    for sample, (time, *row) in enumerate(np.column_stack([paths.times, *columns.values()])):
-        writer.writerow(
-            [f"{time:.4f}", " ".join(events.get(sample, ())), *("" if np.isnan(v) else f"{v:.2f}" for v in row)]
-        )
-    return file.getvalue()
+            columns[name] = angle
+            columns[f"{name}_speed"] = differentiate(angle, paths.fps)
+    events = defaultdict(list)
+    for event in analysis.gait.events:
+        events[paths.sample_at(event.time)].append(f"{event.side}_{event.kind}")
+    rows = (
+        [f"{time:.4f}", " ".join(events[sample]), *("" if np.isnan(value) else f"{value:.2f}" for value in values)]
+        for sample, (time, *values) in enumerate(np.column_stack([paths.times, *columns.values()]))
+    )
+    return _format_csv(["time", "event", *columns], rows)
 
 
-def format_measures_csv(study: GaitAnalysis) -> str:
-    gait, writer = study.gait, csv.writer(file := io.StringIO(), lineterminator="\n")
-    writer.writerow(["measure", "unit", "side", "prosthesis", "count", "mean", "sd", "percent_of_other_side"])
-    for (measure, side), values in sorted(gait.values.items(), key=lambda item: list(MEASURES).index(item[0][0])):
-        figures = gait.mean(measure, side), gait.standard_deviation(measure, side), gait.symmetry(measure, side)
-        is_worn = study.side_title(side) != side.capitalize()
-        writer.writerow(
-            [measure, MEASURES[measure][1], side, is_worn, len(values), *(one and round(one, 4) for one in figures)]
-        )
-    return file.getvalue()
+def format_measures_csv(analysis: GaitAnalysis) -> str:
+    """Return a row for each measure and side."""
+    gait = analysis.gait
+    rows = []
+    for measure, side in sorted(gait.values, key=lambda key: list(MEASURES).index(key[0])):
+        values = gait.mean(measure, side), gait.standard_deviation(measure, side), gait.symmetry(measure, side)
+        rounded = [value and round(value, 4) for value in values]
+        count = len(gait.values[measure, side])
+        rows.append([measure, MEASURES[measure].unit, side, analysis.wears_prosthesis(side), count, *rounded])
+    return _format_csv(["measure", "unit", "side", "prosthesis", "count", "mean", "sd", "percent_of_other_side"], rows)
 
 
-def format_angles_mot(study: GaitAnalysis) -> str:
+def format_angles_mot(analysis: GaitAnalysis) -> str:
+    """Return the angles as an OpenSim .mot."""
     columns = {}
-    for (joint, side), angle in study.angles[study.space].items():
-        if joint in _COORDINATES:
-            name, sign = _COORDINATES[joint]
+    for (joint, side), angle in analysis.angles[analysis.space].items():
+        if joint in _OPENSIM_COORDINATES:
+            name, sign = _OPENSIM_COORDINATES[joint]
             columns[f"{name}_{side[0]}" if side else name] = sign * angle
-    return format_mot(study.paths.times, columns)
+    return format_mot(analysis.paths.times, columns)
 
 
-def format_markers_trc(study: GaitAnalysis, name: str) -> str:
-    """Turn them to face along x. A video's poses are made the person's size, and stood on the floor."""
-    paths = lowpass_filter(study.trial.paths_3d)
+def format_markers_trc(analysis: GaitAnalysis, file_name: str) -> str:
+    """Return the 3D points as a .trc, facing along x. A video's are made the person's size, and stood on the floor."""
+    paths = lowpass_filter(analysis.trial.paths_3d)
     headings = estimate_heading(paths)[np.isfinite(paths.midpoint("hip")[:, 0])]
-    ahead = unit_vectors(np.nansum(headings, 0) + np.array([1e-9, 0, 0]))
-    points = {name: path @ np.stack([ahead, UP, np.cross(ahead, UP)], 1) for name, path in paths.points.items()}
-    if study.trial.paths_2d:
-        scale = (study.trial.height or USUAL_HEIGHT) / USUAL_HEIGHT
+    ahead = unit_vectors(np.nansum(headings, 0) + _ALONG_X)
+    rotation = np.stack([ahead, UP, np.cross(ahead, UP)], 1)
+    points = {name: path @ rotation for name, path in paths.points.items()}
+    if analysis.trial.paths_2d:
+        scale = (analysis.trial.height or USUAL_HEIGHT) / USUAL_HEIGHT
         lowest = np.fmin.reduce([path[:, 1] for path in points.values()]) * scale
-        points = {name: path * scale + UP * (_ANKLE_HEIGHT - finite_median(lowest)) for name, path in points.items()}
-    return format_trc(name, replace(paths, points={n: path for n, path in points.items() if np.isfinite(path).any()}))
+        lift = UP * (_ANKLE_HEIGHT_METRES - finite_median(lowest))
+        points = {name: path * scale + lift for name, path in points.items()}
+    seen = {name: path for name, path in points.items() if np.isfinite(path).any()}
+    return format_trc(file_name, replace(paths, points=seen))
 
 
 WRITERS: dict[str, Callable[[GaitAnalysis, Path], str]] = {
-    ".csv": lambda study, _: format_series_csv(study),
-    ".mot": lambda study, _: format_angles_mot(study),
-    ".trc": lambda study, path: format_markers_trc(study, path.name),
+    ".csv": lambda analysis, _: format_series_csv(analysis),
+    ".mot": lambda analysis, _: format_angles_mot(analysis),
+    ".trc": lambda analysis, path: format_markers_trc(analysis, path.name),
 }
+"""By suffix: what gives the text of an output file."""
+
+
+def _list_measured(analysis: GaitAnalysis) -> list[str]:
+    return [measure for measure in MEASURES if analysis.gait.overall(measure) is not None]
+
+
+def _format_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(rows)
+    return file.getvalue()

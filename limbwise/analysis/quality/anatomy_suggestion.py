@@ -1,4 +1,4 @@
-"""What a track's proposals suggest of its person's anatomy. It is only ever shown: a person confirms it."""
+"""Suggest a person's anatomy from a model's proposals. A suggestion is only shown: a user must confirm it."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -7,26 +7,30 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import PointProposal
 from limbwise.core.skeleton import RULES_OUT, Limb
 
-MIN_FRAMES = 5
-_AGREEING = 0.6
-_EVIDENCE = 0.2
+_MIN_FRAMES = 5
+_MIN_AGREEMENT = 0.6
+"""The fraction of frames in which a limb end must be likelier than every keypoint that it rules out."""
+_MIN_MEAN_EVIDENCE = 0.2
 
 
 def suggest_anatomy(poses: Sequence[Mapping[str, PointProposal]]) -> Anatomy | None:
-    """Return an anatomy if, in most of these frames, some end is likelier than all that it rules out."""
-
-    def evidence(pose: Mapping[str, PointProposal], name: str) -> float:
-        return pose[name].score * pose[name].presence if name in pose else 0
-
+    """Return the anatomy that these frames of one track point to, or None if they show no limb difference."""
     poses = [pose for pose in poses if pose]
-    if len(poses) < MIN_FRAMES:
+    if len(poses) < _MIN_FRAMES:
         return None
     levels = [
         (limb, level)
         for limb in Limb
         for end, level in zip(limb.ends, (Level.ABOVE, Level.BELOW), strict=True)
-        if fmean(evidence(pose, end) > max(evidence(pose, name) for name in RULES_OUT[end]) for pose in poses)
-        >= _AGREEING
-        and fmean(evidence(pose, end) for pose in poses) >= _EVIDENCE
+        if _is_end_likely(end, poses)
     ]
     return Anatomy.from_levels(levels) if levels else None
+
+
+def _is_end_likely(end: str, poses: Sequence[Mapping[str, PointProposal]]) -> bool:
+    wins = [_weigh_evidence(pose, end) > max(_weigh_evidence(pose, name) for name in RULES_OUT[end]) for pose in poses]
+    return fmean(wins) >= _MIN_AGREEMENT and fmean(_weigh_evidence(pose, end) for pose in poses) >= _MIN_MEAN_EVIDENCE
+
+
+def _weigh_evidence(pose: Mapping[str, PointProposal], name: str) -> float:
+    return pose[name].score * pose[name].presence if name in pose else 0

@@ -1,1 +1,1 @@
-"""Score keypoints against a truth, as the benchmarks do."""
+"""Score predicted keypoints against the truth, as the public benchmarks do. Start at `report.py`."""

@@ -1,25 +1,39 @@
-"""The errors of poses in 3D. All take frames x joints x 3 in metres, and leave out joints that the truth lacks."""
+"""Score poses in 3D, by the measures of Human3.6M and MPI-INF-3DHP."""
 
 import numpy as np
 
 from limbwise.arrays import Floats
 
-
-def score_poses_3d(found: Floats, truth: Floats) -> dict[str, float]:
-    """Return MPJPE and P-MPJPE in mm, and PCK at 150 mm and its AUC in percent. The first joint is the pelvis."""
-    has = np.isfinite(truth[..., 0])
-    found, truth = found - found[:, :1], truth - truth[:, :1]
-    errors, aligned = (1000 * np.linalg.norm(one - truth, axis=-1)[has] for one in (found, _aligned(found, truth)))
-    within = [100 * float(np.mean(errors <= limit)) for limit in range(0, 151, 5)]
-    return {"MPJPE": float(errors.mean()), "P-MPJPE": float(aligned.mean()), "PCK": within[-1], "AUC": sum(within) / 31}
+_PCK_THRESHOLDS_MM = range(0, 151, 5)
 
 
-def _aligned(found: Floats, truth: Floats) -> Floats:
-    """Apply each frame's best scale, rotation and shift, without reflection."""
-    found, middle = found + 0 * truth, np.nanmean(truth, 1, keepdims=True)
-    found, truth = np.nan_to_num(found - np.nanmean(found, 1, keepdims=True)), np.nan_to_num(truth - middle)
-    left, values, right = np.linalg.svd(found.mT @ truth)
-    signs = np.ones_like(values)
+def score_poses_3d(predicted: Floats, truth: Floats) -> dict[str, float]:
+    """Return MPJPE and P-MPJPE in millimetres, and PCK at 150 mm and its AUC in percent.
+
+    Both arrays are frames x joints x 3 in metres, with the pelvis first. Joints that are NaN in the truth are left out.
+    """
+    is_known = np.isfinite(truth[..., 0])
+    predicted = predicted - predicted[:, :1]
+    truth = truth - truth[:, :1]
+    errors = 1000 * np.linalg.norm(predicted - truth, axis=-1)[is_known]
+    aligned_errors = 1000 * np.linalg.norm(_align_procrustes(predicted, truth) - truth, axis=-1)[is_known]
+    pck = [100 * float(np.mean(errors <= threshold)) for threshold in _PCK_THRESHOLDS_MM]
+    return {
+        "MPJPE": float(errors.mean()),
+        "P-MPJPE": float(aligned_errors.mean()),
+        "PCK": pck[-1],
+        "AUC": sum(pck) / len(pck),
+    }
+
+
+def _align_procrustes(predicted: Floats, truth: Floats) -> Floats:
+    """Apply to each frame the scale, rotation and shift that fit the truth best, without reflection."""
+    predicted = np.where(np.isnan(truth), np.nan, predicted)
+    centre = np.nanmean(truth, 1, keepdims=True)
+    predicted = np.nan_to_num(predicted - np.nanmean(predicted, 1, keepdims=True))
+    truth = np.nan_to_num(truth - centre)
+    left, singular_values, right = np.linalg.svd(predicted.mT @ truth)
+    signs = np.ones_like(singular_values)
     signs[:, -1] = np.sign(np.linalg.det(left @ right))
-    scales = (values * signs).sum(1) / (found**2).sum((1, 2))
-    return np.asarray(scales[:, None, None] * found @ (left * signs[:, None]) @ right + middle)
+    scales = (singular_values * signs).sum(1) / (predicted**2).sum((1, 2))
+    return np.asarray(scales[:, None, None] * predicted @ (left * signs[:, None]) @ right + centre)

@@ -1,4 +1,4 @@
-"""True and predicted poses as arrays, with a row for each of our 25 keypoints."""
+"""True and predicted poses as arrays, with a row for each of the benchmark's 25 keypoints."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,74 +19,89 @@ from limbwise.io.formats.coco.schema import CocoAnnotation, CocoImage
 from limbwise.io.keypoint_names import default_keypoint_names, match_keypoint_name
 from limbwise.io.safe_read import InvalidDataError, ParseCursor, parse_errors, parse_number, parse_text
 
-_FILLED = 0.53
-"""The share of their box that a person fills, where no area is given. It is mmpose's figure."""
+_BOX_FILL = 0.53
+"""The fraction of their box that a person fills, where no area is given. It is mmpose's value."""
 
 
 @dataclass(frozen=True)
 class ImageInfo:
-    """A picture. Those of one `clip` are grouped together, and PoseTrack scores nothing within `ignored`."""
+    """An image of the truth."""
 
     id: str
     name: str
     clip: str
+    """The video that it is from. An image of no video is a clip by itself."""
     ignored: Sequence[Floats] = ()
+    """PoseTrack's ignore regions, each as corners x 2."""
 
 
 @dataclass(frozen=True)
 class GroundTruth:
-    pictures: Sequence[ImageInfo]
+    """The true poses. Each array has a row for each pose, and lengths are in pixels."""
+
+    images: Sequence[ImageInfo]
     """In the order of their ids, by which pycocotools breaks ties."""
     names: Sequence[str]
-    """The file's own, in the order that results are taken to have."""
+    """The file's own keypoint names, in the order that results are taken to have."""
     category: str
-    picture: Indices
+    """The id of the people's category."""
+    image_rows: Indices
+    """Each pose's place in `images`."""
     points: Floats
-    """Poses x 25 x (x, y, v)."""
+    """Poses x 25 x (x, y, COCO's visibility flag)."""
     boxes: Floats
+    """Poses x (left, top, right, bottom)."""
     areas: Floats
-    crowd: Bitmap
-    heads: Floats
-    guessed_heads: int
+    is_crowd: Bitmap
+    head_sizes: Floats
+    estimated_head_count: int
+    """How many poses have no head box, so that their head's size comes from their trunk or box."""
     present: Bitmap
+    """Poses x 25: the keypoints that each person's body has."""
 
     @property
-    def rows(self) -> list[int]:
-        """The keypoints that it has, of our 25."""
+    def keypoint_rows(self) -> list[int]:
+        """The rows of those of the benchmark's keypoints that the file has."""
         known = {match_keypoint_name(name) or "" for name in self.names}
         return BENCHMARK_SKELETON.indices(BENCHMARK_SKELETON.subset(known))
 
     @property
     def labelled(self) -> Bitmap:
-        return np.asarray((self.points[..., 2] > 0) & ~self.crowd[:, None])
+        """Poses x 25: the points that count in a score. It is a new array each time."""
+        return np.asarray((self.points[..., 2] > 0) & ~self.is_crowd[:, None])
 
 
 @dataclass(frozen=True)
 class Predictions:
-    picture: Indices
+    """One model's poses. Each array has a row for each pose."""
+
+    image_rows: Indices
+    """Each pose's place in the truth's images."""
     points: Floats
-    """Poses x 25 x (x, y, confidence). One that was not predicted is 0, 0, 0."""
+    """Poses x 25 x (x, y, confidence). A point that was not predicted is 0, 0, 0."""
     scores: Floats
     boxes: Floats | None
+    """Poses x (left, top, right, bottom), if every pose has a box."""
 
     @property
-    def given(self) -> Bitmap:
+    def is_predicted(self) -> Bitmap:
+        """Poses x 25: the points that the model gave."""
         return np.asarray(self.points.any(-1))
 
 
 class _TruePose(NamedTuple):
-    picture: int
+    image_row: int
     points: Floats
     box: Box
     area: float
     is_crowd: bool
     head_size: float
-    is_head_guessed: bool
+    is_head_estimated: bool
     present: Bitmap
 
 
 class _PredictedPose(NamedTuple):
-    picture: int
+    image_row: int
     points: Floats
     score: float
     box: Box | None
@@ -99,8 +114,8 @@ def parse_ground_truth(data: object, path: Path) -> GroundTruth:
         category_id, names = _choose_category(document, cursor)
         cursor.place = "an image"
         images = sorted(document.images.values(), key=lambda image: (isinstance(image.id, str), image.id))
-        pictures = list(map(_describe_image, images))
-        rows = {picture.id: row for row, picture in enumerate(pictures)}
+        infos = list(map(_describe_image, images))
+        rows = {image.id: row for row, image in enumerate(infos)}
         poses = []
         for annotation in document.iter_annotations(cursor):
             if annotation.category_key is None:
@@ -108,16 +123,16 @@ def parse_ground_truth(data: object, path: Path) -> GroundTruth:
             if annotation.category_key == category_id:
                 poses.append(_parse_true_pose(annotation, names, rows[document.find_image(annotation).key]))
     return GroundTruth(
-        pictures=pictures,
+        images=infos,
         names=names,
         category=category_id,
-        picture=np.array([pose.picture for pose in poses], int),
+        image_rows=np.array([pose.image_row for pose in poses], int),
         points=np.reshape([pose.points for pose in poses], (-1, len(BENCHMARK_SKELETON), 3)),
         boxes=np.reshape([pose.box for pose in poses], (-1, 4)),
         areas=np.array([pose.area for pose in poses]),
-        crowd=np.array([pose.is_crowd for pose in poses], bool),
-        heads=np.array([pose.head_size for pose in poses]),
-        guessed_heads=sum(pose.is_head_guessed for pose in poses),
+        is_crowd=np.array([pose.is_crowd for pose in poses], bool),
+        head_sizes=np.array([pose.head_size for pose in poses]),
+        estimated_head_count=sum(pose.is_head_estimated for pose in poses),
         present=np.array([pose.present for pose in poses], bool).reshape(-1, len(BENCHMARK_SKELETON)),
     )
 
@@ -127,7 +142,7 @@ def parse_predictions(data: object, path: Path, truth: GroundTruth) -> Predictio
     poses = _parse_whole_file(data, path, truth) if isinstance(data, dict) else _parse_results(data, path, truth)
     boxes = [pose.box for pose in poses]
     return Predictions(
-        picture=np.array([pose.picture for pose in poses], int),
+        image_rows=np.array([pose.image_row for pose in poses], int),
         points=np.reshape([pose.points for pose in poses], (-1, len(BENCHMARK_SKELETON), 3)),
         scores=np.array([pose.score for pose in poses]),
         boxes=np.array(boxes) if boxes and all(boxes) else None,
@@ -168,7 +183,7 @@ def _arrange(triples: Iterable[Triple]) -> Floats:
     return points
 
 
-def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], picture: int) -> _TruePose:
+def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], image_row: int) -> _TruePose:
     points = _arrange(annotation.label_triples(names))
     placed = {name: (x, y) for name, (x, y, v) in zip(BENCHMARK_SKELETON, points.tolist(), strict=True) if v > 0}
     box = annotation.box() or bounding_box(placed.values()) or (0, 0, 0, 0)
@@ -176,19 +191,19 @@ def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], picture: 
     head_size = annotation.head_size()
     present = parse_presence(annotation.presence) if annotation.presence else COCO_SKELETON
     return _TruePose(
-        picture=picture,
+        image_row=image_row,
         points=points,
         box=box,
-        area=_FILLED * (right - left) * (bottom - top) if annotation.area is None else annotation.area,
+        area=_BOX_FILL * (right - left) * (bottom - top) if annotation.area is None else annotation.area,
         is_crowd=bool(annotation.iscrowd),  # As pycocotools has it, also for CVAT's files.
         head_size=head_size or estimate_head(placed, box)[1],
-        is_head_guessed=bool(placed) and not head_size,
+        is_head_estimated=bool(placed) and not head_size,
         present=BENCHMARK_SKELETON.mask(present),
     )
 
 
 def _parse_results(data: object, path: Path, truth: GroundTruth) -> list[_PredictedPose]:
-    rows = {picture.id: row for row, picture in enumerate(truth.pictures)}
+    rows = {image.id: row for row, image in enumerate(truth.images)}
     poses = []
     with parse_errors(path, RESULTS) as cursor:
         for result in iter_results(data, cursor):
@@ -205,8 +220,8 @@ def _parse_results(data: object, path: Path, truth: GroundTruth) -> list[_Predic
 
 def _parse_whole_file(data: object, path: Path, truth: GroundTruth) -> list[_PredictedPose]:
     """The poses of images that the truth does not have are left out."""
-    rows = {picture.name: row for row, picture in enumerate(truth.pictures)}
-    if len(rows) < len(truth.pictures):
+    rows = {image.name: row for row, image in enumerate(truth.images)}
+    if len(rows) < len(truth.images):
         raise LimbwiseError(f"{path}: is matched by file name, but two images of the truth have the same one.")
     document = parse_coco(data, path)
     if not any(_name_image(image) in rows for image in document.images.values()):
@@ -221,7 +236,7 @@ def _parse_whole_file(data: object, path: Path, truth: GroundTruth) -> list[_Pre
     return poses
 
 
-def _parse_predicted_pose(result: CocoAnnotation, names: Sequence[str], picture: int) -> _PredictedPose:
+def _parse_predicted_pose(result: CocoAnnotation, names: Sequence[str], image_row: int) -> _PredictedPose:
     """A model with 17 keypoints can be scored on a set with 25, and the other way round."""
     value_count = len(result.keypoints or ())
     by_count = default_keypoint_names(value_count // 3)
@@ -231,4 +246,4 @@ def _parse_predicted_pose(result: CocoAnnotation, names: Sequence[str], picture:
     for name, source in (result.keypoint_sources or {}).items():
         if name in BENCHMARK_SKELETON and points[row := BENCHMARK_SKELETON.index(name), 2]:
             points[row, 2] = source.score * source.presence
-    return _PredictedPose(picture, points, 1 if result.score is None else parse_number(result.score), result.box())
+    return _PredictedPose(image_row, points, 1 if result.score is None else parse_number(result.score), result.box())

@@ -1,58 +1,74 @@
-"""Draw poses on a picture, with the window's signs: hollow is proposed, solid is labelled, square is on a device."""
+"""Draw masks and skeletons on an exported picture, by the same rules as the window: see `core.skeleton_style`."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from limbwise.arrays import Bitmap, Image
-from limbwise.core.colours import DEVICE, Colour, person_colour, point_colour
+from limbwise.arrays import Image
+from limbwise.core.colours import DEVICE, Colour, person_colour
 from limbwise.core.labels import BODY, Point2D
+from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
-from limbwise.core.skeleton import DEVICE_POINTS, END_NAMES, bones_to_draw
+from limbwise.core.skeleton_style import PointStyle, style_bones, style_point
 
-_FINE = 4
-"""OpenCV takes places as whole numbers, with this many bits of fraction."""
-_TINT = 0.3
+_FRACTION_BITS = 4
+"""OpenCV takes coordinates as whole numbers, with this many bits of fraction."""
+_MASK_OPACITY = 0.3
 _DARK = (20, 24, 27)
+_RADII_PER_PERSON = 90
+"""How many times a marker's radius fits in the longer side of the person's box."""
+_MIN_RADIUS = 2.5
+_MAX_RADIUS = 9
+_BONE_WIDTH_PER_RADIUS = 0.4
+_HOLLOW_FRACTION = 0.55
 
 
 def draw_poses(picture: Image, poses: Sequence[Pose]) -> Image:
+    """Return a copy of the picture, with everyone's masks and over those their skeletons."""
     result = picture.copy()
     for pose in poses:
-        for part, one in pose.parts.items():
-            _tint(result, one.mask.box, one.mask.bitmap, person_colour(pose.track.id) if part == BODY else DEVICE)
+        for name, part in pose.parts.items():
+            _tint_mask(result, part.mask, person_colour(pose.track.id) if name == BODY else DEVICE)
     for pose in poses:
-        left, top, right, bottom = pose.box or (0, 0, *picture.shape[1::-1])
-        places, radius = pose.placed, min(max(max(right - left, bottom - top) / 90, 2.5), 9)
-        width = max(1, round(radius / 2.5))
-        for first, second in bones_to_draw(places):
-            cv2.line(
-                result, _fine(places[first]), _fine(places[second]), point_colour(second), width, cv2.LINE_AA, _FINE
-            )
-        for name, place in places.items():
-            size = radius * (1.5 if name in END_NAMES else 0.6 if name.endswith(("eye", "ear", "nose")) else 1)
-            _marker(result, place, size + 1, _DARK, name in DEVICE_POINTS)
-            _marker(result, place, size, point_colour(name), name in DEVICE_POINTS)
-            if not pose.points[name].is_label:
-                _marker(result, place, size * 0.55, _DARK, name in DEVICE_POINTS)
+        _draw_skeleton(result, pose)
     return result
 
 
-def _tint(picture: Image, box: tuple[int, int, int, int], bitmap: Bitmap, colour: Colour) -> None:
-    area = picture[box[1] : box[3], box[0] : box[2]]
+def _tint_mask(picture: Image, mask: Mask, colour: Colour) -> None:
+    left, top, right, bottom = mask.box
+    area = picture[top:bottom, left:right]
     if area.size:
-        tinted = cv2.addWeighted(area, 1 - _TINT, np.full_like(area, colour), _TINT, 0)
-        np.copyto(area, tinted, where=bitmap[: area.shape[0], : area.shape[1], None])
+        tinted = cv2.addWeighted(area, 1 - _MASK_OPACITY, np.full_like(area, colour), _MASK_OPACITY, 0)
+        np.copyto(area, tinted, where=mask.bitmap[: area.shape[0], : area.shape[1], None])
 
 
-def _marker(picture: Image, place: Point2D, radius: float, colour: Colour, is_square: bool) -> None:
-    if is_square:
-        corners = (_fine((place[0] + way * radius, place[1] + way * radius)) for way in (-1, 1))
-        cv2.rectangle(picture, next(corners), next(corners), colour, cv2.FILLED, cv2.LINE_AA, _FINE)
+def _draw_skeleton(picture: Image, pose: Pose) -> None:
+    left, top, right, bottom = pose.box or (0, 0, picture.shape[1], picture.shape[0])
+    base_radius = min(max(max(right - left, bottom - top) / _RADII_PER_PERSON, _MIN_RADIUS), _MAX_RADIUS)
+    points = pose.placed
+    for bone in style_bones(points):
+        width = max(1, round(_BONE_WIDTH_PER_RADIUS * base_radius * bone.scale))
+        start, end = _to_fixed_point(points[bone.first]), _to_fixed_point(points[bone.second])
+        cv2.line(picture, start, end, bone.colour, width, cv2.LINE_AA, _FRACTION_BITS)
+    for name, point in points.items():
+        style = style_point(name)
+        radius = base_radius * style.scale
+        _fill_marker(picture, style, point, radius + 1, _DARK)
+        _fill_marker(picture, style, point, radius, style.colour)
+        if not pose.points[name].is_label:
+            _fill_marker(picture, style, point, radius * _HOLLOW_FRACTION, _DARK)
+
+
+def _fill_marker(picture: Image, style: PointStyle, centre: Point2D, radius: float, colour: Colour) -> None:
+    if corners := style.corners(centre, radius):
+        polygon = np.array([_to_fixed_point(corner) for corner in corners], np.int32)
+        cv2.fillConvexPoly(picture, polygon, colour, cv2.LINE_AA, _FRACTION_BITS)
     else:
-        cv2.circle(picture, _fine(place), round(radius * 2**_FINE), colour, cv2.FILLED, cv2.LINE_AA, _FINE)
+        fixed_radius = round(radius * 2**_FRACTION_BITS)
+        cv2.circle(picture, _to_fixed_point(centre), fixed_radius, colour, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
 
 
-def _fine(place: Point2D) -> tuple[int, int]:
-    return round(place[0] * 2**_FINE), round(place[1] * 2**_FINE)
+def _to_fixed_point(point: Point2D) -> tuple[int, int]:
+    x, y = point
+    return round(x * 2**_FRACTION_BITS), round(y * 2**_FRACTION_BITS)
