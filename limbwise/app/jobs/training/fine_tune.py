@@ -1,4 +1,4 @@
-"""Fine-tune on a project's labels, and leave the model in the project for its user to be told of."""
+"""Fine-tune a model on a project's labels, and save it in the project. The front end decides whether to use it."""
 
 import json
 import shutil
@@ -22,70 +22,87 @@ from limbwise.models.training.validation import MIN_POSES
 from limbwise.progress import Progress, format_count
 from limbwise.video.source import MultiVideoReader
 
-_MOST_POSES = 1500
+_MAX_POSES = 1500
+_DEFAULT_MINUTES = 5
+_CROPS_FOLDER = "labels"
 
 
 def fine_tune(request: FineTuneRequest) -> Task[FineTunedModel]:
-    """Each run starts from the model that the first did, with all the labels, so that drift cannot build up."""
-    project, work = request.project, project_models.unfinished_run_folder(request.project)
-    labels = project_models.has_unfinished_run(project) and crop_cache.load_cached_crops(work / "labels")
+    """Train a new model, or finish the run that was cut short. A run that fails is discarded."""
+    project = request.project
+    run_folder = project_models.unfinished_run_folder(project)
+    labels = None
+    if project_models.has_unfinished_run(project):
+        labels = crop_cache.load_cached_crops(run_folder / _CROPS_FOLDER)
     try:
         if not labels:
-            labels = yield from _begin(request, work)
-        origin = project_models.read_origin(work)
-        base, rival = (_found(project, origin.get(name)) or request.current for name in ("base", "rival"))
-        holdout, minutes = "time" if origin.get("by_time") else "auto", origin.get("minutes")
-        plan = TrainRequest(
-            [project],
-            work,
-            base,
-            minutes if isinstance(minutes, int | float) else 5,
-            steps=steps if isinstance(steps := origin.get("steps"), int) and steps > 0 else None,
-            holdout=holdout,
-            rival=rival,
-            gives_way=True,
-        )
-        if not (work / FILE_NAME).exists():
+            labels = yield from _cache_labels(project, run_folder)
+            _write_origin(request, run_folder)
+        if not (run_folder / FILE_NAME).exists():
             yield Progress("Loading the keypoint model")
-            yield from fit(
-                plan, (yield from load_base_model(plan)), [labels], choose_device(request.device), ProcessGroup()
-            )
+            plan = _read_plan(request, run_folder)
+            base = yield from load_base_model(plan)
+            yield from fit(plan, base, [labels], choose_device(request.device), ProcessGroup())
     except LimbwiseError:
         project_models.discard_unfinished_run(project)
         raise
     number = 1 + max((model.number for model in project_models.list_models(project)), default=0)
-    with reporting_write_errors(work):
-        shutil.rmtree(work / "labels")
-        work.rename(work.with_name(f"fine-tuned-{number}"))
+    with reporting_write_errors(run_folder):
+        shutil.rmtree(run_folder / _CROPS_FOLDER)
+        run_folder.rename(run_folder.with_name(f"fine-tuned-{number}"))
     return project_models.list_models(project)[-1]
 
 
-def _begin(request: FineTuneRequest, work: Path) -> Task[TrainingSet]:
+def _cache_labels(project: Path, run_folder: Path) -> Task[TrainingSet]:
+    """Start a run afresh, with a copy of the labelled crops that later edits cannot change."""
     yield Progress("Reading the labels")
-    project_models.discard_unfinished_run(request.project)
-    with closing(MultiVideoReader()) as pictures:
-        labels = read_training_set(request.project, pictures, extras=True)
+    project_models.discard_unfinished_run(project)
+    with closing(MultiVideoReader()) as reader:
+        labels = read_training_set(project, reader, extras=True)
         if len(labels.examples) < MIN_POSES:
             raise LimbwiseError(
                 f"{format_count(len(labels.examples), 'pose')} cannot both train a model and test it. "
                 f"Correct or accept at least {MIN_POSES}, and better 50."
             )
-        some = (
-            crop_cache.subsample_examples(examples, _MOST_POSES) for examples in (labels.examples, labels.validation)
-        )
-        labels = yield from crop_cache.cache_crops(TrainingSet(labels.name, *some), work / "labels")
+        examples = crop_cache.subsample_examples(labels.examples, _MAX_POSES)
+        validation = crop_cache.subsample_examples(labels.validation, _MAX_POSES)
+        sampled = TrainingSet(labels.name, examples, validation)
+        return (yield from crop_cache.cache_crops(sampled, run_folder / _CROPS_FOLDER))
+
+
+def _write_origin(request: FineTuneRequest, run_folder: Path) -> None:
+    """Record the run's settings. It starts from the same model as the first run, so drift cannot build up."""
     current = Path(request.current)
-    is_own = current.parent == work.parent
-    rival = current.name if is_own else request.current
-    base = project_models.read_origin(current).get("base", rival) if is_own else rival
-    with atomic_write(work / ORIGIN) as file:
-        limits = {"minutes": request.minutes, "steps": request.steps, "by_time": request.by_time}
+    if current.parent == run_folder.parent:
+        rival = current.name
+        base = project_models.read_origin(current).get("base", rival)
+    else:
+        base = rival = request.current
+    limits = {"minutes": request.minutes, "steps": request.steps, "by_time": request.by_time}
+    with atomic_write(run_folder / ORIGIN) as file:
         file.write_text(json.dumps({"base": base, "rival": rival, **limits}))
-    return labels
 
 
-def _found(project: Path, name: object) -> str | None:
+def _read_plan(request: FineTuneRequest, run_folder: Path) -> TrainRequest:
+    """Return the settings that the run was started with. A missing or unusable one gets its default."""
+    origin = project_models.read_origin(run_folder)
+    minutes = origin.get("minutes")
+    steps = origin.get("steps")
+    return TrainRequest(
+        data=[request.project],
+        out=run_folder,
+        model=_find_local_model(request.project, origin.get("base")) or request.current,
+        minutes=minutes if isinstance(minutes, int | float) else _DEFAULT_MINUTES,
+        steps=steps if isinstance(steps, int) and steps > 0 else None,
+        holdout="time" if origin.get("by_time") else "auto",
+        rival=_find_local_model(request.project, origin.get("rival")) or request.current,
+        gives_way=True,
+    )
+
+
+def _find_local_model(project: Path, name: object) -> str | None:
     """A project may be from anyone, so it can name only a model that is on this machine."""
-    folders = {model.name: model.folder for model in project_models.list_models(project)}
-    folders |= {str(model.folder): model.folder for model in user_models.list_models()}
-    return STARTER if name == STARTER else str(folders[name]) if isinstance(name, str) and name in folders else None
+    models = {model.name: str(model.folder) for model in project_models.list_models(project)}
+    models |= {str(model.folder): str(model.folder) for model in user_models.list_models()}
+    models[STARTER] = STARTER
+    return models.get(name) if isinstance(name, str) else None
