@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from limbwise.app.window.features.tracking.controller import TrackingController
 from limbwise.app.window.state.inference import Inference
-from limbwise.core.skeleton import COCO_NAMES
+from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.store.project import Project
 from tests.support.helpers import CLIP, CLIPS, run_cli, save_folder
@@ -26,7 +26,7 @@ def pictures(tmp_path):
 def import_without_pictures(tmp_path, *folders):
     images = [{"id": n, "file_name": f"{one}/0.png", "width": 100, "height": 60} for n, one in enumerate(folders)]
     poses = [{"id": n, "image_id": n, "category_id": 1, "keypoints": [9, 9, 2] * 17} for n in range(len(folders))]
-    categories = [{"id": 1, "name": "person", "keypoints": COCO_NAMES}]
+    categories = [{"id": 1, "name": "person", "keypoints": COCO_SKELETON.names}]
     (labels := tmp_path / "sent/by/post/labels.json").parent.mkdir(parents=True)
     labels.write_text(json.dumps({"images": images, "annotations": poses, "categories": categories}))
     assert run_cli("import", tmp_path / "study", labels) == 0

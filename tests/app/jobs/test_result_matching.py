@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from limbwise.app.window.features.evaluation.feature import EvaluationFeature
 from limbwise.app.window.state.inference import Inference
-from limbwise.core.skeleton import NAMES
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.store.project import Project
 from tests.support.helpers import export_coco, propose, run_cli
 
@@ -86,7 +86,7 @@ def test_results_for_an_export_of_the_first_release_need_that_export(project, tr
 
 
 def test_results_follow_the_keypoint_order_of_their_dataset(export, score, tmp_path):
-    export["categories"][0]["keypoints"] = NAMES[::-1]
+    export["categories"][0]["keypoints"] = BENCHMARK_SKELETON.names[::-1]
     for pose in export["annotations"]:
         pose["keypoints"] = [value for row in range(24, -1, -1) for value in pose["keypoints"][3 * row : 3 * row + 3]]
     results = save_perfect_results(number_by_position(export, tmp_path / "old.json"), tmp_path / "results.json")
