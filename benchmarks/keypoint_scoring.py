@@ -22,7 +22,7 @@ from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.keypoints.estimator import BoxedPerson, KeypointCandidates, box_scale
 from limbwise.models.sam.network import BOTTOM_RIGHT, TOP_LEFT, Sam
 from limbwise.models.sam.region import Region
-from limbwise.models.synthetic.edits import Edited, edit
+from limbwise.models.synthetic.examples import retouch
 
 MOCAP_JOINTS = {
     name: JOINTS.index(name)
@@ -33,11 +33,10 @@ MOCAP_JOINTS = {
 
 _TRACKING_MARGIN = 1.4
 _TRACKING_PIXELS = 384
-_DECOY_PROBABILITY = 0.4
 
 
-def read_examples(path: Path) -> list[Example]:
-    return [entry.example for entry in read_dataset(path)]
+def read_examples(path: Path, *, extras: bool = False) -> list[Example]:
+    return [entry.example for entry in read_dataset(path, extras=extras)]
 
 
 def to_boxed_people(examples: Sequence[Example]) -> list[BoxedPerson]:
@@ -48,15 +47,11 @@ def best_proposals(candidates: KeypointCandidates) -> dict[str, PointProposal]:
     return {name: peaks.proposal() for name, peaks in candidates.items()}
 
 
-def shorten_limbs(examples: Sequence[Example], seed: int = 7) -> list[Edited]:
-    """Give synthetic limb differences to everyone who can take them, twice: one limb, and then up to two."""
+def shorten_limbs(examples: Sequence[Example], seed: int = 7) -> list[Example]:
+    """Give synthetic limb differences to everyone who can take them."""
     random = np.random.default_rng(seed)
-    edits = [
-        edit(example, random, limbs, int(random.random() < _DECOY_PROBABILITY))
-        for limbs in (1, 2)
-        for example in examples
-    ]
-    return [edited for edited in edits if edited.sites]
+    edited = [retouch(example, random, fraction=1) for example in examples]
+    return [example for example in edited if example.labelled_points.keys() & example.skeleton.ends]
 
 
 def error_in_tolerances(example: Example, name: str, point: PointProposal) -> float:

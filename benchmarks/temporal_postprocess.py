@@ -144,9 +144,7 @@ def main(data: Path, model: str = "starter", device: ComputeDevice = ComputeDevi
     edits = shorten_limbs(examples[: 3 * _PEOPLE])[:_PEOPLE]
     mocap = data / "mocap" / "val.npz"
     random = np.random.default_rng(0)
-    rows = score_methods(
-        "Swaying photographs", [film_photograph(edited.example, estimator, random) for edited in edits]
-    )
+    rows = score_methods("Swaying photographs", [film_photograph(edited, estimator, random) for edited in edits])
     rows += score_methods("Motion capture", list(project_mocap(mocap, random, swaps=False)))
     rows += score_methods("The same, with swaps", list(project_mocap(mocap, random, swaps=True)))
     header = ["Clips", "On", "Error", "Jitter", "Ends' drift outwards", "Over 5% off, %", "Lag, ms"]

@@ -1,1 +1,1 @@
-"""Synthetic limb differences, made by retouching photographs of people with whole limbs. None of it is real."""
+"""Synthetic limb differences, made by retouching photographs. They are for training, and none of them is real."""

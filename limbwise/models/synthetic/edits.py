@@ -1,203 +1,263 @@
-"""Shorten a photographed person's limbs, and make edits of the same kind that remove nothing."""
+"""Give a photographed person a limb difference, or take their prosthesis off, and change their labels to match."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 
-from limbwise.arrays import Box, Floats
-from limbwise.core.examples import Example
-from limbwise.core.mask import Mask
-from limbwise.core.skeleton import COCO_SKELETON, RULES_OUT, Limb
-from limbwise.models.synthetic.painter import Painter
-from limbwise.models.synthetic.prostheses import Device, covering_colour, prosthesis
-from limbwise.models.synthetic.shapes import Figure, Rod, cover
+from limbwise.arrays import Bitmap, Floats
+from limbwise.core.anatomy import BLADE, Level
+from limbwise.core.skeleton import Limb
+from limbwise.models.synthetic import decoys
+from limbwise.models.synthetic.cutouts import Cutout, fit_cutout
+from limbwise.models.synthetic.drawn_devices import METALS, choose_liner_colour, design_prosthesis
+from limbwise.models.synthetic.portrait import BACKGROUND, DEVICE, LOWER, TRUNK, UPPER, Portrait
+from limbwise.models.synthetic.residual_limbs import Cut, Finish, end_limb
+from limbwise.models.synthetic.retouching import blend, measure_light, paint_rod
+from limbwise.models.synthetic.rods import Coordinates, Rod, cover
 
-SHORTEST, LONGEST = 0.25, 0.85
-_PROSTHESIS_SHARE = 0.5
-_SECOND_LIMB_SHARE = 0.4
-_MOST_OVERLAP = 0.3
-_ERASED_WIDTH = 1.7
-"""Keypoints and our guess of a limb's width are both rough, so this much more is painted out."""
-
-
-@dataclass(frozen=True)
-class Site:
-    """Where a limb is shortened: its upper segment (0) or its lower one (1)."""
-
-    limb: Limb
-    segment: int
-
-    @property
-    def end(self) -> str:
-        return self.limb.ends[self.segment]
+_LEG_CHANCE = 0.6
+_PROSTHESIS_CHANCE = 0.5
+_DRAWN_CHANCE = 0.1
+"""Even with real prostheses at hand, some are drawn, since no hook was photographed."""
+_SECOND_LIMB_CHANCE = 0.25
+_OWN_SHOE_CHANCE = 0.45
+_CRUTCHES_CHANCE = 0.5
+_FINISHES = (Finish.OWN, Finish.PINNED, Finish.SKIN, Finish.LINER)
+_FINISH_CHANCES = (0.42, 0.13, 0.3, 0.15)
+_MIN_SEGMENT_PIXELS = 12
+_MAX_OVERLAP = 0.35
 
 
-@dataclass(frozen=True)
-class Edited:
-    """A retouched example, with its shortened limbs and the masks of their drawn prostheses."""
+def add_limb_difference(portrait: Portrait, cutouts: Sequence[Cutout], random: np.random.Generator) -> bool:
+    """Shorten one limb or two, in place. Return False, with nothing changed, if none is seen clearly enough."""
+    legs_first = random.random() < _LEG_CHANCE
+    limbs = sorted(Limb, key=lambda limb: (limb.is_arm == legs_first) + random.random())
+    wanted = 1 + (random.random() < _SECOND_LIMB_CHANCE)
+    wears = random.random() < _PROSTHESIS_CHANCE
+    before = _measure_extent(portrait)
+    done = 0
+    for limb in limbs:
+        if done < wanted and _is_clear(portrait, limb):
+            suitable = [cutout for cutout in cutouts if cutout.is_arm == limb.is_arm]
+            if not wears:
+                done += _shorten(portrait, limb, random)
+            elif suitable and random.random() > _DRAWN_CHANCE:
+                done += _fit_real_prosthesis(portrait, limb, suitable[random.integers(len(suitable))], random)
+            else:
+                done += _fit_drawn_prosthesis(portrait, limb, random)
+    if done:
+        _finish_edit(portrait, before, random)
+    return done > 0
 
-    example: Example
-    sites: list[Site]
-    devices: dict[Limb, Mask] = field(default_factory=dict)
 
-
-def for_training(example: Example, random: np.random.Generator, share: float) -> Example:
-    """Shorten limbs in about this share of those who can take it. Half of the others get only the harmless edit."""
-    if random.random() < share:
-        return edit(example, random, 1 + (random.random() < _SECOND_LIMB_SHARE), int(random.random() < 0.4)).example
-    return edit(example, random, 0, int(random.integers(1, 3))).example if random.random() < 0.5 else example
-
-
-def edit(example: Example, random: np.random.Generator, limbs: int, decoys: int) -> Edited:
-    """Shorten up to this many limbs, where they are clearly seen, and make this many edits that remove nothing."""
-    figure, skeleton = Figure(example), example.skeleton
-    if not figure.height or example.absent[skeleton.indices(COCO_SKELETON)].any():
-        return Edited(example, [])
-    painter = Painter(example.picture(), random)
-    body = _Body(figure, painter)
-    for _ in range(decoys):
-        body.decoy()
-    before, sites, devices = body.extent(), list[Site](), {}
-    points, placed, absent = example.points.copy(), example.placed.copy(), example.absent.copy()
-    candidates = [Site(limb, segment) for limb in Limb for segment in (0, 1)]
-    # Legs are less often in the picture and clear of each other, so they are asked first more often.
-    order = np.argsort(random.random(len(candidates)) * [1 if site.limb.is_arm else 0.6 for site in candidates])
-    wears = random.random(limbs + 1) < _PROSTHESIS_SHARE
-    for site in (candidates[index] for index in order):
-        share, joints = (
-            random.uniform(SHORTEST, LONGEST),
-            skeleton.indices(site.limb.joints[site.segment + 1 :]),
-        )
-        free = len(sites) < limbs and all(site.limb is not done.limb for done in sites)
-        if not (free and not example.occluded[joints].any() and body.can_shorten(site, share, wears[len(sites)])):
+def take_off_prostheses(portrait: Portrait, random: np.random.Generator) -> bool:
+    """Show a wearer without their prostheses, in place. Return whether any came off."""
+    before = _measure_extent(portrait)
+    done = False
+    for limb in list(portrait.kinds):
+        index = int(portrait.levels[limb] is Level.BELOW)
+        segment = portrait.find_segment(limb, index) if portrait.height else None
+        end = portrait.points.get(limb.ends[index])
+        rows, columns = np.nonzero(portrait.parts == DEVICE[limb])
+        if not segment or end is None or not len(rows) or segment.length < 2 * segment.first_radius:
             continue
-        end, device = body.shorten(site, share, wears[len(sites)])
-        sites.append(site)
-        row = skeleton.index(site.end)
-        points[row], placed[row], absent[row] = end, True, False
-        absent[skeleton.indices(RULES_OUT[site.end])] = True
-        extras = skeleton.mask(site.limb.extra_points)  # A drawn prosthesis leaves them unlabelled.
-        placed[extras], absent[extras] = False, device is None
-        placed[joints] = device is not None
-        if device:
-            placed[joints[-1]] = device.has_far_joint
-            devices[site.limb] = Mask.from_bitmap(cover([piece.rod for piece in device.pieces], painter.shape) > 0.5)
-    picture, box = painter.picture(), _shrunk(example.box, before, body.extent())
-    return Edited(
-        replace(example, picture=lambda: picture, box=box, points=points, placed=placed, absent=absent), sites, devices
-    )
+        fraction = float(np.clip((end - segment.start) @ segment.direction / segment.length, 0.3, 0.95))
+        along, across = segment.project(columns, rows)
+        near = along[np.abs(across) < segment.first_radius]
+        socket_top = max(float(near.min()) / segment.length - 0.03, 0) if len(near) else 1
+        finish = _choose_finish(random)
+        if socket_top < fraction:
+            finish = Finish.SKIN if random.random() < 0.65 else Finish.LINER
+        place = end_limb(portrait, Cut(limb, index, fraction), finish, random, covered_from=socket_top)
+        if place is not None:
+            portrait.parts[portrait.parts == DEVICE[limb]] = (UPPER, LOWER)[index][limb]
+            _relabel(portrait, limb, index, place)
+            done = True
+    if done:
+        _finish_edit(portrait, before, random)
+    return done
 
 
-class _Body:
-    """The rods of a person, kept up to date as their picture is retouched."""
-
-    def __init__(self, figure: Figure, painter: Painter) -> None:
-        self._figure, self._painter, self._random = figure, painter, painter.random
-        self._limbs = {limb: figure.limb(limb) for limb in Limb}
-
-    def extent(self) -> Floats:
-        rods = [*self._others(None), *self._figure.trunk()]
-        discs = np.array([(*rod.at(share), rod.radius(share)) for rod in rods for share in (0, 1)])
-        return np.concatenate([(discs[:, :2] - discs[:, 2:]).min(0), (discs[:, :2] + discs[:, 2:]).max(0)])
-
-    def can_shorten(self, site: Site, share: float, wears: bool) -> bool:
-        """Whatever is behind the removed part is made up, so it should be background, unless a device covers it."""
-        segment = self._figure.segment(site.limb, site.segment)
-        if not (segment and self._is_whole(site.limb)) or segment.length < max(12, 0.1 * self._figure.height):
-            return False
-        removed = self._cover(self._beyond(site, share))
-        in_the_way = self._others(site.limb) + ([] if site.limb.is_arm and wears else self._figure.trunk())
-        in_the_way += self._limbs[site.limb][:1] if site.segment else []
-        return bool((removed * self._cover(in_the_way)).sum() < _MOST_OVERLAP * removed.sum())
-
-    def shorten(self, site: Site, share: float, wears: bool) -> tuple[Floats, Device | None]:
-        """Return where the limb now ends, and its prosthesis."""
-        figure, random = self._figure, self._random
-        segment, beyond = figure.segment(site.limb, site.segment), self._beyond(site, share)
-        assert segment
-        radius = min(segment.radius(share) * random.uniform(0.75, 1), 0.9 * share * segment.length)
-        end = segment.at(share)
-        residual = Rod(segment.start, end - radius * segment.direction, segment.first_radius, radius)
-        kept = [*self._limbs[site.limb][: site.segment], residual]
-        keeps_shoe = wears and not site.limb.is_arm and random.random() < 0.4
-        self._erase(beyond[:-1] if keeps_shoe else beyond, kept, site.limb)
-        self._limbs[site.limb] = kept
-        if not wears:
-            self._finish(residual)
-            return end, None
-        device = prosthesis(residual, [rod.stop for rod in beyond[:-1]], figure.height, site.limb.is_arm, random)
-        self._draw(device)
-        self._limbs[site.limb] = [*kept, *(piece.rod for piece in device.pieces)]
-        return end, device
-
-    def decoy(self) -> None:
-        """Paint out a limb's shape beside a real limb, or swung away from it. It may get a device, or a sleeve."""
-        random = self._random
-        sites = [Site(limb, segment) for limb in Limb for segment in (0, 1) if self._is_whole(limb)]
-        if not sites:
-            return
-        site = sites[random.integers(len(sites))]
-        beyond = self._beyond(site, random.uniform(SHORTEST, LONGEST))
-        angle = random.choice([-1, 1]) * random.uniform(0.15, 1.6)
-        turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
-        pivot = beyond[0].start
-        swung = [
-            replace(r, start=(r.start - pivot) @ turn + pivot, stop=(r.stop - pivot) @ turn + pivot) for r in beyond
-        ]
-        self._erase(swung, [], None)
-        if (chance := random.random()) < 0.2:
-            sleeve = self._limbs[site.limb][site.segment].part(random.uniform(0, 0.4), random.uniform(0.5, 0.9))
-            self._painter.paint(sleeve, covering_colour(random), 0.1)
-        elif chance < 0.45:
-            aside = random.normal(0, 0.25 * self._figure.height, 2)
-            loose = [replace(rod, start=rod.start + aside, stop=rod.stop + aside) for rod in swung]
-            joints = [rod.stop for rod in loose[:-1]]
-            device = prosthesis(loose[0].part(-0.5, 0), joints, self._figure.height, site.limb.is_arm, random)
-            drawn, person = [piece.rod for piece in device.pieces], [*self._others(None), *self._figure.trunk()]
-            if not (self._cover(drawn) * self._cover(person)).any():
-                self._draw(device)
-
-    def _is_whole(self, limb: Limb) -> bool:
-        return all(self._figure.segment(limb, index) for index in (0, 1))
-
-    def _beyond(self, site: Site, share: float) -> list[Rod]:
-        cut, *rest = self._limbs[site.limb][site.segment :]
-        return [cut.part(share, 1), *rest]
-
-    def _erase(self, rods: Sequence[Rod], kept: Sequence[Rod], limb: Limb | None) -> None:
-        spared = self._cover([*kept, *(rod.widened(1.1) for rod in self._others(limb))])
-        if limb is None or not limb.is_arm:
-            spared = np.maximum(spared, self._cover(self._figure.trunk()) * (1 - self._cover(rods)))
-        region = self._cover([rod.widened(_ERASED_WIDTH, 1) for rod in rods]) * (1 - spared)
-        limbs = [*kept, *(rod for other, rods in self._limbs.items() if other is not limb for rod in rods)]
-        self._painter.erase(region, self._cover([rod.widened(1.3) for rod in limbs]))
-
-    def _finish(self, residual: Rod) -> None:
-        """Leave the end as it was cut, round it off in the limb's own colour, or put a liner on it."""
-        if (chance := self._random.random()) < 0.25:
-            self._painter.paint(residual.part(self._random.uniform(0.3, 0.8), 1), covering_colour(self._random), 0.1)
-        elif chance < 0.65:
-            self._painter.paint(residual.part(0.85, 1), self._painter.colour_at(residual.stop), 0)
-
-    def _draw(self, device: Device) -> None:
-        for piece in device.pieces:
-            self._painter.paint(piece.rod, piece.colour, piece.gloss)
-
-    def _others(self, limb: Limb | None) -> list[Rod]:
-        return [
-            *self._figure.head(),
-            *(rod for other, rods in self._limbs.items() if other is not limb for rod in rods),
-        ]
-
-    def _cover(self, rods: Sequence[Rod]) -> Floats:
-        return cover(rods, self._painter.shape)
+def add_decoys(portrait: Portrait, random: np.random.Generator) -> None:
+    """Retouch someone in ways that leave their limbs as they are."""
+    if not portrait.height:
+        return
+    first, second = (list(Limb)[index] for index in random.integers(len(Limb), size=2))
+    decoys.smudge(portrait, first, random)
+    if random.random() < 0.35:
+        decoys.add_sleeve(portrait, second, random)
+    if random.random() < 0.3:
+        decoys.add_crutches(portrait, random)
 
 
-def _shrunk(box: Box, before: Floats, after: Floats) -> Box:
-    """Move each side of the box as far as the figure's own side has moved, or the box would give the edit away."""
-    outwards = np.array([-1, -1, 1, 1])
-    old, moved, figure = box * outwards, (box + after - before) * outwards, after * outwards
-    left, top, right, bottom = np.maximum(moved, np.minimum(old, figure)) * outwards
-    return (left, top, right, bottom) if right - left > 8 and bottom - top > 8 else box
+def _is_clear(portrait: Portrait, limb: Limb) -> bool:
+    """Say whether the limb is whole, long enough in the picture, and mostly apart from the other limbs."""
+    if limb in portrait.levels or not portrait.height or portrait.hidden.intersection(limb.joints[1:]):
+        return False
+    upper, lower = portrait.find_segment(limb, 0), portrait.find_segment(limb, 1)
+    if not (upper and lower):
+        return False
+    if min(upper.length, lower.length) < max(_MIN_SEGMENT_PIXELS, 0.08 * portrait.height):
+        return False
+    shape = portrait.parts.shape
+    pixels = cover([lower], shape)
+    ignored = (UPPER[limb], LOWER[limb], TRUNK) if limb.is_arm else (UPPER[limb], LOWER[limb])
+    others = cover((rod for part, rod in portrait.list_rods() if part not in ignored), shape)
+    area = np.count_nonzero(pixels)
+    is_outlined = np.count_nonzero(portrait.parts[pixels]) > 0.5 * area
+    return bool(is_outlined and np.count_nonzero(others[pixels]) < _MAX_OVERLAP * area)
+
+
+def _choose_finish(random: np.random.Generator) -> Finish:
+    return _FINISHES[random.choice(len(_FINISHES), p=_FINISH_CHANCES)]
+
+
+def _choose_cut(limb: Limb, random: np.random.Generator) -> Cut:
+    if random.random() < 0.52:
+        return Cut(limb, 0, random.uniform(0.35, 0.95))
+    return Cut(limb, 1, random.uniform(0.25, 0.9 if limb.is_arm else 0.75))
+
+
+def _shorten(portrait: Portrait, limb: Limb, random: np.random.Generator) -> bool:
+    cut = _choose_cut(limb, random)
+    end = end_limb(portrait, cut, _choose_finish(random), random)
+    if end is not None:
+        _relabel(portrait, limb, cut.segment, end)
+    return end is not None
+
+
+def _fit_real_prosthesis(portrait: Portrait, limb: Limb, cutout: Cutout, random: np.random.Generator) -> bool:
+    upper, lower = portrait.find_segment(limb, 0), portrait.find_segment(limb, 1)
+    assert upper
+    assert lower
+    fitting = fit_cutout(cutout, portrait, limb, random)
+    opacity, points = fitting.opacity, dict(fitting.points)
+    rows, columns = np.nonzero(opacity > 0.5)
+    if len(rows) < _MIN_SEGMENT_PIXELS:
+        return False
+
+    index = int(cutout.level is Level.BELOW)
+    cut = _find_socket(cutout.level, (upper, lower), limb, columns, rows)
+    # No prosthesis above the elbow was photographed, so a real forearm is hung from a drawn socket.
+    has_drawn_socket = limb.is_arm and random.random() < 0.2
+    if has_drawn_socket:
+        index, cut = 0, Cut(limb, 0, random.uniform(0.5, 0.8))
+        points["end"] = upper.at(cut.fraction)
+
+    shoe = None
+    if cutout.kind == "foot" and random.random() < _OWN_SHOE_CHANCE:
+        y, x = np.ogrid[: opacity.shape[0], : opacity.shape[1]]
+        along = lower.project(x, y)[0] / lower.length
+        shoe = (along > 0.95) & cover([lower.part(1, 1.1).widened(5)], opacity.shape)
+        opacity = opacity * (along < 1)
+        points = {"end": points["end"], **_find_foot(portrait, limb)}
+    shoe_pixels = None if shoe is None else shoe & (portrait.parts == LOWER[limb])
+    in_front = _find_pixels_in_front(portrait, limb)
+    limb_end = end_limb(portrait, cut, Finish.OWN, random, spared=shoe)
+    if limb_end is None:
+        return False
+
+    # Where the wearer's clothes hid the top of the prosthesis, a tube bridges the gap.
+    nearest = np.argmin((columns - limb_end[0]) ** 2 + (rows - limb_end[1]) ** 2)
+    tube_radius = 0.011 * portrait.height
+    tube = Rod(limb_end, np.array([columns[nearest], rows[nearest]], float), tube_radius, tube_radius)
+    if tube.length > 2:
+        paint_rod(portrait, tube, np.array(METALS[random.integers(len(METALS))], float), 0.7, random, part=DEVICE[limb])
+    if has_drawn_socket:
+        colour = choose_liner_colour(random)
+        for rod in (upper.part(cut.fraction - 0.25, 0.95).widened(0.9), lower.part(0, 0.5).widened(0.7)):
+            paint_rod(portrait, rod, colour, 0.5, random, part=DEVICE[limb])
+    opacity = opacity * ~in_front
+    left, top, width, height = cv2.boundingRect((opacity > 0).view(np.uint8))
+    window = slice(top, top + height), slice(left, left + width)
+    light = (1 + measure_light(portrait.picture)) / 2
+    blend(portrait.picture, window, fitting.colours[window] * light, opacity[window])
+    portrait.parts[opacity > 0.4] = DEVICE[limb]
+    if shoe_pixels is not None:
+        portrait.parts[shoe_pixels] = DEVICE[limb]
+    _relabel(portrait, limb, index, points.pop("end"))
+    _label_prosthesis(portrait, limb, cutout.kind, lower, points)
+    return True
+
+
+def _find_socket(level: Level, segments: tuple[Rod, Rod], limb: Limb, x: Coordinates, y: Coordinates) -> Cut:
+    """Return the place on a limb that lies a little inside the top of a prosthesis with these pixels."""
+    upper, lower = segments
+    if level is Level.ABOVE:
+        along, across = upper.project(x, y)
+        top = along[np.abs(across) < upper.last_radius].min(initial=2 * upper.length) / upper.length
+        if top < 1:
+            return Cut(limb, 0, float(np.clip(top + 0.15, 0.4, 1.05)))
+    return Cut(limb, 1, float(np.clip(lower.project(x, y)[0].min() / lower.length + 0.2, 0.2, 0.75)))
+
+
+def _fit_drawn_prosthesis(portrait: Portrait, limb: Limb, random: np.random.Generator) -> bool:
+    cut = _choose_cut(limb, random)
+    cut = Cut(limb, cut.segment, min(cut.fraction, 0.75))
+    segment, lower = portrait.find_segment(limb, cut.segment), portrait.find_segment(limb, 1)
+    assert segment
+    assert lower
+    end = end_limb(portrait, cut, Finish.OWN, random)
+    if end is None:
+        return False
+    radius = segment.radius(cut.fraction)
+    residual = Rod(segment.start, end - 0.7 * radius * segment.direction, segment.first_radius, radius)
+    joints = [lower.start, lower.stop][cut.segment :]
+    design = design_prosthesis(residual, joints, portrait.height, limb, random)
+    for piece in design.pieces:
+        paint_rod(portrait, piece.rod, piece.colour, piece.gloss, random, part=DEVICE[limb])
+    _relabel(portrait, limb, cut.segment, end)
+    _label_prosthesis(portrait, limb, design.kind, lower, {"tip": design.tip})
+    return True
+
+
+def _find_foot(portrait: Portrait, limb: Limb) -> dict[str, Floats]:
+    names = {"heel": f"{limb.side}_heel", "toe": f"{limb.side}_toe", "tip": f"{limb.side}_toe"}
+    return {role: portrait.points[name] for role, name in names.items() if name in portrait.points}
+
+
+def _find_pixels_in_front(portrait: Portrait, limb: Limb) -> Bitmap:
+    """Return what hides a prosthesis on this limb: the other limbs, if it is a leg."""
+    if limb.is_arm:
+        return np.zeros(portrait.parts.shape, bool)
+    return ~portrait.select(BACKGROUND, TRUNK, UPPER[limb], LOWER[limb])
+
+
+def _relabel(portrait: Portrait, limb: Limb, segment: int, end: Floats) -> None:
+    """Label the limb as ending bare at `end`, on its upper segment (0) or its lower one (1)."""
+    foot = () if limb.is_arm else (f"{limb.side}_heel", f"{limb.side}_toe")
+    for name in (*limb.joints[segment + 1 :], *limb.ends, *limb.device_points, *foot):
+        portrait.points.pop(name, None)
+        portrait.hidden.discard(name)
+    portrait.points[limb.ends[segment]] = end
+    portrait.levels[limb] = (Level.ABOVE, Level.BELOW)[segment]
+    portrait.kinds.pop(limb, None)
+
+
+def _label_prosthesis(portrait: Portrait, limb: Limb, kind: str, lower: Rod, points: dict[str, Floats]) -> None:
+    middle, far = limb.device_joints.values()
+    is_above = portrait.levels[limb] is Level.ABOVE
+    portrait.kinds[limb] = kind
+    portrait.hidden.add(limb.ends[not is_above])
+    if is_above:
+        portrait.points[middle] = lower.start
+    if kind != BLADE:
+        portrait.points[far] = lower.stop
+    for role, place in points.items():
+        portrait.points[limb.device_tip if role == "tip" else f"{limb.side}_{role}"] = place
+
+
+def _measure_extent(portrait: Portrait) -> Floats:
+    left, top, width, height = cv2.boundingRect(portrait.parts)
+    return np.array([left, top, left + width, top + height], float)
+
+
+def _finish_edit(portrait: Portrait, before: Floats, random: np.random.Generator) -> None:
+    """Move each side of the box as far as the person's own has moved, or the box would give the edit away."""
+    left, top, right, bottom = (portrait.box + _measure_extent(portrait) - before).tolist()
+    if min(right - left, bottom - top) > _MIN_SEGMENT_PIXELS:
+        portrait.box = left, top, right, bottom
+    has_bare_leg = any(not limb.is_arm and limb not in portrait.kinds for limb in portrait.levels)
+    if has_bare_leg and random.random() < _CRUTCHES_CHANCE:
+        decoys.add_crutches(portrait, random)

@@ -12,7 +12,7 @@ from limbwise.core.examples import Example
 from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.postprocess.calibration import Calibration
-from limbwise.models.synthetic import edits
+from limbwise.models.synthetic.examples import retouch
 from limbwise.models.training import holdout, validation
 from limbwise.progress import Progress
 
@@ -57,7 +57,7 @@ def fit_calibration(estimator: Estimator, examples: list[Example], *, synthetic_
     examples = list(examples)
     if synthetic_ends:
         random = np.random.default_rng(0)
-        shortened = [edits.edit(example, random, limbs=2, decoys=0).example for example in examples]
+        shortened = [retouch(example, random, fraction=1) for example in examples]
         examples += [replace(copy, placed=copy.placed & copy.skeleton.mask(copy.skeleton.ends)) for copy in shortened]
     labelled = [example for example in examples if example.placed.any()]
     samples = yield from holdout.collect_calibration_samples(estimator, labelled)

@@ -28,7 +28,7 @@ from limbwise.io.outputs import check_outputs
 from limbwise.models.keypoints.estimator import Estimator
 from limbwise.models.keypoints.network import PoseNetwork
 from limbwise.models.keypoints.weights import KeypointModel, load_model
-from limbwise.models.synthetic import edits
+from limbwise.models.synthetic.examples import retouch
 from limbwise.models.training import holdout, trainer, validation
 from limbwise.models.training.augmentation import Augmentation, SampleSource
 from limbwise.models.training.distributed import ProcessGroup, init_distributed
@@ -180,7 +180,7 @@ def _keypoints_to_learn(request: TrainRequest, skeleton: Skeleton, examples: Seq
 
 
 def _augment(request: TrainRequest, network: PoseNetwork, turns: Sequence[Sequence[Example]]) -> SampleSource:
-    edit = partial(edits.for_training, share=request.synthetic) if request.synthetic else None
+    edit = partial(retouch, fraction=request.synthetic) if request.synthetic else None
     if request.recipe == "paper":
         regresses = network.training_defaults.regresses_coordinates
         return HTPEAugmentation(turns, network.crop, request.seed, edit, regresses_coordinates=regresses)
