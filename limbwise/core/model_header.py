@@ -13,7 +13,7 @@ import safetensors
 
 from limbwise.errors import LimbwiseError
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 FILE_NAME = "model.safetensors"
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parents[1] / "resources" / STARTER

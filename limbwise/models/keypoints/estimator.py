@@ -13,6 +13,7 @@ from limbwise.arrays import Box, Floats, Image
 from limbwise.core.labels import PointProposal
 from limbwise.models.crop import Crop, normalise_pixels, rotate_box
 from limbwise.models.devices import Batcher
+from limbwise.models.keypoints.part_masks import PartMasks
 from limbwise.models.keypoints.weights import KeypointModel
 
 
@@ -37,6 +38,8 @@ class Peaks:
     presence: float
     """The probability that the body has this keypoint."""
     model: str
+    visibility: float | None = None
+    """The probability that nothing hides it, if the model can tell."""
 
     def proposal(self, peak: int = 0) -> PointProposal:
         """Return one of the peaks as a proposal, rounded as it will be stored."""
@@ -46,6 +49,15 @@ class Peaks:
 
 KeypointCandidates = dict[str, Peaks]
 """One person's peaks, by keypoint name."""
+
+
+@dataclass(frozen=True)
+class PersonPrediction:
+    """All that a model says of one boxed person."""
+
+    candidates: KeypointCandidates
+    masks: PartMasks | None
+    """None if the model predicts no masks."""
 
 
 class Estimator:
@@ -68,11 +80,15 @@ class Estimator:
 
     def predict_candidates(self, people: Sequence[BoxedPerson], *, flip_test: bool = False) -> list[KeypointCandidates]:
         """Return, for each person, the peaks of every keypoint that the model has been trained on."""
+        return [prediction.candidates for prediction in self.predict(people, flip_test=flip_test)]
+
+    def predict(self, people: Sequence[BoxedPerson], *, flip_test: bool = False) -> list[PersonPrediction]:
+        """Return each person's candidates, with their masks if the model has any."""
         rows_by_size = defaultdict(list)
         for row, person in enumerate(people):
             rows_by_size[self.crop(person).size].append(row)
         predict_batch = partial(self._predict_batch, flip_test=flip_test)
-        results: dict[int, KeypointCandidates] = {}
+        results: dict[int, PersonPrediction] = {}
         for rows in rows_by_size.values():
             results.update(zip(rows, self.batcher.map(predict_batch, [people[row] for row in rows]), strict=True))
         return [results[row] for row in range(len(people))]
@@ -84,7 +100,7 @@ class Estimator:
             for candidates in self.predict_candidates(people, flip_test=flip_test)
         ]
 
-    def _predict_batch(self, people: Sequence[BoxedPerson], *, flip_test: bool) -> list[KeypointCandidates]:
+    def _predict_batch(self, people: Sequence[BoxedPerson], *, flip_test: bool) -> list[PersonPrediction]:
         """Predict for people whose crops have the same size."""
         network = self.model.network
         crops = [self.crop(person) for person in people]
@@ -101,12 +117,14 @@ class Estimator:
             presence = output.presence[index].tolist()
             if self.model.calibration:
                 scores = self.model.calibration(skeleton.names, scores)
-            results.append(
-                {
-                    name: Peaks(points[row], scores[row], presence[row], self.model.identity)
-                    for name, row in trained_rows.items()
-                }
-            )
+            visibility = [None] * len(skeleton) if output.visibility is None else output.visibility[index].tolist()
+            candidates = {
+                name: Peaks(points[row], scores[row], presence[row], self.model.identity, visibility[row])
+                for name, row in trained_rows.items()
+            }
+            height, width = people[index].picture.shape[:2]
+            masks = None if output.masks is None else PartMasks(output.masks[index], crop, (width, height))
+            results.append(PersonPrediction(candidates, masks))
         return results
 
 

@@ -56,6 +56,10 @@ class NetworkOutput:
     """N x K x P, from 0 to 1, before calibration."""
     presence: Floats
     """N x K: the probability that the body has the keypoint. It is 1 if the network cannot tell."""
+    visibility: Floats | None = None
+    """N x K: the probability that nothing hides the keypoint, if the network can tell."""
+    masks: Floats | None = None
+    """N x 6 x rows x columns of logits, spanning the crop, if the network has them. See `PartMasks`."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def build(architecture: str, config: Mapping[str, Any] = {}) -> Generator[Progre
     """Return an untrained network, after any downloads that it needs. `config` has its fields as JSON has them."""
     spec = get_spec(architecture)
     folders = []
-    for download in spec.downloads:
+    for download in spec.list_downloads(config):
         folders.append((yield from hub.fetch(download)))
     return spec.build({name: _lists_to_tuples(value) for name, value in config.items()}, *folders)
 

@@ -40,8 +40,8 @@ class ModelSpec:
     """Shown in lists of models."""
     build: Callable[..., PoseNetwork]
     """Returns an untrained network, given a dict of its config's fields, and then the folder of each download."""
-    downloads: tuple[HubModel, ...] = ()
-    """Pretrained parts that the network needs, and that are not stored in its own file."""
+    list_downloads: Callable[[Mapping[str, Any]], tuple[HubModel, ...]] = lambda _: ()
+    """Given its config's fields, returns the pretrained parts that it needs and that its own file lacks."""
     scratch_name: str | None = None
     """What `limbwise train --model` calls an untrained one. None if it cannot be trained from scratch."""
     default_form: Mapping[str, Any] | None = None

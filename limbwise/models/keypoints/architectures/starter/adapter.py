@@ -4,24 +4,20 @@ The change is learned on whitened inputs, so its squared norm is how far it move
 general. A penalty on that norm leaves it free only in the directions that are particular to the new pictures.
 """
 
-from pathlib import Path
-
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 
 class Adapter(nn.Module):
-    """Wraps a frozen linear layer. `statistics` is a safetensors file with the whitening matrix of its inputs."""
+    """Wraps a frozen linear layer. `whitening` is the whitening matrix of its inputs."""
 
     whitening: Tensor
 
-    def __init__(self, linear: nn.Linear, statistics: Path) -> None:
+    def __init__(self, linear: nn.Linear, whitening: Tensor) -> None:
         super().__init__()
         self.linear = linear.requires_grad_(requires_grad=False)
         self.change = nn.Parameter(torch.zeros_like(linear.weight))
-        whitening = safetensors.torch.load(statistics.read_bytes())["whitening"]
         self.register_buffer("whitening", whitening.to(linear.weight), persistent=False)
 
     @property

@@ -1,13 +1,14 @@
-"""The starter's head: from DINOv2's features and the crop's pixels to a heatmap and a presence for each keypoint."""
+"""The starter's head: from DINOv2's features and the crop's pixels to heatmaps, presence, visibility and masks."""
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.core.skeleton import COCO_SKELETON, Skeleton
+from limbwise.core.skeleton import COCO_SKELETON, Limb, Skeleton
 from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
 from limbwise.models.keypoints.architectures.htpe.positions import Grid
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
@@ -42,6 +43,26 @@ class StarterConfig:
     form: EncodingForm = field(default_factory=EncodingForm)
     tuned_backbone: bool = False
     """Whether DINOv2's last four blocks were trained, and so are stored."""
+    whole_backbone: bool = False
+    """Whether all of DINOv2 was trained. The file then holds it, and nothing is downloaded."""
+    extra_outputs: bool = False
+    """Whether it also predicts visibility and masks. That needs the prostheses' tips among its keypoints."""
+
+
+class HeadOutput(NamedTuple):
+    """Logits, for N crops and K keypoints."""
+
+    heatmaps: Tensor
+    """N x K x rows x columns."""
+    presence: Tensor
+    """N x K."""
+    visibility: Tensor | None = None
+    """N x K."""
+    masks: Tensor | None = None
+    """N x 6 x rows x columns: the person, any prosthesis, and for each `Limb` the prosthesis that it would wear.
+
+    On a limb that shows none, that is the forearm and hand, or the shank and foot.
+    """
 
 
 class PresenceHead(nn.Module):
@@ -57,18 +78,39 @@ class PresenceHead(nn.Module):
         nn.init.zeros_(self.look.get_parameter("2.weight"))
         self.mixing = nn.Parameter(torch.zeros(keypoint_count, keypoint_count))
 
-    def forward(self, logits: Tensor, maps: Tensor, keypoint_tokens: Tensor, patch_tokens: Tensor) -> Tensor:
-        """Return N x K logits."""
+    def forward(
+        self, logits: Tensor, maps: Tensor, keypoint_tokens: Tensor, patch_tokens: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Return N x K logits, and each keypoint's token joined with what lies under its peak."""
         cells = maps.flatten(2)
         log_total = cells.logsumexp(-1)
         cell_mass = (maps - log_total[..., None, None]).clamp(min=heatmaps.MIN_LOG).exp()
         patch_mass = functional.avg_pool2d(cell_mass, _CELLS_PER_PATCH, divisor_override=1)
         under_peak = patch_mass.detach().flatten(2) @ patch_tokens
-        appearance = self.look(torch.cat([keypoint_tokens, under_peak], -1))[..., 0]
+        descriptions = torch.cat([keypoint_tokens, under_peak], -1)
+        appearance = self.look(descriptions)[..., 0]
         peakedness = log_total - cells.mean(-1) - math.log(cells.shape[-1])
         logits = logits + _APPEARANCE_GAIN * appearance + _PEAKEDNESS_GAIN * peakedness
         mixed: Tensor = logits + _MIXING_GAIN * (logits / _MIXING_SOFTNESS).tanh() @ self.mixing
-        return mixed.float()
+        return mixed.float(), descriptions
+
+
+class ExtraOutputs(nn.Module):
+    """Reads each keypoint's visibility, and the masks. The token of a limb's device tip queries that limb's mask."""
+
+    def __init__(self, config: StarterConfig) -> None:
+        super().__init__()
+        width = config.width
+        self._tip_rows = Skeleton(config.keypoints).indices(limb.device_tip for limb in Limb)
+        self.to_visibility = nn.Sequential(nn.Linear(2 * width, width), nn.GELU(), nn.Linear(width, 1))
+        self.to_whole_queries = nn.Linear(width, 2 * config.cell_width)
+        self.to_limb_query = nn.Linear(width, config.cell_width)
+
+    def forward(self, descriptions: Tensor, keypoint_tokens: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the visibility and masks of a `HeadOutput`."""
+        whole_queries = self.to_whole_queries(keypoint_tokens.mean(1)).unflatten(1, (2, -1))
+        queries = torch.cat([whole_queries, self.to_limb_query(keypoint_tokens[:, self._tip_rows])], 1)
+        return self.to_visibility(descriptions)[..., 0].float(), _match_cells(queries, cells)
 
 
 class StarterHead(nn.Module):
@@ -94,12 +136,10 @@ class StarterHead(nn.Module):
         self.to_query = nn.Linear(width, cell_width)
         self.to_presence = nn.Linear(width, 1)
         self.evidence = PresenceHead(width, len(config.keypoints))
+        self.extras = ExtraOutputs(config) if config.extra_outputs else None
 
-    def forward(self, features: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """Return heatmap logits, N x K x rows x columns, and presence logits, N x K.
-
-        `features` is N x patches x `FEATURE_WIDTH`.
-        """
+    def forward(self, features: Tensor, pixels: Tensor) -> HeadOutput:
+        """Read N x patches x `FEATURE_WIDTH` features, and the pixels that they are of."""
         grid = patch_grid(pixels)
         if self.training:
             features = features * _dropout_mask(features, (len(features), 1, FEATURE_WIDTH), _CHANNEL_DROPOUT)
@@ -110,10 +150,12 @@ class StarterHead(nn.Module):
         keypoint_tokens, patch_tokens = tokens.tensor_split([len(self.transformer.keypoint_tokens)], 1)
 
         cells = self._cells(patch_tokens, pixels)
-        maps = self.to_query(keypoint_tokens) @ cells.flatten(2) * cells.shape[1] ** -0.5
-        maps = maps.unflatten(2, cells.shape[2:]).float()
-        presence = self.to_presence(keypoint_tokens)[..., 0].float()
-        return maps, self.evidence(presence, maps, keypoint_tokens, patch_tokens)
+        maps = _match_cells(self.to_query(keypoint_tokens), cells)
+        token_presence = self.to_presence(keypoint_tokens)[..., 0].float()
+        presence, descriptions = self.evidence(token_presence, maps, keypoint_tokens, patch_tokens)
+        if self.extras is None:
+            return HeadOutput(maps, presence)
+        return HeadOutput(maps, presence, *self.extras(descriptions, keypoint_tokens, cells))
 
     def _cells(self, patch_tokens: Tensor, pixels: Tensor) -> Tensor:
         """Return a feature for each heatmap cell: N x `cell_width` x rows x columns."""
@@ -129,6 +171,12 @@ class StarterHead(nn.Module):
 def patch_grid(pixels: Tensor) -> Grid:
     """Return the rows and columns of patches in N x 3 x height x width pixels."""
     return pixels.shape[2] // PATCH_SIZE, pixels.shape[3] // PATCH_SIZE
+
+
+def _match_cells(queries: Tensor, cells: Tensor) -> Tensor:
+    """Return the scaled dot product of each query with each cell: N x queries x rows x columns."""
+    products = queries * cells.shape[1] ** -0.5 @ cells.flatten(2)
+    return torch.unflatten(products, 2, cells.shape[2:]).float()
 
 
 def _dropout_mask(like: Tensor, shape: tuple[int, ...], probability: float) -> Tensor:

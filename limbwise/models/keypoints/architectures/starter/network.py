@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, cast
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,8 +20,8 @@ from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
 from limbwise.models.keypoints.architectures.starter import heatmaps
 from limbwise.models.keypoints.architectures.starter.adapter import Adapter
-from limbwise.models.keypoints.architectures.starter.dino import PATCH_SIZE, Dino
-from limbwise.models.keypoints.architectures.starter.head import StarterConfig, StarterHead, patch_grid
+from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE, Dino
+from limbwise.models.keypoints.architectures.starter.head import HeadOutput, StarterConfig, StarterHead, patch_grid
 from limbwise.models.keypoints.network import (
     PEAKS,
     Heatmaps,
@@ -33,13 +34,15 @@ from limbwise.models.keypoints.network import (
 from limbwise.models.keypoints.spec import ModelSpec
 
 FEATURE_STATISTICS = STARTER_FOLDER / "features.safetensors"
-"""The whitening matrix of DINOv2's features on people in general, which the adapter needs."""
+"""The whitening matrix of DINOv2's features on people in general, for a model whose file has none of its own."""
 
 _BACKBONE_PREFIX = "dino."
+_WHITENING = "whitening"
 _INT8_FEATURE_SCALE = 20
 """Layer-normed features times this fit a signed byte, with little clipping."""
 _BACKBONE_LR_SCALE = 0.2
 _PRESENCE_WEIGHT = 2.0
+_VISIBILITY_WEIGHT = 0.3
 _TYPICAL_LABEL_COUNT = 12
 """The loss is divided by this rather than by each person's own count, so that every label weighs the same."""
 
@@ -49,11 +52,16 @@ class Starter(PoseNetwork):
 
     config: StarterConfig
 
-    def __init__(self, config: StarterConfig, dino_folder: Path) -> None:
+    def __init__(self, config: StarterConfig, dino_folder: Path | None = None) -> None:
+        """Without DINOv2's folder, the backbone has no weights until `load_tensors`."""
         super().__init__()
         self.config = config
         self.head = StarterHead(config)
-        self.dino = Dino(dino_folder)
+        self.dino = Dino()
+        if dino_folder:
+            self.dino.load_pretrained(dino_folder)
+        self.whitening: Tensor | None = None
+        """The whitening matrix of this backbone's features on people in general, which the adapter needs."""
         self._scope = TrainableScope.HEAD
         self._frozen_backbone_tensors: dict[str, Tensor] = {}
         """The backbone's tensors to store, copied before training quantised the blocks that it leaves frozen."""
@@ -66,25 +74,31 @@ class Starter(PoseNetwork):
         sizes = [(columns * PATCH_SIZE, rows * PATCH_SIZE) for rows, columns in self.config.grids]
         return max((Crop.around(box, size, self.config.margin) for size in sizes), key=lambda crop: crop.zoom)
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """Return heatmap logits, N x K x rows x columns, and presence logits, N x K."""
-        maps, presence = self.head(self.dino.features(self.dino.early_tokens(pixels)), pixels)
-        return maps, presence
+    def forward(self, pixels: Tensor) -> HeadOutput:
+        """Return the logits of everything that it predicts."""
+        output: HeadOutput = self.head(self.dino.features(self.dino.early_tokens(pixels)), pixels)
+        return output
 
     def predict(self, pixels: Tensor, box_scales: Floats, *, flip_test: bool = False) -> NetworkOutput:
-        maps, presence = self(pixels)
+        maps, presence, visibility, masks = self(pixels)
         if flip_test:
             flip_indices = self.skeleton.flip_indices
-            flipped_maps, flipped_presence = self(pixels.flip(-1))
-            maps = (maps + flipped_maps[:, flip_indices].flip(-1)) / 2
-            presence = (presence + flipped_presence[:, flip_indices]) / 2
+            flipped = self(pixels.flip(-1))
+            maps = (maps + flipped.heatmaps[:, flip_indices].flip(-1)) / 2
+            presence = (presence + flipped.presence[:, flip_indices]) / 2
         radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
         with torch.autocast(maps.device.type, enabled=False):
             points, scores = heatmaps.decode(maps, radii, PEAKS)
-        return NetworkOutput(points.cpu().numpy(), scores.cpu().numpy(), presence.sigmoid().cpu().numpy())
+        return NetworkOutput(
+            points=points.cpu().numpy(),
+            scores=scores.cpu().numpy(),
+            presence=presence.sigmoid().cpu().numpy(),
+            visibility=None if visibility is None else visibility.sigmoid().cpu().numpy(),
+            masks=None if masks is None else masks.cpu().numpy(),
+        )
 
-    def heatmaps(self, output: tuple[Tensor, Tensor], pixels: Tensor) -> Heatmaps:
-        logits = output[0][0]
+    def heatmaps(self, output: HeadOutput, pixels: Tensor) -> Heatmaps:
+        logits = output.heatmaps[0]
         stride = pixels.shape[-1] / logits.shape[-1]
         return Heatmaps((logits - logits.amax((1, 2), keepdim=True)).exp(), (stride, stride), offset=(stride - 1) / 2)
 
@@ -134,14 +148,20 @@ class Starter(PoseNetwork):
         lr_scales = dict.fromkeys(self.head.parameters(), 1.0)
         if scope is TrainableScope.ADAPTER:
             self.head.requires_grad_(requires_grad=False)
-            adapter = Adapter(cast(nn.Linear, self.head.embed), FEATURE_STATISTICS)
+            whitening = self.whitening
+            if whitening is None:
+                whitening = safetensors.torch.load_file(FEATURE_STATISTICS)[_WHITENING]
+            adapter = Adapter(cast(nn.Linear, self.head.embed), whitening)
             self.head.embed = adapter
             lr_scales = {adapter.change: 1.0}
         if scope is TrainableScope.ALL:
             self.config = replace(self.config, tuned_backbone=True)
             lr_scales |= dict.fromkeys(self.dino.tuned.requires_grad_().parameters(), _BACKBONE_LR_SCALE)
-        else:
-            self._frozen_backbone_tensors = self._backbone_tensors()
+        self._frozen_backbone_tensors = {
+            name: tensor
+            for name, tensor in self._backbone_tensors().items()
+            if scope is not TrainableScope.ALL or name.startswith(f"{_BACKBONE_PREFIX}fixed.")
+        }
         if int8.is_supported(device):
             self.dino.quantise(include_tuned=scope is not TrainableScope.ALL)
         return lr_scales
@@ -163,7 +183,7 @@ class Starter(PoseNetwork):
             features = self.dino.features(encoded.float())
         else:
             features = encoded / _INT8_FEATURE_SCALE
-        maps, presence = self.head(features, pixels)
+        maps, presence, visibility, _ = self.head(features, pixels)
 
         height, width = pixels.shape[2:]
         in_crop = ((targets.points >= 0) & (targets.points < maps.new_tensor([width, height]))).all(-1)
@@ -175,7 +195,13 @@ class Starter(PoseNetwork):
         presence_loss = functional.binary_cross_entropy_with_logits(
             presence, (~targets.absent).float(), weight=is_known.float(), reduction="none"
         )
-        return torch.sum(position_loss + _PRESENCE_WEIGHT * presence_loss) / (_TYPICAL_LABEL_COUNT * len(pixels))
+        loss = position_loss + _PRESENCE_WEIGHT * presence_loss
+        if visibility is not None:
+            is_labelled = targets.placed & in_crop & ~targets.absent
+            loss = loss + _VISIBILITY_WEIGHT * functional.binary_cross_entropy_with_logits(
+                visibility, (~targets.occluded).float(), weight=is_labelled.float(), reduction="none"
+            )
+        return torch.sum(loss) / (_TYPICAL_LABEL_COUNT * len(pixels))
 
     def regularisation_loss(self) -> Tensor:
         return self._adapter.drift() if self._adapter else super().regularisation_loss()
@@ -187,22 +213,34 @@ class Starter(PoseNetwork):
             state = {name: tensor for name, tensor in state.items() if not name.startswith("embed.")}
             state["embed.weight"] = adapter.weight.detach()
             state["embed.bias"] = adapter.linear.bias.detach()
-        return state | (self._frozen_backbone_tensors or self._backbone_tensors())
+        if self.whitening is not None:
+            state[_WHITENING] = self.whitening
+        return state | self._backbone_tensors() | self._frozen_backbone_tensors
 
     def _backbone_tensors(self) -> dict[str, Tensor]:
-        if not self.config.tuned_backbone:
-            return {}
-        return {name: tensor.half() for name, tensor in self.dino.tuned.state_dict(prefix=_BACKBONE_PREFIX).items()}
+        if self.config.whole_backbone:
+            state = self.dino.state_dict(prefix=_BACKBONE_PREFIX)
+        elif self.config.tuned_backbone:
+            state = self.dino.tuned.state_dict(prefix=_BACKBONE_PREFIX)
+        else:
+            state = {}
+        return {name: tensor.half() for name, tensor in state.items()}
 
     def load_tensors(self, tensors: dict[str, Tensor]) -> None:
+        tensors = dict(tensors)
+        self.whitening = tensors.pop(_WHITENING, None)
+        if self.whitening is not None and self.whitening.shape != (FEATURE_WIDTH, FEATURE_WIDTH):
+            raise ValueError("the whitening matrix has the wrong shape")
         backbone_names = {name for name in tensors if name.startswith(_BACKBONE_PREFIX)}
         self.head.load_state_dict({name: tensor for name, tensor in tensors.items() if name not in backbone_names})
-        if self.config.tuned_backbone:
-            backbone = {name.removeprefix(_BACKBONE_PREFIX): tensors[name] for name in backbone_names}
+        backbone = {name.removeprefix(_BACKBONE_PREFIX): tensors[name] for name in backbone_names}
+        if self.config.whole_backbone:
+            self.dino.load_weights(backbone)
+        elif self.config.tuned_backbone:
             self.dino.tuned.load_state_dict(backbone)
 
 
-def _build(fields: dict[str, Any], dino_folder: Path) -> Starter:
+def _build(fields: dict[str, Any], dino_folder: Path | None = None) -> Starter:
     fields.pop("presence_from_maps", None)  # The first release stored this switch, which was always on.
     form = EncodingForm(**fields.pop("form", {}))
     return Starter(StarterConfig(form=form, **fields), dino_folder)
@@ -212,7 +250,7 @@ SPEC = ModelSpec(
     name=STARTER,
     title="HTPE starter",
     build=_build,
-    downloads=(hub.DINO,),
+    list_downloads=lambda fields: () if fields.get("whole_backbone") else (hub.DINO,),
     scratch_name="new",
     default_form={"released": False},
 )

@@ -1,0 +1,63 @@
+"""The coarse masks that a keypoint network predicts beside its heatmaps: the person's, and each prosthesis's."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from limbwise.arrays import Floats
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import Limb
+from limbwise.models.crop import Crop
+
+_PERSON = 0
+_ANY_PROSTHESIS = 1
+_LIMB_CHANNELS = {limb: 2 + index for index, limb in enumerate(Limb)}
+
+
+@dataclass(frozen=True)
+class PartMasks:
+    """Logits over one crop, which are turned into masks of the picture when they are asked for."""
+
+    logits: Floats
+    """6 x rows x columns: the person, any prosthesis, and for each `Limb` the prosthesis that it would wear."""
+    crop: Crop
+    picture_size: tuple[int, int]
+    """Width and height."""
+
+    def person(self) -> Mask:
+        """Return the person, with any prostheses."""
+        return self._to_picture(self.logits[_PERSON])
+
+    def prosthesis(self, limb: Limb) -> Mask:
+        """Return this limb's prosthesis, given that it wears one.
+
+        Where none can be told from a real limb, this is the forearm and hand, or the shank and foot. It never
+        overlaps the mask of the opposite limb.
+        """
+        own = self.logits[_LIMB_CHANNELS[limb]]
+        return self._to_picture(np.minimum(own, own - self.logits[_LIMB_CHANNELS[limb.opposite]]))
+
+    def prosthesis_fraction(self, limb: Limb) -> float:
+        """Return how much of `prosthesis(limb)` looks like a prosthesis, from 0 to 1."""
+        inside = self.logits[_LIMB_CHANNELS[limb]] > 0
+        return float((self.logits[_ANY_PROSTHESIS][inside] > 0).mean()) if inside.any() else 0.0
+
+    def _to_picture(self, logits: Floats) -> Mask:
+        rows, columns = np.nonzero(logits > 0)
+        if not len(rows):
+            return Mask()
+        stride = self.crop.size[0] / logits.shape[1]
+        cells = np.column_stack([columns, rows])
+        places = self.crop.to_picture((cells + 0.5) * stride - 0.5)
+        margin = 2 * stride / self.crop.zoom
+        left, top = np.clip(places.min(0) - margin, 0, self.picture_size).astype(int).tolist()
+        right, bottom = np.clip(places.max(0) + margin + 1, 0, self.picture_size).astype(int).tolist()
+        if right <= left or bottom <= top:
+            return Mask()
+
+        to_cells = self.crop.matrix / stride
+        to_cells[:, 2] += to_cells[:, :2] @ (left, top) + 0.5 / stride - 0.5
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        window = cv2.warpAffine(logits, to_cells, (right - left, bottom - top), flags=flags, borderValue=(-10,))
+        return Mask.from_bitmap(window > 0, left, top)
