@@ -29,6 +29,7 @@ test: setup
 
 benchmark: setup
 	$(BIN)/python -m benchmarks.keypoint_accuracy $(DATA) --plot docs/calibration.png
+	$(BIN)/python -m benchmarks.real_bodies $(DATA) --sheets build/wearers
 	$(BIN)/python -m benchmarks.limb_differences $(DATA)/pose/coco-val.zip
 	$(BIN)/python -m benchmarks.mask_constraints $(DATA)
 	$(BIN)/python -m benchmarks.temporal_postprocess $(DATA)
@@ -74,14 +75,19 @@ screenshots: setup
 lifter: setup
 	$(BIN)/python -m scripts.train_lifter $(DATA)/mocap
 
-TRAIN := $(BIN)/limbwise train $(addprefix $(DATA)/pose/,coco-train.zip coco-train.zip lspet-train.zip)
+MINUTES ?= 1200
+STARTER := $(DATA)/pose build/starter
 
-starter: build/whole-bodied/model.safetensors
-	$(TRAIN) --model build/whole-bodied --reach all --rate 0.001 --steps 1800 --seed 2 --synthetic 0.7 --out limbwise/resources/starter
-	$(BIN)/python -m scripts.feature_statistics $(DATA)/pose/coco-train.zip
+starter: setup build/starter/labelled
+	$(BIN)/python -m scripts.starter.train $(STARTER) --minutes $(MINUTES)
+	$(BIN)/python -m scripts.starter.add_whitening build/starter/starter $(DATA)/pose/coco-train.zip limbwise/resources/starter
 
-build/whole-bodied/model.safetensors: build/head/model.safetensors
-	$(TRAIN) --model build/head --reach all --rate 0.001 --steps 700 --seed 1 --out $(@D)
-
-build/head/model.safetensors: | setup
-	$(TRAIN) --model new --out $(@D)
+# MediaPipe needs older packages than Limbwise does, so it has an environment of its own.
+build/starter/labelled: | setup
+	$(PYTHON) -m venv build/starter/mediapipe
+	build/starter/mediapipe/bin/pip install --no-deps mediapipe==0.10.14
+	build/starter/mediapipe/bin/pip install 'numpy<2' 'protobuf>=4.25.3,<5' 'opencv-python-headless<4.11' absl-py attrs flatbuffers matplotlib
+	build/starter/mediapipe/bin/python -m scripts.starter.label_feet $(STARTER)
+	$(BIN)/python -m scripts.starter.cut_frames $(STARTER)
+	$(BIN)/python -m scripts.starter.label_masks $(STARTER)
+	touch $@

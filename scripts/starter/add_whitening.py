@@ -1,20 +1,21 @@
-"""Record how the starter's features vary over people in general: python -m scripts.feature_statistics COCO_SET"""
+"""Store in a trained starter how its features vary over people in general, which fine-tuning on few labels needs.
+
+Usage: python -m scripts.starter.add_whitening MODEL COCO_SET OUT
+"""
 
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 import typer
 
 from limbwise.app.cli.terminal import run_job
-from limbwise.core.model_header import STARTER
+from limbwise.core.model_header import FILE_NAME
 from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.crop import normalise_pixels
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH
-from limbwise.models.keypoints.architectures.starter.network import FEATURE_STATISTICS, Starter
+from limbwise.models.keypoints.architectures.starter.network import Starter
 from limbwise.models.keypoints.weights import load_model
-from limbwise.models.training import holdout
 from limbwise.models.training.augmentation import Augmentation
 
 _DAMPING = 0.01
@@ -28,11 +29,11 @@ def compute_whitening(moments: torch.Tensor) -> torch.Tensor:
 
 
 @torch.no_grad()
-def main(dataset: Path, views: int = 1024) -> None:
-    network = run_job(load_model(STARTER)).network
+def main(model: Path, dataset: Path, out: Path, views: int = 1024) -> None:
+    loaded = run_job(load_model(str(model)))
+    network = loaded.network
     assert isinstance(network, Starter)
-    examples, _ = holdout.split([entry.example for entry in read_dataset(dataset)])
-    source = Augmentation([examples], network.crop, 0)
+    source = Augmentation([[entry.example for entry in read_dataset(dataset)]], network.crop, 0)
     total = torch.zeros(FEATURE_WIDTH, FEATURE_WIDTH)
     count = 0
     for number in range(views):
@@ -40,9 +41,8 @@ def main(dataset: Path, views: int = 1024) -> None:
         features = network.dino.features(network.dino.early_tokens(pixels))[0]
         total += features.T @ features
         count += len(features)
-    FEATURE_STATISTICS.write_bytes(
-        safetensors.torch.save({"whitening": compute_whitening(total / count).half().contiguous()})
-    )
+    network.whitening = compute_whitening(total / count).half()
+    (out / FILE_NAME).write_bytes(loaded.to_bytes())
 
 
 if __name__ == "__main__":
