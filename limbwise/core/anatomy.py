@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from limbwise.core.skeleton import COCO_NAMES, NAMES, RULES_OUT, Limb, display_name
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, RULES_OUT, Limb, display_name
 from limbwise.errors import LimbwiseError
 
 
@@ -20,8 +20,15 @@ class Level(StrEnum):
 
     def present_keypoints(self, limb: Limb) -> frozenset[str]:
         """Return the limb's keypoints beyond the shoulder or hip."""
-        (_, middle, far), (above, below) = limb.joints, limb.ends
-        return frozenset({"intact": (middle, far), "below": (middle, below), "above": (above,), "none": ()}[self])
+        _root, middle, far = limb.joints
+        end_above, end_below = limb.ends
+        keypoints = {
+            Level.INTACT: (middle, far),
+            Level.BELOW: (middle, end_below),
+            Level.ABOVE: (end_above,),
+            Level.NONE: (),
+        }
+        return frozenset(keypoints[self])
 
 
 def describe_level(limb: Limb, level: Level) -> tuple[str, str]:
@@ -41,22 +48,25 @@ BLADE = "blade"
 
 
 def prosthesis_kinds(limb: Limb) -> tuple[str, ...]:
+    """Return the kinds of prosthesis that can be chosen for a limb."""
     return ("hand", "hook", "other") if limb.is_arm else ("foot", BLADE, "other")
 
 
 Worn = Mapping[Limb, bool | None]
 """For each limb, whether a prosthesis is worn. None means that nobody has said."""
 
+_INTACT = frozenset(COCO_SKELETON)
+
 
 @dataclass(frozen=True)
 class Anatomy:
     """The keypoints that a body has. Until it is `declared`, it is assumed intact, or inferred from an import."""
 
-    present: frozenset[str] = frozenset(COCO_NAMES)
+    present: frozenset[str] = _INTACT
     declared: bool = False
 
     def __post_init__(self) -> None:
-        if unknown := self.present - set(NAMES):
+        if unknown := self.present.difference(BENCHMARK_SKELETON):
             raise LimbwiseError(f"There is no keypoint called {min(unknown)!r}.")
         for end, others in RULES_OUT.items():
             if end in self.present and (clash := self.present.intersection(others)):
@@ -74,21 +84,30 @@ class Anatomy:
 
     @classmethod
     def from_stored(cls, stored: str | None) -> Self:
-        value = json.loads(stored) if stored else {"inferred": COCO_NAMES}
-        return cls(frozenset(value), True) if isinstance(value, list) else cls(frozenset(value["inferred"]))
+        """Read what `stored` returns."""
+        if not stored:
+            return cls()
+        value = json.loads(stored)
+        if isinstance(value, list):
+            return cls(frozenset(value), declared=True)
+        return cls(frozenset(value["inferred"]))
 
     @property
     def stored(self) -> str | None:
+        """The JSON that the store keeps, or None for an anatomy of which nothing is known."""
         if self.declared:
             return json.dumps(sorted(self.present))
         return json.dumps({"inferred": sorted(self.present)}) if self.is_inferred else None
 
     @property
     def is_inferred(self) -> bool:
-        return not self.declared and self.present != frozenset(COCO_NAMES)
+        """Whether imported labels imply a limb difference that nobody has confirmed yet."""
+        return not self.declared and self.present != _INTACT
 
     def with_level(self, limb: Limb, level: Level) -> Self:
-        return type(self)(self.present - _beyond_root(limb) | level.present_keypoints(limb), declared=True)
+        """Return it as declared, with one limb changed."""
+        present = (self.present - _beyond_root(limb)) | level.present_keypoints(limb)
+        return type(self)(present, declared=True)
 
     def level(self, limb: Limb) -> Level | None:
         """Return the limb's level, or None if it fits none, such as a hand without an elbow."""
@@ -96,30 +115,41 @@ class Anatomy:
         return next((level for level in Level if level.present_keypoints(limb) == kept), None)
 
     def can_wear(self, limb: Limb) -> bool:
+        """Say whether the limb may have a prosthesis, which it may unless it is declared intact."""
         return not (self.declared and self.level(limb) is Level.INTACT)
 
     def placeable_points(self, worn: Worn, kinds: Mapping[str, str] = {}) -> list[str]:
         """Return every point that can be placed on this body: its keypoints, then the extra points."""
-        names = [name for name in NAMES if name in self.present]
+        names = [name for name in BENCHMARK_SKELETON if name in self.present]
         for limb in Limb:
+            _root, _middle, far = limb.joints
+            is_blade = kinds.get(limb) == BLADE
             if worn[limb]:
-                no_stand_in = self.present.union(limb.joints[2:] if kinds.get(limb) == BLADE else ())
-                names += [device for joint, device in limb.device_joints.items() if joint not in no_stand_in]
+                for joint, device_joint in limb.device_joints.items():
+                    if joint not in self.present and not (is_blade and joint == far):
+                        names.append(device_joint)
                 names.append(limb.device_tip)
-            if not limb.is_arm and ((worn[limb] and kinds.get(limb) != BLADE) or limb.joints[2] in self.present):
-                names += [f"{limb.side}_heel", f"{limb.side}_toe"]
+            if far in self.present or (worn[limb] and not is_blade):
+                names += limb.foot_points
         return names
 
     def summary(self) -> str:
+        """Return it in a few words, such as "Left leg below knee"."""
         if not (self.declared or self.is_inferred):
             return "Anatomy not declared"
-        differences = [
-            f"{display_name(limb)} {describe_level(limb, level)[0].lower() if level else 'differs'}"
-            for limb in Limb
-            if (level := self.level(limb)) is not Level.INTACT
-        ]
-        return (", ".join(differences).capitalize() or "All limbs intact") + " (to confirm)" * self.is_inferred
+        differences = []
+        for limb in Limb:
+            level = self.level(limb)
+            if level is None:
+                differences.append(f"{display_name(limb)} differs")
+            elif level is not Level.INTACT:
+                everyday_name, _clinical_terms = describe_level(limb, level)
+                differences.append(f"{display_name(limb)} {everyday_name}")
+        text = ", ".join(differences).capitalize() or "All limbs intact"
+        return f"{text} (to confirm)" if self.is_inferred else text
 
 
 def _beyond_root(limb: Limb) -> frozenset[str]:
-    return frozenset(limb.joints[1:] + limb.ends)
+    """Return all the keypoints that a limb can have beyond its shoulder or hip."""
+    _root, middle, far = limb.joints
+    return frozenset((middle, far, *limb.ends))

@@ -1,7 +1,7 @@
 """What each point and state means, in a line, so that everyone labels alike."""
 
 from limbwise.core.labels import PointState
-from limbwise.core.skeleton import END_NAMES
+from limbwise.core.skeleton import FULL_SKELETON
 
 STATE_DEFINITIONS = {
     PointState.VISIBLE: "Seen, also when blurred: place it in the middle of the blur",
@@ -29,7 +29,8 @@ _POINTS = {
 
 
 def describe_point(name: str) -> str:
-    if name in END_NAMES:
+    """Return where an annotator should place a point."""
+    if name in FULL_SKELETON.ends:
         return "The far tip of the residual limb itself, never of a prosthesis. In a socket, it is occluded"
     joint = name.rpartition("_")[2]
     if "device" in name and joint != "tip":

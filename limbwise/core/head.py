@@ -7,34 +7,41 @@ import numpy as np
 
 from limbwise.arrays import Box
 from limbwise.core.labels import Point2D
-from limbwise.core.skeleton import COCO_NAMES
+from limbwise.core.skeleton import JOINT_GROUPS
 
-FACE = COCO_NAMES[:5]
-PER_TRUNK, PER_DIAGONAL = 0.5, 0.125
-"""A head's size as PoseTrack has it, which is 0.6 of its box's diagonal."""
+FACE = JOINT_GROUPS["Head"]
+PER_TRUNK = 0.5
+"""A head's size as a fraction of the trunk's length. As in PoseTrack, its size is 0.6 of its own box's diagonal."""
+PER_DIAGONAL = 0.125
+"""A head's size as a fraction of the diagonal of the person's box, for when the trunk is not placed."""
+_HEAD_OFFSET_PER_TRUNK = 0.4
+"""How far the head's centre lies beyond the shoulders, as a fraction of the trunk's length."""
 
 
 def mean_position(places: Mapping[str, Point2D], *names: str) -> Point2D | None:
-    if not (found := [places[name] for name in names if name in places]):
+    """Return the mean of those of these points that are placed, or None if none is."""
+    found = [places[name] for name in names if name in places]
+    if not found:
         return None
-    x, y = np.mean(found, 0).tolist()
+    x, y = np.mean(found, axis=0).tolist()
     return x, y
 
 
 def locate_trunk(places: Mapping[str, Point2D]) -> tuple[Point2D, Point2D] | None:
-    """Return the middle of the shoulders and that of the hips."""
-    shoulders, hips = (
-        mean_position(places, "left_shoulder", "right_shoulder"),
-        mean_position(places, "left_hip", "right_hip"),
-    )
+    """Return the middle of the shoulders and that of the hips, or None if they give the trunk no length."""
+    shoulders = mean_position(places, *JOINT_GROUPS["Shoulder"])
+    hips = mean_position(places, *JOINT_GROUPS["Hip"])
     return (shoulders, hips) if shoulders and hips and shoulders != hips else None
 
 
 def estimate_head(places: Mapping[str, Point2D], box: Box) -> tuple[Point2D, float]:
+    """Return the centre and the size of a person's head, in pixels, from their placed points and their box."""
     if trunk := locate_trunk(places):
         (x, y), (hip_x, hip_y) = trunk
-        size, guess = PER_TRUNK * math.dist(*trunk), (x + 0.4 * (x - hip_x), y + 0.4 * (y - hip_y))
+        size = PER_TRUNK * math.dist(*trunk)
+        guess = x + _HEAD_OFFSET_PER_TRUNK * (x - hip_x), y + _HEAD_OFFSET_PER_TRUNK * (y - hip_y)
     else:
-        size = PER_DIAGONAL * math.dist(box[:2], box[2:])
-        guess = (box[0] + box[2]) / 2, box[1] + size / 2
+        left, top, right, bottom = box
+        size = PER_DIAGONAL * math.dist((left, top), (right, bottom))
+        guess = (left + right) / 2, top + size / 2
     return mean_position(places, *FACE) or guess, size

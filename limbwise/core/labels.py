@@ -1,5 +1,6 @@
 """What people and models say about a frame. A label and a proposal are different types, and never mix."""
 
+import time
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -14,6 +15,8 @@ LOW_SCORE = 0.3
 
 
 class PointState(StrEnum):
+    """The five states of a keypoint in one frame. `definitions.py` says what each means."""
+
     VISIBLE = "visible"
     OCCLUDED = "occluded"
     OUTSIDE = "outside"
@@ -26,6 +29,8 @@ class PointState(StrEnum):
 
 
 class Origin(StrEnum):
+    """How a label was made."""
+
     PLACED = "placed"
     ACCEPTED = "accepted"
     ACCEPTED_IN_BULK = "accepted_in_bulk"
@@ -33,6 +38,7 @@ class Origin(StrEnum):
 
 
 Point2D = tuple[float, float]
+"""x and y in pixels, with 0, 0 at the centre of the top left pixel."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +49,14 @@ class Provenance:
     time: float
     origin: Origin
 
+    @staticmethod
+    def now(annotator: str, origin: Origin) -> "Provenance":
+        return Provenance(annotator, time.time(), origin)
+
 
 @dataclass(frozen=True, slots=True)
 class PointLabel:
-    """A point that is outside keeps its last place, if it had one, so that it can come back there."""
+    """What a person says of one point. One that is outside keeps its last place, so that it can come back there."""
 
     state: PointState
     place: Point2D | None
@@ -55,15 +65,19 @@ class PointLabel:
 
 @dataclass(frozen=True, slots=True)
 class PointProposal:
+    """What a model says of one point."""
+
     place: Point2D
     score: float
+    """How sure the model is of the place, from 0 to 1."""
     presence: float
+    """How sure it is that the person has this point, from 0 to 1."""
     model: str
 
 
 @dataclass(frozen=True)
 class MaskLabel:
-    """An empty mask says that the part cannot be seen in this frame."""
+    """A mask that a person made or accepted. An empty one says that the part cannot be seen in this frame."""
 
     mask: Mask
     stamp: Provenance
@@ -71,6 +85,8 @@ class MaskLabel:
 
 @dataclass(frozen=True)
 class MaskProposal:
+    """A mask from a model, with the model's score for it."""
+
     mask: Mask
     score: float
     model: str
@@ -78,6 +94,8 @@ class MaskProposal:
 
 @dataclass(frozen=True)
 class Click:
+    """A click that prompts a mask: on the part if it is `positive`, and otherwise beside it."""
+
     x: float
     y: float
     positive: bool = True

@@ -4,18 +4,29 @@ import re
 
 from limbwise.errors import LimbwiseError
 
-HEIGHT_FIELD, SCALE_FIELD = "height", "mm a pixel"
-"""A person's field, and a video's."""
+HEIGHT_FIELD = "height"
+"""The person's field that holds their standing height."""
+SCALE_FIELD = "mm a pixel"
+"""The video's field that holds its scale."""
 UNITS = {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+"""Each unit in metres."""
+
+_LENGTH = re.compile(r"(?P<number>\d{1,9}(?:[.,]\d+)?)\s*(?P<unit>m|cm|mm|in|ft)?")
+_MAX_BARE_HEIGHT_IN_METRES = 3
+_MIN_HEIGHT_METRES = 0.4
+_MAX_HEIGHT_METRES = 2.6
+_MAX_LENGTH_METRES = 1000
 
 
 def parse_metres(text: str, is_height: bool = False) -> float:
-    """A bare number is metres, or for a height above 3, centimetres."""
-    match = re.fullmatch(r"(\d{1,9}(?:[.,]\d+)?)\s*(m|cm|mm|in|ft)?", text.strip().lower())
-    value = float(match[1].replace(",", ".")) if match else 0
-    value *= UNITS[(match and match[2]) or ("cm" if is_height and value > 3 else "m")]
-    if not (0.4 <= value <= 2.6 if is_height else 0 < value < 1000):
-        raise LimbwiseError(
-            f"{text!r} is no {'height' if is_height else 'length'}. Write such as 1.72 m, 172 cm or 68 in."
-        )
-    return value
+    """Return a length in metres. A number without a unit is in metres or, for a height above 3, in centimetres."""
+    metres = 0.0
+    if match := _LENGTH.fullmatch(text.strip().lower()):
+        number = float(match["number"].replace(",", "."))
+        default_unit = "cm" if is_height and number > _MAX_BARE_HEIGHT_IN_METRES else "m"
+        metres = number * UNITS[match["unit"] or default_unit]
+    is_plausible = _MIN_HEIGHT_METRES <= metres <= _MAX_HEIGHT_METRES if is_height else 0 < metres < _MAX_LENGTH_METRES
+    if not is_plausible:
+        noun = "height" if is_height else "length"
+        raise LimbwiseError(f"{text!r} is no {noun}. Write such as 1.72 m, 172 cm or 68 in.")
+    return metres

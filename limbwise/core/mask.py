@@ -1,5 +1,6 @@
 """A set of pixels, kept as the smallest rectangle that holds them, so that its cost does not grow with the frame."""
 
+import math
 import struct
 import zlib
 from collections.abc import Iterable
@@ -12,12 +13,17 @@ from limbwise.arrays import Bitmap, Box, Floats
 from limbwise.errors import LimbwiseError
 
 _HEADER = struct.Struct("<4I")
-_FARTHEST = 1 << 15
+"""A packed mask begins with its left, top, width and height. Its bits follow, compressed with zlib."""
+_MAX_COORDINATE = 1 << 15
+_TINY_AREA = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    """`Mask()` is empty, and false. Make any other with `Mask.from_bitmap`, which trims it."""
+    """The pixels of a body or a prosthesis: a height x width `bitmap`, whose first pixel lies at `left`, `top`.
+
+    `Mask()` is empty, and false. Make any other with `Mask.from_bitmap`, which trims it.
+    """
 
     left: int = 0
     top: int = 0
@@ -25,7 +31,8 @@ class Mask:
 
     @staticmethod
     def from_bitmap(bitmap: Bitmap, left: int = 0, top: int = 0) -> "Mask":
-        rows, columns = np.flatnonzero(bitmap.any(1)), np.flatnonzero(bitmap.any(0))
+        rows = np.flatnonzero(bitmap.any(axis=1))
+        columns = np.flatnonzero(bitmap.any(axis=0))
         if not len(rows):
             return Mask()
         trimmed = bitmap[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
@@ -34,20 +41,25 @@ class Mask:
     @staticmethod
     def union(masks: Iterable["Mask"]) -> "Mask":
         filled = [mask for mask in masks if mask]
-        if len(filled) < 2:
-            return filled[0] if filled else Mask()
+        if not filled:
+            return Mask()
+        if len(filled) == 1:
+            return filled[0]
         lefts, tops, rights, bottoms = zip(*(mask.box for mask in filled), strict=True)
         box = min(lefts), min(tops), max(rights), max(bottoms)
         return Mask(box[0], box[1], np.any([mask.crop_bitmap(box) for mask in filled], axis=0))
 
     @staticmethod
     def from_bytes(data: bytes) -> "Mask":
+        """Unpack what `to_bytes` returns. It may be from anyone, so no more is inflated than the header promises."""
         try:
             left, top, width, height = _HEADER.unpack_from(data)
-            if max(left + width, top + height) > _FARTHEST:
+            if max(left + width, top + height) > _MAX_COORDINATE:
                 raise ValueError("it lies beyond any frame")
-            packed = zlib.decompressobj().decompress(data[_HEADER.size :], width * height // 8 + 2)
-            bits = np.frombuffer(packed, np.uint8, -(-width * height // 8))
+            byte_count = math.ceil(width * height / 8)
+            # To zlib, a limit of 0 means no limit.
+            packed = zlib.decompressobj().decompress(data[_HEADER.size :], max_length=byte_count + 1)
+            bits = np.frombuffer(packed, np.uint8, count=byte_count)
         except (struct.error, zlib.error, TypeError, ValueError) as error:
             raise LimbwiseError(f"A stored mask is damaged: {error}. Restore a backup.") from error
         return Mask(left, top, np.unpackbits(bits, count=width * height).reshape(height, width).astype(bool))
@@ -64,14 +76,16 @@ class Mask:
 
     @property
     def box(self) -> tuple[int, int, int, int]:
-        return self.left, self.top, self.left + self.bitmap.shape[1], self.top + self.bitmap.shape[0]
+        """Left, top, right and bottom. The right and bottom lie just beyond the last pixel."""
+        height, width = self.bitmap.shape
+        return self.left, self.top, self.left + width, self.top + height
 
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.bitmap))
 
     def crop_bitmap(self, box: tuple[int, int, int, int]) -> Bitmap:
-        """Return the bitmap of any rectangle."""
+        """Return the mask's pixels in any rectangle of the frame, as height x width."""
         left, top, right, bottom = box
         result = np.zeros((bottom - top, right - left), bool)
         x0, y0 = max(left, self.left), max(top, self.top)
@@ -82,18 +96,22 @@ class Mask:
         return result
 
     def contains(self, x: float, y: float) -> bool:
-        column, row = round(x) - self.left, round(y) - self.top
-        return 0 <= row < self.bitmap.shape[0] and 0 <= column < self.bitmap.shape[1] and bool(self.bitmap[row, column])
+        height, width = self.bitmap.shape
+        column = round(x) - self.left
+        row = round(y) - self.top
+        return 0 <= row < height and 0 <= column < width and bool(self.bitmap[row, column])
 
     def nearest_point(self, place: tuple[float, float]) -> tuple[float, float]:
         """Return the place itself if it is on the mask, which must not be empty, and else the nearest pixel."""
         if self.contains(*place):
             return place
-        x, y = self._edge[np.square(self._edge - place).sum(1).argmin()].tolist()
+        squared_distances = np.square(self._edge - place).sum(axis=1)
+        x, y = self._edge[squared_distances.argmin()].tolist()
         return float(x), float(y)
 
     @cached_property
     def _edge(self) -> Floats:
+        """Pixels x 2: the x and y of each pixel that has a neighbour outside the mask."""
         padded = np.pad(self.bitmap, 1)
         inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
         return np.asarray(np.argwhere(self.bitmap & ~inner)[:, ::-1] + (self.left, self.top), float)
@@ -110,12 +128,14 @@ class Mask:
         return shared / (self.area + other.area - shared) if self or other else 1.0
 
     def overlap_fraction(self, other: "Mask") -> float:
-        """Return the share of the smaller mask that lies in the larger."""
+        """Return the fraction of the smaller mask that lies in the larger."""
         return self.overlap_area(other) / max(min(self.area, other.area), 1)
 
 
 def box_iou(first: Box, second: Box) -> float:
+    """Return the intersection over the union of two boxes."""
     width = min(first[2], second[2]) - max(first[0], second[0])
     height = min(first[3], second[3]) - max(first[1], second[1])
     shared = max(width, 0) * max(height, 0)
-    return shared / max(sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second)) - shared, 1e-9)
+    areas = sum((right - left) * (bottom - top) for left, top, right, bottom in (first, second))
+    return shared / max(areas - shared, _TINY_AREA)

@@ -1,4 +1,4 @@
-"""One person in one frame, as everything else sees them. This is the one place where anatomy is applied."""
+"""People, tracks and poses. `build_pose` is the one place where a person's anatomy is applied to what is stored."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,9 +10,13 @@ from limbwise.core.labels import BODY, MaskLabel, MaskProposal, Point2D, PointLa
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
 
+_HALF_PIXEL = 0.5
+
 
 @dataclass(frozen=True)
 class Person:
+    """A pseudonym and an anatomy, which hold in every video."""
+
     id: int
     uuid: str
     name: str
@@ -40,7 +44,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Point:
-    """The label where there is one, else the proposal, else nothing."""
+    """One point of a pose. Its `source` is the label if there is one, or else the proposal, or else None."""
 
     state: PointState = PointState.UNLABELLED
     place: Point2D | None = None
@@ -52,23 +56,27 @@ class Point:
 
     @property
     def score(self) -> float:
+        """A proposal's score, 1 for a label, and 0 for a point that is neither."""
         return self.source.score if isinstance(self.source, PointProposal) else float(self.is_label)
 
 
 @dataclass(frozen=True)
 class Pose:
+    """One track in one frame, as the canvas, exports and training see it."""
+
     track: Track
     frame: int
     worn: Worn
     points: Mapping[str, Point]
     """Every point that this body can have, placed or not. What it lacks is not here."""
     parts: Mapping[str, MaskLabel | MaskProposal]
+    """The masks of the body, under `BODY`, and of each prosthesis that is worn, under its limb."""
     box: Box | None
     """The box round the mask, or the one that came with an imported pose."""
     kinds: Mapping[str, str] = field(default_factory=dict)
     """The kind of each limb's prosthesis, where someone has said."""
     area: float | None = None
-    """The mask's, or the one that came with an imported box."""
+    """In square pixels: the mask's area, or the one that came with an imported box."""
 
     def state(self, name: str) -> PointState:
         return self.points[name].state if name in self.points else PointState.ABSENT
@@ -79,6 +87,7 @@ class Pose:
 
     @property
     def placed(self) -> dict[str, Point2D]:
+        """Where each visible or occluded point is."""
         return {name: point.place for name, point in self.points.items() if point.state.has_place and point.place}
 
     @property
@@ -93,7 +102,7 @@ class Pose:
 
 @dataclass(frozen=True)
 class PoseRecord:
-    """All that the store holds on a track in a frame, also what the anatomy rules out."""
+    """All that the store holds of a track in one frame, including what the anatomy rules out."""
 
     point_labels: Mapping[str, PointLabel]
     point_proposals: Mapping[str, PointProposal]
@@ -106,10 +115,14 @@ class PoseRecord:
 
 
 def build_pose(track: Track, frame: int, size: tuple[int, int], stored: PoseRecord) -> Pose:
-    """Put labels before proposals, and hide whatever the person's anatomy and prostheses rule out."""
+    """Put labels before proposals, and hide whatever the person's anatomy and prostheses rule out.
+
+    `size` is the frame's width and height.
+    """
     worn = {limb: stored.worn.get(limb) if track.anatomy.can_wear(limb) else False for limb in Limb}
-    gone = BODY in stored.mask_labels and not stored.mask_labels[BODY].mask
-    point_proposals, mask_proposals = ({}, {}) if gone else (stored.point_proposals, stored.mask_proposals)
+    is_marked_absent = BODY in stored.mask_labels and not stored.mask_labels[BODY].mask
+    point_proposals = {} if is_marked_absent else stored.point_proposals
+    mask_proposals = {} if is_marked_absent else stored.mask_proposals
     masks: dict[str, MaskLabel | MaskProposal] = {**mask_proposals, **stored.mask_labels}
     parts = {part: mask for part, mask in masks.items() if part == BODY or worn[Limb(part)]}
     sockets = {end: parts[limb].mask for limb in Limb if limb in parts for end in limb.ends}
@@ -119,26 +132,40 @@ def build_pose(track: Track, frame: int, size: tuple[int, int], stored: PoseReco
         if label := stored.point_labels.get(name):
             points[name] = Point(label.state, label.place, label)
         elif proposal := point_proposals.get(name):
-            hidden = name in sockets and sockets[name].contains(*proposal.place)
-            state = (
-                PointState.OCCLUDED
-                if hidden
-                else PointState.VISIBLE
-                if is_in_frame(proposal.place, size)
-                else PointState.OUTSIDE
-            )
-            points[name] = Point(state, proposal.place, proposal)
+            points[name] = Point(_proposed_state(proposal.place, size, sockets.get(name)), proposal.place, proposal)
         else:
             points[name] = Point()
-    whole = Mask.union(part.mask for part in parts.values())
-    box, area = (whole.box, whole.area) if whole else (stored.box, stored.area)
-    return Pose(track, frame, worn, points, parts, box, stored.kinds, area)
+    whole_mask = Mask.union(part.mask for part in parts.values())
+    return Pose(
+        track=track,
+        frame=frame,
+        worn=worn,
+        points=points,
+        parts=parts,
+        box=whole_mask.box if whole_mask else stored.box,
+        kinds=stored.kinds,
+        area=whole_mask.area if whole_mask else stored.area,
+    )
+
+
+def _proposed_state(place: Point2D, size: tuple[int, int], socket: Mask | None) -> PointState:
+    """A limb's end that lies on its own prosthesis is in the socket, and so occluded."""
+    if socket and socket.contains(*place):
+        return PointState.OCCLUDED
+    return PointState.VISIBLE if is_in_frame(place, size) else PointState.OUTSIDE
 
 
 def bounding_box(places: Iterable[Point2D]) -> Box | None:
-    xs, ys = tuple(zip(*places, strict=True)) or ((), ())
-    return (min(xs), min(ys), max(xs) + 1, max(ys) + 1) if xs else None
+    """Return the box round these points' pixels, or None if there are no points."""
+    points = list(places)
+    if not points:
+        return None
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs) + 1, max(ys) + 1
 
 
 def is_in_frame(place: Point2D, size: tuple[int, int]) -> bool:
-    return all(-0.5 <= value <= limit - 0.5 for value, limit in zip(place, size, strict=True))
+    """Say whether a point lies on a frame of this width and height."""
+    x, y = place
+    width, height = size
+    return -_HALF_PIXEL <= x <= width - _HALF_PIXEL and -_HALF_PIXEL <= y <= height - _HALF_PIXEL

@@ -8,14 +8,23 @@ from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
 from limbwise.video.source import VideoSource
 
-_AHEAD = 16
+_MAX_FRAMES_AHEAD = 16
+_DEFAULT_LIMIT_BYTES = 256 << 20
+_BYTES_PER_PIXEL = 3
 
 
 class FrameCache:
-    """`on_ready` is called on the decoding thread, when the frame last asked for has arrived or failed."""
+    """Decodes the frame that was last requested, and then those that are likely to be requested next.
 
-    def __init__(self, source: VideoSource, limit_bytes: int = 256 << 20, on_ready: Callable[[], None] = lambda: None):
-        self._source, self._limit, self._on_ready = source, limit_bytes, on_ready
+    `on_ready` is called on the decoding thread, when the frame last requested has arrived or failed.
+    """
+
+    def __init__(
+        self, source: VideoSource, limit_bytes: int = _DEFAULT_LIMIT_BYTES, on_ready: Callable[[], None] = lambda: None
+    ) -> None:
+        self._source = source
+        self._limit_bytes = limit_bytes
+        self._on_ready = on_ready
         self._frames: dict[int, Image | LimbwiseError] = {}
         self._wanted: int | None = None
         self._step = 1
@@ -28,13 +37,14 @@ class FrameCache:
     @property
     def size_bytes(self) -> int:
         with self._changed:
-            return sum(self._cost(frame) for frame in self._frames)
+            return sum(self._frame_bytes(frame) for frame in self._frames)
 
     def request(self, frame: int, step: int = 1) -> Image | None:
         """Return the frame if it is ready, without waiting. `step` is the way to read ahead: 1, -1, or 0 for none."""
         self._source.check_frame(frame)
         with self._changed:
-            self._wanted, self._step = frame, step
+            self._wanted = frame
+            self._step = step
             self._changed.notify_all()
             result = self._frames.get(frame)
             if isinstance(result, LimbwiseError):
@@ -42,11 +52,13 @@ class FrameCache:
             return result
 
     def peek(self, frame: int) -> Image | None:
+        """Return the frame if it is in the cache, without requesting it."""
         with self._changed:
             result = self._frames.get(frame)
         return None if isinstance(result, LimbwiseError) else result
 
     def get(self, frame: int, step: int = 1) -> Image:
+        """Request the frame, and wait for it."""
         with self._changed:
             while (picture := self.request(frame, step)) is None:
                 self._changed.wait()
@@ -58,50 +70,62 @@ class FrameCache:
             self._changed.notify_all()
         self._thread.join()
 
-    def _cost(self, frame: int) -> int:
+    def _frame_bytes(self, frame: int) -> int:
         width, height = self._source.index.size(frame)
-        return 3 * width * height
+        return _BYTES_PER_PIXEL * width * height
 
-    def _next(self) -> int | None:
+    def _choose_next(self) -> int | None:
+        """Return the next frame to decode, or None if all that are wanted are here."""
         if self._wanted is None:
             return None
-        reach = max(1, min(_AHEAD, self._limit // self._cost(self._wanted) // 2))
+        frames_in_half_the_cache = self._limit_bytes // self._frame_bytes(self._wanted) // 2
+        reach = max(1, min(_MAX_FRAMES_AHEAD, frames_in_half_the_cache))
         if self._step >= 0:
-            plan = range(self._wanted, min(self._wanted + 1 + self._step * reach, len(self._source.index)))
+            stop = min(self._wanted + 1 + self._step * reach, len(self._source.index))
+            planned = list(range(self._wanted, stop))
         else:
-            # Codecs run forwards only, so going back takes a block at a time, and pays for one seek each.
-            first = self._wanted - self._wanted % reach
-            before = range(max(first - reach, 0), first)
-            return next((n for n in (*range(first, self._wanted + 1), *before) if n not in self._frames), None)
-        return next((frame for frame in plan if frame not in self._frames), None)
+            # Codecs run only forwards. So going back decodes a block at a time, which costs one seek for each block.
+            block_start = self._wanted - self._wanted % reach
+            block_before = range(max(block_start - reach, 0), block_start)
+            planned = [*range(block_start, self._wanted + 1), *block_before]
+        return next((frame for frame in planned if frame not in self._frames), None)
+
+    def _wait_for_work(self) -> int | None:
+        """Return the next frame to decode, or None once the cache is closed."""
+        with self._changed:
+            while not self._closed:
+                frame = self._choose_next()
+                if frame is not None:
+                    return frame
+                self._changed.wait()
+        return None
 
     def _decode(self) -> None:
         with closing(self._reader):
-            while True:
-                with self._changed:
-                    while not self._closed and (frame := self._next()) is None:
-                        self._changed.wait()
-                    if self._closed:
-                        return
-                assert frame is not None
+            while (frame := self._wait_for_work()) is not None:
                 result: Image | LimbwiseError
                 try:
                     result = self._reader.read(frame)
                 except LimbwiseError as error:
                     result = error
-                except Exception as error:  # Whoever waits for the frame must hear of it.
+                except Exception as error:  # Otherwise whoever waits for the frame would wait for ever.
                     result = LimbwiseError(f"{self._source.path}: frame {frame} cannot be read: {error!r}")
-                if self._keep(frame, result):
+                if self._store(frame, result):
                     self._on_ready()
 
-    def _keep(self, frame: int, result: Image | LimbwiseError) -> bool:
-        """Add a frame, and drop those least likely to be wanted. Return whether it is the one waited for."""
+    def _store(self, frame: int, result: Image | LimbwiseError) -> bool:
+        """Add a frame, and drop those least likely to be wanted. Return whether it is the one that was requested."""
         with self._changed:
             wanted = self._wanted or 0
+
+            def rank_for_eviction(cached: int) -> tuple[bool, int]:
+                is_behind = (cached - wanted) * self._step < 0
+                return is_behind, abs(cached - wanted)
+
             self._frames[frame] = result
-            while len(self._frames) > 1 and self.size_bytes > self._limit:
-                del self._frames[max(self._frames, key=lambda n: ((n - wanted) * self._step < 0, abs(n - wanted)))]
-            if frame not in self._frames:  # No room to read further ahead.
+            while len(self._frames) > 1 and self.size_bytes > self._limit_bytes:
+                del self._frames[max(self._frames, key=rank_for_eviction)]
+            if frame not in self._frames:  # There is no room to read further ahead.
                 self._step = 0
             self._changed.notify_all()
             return frame == wanted

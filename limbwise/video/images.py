@@ -1,4 +1,4 @@
-"""Still pictures, read upright."""
+"""Read still images upright, and save them without metadata."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,10 +17,12 @@ IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".
 SIDEWAYS = (5, 6, 7, 8)
 """The EXIF orientations that exchange width and height."""
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+_SAVE_OPTIONS = {"JPEG": {"quality": 95}, "WEBP": {"quality": 95}, "PNG": {"compress_level": 3}}
+_UPRIGHT = 1
 
 
 @contextmanager
-def _opened(file: Path | IO[bytes], name: str) -> Iterator[PIL.Image.Image]:
+def _open_image(file: Path | IO[bytes], name: str) -> Iterator[PIL.Image.Image]:
     try:
         with PIL.Image.open(file, formats=_FORMATS) as picture:
             check_size(name, *picture.size)
@@ -34,8 +36,8 @@ def _opened(file: Path | IO[bytes], name: str) -> Iterator[PIL.Image.Image]:
 
 
 def read_image(file: Path | IO[bytes], name: str) -> Image:
-    """Return the picture as RGB with its EXIF turn applied. Errors call it `name`."""
-    with _opened(file, name) as picture:
+    """Return the picture as height x width x RGB, with its EXIF orientation applied. Errors call it `name`."""
+    with _open_image(file, name) as picture:
         upright = ImageOps.exif_transpose(picture)
         if upright.mode.startswith("I;16"):  # Pillow would clip these to white.
             upright = PIL.Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
@@ -43,18 +45,16 @@ def read_image(file: Path | IO[bytes], name: str) -> Image:
 
 
 def save_image(picture: Image, path: Path) -> None:
-    """It is written afresh, so nothing of the source's metadata, such as where it was taken, goes with it."""
+    """Save in the format that the suffix names, or else as JPEG. None of the source's metadata goes with it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    file_format = (
-        PIL.Image.registered_extensions()[path.suffix.lower()] if path.suffix.lower() in IMAGE_SUFFIXES else "JPEG"
-    )
-    options = {"JPEG": {"quality": 95}, "WEBP": {"quality": 95}, "PNG": {"compress_level": 3}}.get(file_format, {})
-    PIL.Image.fromarray(picture).save(path, file_format, **options)
+    suffix = path.suffix.lower()
+    file_format = PIL.Image.registered_extensions()[suffix] if suffix in IMAGE_SUFFIXES else "JPEG"
+    PIL.Image.fromarray(picture).save(path, file_format, **_SAVE_OPTIONS.get(file_format, {}))
 
 
 def read_image_size(path: Path) -> tuple[int, int]:
     """Return the upright width and height."""
-    with _opened(path, str(path)) as picture:
+    with _open_image(path, str(path)) as picture:
         width, height = picture.size
         # Pillow has already turned a TIFF's size.
         turned = picture.format != "TIFF" and picture.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS
@@ -62,5 +62,6 @@ def read_image_size(path: Path) -> tuple[int, int]:
 
 
 def read_orientation(path: Path) -> int:
-    with _opened(path, str(path)) as picture:
-        return int(picture.getexif().get(ExifTags.Base.Orientation) or 1)
+    """Return a picture's EXIF orientation, from 1 to 8."""
+    with _open_image(path, str(path)) as picture:
+        return int(picture.getexif().get(ExifTags.Base.Orientation) or _UPRIGHT)

@@ -15,11 +15,16 @@ from limbwise.errors import LimbwiseError
 MAX_SIDE = 16384
 FOLDER_FPS = 30
 """Frames a second at which a folder of images is taken to run."""
-_SAMPLE, _MOST_INDEX_BYTES = 1 << 20, 1 << 29
+_FINGERPRINT_BYTES = 1 << 20
+"""How much of each end of a file its fingerprint covers."""
+_MAX_INDEX_BYTES = 1 << 29
+_MAX_DURATION_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
 class FileIndex:
+    """The frames of a video file. Projects and exports store these fields by name."""
+
     stream: int
     ticks: list[int]
     """Each frame's presentation time, ascending, in units of `tick_seconds`."""
@@ -28,6 +33,7 @@ class FileIndex:
     """Presentation and decoding time of each place to seek to. Empty if frames must be counted from the start."""
     width: int
     height: int
+    """The width and height are those of the upright frame, with square pixels."""
     quarter_turns: int
     """Anticlockwise, after the mirroring."""
     mirrored: bool
@@ -39,15 +45,17 @@ class FileIndex:
         return self.width, self.height
 
     def timestamp(self, frame: int) -> float:
+        """Return a frame's time, in seconds from the first frame."""
         return (self.ticks[frame] - self.ticks[0]) * self.tick_seconds
 
 
 @dataclass(frozen=True)
 class FolderIndex:
-    """The files as they were first seen, so that a new one shifts no label."""
+    """The images of a folder as they were first seen, so that adding one later does not renumber the frames."""
 
     files: list[str]
     sizes: list[list[int]]
+    """Each image's upright width and height."""
 
     def __len__(self) -> int:
         return len(self.files)
@@ -72,7 +80,7 @@ def pack_index(index: VideoIndex) -> bytes:
 
 
 def unpack_index(data: bytes) -> VideoIndex:
-    return validate_index(json.loads(zlib.decompressobj().decompress(data, _MOST_INDEX_BYTES)))
+    return validate_index(json.loads(zlib.decompressobj().decompress(data, _MAX_INDEX_BYTES)))
 
 
 def validate_index(fields: dict[str, Any]) -> VideoIndex:
@@ -83,15 +91,19 @@ def validate_index(fields: dict[str, Any]) -> VideoIndex:
         index = FolderIndex([str(name).replace("\0", "") for name in fields["files"]], sizes)
     else:
         sizes = [[int(fields["width"]), int(fields["height"])]]
+        width, height = sizes[0]
         index = FileIndex(
-            int(fields["stream"]),
-            list(map(int, fields["ticks"])),
-            float(fields["tick_seconds"]),
-            [[int(shown), int(decoded)] for shown, decoded in fields["keyframes"]],
-            *(sizes[0][0], sizes[0][1], int(fields["quarter_turns"]) % 4, bool(fields["mirrored"])),
+            stream=int(fields["stream"]),
+            ticks=[int(tick) for tick in fields["ticks"]],
+            tick_seconds=float(fields["tick_seconds"]),
+            keyframes=[[int(shown), int(decoded)] for shown, decoded in fields["keyframes"]],
+            width=width,
+            height=height,
+            quarter_turns=int(fields["quarter_turns"]) % 4,
+            mirrored=bool(fields["mirrored"]),
         )
-    sides = [side for size in sizes for side in size]
-    if not (len(index) and 0 < min(sides) <= max(sides) <= MAX_SIDE and 0 <= index.timestamp(len(index) - 1) < 1e9):
+    has_valid_sizes = all(0 < side <= MAX_SIDE for size in sizes for side in size)
+    if not (len(index) and has_valid_sizes and 0 <= index.timestamp(len(index) - 1) < _MAX_DURATION_SECONDS):
         raise ValueError("its list of frames is damaged")
     return index
 
@@ -105,20 +117,28 @@ def mean_fps(index: VideoIndex) -> float:
 def frame_at(index: VideoIndex, time: float) -> int:
     """Return the frame that is nearest in time."""
     after = min(bisect.bisect(range(len(index)), time, key=index.timestamp), len(index) - 1)
-    return min(max(after - 1, 0), after, key=lambda frame: abs(index.timestamp(frame) - time))
+    before = max(after - 1, 0)
+    return min(before, after, key=lambda frame: abs(index.timestamp(frame) - time))
+
+
+def sample_frames(index: VideoIndex) -> tuple[int, int, int]:
+    """Return the first, middle and last frames, by which a folder is recognised."""
+    return 0, len(index) // 2, len(index) - 1
 
 
 def compute_fingerprint(source: Path, index: VideoIndex) -> str:
     """Hash the length and both ends of the file, or of a folder's first, middle and last pictures."""
-    frames = (0, len(index) // 2, len(index) - 1)
+    paths = (
+        [index.file(source, frame) for frame in sample_frames(index)] if isinstance(index, FolderIndex) else [source]
+    )
     digest = hashlib.sha256()
-    for path in [index.file(source, frame) for frame in frames] if isinstance(index, FolderIndex) else [source]:
+    for path in paths:
         if not path.is_file():  # A project may name a pipe or a device, which would never end.
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         length = path.stat().st_size
         with path.open("rb") as file:
-            digest.update(str(length).encode() + file.read(_SAMPLE))
-            file.seek(max(length - _SAMPLE, 0))
+            digest.update(str(length).encode() + file.read(_FINGERPRINT_BYTES))
+            file.seek(max(length - _FINGERPRINT_BYTES, 0))
             digest.update(file.read())
     return digest.hexdigest()
 

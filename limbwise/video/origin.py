@@ -14,6 +14,8 @@ _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 class FootageOrigin(Enum):
+    """Where a video or picture may have come from."""
+
     RECORDING = auto()
     """A video without our tags, or a picture of a kind that we never write as a file of its own."""
     OUR_FILM = auto()

@@ -1,4 +1,4 @@
-"""A video of either kind: where it is, and what is in it."""
+"""Open a video file or a folder of images, check that it is still the same one, and read its frames."""
 
 import threading
 from collections.abc import Generator
@@ -13,7 +13,7 @@ from limbwise.progress import Progress
 from limbwise.video.file import FileReader, index_file
 from limbwise.video.folder import FolderReader, index_folder
 from limbwise.video.images import IMAGE_SUFFIXES, read_image_size
-from limbwise.video.index import FileIndex, FolderIndex, VideoIndex, compute_fingerprint
+from limbwise.video.index import FileIndex, FolderIndex, VideoIndex, compute_fingerprint, sample_frames
 
 UNSEEN = "unseen:"
 """The start of the fingerprint of pictures that are known only by name and size, from labels that came without them."""
@@ -21,16 +21,16 @@ UNSEEN = "unseen:"
 
 @dataclass(frozen=True)
 class VideoSource:
+    """A video file or a folder of images: where it is, its frames, and the fingerprint of its contents."""
+
     path: Path
     index: VideoIndex
     fingerprint: str
 
     def open_reader(self) -> "FrameReader":
-        return (
-            FolderReader(self.path, self.index)
-            if isinstance(self.index, FolderIndex)
-            else WatchedReader(self, self.index)
-        )
+        if isinstance(self.index, FolderIndex):
+            return FolderReader(self.path, self.index)
+        return WatchedReader(self, self.index)
 
     def missing_error(self) -> LimbwiseError:
         cause = "has changed since it was added" if self.path.exists() else "is no longer there"
@@ -41,11 +41,10 @@ class VideoSource:
         return self.current_fingerprint() == self.fingerprint
 
     def current_fingerprint(self) -> str:
+        """Return the fingerprint of what is at the path now, or "" if that cannot be read."""
         try:
-            if self.fingerprint.startswith(UNSEEN) and isinstance(index := self.index, FolderIndex):
-                frames = {0, len(index) // 2, len(index) - 1} if self.path.is_dir() else set()
-                fits = frames and all(read_image_size(index.file(self.path, n)) == index.size(n) for n in frames)
-                return self.fingerprint if fits else ""
+            if self.fingerprint.startswith(UNSEEN) and isinstance(self.index, FolderIndex):
+                return self.fingerprint if _has_images_of(self.path, self.index) else ""
             return compute_fingerprint(self.path, self.index)
         except (OSError, LimbwiseError):
             return ""
@@ -55,12 +54,21 @@ class VideoSource:
             raise LimbwiseError(f"{self.path}: has no frame {frame}. Its frames are 0 to {len(self.index) - 1}.")
 
 
+def _has_images_of(folder: Path, index: FolderIndex) -> bool:
+    """Say whether a sample of the index's images are in the folder, under their names and at their sizes."""
+    return folder.is_dir() and all(
+        read_image_size(index.file(folder, frame)) == index.size(frame) for frame in sample_frames(index)
+    )
+
+
 class WatchedReader:
-    """A file that is overwritten while it is open would decode without complaint, to other pictures."""
+    """Reads a video file, and notices if it is overwritten meanwhile. Otherwise it would decode to other pictures."""
 
     def __init__(self, source: VideoSource, index: FileIndex) -> None:
-        self._source, self._index = source, index
-        self._open: tuple[object, FileReader] | None = None
+        self._source = source
+        self._index = index
+        self._reader: FileReader | None = None
+        self._file_state: tuple[int, int, int] | None = None
 
     def read(self, frame: int) -> Image:
         try:
@@ -68,17 +76,18 @@ class WatchedReader:
         except OSError as error:
             raise self._source.missing_error() from error
         state = status.st_ino, status.st_size, status.st_mtime_ns
-        if not self._open or self._open[0] != state:
+        if self._reader is None or self._file_state != state:
             self.close()
             if not self._source.is_available():
                 raise self._source.missing_error()
-            self._open = state, FileReader(self._source.path, self._index)
-        return self._open[1].read(frame)
+            self._reader = FileReader(self._source.path, self._index)
+            self._file_state = state
+        return self._reader.read(frame)
 
     def close(self) -> None:
-        if self._open:
-            self._open[1].close()
-        self._open = None
+        if self._reader:
+            self._reader.close()
+        self._reader = None
 
 
 FrameReader = WatchedReader | FolderReader
@@ -88,21 +97,23 @@ class MultiVideoReader:
     """Reads frames of many videos, with one of them open at a time. Threads may share it."""
 
     def __init__(self) -> None:
-        self._open: tuple[VideoSource, FrameReader] | None = None
+        self._source: VideoSource | None = None
+        self._reader: FrameReader | None = None
         self._lock = threading.RLock()
 
     def read(self, source: VideoSource, frame: int) -> Image:
         with self._lock:
-            if self._open is None or self._open[0] is not source:
+            if self._reader is None or self._source is not source:
                 self.close()
-                self._open = source, source.open_reader()
-            return self._open[1].read(frame)
+                self._reader = source.open_reader()
+                self._source = source
+            return self._reader.read(frame)
 
     def close(self) -> None:
         with self._lock:
-            if self._open:
-                self._open[1].close()
-            self._open = None
+            if self._reader:
+                self._reader.close()
+            self._reader = None
 
 
 def open_source(path: Path) -> Generator[Progress, None, VideoSource]:
