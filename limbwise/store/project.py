@@ -1,6 +1,5 @@
-"""A project: a folder with one SQLite file. This joins the parts of the store."""
+"""A project: a folder with one SQLite file. All reading and editing starts from `Project`."""
 
-import json
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +10,7 @@ from limbwise.store.db import ownership
 from limbwise.store.db.database import Database
 from limbwise.store.db.folder import is_project
 from limbwise.store.db.history import History, Step
+from limbwise.store.db.settings import read_setting, write_setting
 from limbwise.store.edits.erasure import Erasure
 from limbwise.store.edits.import_writer import ImportWriter
 from limbwise.store.edits.labelling import Labelling
@@ -29,7 +29,10 @@ from limbwise.store.tables.videos import Video, Videos
 
 
 class Project:
-    """Opened `writable`, it is made if it is new, and no other program can write to it. For `staged`, see Database."""
+    """An open project. Its attributes read and edit one kind of thing each.
+
+    Opened `writable`, it is created if it is new, and no other program can write to it. For `staged`, see `Database`.
+    """
 
     def __init__(self, folder: Path, writable: bool = False, staged: bool = False) -> None:
         self.folder = folder
@@ -49,14 +52,14 @@ class Project:
         self.erasure = Erasure(self._database, self.videos)
         self.team = Team(self._database, self.history, self.erasure)
         if writable:
-            with ExitStack() as unless_opened:
-                unless_opened.callback(self.close)
+            with ExitStack() as on_failure:
+                on_failure.callback(self.close)
                 if not staged:
                     ownership.remember_project(folder)
                 partials.remove_abandoned(ownership.list_own_folders(folder))
                 self.history.close_abandoned()
                 self.erasure.finish()
-                unless_opened.pop_all()
+                on_failure.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -73,23 +76,29 @@ class Project:
         return not (self._database.damage or self._database.is_file_replaced)
 
     def note_damage(self, damage: DamagedProject) -> None:
+        """Refuse all further edits, because a worker has found the store damaged."""
         self._database.damage = damage
 
     def labelling(self, annotator: str) -> Labelling:
+        """Return the edits of single points and masks, made in this annotator's name."""
         return Labelling(self._database, self.history, self.videos, self.poses, annotator)
 
     def pose_edits(self, annotator: str) -> PoseEdits:
+        """Return the edits of whole poses and ranges of frames, made in this annotator's name."""
         return PoseEdits(self._database, self.history, self.videos, self.poses, annotator)
 
     def kept_frames(self, video: Video, proposals: bool) -> list[int]:
         """Return the frames that hold anything, and that curation has not left out."""
-        kept = self.curation.kept_segments(video)
-        return [frame for frame in self.poses.frames_in_use(video.id, proposals) if any(frame in one for one in kept)]
+        segments = self.curation.kept_segments(video)
+        frames = self.poses.frames_in_use(video.id, proposals)
+        return [frame for frame in frames if any(frame in segment for segment in segments)]
 
     def start_run(self, step: Step) -> ProposalRun:
+        """Begin the step that will hold a job's proposals."""
         return ProposalRun(self._database, self.history, step)
 
     def start_import(self, step: Step) -> ImportWriter:
+        """Begin the step that will hold an import."""
         return ImportWriter(self._database, self.history, self.people, self.poses, step)
 
     def transaction(self) -> AbstractContextManager[None]:
@@ -98,8 +107,7 @@ class Project:
 
     def setting(self, name: str) -> Any:
         """Return a value that is kept with the project but not in its history, such as the frame last shown."""
-        return json.loads(self._database.value("SELECT value FROM setting WHERE name = ?", [name]) or "null")
+        return read_setting(self._database, name)
 
     def set_setting(self, name: str, value: Any) -> None:
-        with self.transaction():
-            self._database.execute("REPLACE INTO setting VALUES (?, ?)", [name, json.dumps(value)])
+        write_setting(self._database, name, value)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from limbwise.store.db.settings import scene_cuts_setting
 from limbwise.store.project import Project
 from limbwise.store.tables.poses import Coverage
 from limbwise.store.tables.videos import Video
@@ -12,12 +13,12 @@ from limbwise.store.tables.videos import Video
 
 def stored_cuts(project: Project, video: int) -> list[int] | None:
     """Return the first frame of each new scene, or None if the video has not been searched yet."""
-    stored: list[int] | None = project.setting(f"cuts in {video}")
+    stored: list[int] | None = project.setting(scene_cuts_setting(video))
     return stored
 
 
 def store_cuts(project: Project, video: int, frames: list[int]) -> None:
-    project.set_setting(f"cuts in {video}", frames)
+    project.set_setting(scene_cuts_setting(video), frames)
 
 
 def record_progress(project: Project, video: Video) -> None:

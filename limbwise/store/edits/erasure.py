@@ -6,7 +6,6 @@ import shutil
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from limbwise.core.pose import Person
 from limbwise.errors import LimbwiseError
@@ -16,13 +15,17 @@ from limbwise.store.db import backups, ownership
 from limbwise.store.db.database import Database
 from limbwise.store.db.folder import BACKUPS, IMPORTED
 from limbwise.store.db.history import TABLES
+from limbwise.store.db.settings import delete_setting, read_setting, write_setting
 from limbwise.store.tables.erased_poses import ErasedPoses
 from limbwise.store.tables.people import IN_USE
 from limbwise.store.tables.videos import Videos
 from limbwise.video.index import FolderIndex, pack_index
 
-_ERASED, _UNFINISHED = "erased", "erasing"
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_TOMBSTONES_SETTING = "erased"
+_UNFINISHED_SETTING = "erasing"
+"""Set while files may still hold traces. It lists the hashed names of the unpacked folders that are to be deleted."""
+_TOMBSTONE_DIGITS = 16
+_IN_JSON_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -35,103 +38,115 @@ class ErasureScope:
 
 
 class Erasure:
+    """Erases people, and remembers enough about them to refuse their return."""
+
     def __init__(self, database: Database, videos: Videos) -> None:
-        self._database, self._videos = database, videos
+        self._database = database
+        self._videos = videos
 
     def tombstones(self) -> set[str]:
         """Return the tombstone of each erased person, track and video. No merge or import brings them back."""
-        return set(json.loads(self._database.value("SELECT value FROM setting WHERE name = ?", [_ERASED]) or "[]"))
+        return set(read_setting(self._database, _TOMBSTONES_SETTING) or ())
 
     def read_poses(self) -> ErasedPoses:
         """Return what recognises an erased pose that comes back with no UUID, or under another."""
         return ErasedPoses(self._database)
 
     def find_scope(self, person: Person) -> ErasureScope:
-        theirs = self._column("SELECT DISTINCT video FROM track WHERE person = ?", person.id)
-        others = self._column(f"SELECT DISTINCT video FROM track WHERE person IS NOT ? AND {IN_USE}", person.id)
+        column = self._database.column
+        with_person = column("SELECT DISTINCT video FROM track WHERE person = ?", [person.id])
+        with_others = column(f"SELECT DISTINCT video FROM track WHERE person IS NOT ? AND {IN_USE}", [person.id])
         return ErasureScope(
-            [video for video in theirs if video not in others], [video for video in theirs if video in others]
+            alone=[video for video in with_person if video not in with_others],
+            shared=[video for video in with_person if video in with_others],
         )
 
     def erase(self, person: Person) -> None:
-        execute = self._database.execute
-        with self._database.transaction():
-            reach = self.find_scope(person)
-            alone, videos = json.dumps(reach.alone), json.dumps(reach.alone + reach.shared)
+        """Delete the person, their tracks, the videos that show only them, the history and the backups."""
+        database = self._database
+        with database.transaction():
+            scope = self.find_scope(person)
+            videos = scope.alone + scope.shared
             # A track that was removed, or joined to theirs, may be of them too. With no history, it is of no use.
-            sql = f"SELECT id FROM track WHERE person = ? OR (video {_AMONG} AND NOT ({IN_USE}))"
-            tracks = self._column(sql, person.id, videos)
-            self._remember_poses(tracks, reach.alone + reach.shared)
-            unpacked = self._list_unpacked(reach.alone)
-            execute("DELETE FROM step")
-            keys = self._delete("track", tracks) + self._delete("person", [person.id])
-            keys += self._column(f"SELECT uuid FROM video WHERE id {_AMONG}", alone)
-            for video in reach.alone:
-                self._blank(video)
-            execute(f"DELETE FROM common WHERE owner {_AMONG}", [json.dumps(keys)])
-            for name, value in (
-                (_ERASED, sorted(self.tombstones().union(map(make_tombstone, keys)))),
-                (_UNFINISHED, unpacked),
-            ):
-                execute("REPLACE INTO setting VALUES (?, ?)", [name, json.dumps(value)])
+            tracks = database.column(
+                f"SELECT id FROM track WHERE person = ? OR (video {_IN_JSON_LIST} AND NOT ({IN_USE}))",
+                [person.id, json.dumps(videos)],
+            )
+            self._remember_poses(tracks, videos)
+            unpacked = [_hash_folder_name(folder) for folder in self.find_unpacked(scope.alone)]
+            database.execute("DELETE FROM step")
+            uuids = self._delete("track", tracks) + self._delete("person", [person.id])
+            uuids += self._list_uuids("video", scope.alone)
+            for video in scope.alone:
+                self._blank_video(video)
+            database.execute(f"DELETE FROM common WHERE owner {_IN_JSON_LIST}", [json.dumps(uuids)])
+            write_setting(database, _TOMBSTONES_SETTING, sorted(self.tombstones().union(map(make_tombstone, uuids))))
+            write_setting(database, _UNFINISHED_SETTING, unpacked)
         self.finish()
 
     def finish(self) -> None:
-        """Deleted rows stay in the file until it is written afresh. After a crash, this runs on the next opening."""
-        database, folder = self._database, self._database.path.parent
-        if not (unfinished := database.value("SELECT value FROM setting WHERE name = ?", [_UNFINISHED])):
+        """Remove an erased person's traces from the project's files. After a crash, this runs on the next opening."""
+        database = self._database
+        folder = database.path.parent
+        unfinished = read_setting(database, _UNFINISHED_SETTING)
+        if unfinished is None:
             return
-        # The setting lists the marks of the unpacked folders that are still to be deleted.
-        unpacked = [path for path in folder.glob(f"{IMPORTED}/*") if _mark_of(path) in unfinished and path.is_dir()]
+        hashed_names = unfinished if isinstance(unfinished, list) else []  # The first release stored just `true`.
+        unpacked = [
+            path for path in folder.glob(f"{IMPORTED}/*") if _hash_folder_name(path) in hashed_names and path.is_dir()
+        ]
         with reporting_write_errors(folder / BACKUPS):
             for copies in (folder / BACKUPS, folder / "models" / "unfinished", *unpacked):
                 if copies.exists():
                     shutil.rmtree(copies)
         partials.remove_abandoned(ownership.list_own_folders(folder))
-        database.execute("VACUUM")
+        database.execute("VACUUM")  # Deleted rows stay in the file until it is written afresh.
         if not database.empty_log():
             raise LimbwiseError(
                 f"{folder}: another program is reading it, so traces of the erased person are still in its files. "
                 "Close that, and open the project again."
             )
-        database.execute("DELETE FROM setting WHERE name = ?", [_UNFINISHED])
+        delete_setting(database, _UNFINISHED_SETTING)
         backups.make_backup(folder)
 
     def find_unpacked(self, videos: list[int]) -> list[Path]:
         """Return the folders that imports unpacked which hold one of these videos, and no other of the project's."""
         imported = (self._database.path.parent / IMPORTED).resolve()
-        users: dict[Path, set[int]] = defaultdict(set)
-        erased = self.tombstones()
-        for video in (one for one in self._videos.ever_added() if make_tombstone(one.uuid) not in erased):
+        videos_by_folder: dict[Path, set[int]] = defaultdict(set)
+        tombstones = self.tombstones()
+        for video in self._videos.ever_added():
+            if make_tombstone(video.uuid) in tombstones:
+                continue
             for source in self._videos.candidate_sources(video.id):
                 if imported in source.path.parents:
-                    users[imported / source.path.relative_to(imported).parts[0]].add(video.id)
-        return [folder for folder, using in users.items() if using <= set(videos) and folder.is_dir()]
-
-    def _list_unpacked(self, videos: list[int]) -> list[str]:
-        return [_mark_of(folder) for folder in self.find_unpacked(videos)]
+                    videos_by_folder[imported / source.path.relative_to(imported).parts[0]].add(video.id)
+        return [folder for folder, held in videos_by_folder.items() if held <= set(videos) and folder.is_dir()]
 
     def _remember_poses(self, tracks: list[int], videos: list[int]) -> None:
         poses = self.read_poses()
+        sql = f"SELECT id FROM track WHERE video = ? AND id {_IN_JSON_LIST}"
         for video in videos:
-            in_video = self._column(f"SELECT id FROM track WHERE video = ? AND id {_AMONG}", video, json.dumps(tracks))
-            poses.add(video, self._videos.index(video), in_video)
+            poses.add(video, self._videos.index(video), self._database.column(sql, [video, json.dumps(tracks)]))
         poses.save()
 
-    def _delete(self, owner: str, numbers: list[int]) -> list[str]:
-        """Delete these tracks or people with all that is theirs, and return their UUIDs."""
-        keys = self._column(f"SELECT uuid FROM {owner} WHERE id {_AMONG}", listed := json.dumps(numbers))
-        for table in self._referring_to(owner):
-            self._database.execute(f"DELETE FROM {table} WHERE {owner} {_AMONG}", [listed])
-        self._database.execute(f"DELETE FROM {owner} WHERE id {_AMONG}", [listed])
-        return keys
+    def _list_uuids(self, table: str, ids: list[int]) -> list[str]:
+        return self._database.column(f"SELECT uuid FROM {table} WHERE id {_IN_JSON_LIST}", [json.dumps(ids)])
 
-    def _blank(self, video: int) -> None:
-        """Its names and fields may say who they are. Its row stays, so that its number is never used again."""
-        index, execute = self._videos.index(video), self._database.execute
+    def _delete(self, owner: str, ids: list[int]) -> list[str]:
+        """Delete these rows of `track` or `person`, with every row that refers to them. Return their UUIDs."""
+        uuids = self._list_uuids(owner, ids)
+        for table in self._list_referring_tables(owner):
+            self._database.execute(f"DELETE FROM {table} WHERE {owner} {_IN_JSON_LIST}", [json.dumps(ids)])
+        self._database.execute(f"DELETE FROM {owner} WHERE id {_IN_JSON_LIST}", [json.dumps(ids)])
+        return uuids
+
+    def _blank_video(self, video: int) -> None:
+        """Delete a video's names and fields, which may identify someone. Its row stays, so its id is never reused."""
+        execute = self._database.execute
+        index = self._videos.index(video)
         if isinstance(index, FolderIndex):
-            index = replace(index, files=list(map(str, range(len(index)))))
-        for table in self._referring_to("video"):
+            index = replace(index, files=[str(frame) for frame in range(len(index))])
+        for table in self._list_referring_tables("video"):
             execute(f"DELETE FROM {table} WHERE video = ?", [video])
         execute(
             "UPDATE video SET name = 'Erased', relative_path = NULL, absolute_path = ?, fingerprint = uuid, "
@@ -140,18 +155,16 @@ class Erasure:
         )
         execute("INSERT INTO removed_video VALUES (?, 1)", [video])
 
-    def _referring_to(self, owner: str) -> list[str]:
+    def _list_referring_tables(self, owner: str) -> list[str]:
         sql = 'SELECT 1 FROM pragma_foreign_key_list(?) WHERE "table" = ?'
         return [table for table in TABLES if self._database.value(sql, [table, owner])]
 
-    def _column(self, sql: str, *values: object) -> list[Any]:
-        return [cell for (cell,) in self._database.rows(sql, values)]
-
-
-def _mark_of(folder: Path) -> str:
-    """A folder's name may say whose it is."""
-    return make_tombstone(ascii(folder.name))
-
 
 def make_tombstone(uuid: str) -> str:
-    return hashlib.sha256(uuid.encode()).hexdigest()[:16]
+    """Return the hash by which an erased UUID is recognised."""
+    return hashlib.sha256(uuid.encode()).hexdigest()[:_TOMBSTONE_DIGITS]
+
+
+def _hash_folder_name(folder: Path) -> str:
+    """A folder's name may say whose it is, so only its hash is stored."""
+    return make_tombstone(ascii(folder.name))

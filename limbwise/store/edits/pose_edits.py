@@ -1,108 +1,126 @@
-"""Edits of a whole pose, or of many frames. Each method is one step of the history."""
+"""Edits of a whole pose, or of a range of frames."""
 
-import time
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 
-from limbwise.core.labels import BODY, Origin, Point2D, PointLabel, PointProposal, PointState
+from limbwise.core.labels import BODY, MaskLabel, Origin, Point2D, PointLabel, PointState, Provenance
 from limbwise.core.mask import Mask
-from limbwise.core.pose import Track, is_in_frame
+from limbwise.core.pose import Point, Track, is_in_frame
 from limbwise.core.skeleton import display_name, mirror_name
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
-from limbwise.store.edits.labelling import put_accepted
+from limbwise.store.tables.label_rows import put_accepted, put_mask_label, put_point_label
 from limbwise.store.tables.poses import Poses
 from limbwise.store.tables.proposals import put_point
 from limbwise.store.tables.videos import Videos
 
+_PIXEL_DECIMALS = 2
+
 
 class PoseEdits:
+    """Writes one annotator's labels, many at a time. Each method is one step of the history."""
+
     def __init__(self, database: Database, history: History, videos: Videos, poses: Poses, annotator: str) -> None:
-        self._database, self._history, self._videos, self._poses = database, history, videos, poses
+        self._database = database
+        self._history = history
+        self._videos = videos
+        self._poses = poses
         self._annotator = annotator
 
     def accept(self, tracks: Collection[Track], frames: range) -> None:
-        stamp = self._stamp(Origin.ACCEPTED_IN_BULK)
-        with self._step("Accept", next(iter(tracks)), frames) as writer:
+        """Turn these tracks' proposals into labels, which record that they were accepted in bulk."""
+        provenance = self._sign(Origin.ACCEPTED_IN_BULK)
+        with self._edit("Accept", next(iter(tracks)), frames) as writer:
             for track in tracks:
                 for frame in frames:
-                    put_accepted(writer, self._poses.for_track(track, frame), stamp)
+                    put_accepted(writer, self._poses.for_track(track, frame), provenance)
 
     def set_state(self, track: Track, frames: range, name: str | None, state: PointState) -> None:
-        """Mark one point, or all. A proposal's place is accepted in bulk with it; a point with none is left out."""
-        with self._step(
-            f"Mark {display_name(name).lower() if name else 'all points'} {state}", track, frames
-        ) as writer:
+        """Mark one point or, with no `name`, every point that is labelled or proposed.
+
+        A point is marked visible or occluded only where it has a place in the frame.
+        """
+        subject = display_name(name).lower() if name else "all points"
+        with self._edit(f"Mark {subject} {state}", track, frames) as writer:
             for frame in frames:
-                pose = self._poses.for_track(track, frame)
-                for one, point in pose.points.items():
-                    if one != name and (name or point.source is None):
+                for point_name, point in self._poses.for_track(track, frame).points.items():
+                    is_chosen = point_name == name if name else point.source is not None
+                    if not is_chosen:
                         continue
-                    placed = isinstance(point.source, PointLabel) or state is PointState.OUTSIDE
-                    stamp = self._stamp(Origin.PLACED if placed else Origin.ACCEPTED_IN_BULK)
-                    if isinstance(point.source, PointLabel) and state.has_place:
-                        stamp = self._stamp(point.source.stamp.origin)
                     if state is PointState.UNLABELLED:
-                        writer.delete("point_label", track.id, frame, one)
-                    elif state is PointState.OUTSIDE or (point.place and self._inside(track, frame, point.place)):
-                        writer.put("point_label", track.id, frame, one, state, *(point.place or (None, None)), *stamp)
+                        writer.delete("point_label", track.id, frame, point_name)
+                    elif state is PointState.OUTSIDE or (point.place and self._is_in_frame(track, frame, point.place)):
+                        label = PointLabel(state, point.place, self._sign(_origin_after_marking(point, state)))
+                        put_point_label(writer, track.id, frame, point_name, label)
 
     def mark_absent(self, track: Track, frames: range) -> None:
         """Say that the person is in none of these frames. Points that were labelled there stay."""
-        with self._step(f"Mark {track.name} not there", track, frames) as writer:
+        with self._edit(f"Mark {track.name} not there", track, frames) as writer:
             for frame in frames:
-                writer.put("mask_label", track.id, frame, BODY, Mask().to_bytes(), *self._stamp(Origin.PLACED))
+                put_mask_label(writer, track.id, frame, BODY, MaskLabel(Mask(), self._sign(Origin.PLACED)))
                 writer.delete("prompt", track.id, frame, BODY)
 
     def move(self, track: Track, frame: int, shift: Point2D) -> None:
+        """Shift all of a pose's placed points by this many pixels, and make them labels."""
         pose = self._poses.for_track(track, frame)
-        with self._step("Move pose", track, range(frame, frame + 1)) as writer:
+        with self._edit("Move pose", track, range(frame, frame + 1)) as writer:
             for name, (x, y) in pose.placed.items():
-                self._place(
-                    writer, track, frame, name, pose.state(name), (round(x + shift[0], 2), round(y + shift[1], 2))
-                )
+                place = round(x + shift[0], _PIXEL_DECIMALS), round(y + shift[1], _PIXEL_DECIMALS)
+                put_point_label(writer, track.id, frame, name, self._make_label(track, frame, pose.state(name), place))
 
     def copy(self, track: Track, frame: int, source: int) -> None:
-        """Put the points of another frame here, as labels."""
-        pose, offered = self._poses.for_track(track, source), self._poses.for_track(track, frame).points
+        """Put the points of frame `source` into this frame, as labels."""
+        pose = self._poses.for_track(track, source)
+        placeable = self._poses.for_track(track, frame).points
         if not pose.placed:
             raise LimbwiseError(f"{track.name} has no points in the frame before.")
-        with self._step("Copy pose", track, range(frame, frame + 1)) as writer:
-            for name in pose.placed.keys() & offered.keys():
-                self._place(writer, track, frame, name, pose.state(name), pose.placed[name])
+        with self._edit("Copy pose", track, range(frame, frame + 1)) as writer:
+            for name, place in pose.placed.items():
+                if name in placeable:
+                    label = self._make_label(track, frame, pose.state(name), place)
+                    put_point_label(writer, track.id, frame, name, label)
 
     def swap_sides(self, track: Track, frames: range, left: Collection[str]) -> None:
-        """Exchange these points with the other side's, where both exist. Proposals stay proposals."""
-        with self._step("Swap left and right", track, frames) as writer:
+        """Exchange these points with the other side's, where the person has both. Proposals stay proposals."""
+        names = [name for left_name in left for name in (left_name, mirror_name(left_name))]
+        with self._edit("Swap left and right", track, frames) as writer:
             for frame in frames:
-                offered, stored = self._poses.for_track(track, frame).points, self._poses.read_record(track.id, frame)
-                for name in (name for one in left for name in (one, mirror_name(one))):
-                    if not (name in offered and mirror_name(name) in offered):
+                placeable = self._poses.for_track(track, frame).points
+                before = self._poses.read_record(track.id, frame)
+                for name in names:
+                    opposite = mirror_name(name)
+                    if name not in placeable or opposite not in placeable:
                         continue
-                    if label := stored.point_labels.get(mirror_name(name)):
-                        place = label.place or (None, None)
-                        writer.put(
-                            "point_label", track.id, frame, name, label.state, *place, *self._stamp(label.stamp.origin)
-                        )
+                    if label := before.point_labels.get(opposite):
+                        swapped = PointLabel(label.state, label.place, self._sign(label.stamp.origin))
+                        put_point_label(writer, track.id, frame, name, swapped)
                     else:
                         writer.delete("point_label", track.id, frame, name)
-                    proposal: PointProposal | None = stored.point_proposals.get(mirror_name(name))
+                    proposal = before.point_proposals.get(opposite)
                     put_point(self._database, writer, "point_spread", (track.id, frame, name), proposal)
 
-    def _place(
-        self, writer: StepWriter, track: Track, frame: int, name: str, state: PointState, place: Point2D
-    ) -> None:
-        state = state if self._inside(track, frame, place) else PointState.OUTSIDE
-        writer.put("point_label", track.id, frame, name, state, *place, *self._stamp(Origin.PLACED))
+    def _make_label(self, track: Track, frame: int, state: PointState, place: Point2D) -> PointLabel:
+        if not self._is_in_frame(track, frame, place):
+            state = PointState.OUTSIDE
+        return PointLabel(state, place, self._sign(Origin.PLACED))
 
-    def _inside(self, track: Track, frame: int, place: Point2D) -> bool:
+    def _is_in_frame(self, track: Track, frame: int, place: Point2D) -> bool:
         return is_in_frame(place, self._videos.index(track.video).size(frame))
 
-    def _step(self, title: str, track: Track, frames: range) -> AbstractContextManager[StepWriter]:
+    def _edit(self, title: str, track: Track, frames: range) -> AbstractContextManager[StepWriter]:
         if len(frames) == 1:
-            return self._history.edit(Step(title, track.video, frames[0], track.id))
-        return self._history.edit(Step(f"{title} in frames {frames[0]} to {frames[-1]}", track.video, None, track.id))
+            step = Step(title, track.video, frames[0], track.id)
+        else:
+            step = Step(f"{title} in frames {frames[0]} to {frames[-1]}", track.video, track=track.id)
+        return self._history.edit(step)
 
-    def _stamp(self, origin: Origin) -> tuple[str, float, Origin]:
-        return self._annotator, time.time(), origin
+    def _sign(self, origin: Origin) -> Provenance:
+        return Provenance.now(self._annotator, origin)
+
+
+def _origin_after_marking(point: Point, state: PointState) -> Origin:
+    """A label that keeps its place keeps its origin. Marking a proposal visible or occluded accepts its place."""
+    if isinstance(point.source, PointLabel):
+        return point.source.stamp.origin if state.has_place else Origin.PLACED
+    return Origin.PLACED if state is PointState.OUTSIDE else Origin.ACCEPTED_IN_BULK

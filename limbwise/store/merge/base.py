@@ -1,27 +1,30 @@
-"""The base of a three-way merge: a digest of each thing as it last passed between two projects.
+"""The base of a three-way merge: a digest of each record as it last passed between two projects.
 
 A hand-out holds the digests of what it was given. The project that merges it notes those that have changed since.
 """
 
-import json
 import struct
 from contextlib import suppress
 
 from limbwise.store.db.database import Database
+from limbwise.store.db.settings import read_setting
 from limbwise.store.merge.differences import Digests
 
+COPY_SETTING = "copy"
 MILESTONE_KEY = ("", '["milestone"]')
-"""The owner and thing under which the time of the newest label that was merged is noted."""
+"""The owner and record under which the time of the newest label that was merged is noted."""
 _TIME = struct.Struct("<d")
 _LABEL_TABLES = ("point_label", "mask_label", "box_label", "gait_event")
 
 
 def read_copy_id(database: Database) -> str:
     """Return the UUID that a hand-out was given when it was made, or "" for any other project."""
-    return str(json.loads(database.value("SELECT value FROM setting WHERE name = 'copy'") or '""'))
+    return str(read_setting(database, COPY_SETTING) or "")
 
 
 class MergeBase:
+    """Reads the base for a merge with the project whose copy id is `copy`."""
+
     def __init__(self, ours: Database, theirs: Database, copy: str) -> None:
         self._ours = ours
         self._theirs = theirs
@@ -29,7 +32,7 @@ class MergeBase:
         self.has_forked = not self._continues_last_merge()
         """Whether theirs is an older or a parallel copy of the project last merged, so that our notes do not apply."""
 
-    def digests(self, owner: str, is_known: bool) -> Digests:
+    def digests(self, owner: str, *, is_known: bool) -> Digests:
         """Return the base of the person, video or track with this UUID. One that we never had has none."""
         noted = {} if self.has_forked else self._read(self._ours, owner)
         if not (is_known or noted):
@@ -44,8 +47,8 @@ class MergeBase:
         return None
 
     def _continues_last_merge(self) -> bool:
-        owner, thing = MILESTONE_KEY
-        milestone = self._read(self._ours, owner).get(thing)
+        owner, record = MILESTONE_KEY
+        milestone = self._read(self._ours, owner).get(record)
         if not isinstance(milestone, bytes) or len(milestone) != _TIME.size:
             return True
         tables = [*_LABEL_TABLES, *(f"past_{table}" for table in _LABEL_TABLES)]

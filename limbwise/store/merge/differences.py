@@ -1,4 +1,4 @@
-"""The ways in which two projects differ, of which a large merge has millions."""
+"""Compare records three ways, and hold the differences, of which a large merge has millions."""
 
 import marshal
 import zlib
@@ -8,23 +8,25 @@ from dataclasses import dataclass, field
 from limbwise.store.merge.records import ANATOMY, PERSON, RECORD_KINDS, REMOVED, Rows, hash_record, parse_record_key
 
 Digests = dict[str, bytes | None]
-"""By thing. None stands for a thing that is not there."""
+"""By record. None stands for a record that is not there."""
 ARRANGEMENT = '["arrangement"]'
-"""The `thing` of a conflict about which poses belong to which track.
+"""The `record` of a conflict about which poses belong to which track.
 
 Each side has one row: a description, a frame that shows the matter, and a (name, box) for each person in that frame.
 """
 REMOVED_VIDEO = '["removed video"]'
-"""The `thing` of a conflict about a video that we removed and they worked on. Each side's row is a description."""
+"""The `record` of a conflict about a video that we removed and they worked on. Each side's row is a description."""
 _BLANKS: dict[str, Rows] = {ANATOMY: [(None,)], PERSON: [(None,)], REMOVED: [(0,)]}
 """What a row holds before anything is said of it."""
 
 
 @dataclass(frozen=True)
 class Owner:
+    """The person, video or track that a record belongs to."""
+
     kind: str
     uuid: str
-    """In the other project."""
+    """Its UUID in the other project."""
     title: str
     video: str | None = None
     only_frame: int | None = None
@@ -32,6 +34,8 @@ class Owner:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Difference:
+    """One record, as we have it and as they do. A side that lacks it has no rows."""
+
     owner: Owner
     record: str
     ours: Rows
@@ -42,7 +46,7 @@ class Difference:
 
 @dataclass
 class Outcome:
-    """What becomes of the things that they changed."""
+    """What becomes of the records that they changed."""
 
     taken: list[Difference] = field(default_factory=list)
     noted: list[Difference] = field(default_factory=list)
@@ -50,25 +54,25 @@ class Outcome:
     conflicts: list[Difference] = field(default_factory=list)
 
 
-def blank_digest(thing: str) -> bytes | None:
-    """Return the digest of a thing of which nothing has been said yet."""
-    return hash_record(thing, _BLANKS.get(thing, []))
+def blank_digest(record: str) -> bytes | None:
+    """Return the digest of a record of which nothing has been said yet."""
+    return hash_record(record, _BLANKS.get(record, []))
 
 
 def compare_three_ways(
-    owner: Owner, mine: dict[str, Rows], yours: dict[str, Rows], base: Digests, names: Mapping[str, str]
+    owner: Owner, our_records: dict[str, Rows], their_records: dict[str, Rows], base: Digests, names: Mapping[str, str]
 ) -> Outcome:
-    """Compare one person's, video's, track's or pose's things with how they were in the base."""
-    anatomies_differ = owner.kind == "person" and mine.get(ANATOMY) != yours[ANATOMY]
-    they_declared = hash_record(ANATOMY, yours.get(ANATOMY, [])) != base.get(ANATOMY)
+    """Compare one person's, video's, track's or pose's records with how they were in the base."""
+    anatomies_differ = owner.kind == "person" and our_records.get(ANATOMY) != their_records[ANATOMY]
+    they_declared = hash_record(ANATOMY, their_records.get(ANATOMY, [])) != base.get(ANATOMY)
     outcome = Outcome()
-    for thing in dict.fromkeys([*yours, *base]):
-        difference = Difference(owner, thing, mine.get(thing, []), yours.get(thing, []), names)
-        ours = hash_record(thing, difference.ours)
-        theirs = hash_record(thing, difference.theirs)
-        before = base.get(thing, blank_digest(thing) if mine else None)
-        kind = parse_record_key(thing)[0]
-        if anatomies_differ and kind == "confirmation":
+    for record in dict.fromkeys([*their_records, *base]):
+        difference = Difference(owner, record, our_records.get(record, []), their_records.get(record, []), names)
+        ours = hash_record(record, difference.ours)
+        theirs = hash_record(record, difference.theirs)
+        before = base.get(record, blank_digest(record) if our_records else None)
+        kind = parse_record_key(record)[0]
+        if anatomies_differ and kind == "confirmation":  # Sign-offs go with the anatomy that they are for.
             if they_declared:
                 outcome.taken.append(difference)
         elif theirs == before:
@@ -83,7 +87,7 @@ def compare_three_ways(
 
 
 class Differences:
-    """Kept compressed, so that only one owner's are in memory at a time."""
+    """Differences by owner. They are kept compressed, so that only one owner's are unpacked at a time."""
 
     def __init__(self) -> None:
         self._packed: dict[Owner, bytes] = {}
@@ -96,8 +100,8 @@ class Differences:
         return list(self._packed)
 
     def put(self, owner: Owner, differences: Sequence[Difference]) -> None:
-        if rows := [(one.record, one.ours, one.theirs) for one in differences]:
-            self._packed[owner] = zlib.compress(marshal.dumps(rows), 1)
+        if rows := [(change.record, change.ours, change.theirs) for change in differences]:
+            self._packed[owner] = zlib.compress(marshal.dumps(rows), zlib.Z_BEST_SPEED)
 
     def for_owner(self, owner: Owner) -> list[Difference]:
         rows = marshal.loads(zlib.decompress(self._packed[owner])) if owner in self._packed else ()

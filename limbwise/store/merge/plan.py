@@ -1,6 +1,6 @@
 """Work out what merging another project would do, without changing either.
 
-Each thing is compared three ways: ours, theirs, and how it was when it last passed between the two. What only they
+Each record is compared three ways: ours, theirs, and how it was when it last passed between the two. What only they
 changed is taken. What both changed differently is a conflict, which a person must settle.
 """
 
@@ -14,18 +14,20 @@ from typing import NamedTuple
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress, format_count
 from limbwise.store.db.database import Database
+from limbwise.store.db.settings import read_setting, scene_cuts_setting
 from limbwise.store.edits.erasure import make_tombstone
 from limbwise.store.merge.base import MergeBase, read_copy_id
 from limbwise.store.merge.differences import REMOVED_VIDEO, Difference, Differences, Digests, Owner, compare_three_ways
-from limbwise.store.merge.rearrangement import Rearrangement, RearrangementPlanner
+from limbwise.store.merge.rearrangement import Rearrangement
+from limbwise.store.merge.rearrangement_planner import RearrangementPlanner
 from limbwise.store.merge.records import (
-    LABEL_KINDS,
     NAME,
     PERSON,
     REMOVED,
     Rows,
     frame_of,
     hash_record,
+    is_label,
     parse_record_key,
     read_records,
 )
@@ -40,9 +42,12 @@ _SPLIT_OFF = " UNION ".join(
     "WHERE step.track = ?1 AND NOT undone AND title LIKE 'Split %'"
     for table in ("point_label", "mask_label", "box_label", "point_proposal", "mask_proposal")
 )
+"""Selects the tracks that took part in a split of a given track, by the undo history."""
 
 
 class TheirVideo(NamedTuple):
+    """A video of the other project."""
+
     id: int
     name: str
     fingerprint: str
@@ -57,9 +62,12 @@ class MergePlan:
     """What merging would do."""
 
     name: str
+    """The name of the other project's folder."""
     copy: str
+    """The id under which the base of merges with that project is noted."""
     has_forked: bool = False
     milestone: bytes | None = None
+    """For these two, see `MergeBase`."""
     videos: dict[str, TheirVideo] = field(default_factory=dict)
     """By their UUID."""
     names: dict[str, str] = field(default_factory=dict)
@@ -107,7 +115,7 @@ class HandOutScope:
 
 
 class MergePlanner:
-    """Both projects must be in a transaction while it works."""
+    """Compares two projects, and makes the `MergePlan`. Both must be in a transaction while it works."""
 
     def __init__(self, ours: Database, theirs: Database, erased_marks: set[str], scope: HandOutScope | None) -> None:
         self._ours = ours
@@ -149,21 +157,21 @@ class MergePlanner:
         return videos
 
     def _read_their_cuts(self, video: int, frame_count: int) -> list[int] | None:
-        stored = self._theirs.value("SELECT value FROM setting WHERE name = ?", [f"cuts in {video}"])
-        cuts = json.loads(stored or "null")
+        cuts = read_setting(self._theirs, scene_cuts_setting(video))
         are_frames = isinstance(cuts, list) and all(isinstance(cut, int) and 0 <= cut < frame_count for cut in cuts)
         return cuts if are_frames else None
 
     def _compare_video(self, key: str) -> Generator[float, None, None]:
         """Compare a video and its tracks, and yield the fraction of them that is done."""
-        merge, video = self._merge, self._merge.videos[key]
+        merge = self._merge
+        video = merge.videos[key]
         owner = Owner("video", key, video.name, key)
         number = merge.find(self._ours, "video", key)
         work_before = merge.labels, len(merge.conflicts), len(merge.rearrangements)
         yield 0
-        mine = read_records(self._ours, "video", number)
+        our_records = read_records(self._ours, "video", number)
         base = self._base.digests(key, is_known=True) if number else {}
-        self._compare(owner, mine, read_records(self._theirs, "video", video.id), base)
+        self._compare(owner, our_records, read_records(self._theirs, "video", video.id), base)
 
         their_rows = read_tracks(self._theirs, video.id)
         if self._scope:
@@ -173,7 +181,8 @@ class MergePlanner:
         frames = {key: self._erased_poses.find_frames(number, self._theirs, row.id) for key, row in their_rows.items()}
         tracks = VideoTracks(self._ours, self._theirs, self._base, our_rows, their_rows, erased, frames)
         tangled = set()
-        for tangle in [] if self._scope else tracks.find_tangles():
+        tangles = [] if self._scope else tracks.find_tangles()  # A new hand-out has nothing to be tangled with.
+        for tangle in tangles:
             tangled |= tangle.tracks
             if rearrangement := RearrangementPlanner(owner, tracks, tangle).plan():
                 merge.rearrangements.append(rearrangement)
@@ -203,7 +212,7 @@ class MergePlanner:
         while pending:
             row = pending.pop()
             erased.add(row.uuid)
-            pending += [by_id.pop(number) for (number,) in self._theirs.rows(_SPLIT_OFF, [row.id]) if number in by_id]
+            pending += [by_id.pop(track) for track in self._theirs.column(_SPLIT_OFF, [row.id]) if track in by_id]
         return erased
 
     def _adopt_aliases(self, tracks: VideoTracks) -> None:
@@ -211,46 +220,58 @@ class MergePlanner:
         is_known = "SELECT 1 FROM person WHERE uuid = ?"
         for their_track, our_track in tracks.aliases.items():
             self._merge.aliases[their_track] = our_track
-            theirs, ours = tracks.theirs[their_track].person_uuid, tracks.ours[our_track].person_uuid
+            theirs = tracks.theirs[their_track].person_uuid
+            ours = tracks.ours[our_track].person_uuid
             if theirs and ours and not (self._ours.value(is_known, [theirs]) or self._theirs.value(is_known, [ours])):
                 self._merge.aliases.setdefault(theirs, ours)
 
     def _compare_track(self, video: Owner, row: TrackRow, is_tangled: bool) -> None:
         owner = Owner("track", row.uuid, f"{row.name} in {video.title}", video.uuid, row.only_frame)
-        mine = read_records(self._ours, "track", self._merge.find(self._ours, "track", row.uuid))
-        yours = read_records(self._theirs, "track", row.id)
-        base = self._base.digests(row.uuid, is_known=True) if mine else {}
+        our_records = read_records(self._ours, "track", self._merge.find(self._ours, "track", row.uuid))
+        their_records = read_records(self._theirs, "track", row.id)
+        base = self._base.digests(row.uuid, is_known=True) if our_records else {}
         if is_tangled:  # Its poses, and whether it is removed, are merged with the rest of its tangle.
-            yours = {thing: rows for thing, rows in yours.items() if thing != REMOVED and frame_of(thing) is None}
-            base = {thing: value for thing, value in base.items() if thing != REMOVED and frame_of(thing) is None}
+            their_records = {
+                record: rows for record, rows in their_records.items() if record != REMOVED and frame_of(record) is None
+            }
+            base = {record: value for record, value in base.items() if record != REMOVED and frame_of(record) is None}
         if row.person_id and row.person_uuid:
-            yours[PERSON] = [(self._merge.aliases.get(row.person_uuid, row.person_uuid),)]
+            their_records[PERSON] = [(self._merge.aliases.get(row.person_uuid, row.person_uuid),)]
             self._people[Owner("person", row.person_uuid, row.name)] = row.person_id
-        self._compare(owner, mine, yours, base)
+        self._compare(owner, our_records, their_records, base)
 
     def _compare_person(self, owner: Owner, number: int) -> None:
-        mine = read_records(self._ours, "person", self._merge.find(self._ours, "person", owner.uuid))
-        yours = read_records(self._theirs, "person", number)
-        base = self._base.digests(owner.uuid, is_known=True) if mine else {}
+        our_records = read_records(self._ours, "person", self._merge.find(self._ours, "person", owner.uuid))
+        their_records = read_records(self._theirs, "person", number)
+        base = self._base.digests(owner.uuid, is_known=True) if our_records else {}
         if self._scope:
-            yours = {thing: rows for thing, rows in yours.items() if not _is_private(thing, self._scope)}
-        if mine:  # A name that someone chose wins over a default one, without a conflict.
-            theirs, is_changed = yours[NAME], hash_record(NAME, yours[NAME]) != base.get(NAME)
-            if DEFAULT_NAME.fullmatch(theirs[0][0]) and NAME not in base:
-                base[NAME] = hash_record(NAME, theirs)
-            elif DEFAULT_NAME.fullmatch(mine[NAME][0][0]) and is_changed:
-                base[NAME] = hash_record(NAME, mine[NAME])
-        self._compare(owner, mine, yours, base)
+            their_records = {
+                record: rows for record, rows in their_records.items() if not _is_private(record, self._scope)
+            }
+        if our_records:
+            _prefer_chosen_name(our_records[NAME], their_records[NAME], base)
+        self._compare(owner, our_records, their_records, base)
 
-    def _compare(self, owner: Owner, mine: dict[str, Rows], yours: dict[str, Rows], base: Digests) -> None:
+    def _compare(
+        self, owner: Owner, our_records: dict[str, Rows], their_records: dict[str, Rows], base: Digests
+    ) -> None:
         merge = self._merge
-        outcome = compare_three_ways(owner, mine, yours, base, merge.names)
+        outcome = compare_three_ways(owner, our_records, their_records, base, merge.names)
         merge.taken.put(owner, outcome.taken)
         merge.noted.put(owner, outcome.noted)
         merge.conflicts += outcome.conflicts
-        merge.labels += sum(parse_record_key(taken.record)[0] in LABEL_KINDS for taken in outcome.taken)
+        merge.labels += sum(is_label(taken.record) for taken in outcome.taken)
 
 
-def _is_private(thing: str, scope: HandOutScope) -> bool:
-    kind, key = parse_record_key(thing)
+def _is_private(record: str, scope: HandOutScope) -> bool:
+    kind, key = parse_record_key(record)
     return kind == "person_field" and key[0] not in scope.person_fields
+
+
+def _prefer_chosen_name(ours: Rows, theirs: Rows, base: Digests) -> None:
+    """Adjust the base, so that a name that someone chose wins over a default one without a conflict."""
+    they_renamed = hash_record(NAME, theirs) != base.get(NAME)
+    if DEFAULT_NAME.fullmatch(theirs[0][0]) and NAME not in base:
+        base[NAME] = hash_record(NAME, theirs)
+    elif DEFAULT_NAME.fullmatch(ours[0][0]) and they_renamed:
+        base[NAME] = hash_record(NAME, ours)

@@ -1,4 +1,4 @@
-"""Read a video's tracks from either project, in the form that `bodies.py` matches."""
+"""Read a video's tracks from either project, in the form that `body_matching.py` matches."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ MARGIN_PIXELS = 10
 """Added round a pose's points, so that a single point has a box too."""
 MIN_POINTS_OF_WHOLE_POSE = 8
 _EMPTY_MASK = Mask().to_bytes()
-_HERE = "WHERE track = ?1 AND frame = ?2"
+_OF_POSE = "WHERE track = ?1 AND frame = ?2"
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class TrackRow:
+    """A row of the table `track`, with its person."""
+
     id: int
     uuid: str
     only_frame: int | None
@@ -46,11 +48,11 @@ def read_tracks(database: Database, video: int | None) -> dict[str, TrackRow]:
     return {row[1]: TrackRow(*row) for row in rows}
 
 
-def group_by_frame(things: dict[str, T]) -> dict[int | None, dict[str, T]]:
-    """Sort a track's things into its poses. Those of the whole track come under None."""
+def group_by_frame(records: dict[str, T]) -> dict[int | None, dict[str, T]]:
+    """Sort a track's records into its poses. Those of the whole track come under None."""
     frames: dict[int | None, dict[str, T]] = defaultdict(dict)
-    for thing, value in things.items():
-        frames[frame_of(thing)][thing] = value
+    for record, value in records.items():
+        frames[frame_of(record)][record] = value
     return frames
 
 
@@ -59,11 +61,11 @@ def take_snapshot(database: Database, tracks: dict[str, TrackRow]) -> Snapshot:
     for key, track in tracks.items():
         if track.removed:
             snapshot.removed.add(key)
-        for thing, rows in read_records(database, "track", track.id).items():
-            if (frame := frame_of(thing)) is not None:
+        for record, rows in read_records(database, "track", track.id).items():
+            if (frame := frame_of(record)) is not None:
                 digests = snapshot.poses[frame].setdefault(key, set())
-                if _has_position(thing, rows):
-                    digests.add(hash_record(thing, rows) or b"")
+                if _has_position(record, rows):
+                    digests.add(hash_record(record, rows) or b"")
     return snapshot
 
 
@@ -72,14 +74,14 @@ def add_to_base_snapshot(snapshot: Snapshot, track: str, digests: Digests) -> No
         snapshot.tracks.add(track)
     if digests.get(REMOVED) == hash_record(REMOVED, [(1,)]):
         snapshot.removed.add(track)
-    for thing, value in digests.items():
-        if value and (frame := frame_of(thing)) is not None:
+    for record, value in digests.items():
+        if value and (frame := frame_of(record)) is not None:
             snapshot.poses[frame].setdefault(track, set()).add(value)
 
 
-def _has_position(thing: str, rows: Rows) -> bool:
+def _has_position(record: str, rows: Rows) -> bool:
     """Only what says where someone is can identify them. Anyone may be marked out of the frame, for instance."""
-    match parse_record_key(thing)[0]:
+    match parse_record_key(record)[0]:
         case "point":
             _frame, _name, _state, x, *_ = rows[0]
             return x is not None
@@ -94,14 +96,14 @@ def read_extent(database: Database, tracks: dict[str, TrackRow], track: str, fra
     """Return the box round a pose's mask, its own box, or else the one round its points."""
     key = [tracks[track].id, frame]
     for table in ("mask_label", "mask_proposal"):
-        packed = database.value(f"SELECT mask FROM {table} {_HERE} AND part = ?3", [*key, BODY])
+        packed = database.value(f"SELECT mask FROM {table} {_OF_POSE} AND part = ?3", [*key, BODY])
         if packed and (mask := Mask.from_bytes(packed)):
             return Extent(mask.box, is_whole=True)
-    for box in database.rows(f"SELECT x0, y0, x1, y1 FROM box_label {_HERE}", key):
+    for box in database.rows(f"SELECT x0, y0, x1, y1 FROM box_label {_OF_POSE}", key):
         return Extent(box, is_whole=True)
     points = {}
     for table in ("point_proposal", "point_label"):
-        rows = database.rows(f"SELECT name, x, y FROM {table} {_HERE} AND x NOT NULL", key)
+        rows = database.rows(f"SELECT name, x, y FROM {table} {_OF_POSE} AND x NOT NULL", key)
         points.update({name: (x, y) for name, x, y in rows})
     if not (box := bounding_box(points.values())):
         return None

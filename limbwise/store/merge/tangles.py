@@ -41,7 +41,8 @@ class VideoTracks:
         """Match up the poses, fill in `aliases`, add to `erased`, and return the groups that need more than that."""
         base = Snapshot()
         for track in self.theirs:
-            add_to_base_snapshot(base, track, self.base.digests(track, track in self.ours or track in self.erased))
+            is_known = track in self.ours or track in self.erased
+            add_to_base_snapshot(base, track, self.base.digests(track, is_known=is_known))
         if not (base.tracks or self.ours.keys() & self.theirs.keys() or any(self.erased_frames.values())):
             return []
         self.removed_in_base = base.removed

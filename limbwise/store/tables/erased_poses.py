@@ -19,10 +19,12 @@ from limbwise.core.labels import Point2D
 from limbwise.core.mask import Mask
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.database import Database
+from limbwise.store.db.settings import read_setting, write_setting
 from limbwise.video.index import FolderIndex, VideoIndex
 
 _SETTING = "erased poses"
-_SHORT_DIGITS, _LONG_DIGITS = 4, 8
+_SHORT_DIGITS = 4
+_LONG_DIGITS = 8
 _MIN_SHORT_MATCHES = 5
 """With 100 short hashes of a frame, another person's 25 points match by chance less than once in a billion times."""
 _POINT_TABLES = ("point_label", "point_proposal", "point_spread")
@@ -38,8 +40,7 @@ class ErasedPoses:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        stored = database.value("SELECT value FROM setting WHERE name = ?", [_SETTING])
-        self._by_picture: dict[str, list[tuple[int, str]]] = json.loads(stored or "{}")
+        self._by_picture: dict[str, list[tuple[int, str]]] = read_setting(database, _SETTING) or {}
         """By a frame's number, and by its file's name: the video and the space-separated hashes of each such frame."""
 
     def __bool__(self) -> bool:
@@ -48,22 +49,27 @@ class ErasedPoses:
     def add(self, video: int, index: VideoIndex, tracks: Sequence[int]) -> None:
         """Hash what these tracks of one video hold, and all that the history has of them. Then call `save`."""
         database = self._database
-        remaining = database.rows("SELECT id FROM track WHERE video = ? AND NOT removed", [video])
-        others = [track for (track,) in remaining if track not in tracks]
+        remaining = database.column("SELECT id FROM track WHERE video = ? AND NOT removed", [video])
+        others = [track for track in remaining if track not in tracks]
         # After a split, swap or join, these tracks' history holds poses that are now someone else's.
-        kept = _hash_points(database, others), _hash_boxes(database, others)
-        points, boxes = _hash_points(database, tracks, with_history=True), _hash_boxes(database, tracks, True)
+        others_points = _hash_points(database, others)
+        others_boxes = _hash_boxes(database, others)
+        points = _hash_points(database, tracks, with_history=True)
+        boxes = _hash_boxes(database, tracks, with_history=True)
         labels = _hash_points(database, tracks, tables=["point_label"])
         for frame in points.keys() | boxes.keys():
-            sparse = labels[frame] if len(labels[frame]) < _MIN_SHORT_MATCHES else set()
-            hashes = {one[:_SHORT_DIGITS] for one in points[frame] - kept[0][frame]}
-            hashes |= (sparse - kept[0][frame]) | (boxes[frame] - kept[1][frame])
-            names = index.files[frame : frame + 1] if isinstance(index, FolderIndex) else []
-            for key in [str(frame), *map(_key_of_file, names)] if hashes else ():
+            hashes = {digest[:_SHORT_DIGITS] for digest in points[frame] - others_points[frame]}
+            hashes |= boxes[frame] - others_boxes[frame]
+            if len(labels[frame]) < _MIN_SHORT_MATCHES:
+                hashes |= labels[frame] - others_points[frame]
+            if not hashes:
+                continue
+            file_names = index.files[frame : frame + 1] if isinstance(index, FolderIndex) else []
+            for key in [str(frame), *map(_key_of_file, file_names)]:
                 self._by_picture.setdefault(key, []).append((video, " ".join(sorted(hashes))))
 
     def save(self) -> None:
-        self._database.execute("REPLACE INTO setting VALUES (?, ?)", [_SETTING, json.dumps(self._by_picture)])
+        write_setting(self._database, _SETTING, self._by_picture)
 
     def has_pose(
         self, video: int | None, frame: int | None, picture_name: str, points: Mapping[str, Point2D], box: Box | None
@@ -81,7 +87,8 @@ class ErasedPoses:
         """Return the frames in which a track of another project holds a pose that was erased from `video`."""
         if not self or video is None:
             return set()
-        points, boxes = _hash_points(other, [track]), _hash_boxes(other, [track])
+        points = _hash_points(other, [track])
+        boxes = _hash_boxes(other, [track])
         frames = points.keys() | boxes.keys()
         return {frame for frame in frames if self._has_hashes(video, [str(frame)], points[frame] | boxes[frame])}
 
@@ -90,7 +97,10 @@ class ErasedPoses:
             for erased_from, joined in self._by_picture.get(key, ()):
                 if video in (None, erased_from):
                     erased = set(joined.split())
-                    if hashes & erased or sum(one[:_SHORT_DIGITS] in erased for one in hashes) >= _MIN_SHORT_MATCHES:
+                    if (
+                        hashes & erased
+                        or sum(digest[:_SHORT_DIGITS] in erased for digest in hashes) >= _MIN_SHORT_MATCHES
+                    ):
                         return True
         return False
 
@@ -100,7 +110,7 @@ def _key_of_file(name: str) -> str:
 
 
 def _hash_points(
-    database: Database, tracks: Sequence[int], with_history: bool = False, tables: Sequence[str] = _POINT_TABLES
+    database: Database, tracks: Sequence[int], *, with_history: bool = False, tables: Sequence[str] = _POINT_TABLES
 ) -> _Hashes:
     hashes: _Hashes = defaultdict(set)
     for frame, name, x, y in _select(database, "name, x, y", tables, tracks, with_history):
@@ -108,7 +118,7 @@ def _hash_points(
     return hashes
 
 
-def _hash_boxes(database: Database, tracks: Sequence[int], with_history: bool = False) -> _Hashes:
+def _hash_boxes(database: Database, tracks: Sequence[int], *, with_history: bool = False) -> _Hashes:
     hashes: _Hashes = defaultdict(set)
     for frame, *box in _select(database, "x0, y0, x1, y1", ["box_label"], tracks, with_history):
         hashes[frame].add(_hash_place("box", box))

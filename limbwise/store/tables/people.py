@@ -1,4 +1,4 @@
-"""People, their anatomy, and their tracks."""
+"""People, with their names, anatomies and fields, and the tracks that follow them through videos."""
 
 import time
 import uuid
@@ -16,35 +16,42 @@ CONTENT_TABLES = ("mask_proposal", "mask_label", "point_label", "point_proposal"
 IN_USE = "NOT removed AND ({})".format(
     " OR ".join(f"EXISTS (SELECT 1 FROM {table} WHERE track = track.id)" for table in CONTENT_TABLES)
 )
+"""An SQL condition on the table `track`: it is not removed, and it holds a pose."""
+_EDITED_TABLES = ("point_label", "mask_label", "box_label", "prosthesis", "point_spread", "gait_event")
+"""A track has rows in these only after someone has edited it."""
 
 
-def _first_name(person: int) -> str:
+def default_name(person: int) -> str:
     return f"Person {person}"
 
 
 class People:
-    """A track counts while it holds anything. So undoing the job that found it hides it, unless it was labelled."""
+    """Reads and edits people and tracks. A method that takes a `writer` is part of that writer's step.
+
+    A track is listed only while it holds a pose. So undoing the job that found it hides it, unless it was labelled.
+    """
 
     def __init__(self, database: Database, history: History) -> None:
-        self._database, self._history = database, history
+        self._database = database
+        self._history = history
 
     def track(self, track: int) -> Track:
-        return self._tracks("track.id = ?", [track])[0]
+        return self._select_tracks("track.id = ?", [track])[0]
 
     def tracks(self, video: int) -> list[Track]:
         """Return the people followed in a video, without the loose poses."""
-        return self._tracks(f"video = ? AND only_frame IS NULL AND {IN_USE}", [video])
+        return self._select_tracks(f"video = ? AND only_frame IS NULL AND {IN_USE}", [video])
 
     def loose_tracks(self, video: int, frame: int) -> list[Track]:
-        return self._tracks(f"video = ? AND only_frame = ? AND {IN_USE}", [video, frame])
+        """Return the one-frame tracks of the poses that came into this frame without a track."""
+        return self._select_tracks(f"video = ? AND only_frame = ? AND {IN_USE}", [video, frame])
 
     def is_untouched(self, track: int) -> bool:
         """Say whether all that is known of a track and its person comes from models."""
-        tables = ("point_label", "mask_label", "box_label", "prosthesis", "point_spread", "gait_event")
-        unused = " AND ".join(f"NOT EXISTS (SELECT 1 FROM {table} WHERE track = ?1)" for table in tables)
+        is_unedited = " AND ".join(f"NOT EXISTS (SELECT 1 FROM {table} WHERE track = ?1)" for table in _EDITED_TABLES)
         person = self.track(track).person
-        as_made = person is not None and person.anatomy == Anatomy() and person.name == _first_name(person.id)
-        return as_made and bool(self._database.value(f"SELECT {unused}", [track]))
+        has_defaults = person is not None and person.anatomy == Anatomy() and person.name == default_name(person.id)
+        return has_defaults and bool(self._database.value(f"SELECT {is_unedited}", [track]))
 
     def new_track(self, video: int, person: int | None = None, key: str | None = None) -> int:
         """Make an empty track, for a new person unless one is given. `key` is its UUID, if already chosen."""
@@ -60,19 +67,20 @@ class People:
         with self._history.edit(Step(f"Identify as {person.name}", track.video, track=track.id)) as writer:
             self.put_track(writer, track.id, person=person.id)
 
-    def put_track(self, writer: StepWriter, track: int, person: int | None = None, removed: bool = False) -> None:
+    def put_track(self, writer: StepWriter, track: int, person: int | None = None, *, removed: bool = False) -> None:
+        """Set whether a track is removed and, if `person` is given, whose it is."""
         sql = "SELECT uuid, video, person, only_frame FROM track WHERE id = ?"
-        key, video, old, only_frame = self._database.rows(sql, [track])[0]
-        writer.put("track", track, key, video, person or old, only_frame, removed)
+        key, video, old_person, only_frame = self._database.rows(sql, [track])[0]
+        writer.put("track", track, key, video, person or old_person, only_frame, removed)
 
     def everyone(self) -> list[Person]:
         """Return those who are in a video, or of whom something was declared, such as in a roster."""
         followed = f"EXISTS (SELECT 1 FROM track WHERE track.person = person.id AND {IN_USE})"
-        return self._people(f"anatomy NOT NULL OR {followed}")
+        return self._select_people(f"anatomy NOT NULL OR {followed}")
 
     def ever_known(self) -> list[Person]:
-        """Return also those who were removed, whom the project still holds."""
-        return self._people("1")
+        """Return everyone whom the project holds, including those whose tracks were removed."""
+        return self._select_people("TRUE")
 
     def videos_by_person(self) -> list[set[int]]:
         """Return, for each person, the videos that they are in."""
@@ -85,6 +93,7 @@ class People:
         return dict(self._database.rows("SELECT name, value FROM person_field WHERE person = ?", [person]))
 
     def set_fields(self, track: Track, fields: Mapping[str, str]) -> None:
+        """Set these fields of the track's person, and leave the others. An empty value deletes its field."""
         with self._history.edit(Step(f"Set {track.name}'s details", track.video, track=track.id)) as writer:
             writer.put_fields("person_field", self.ensure_person(writer, track.id), fields)
 
@@ -96,7 +105,8 @@ class People:
                 number = person.id if person else self.insert_person(entry.name)
                 if person and roster_key(person.name) != roster_key(entry.name):
                     writer.put("person", number, person.uuid, entry.name, person.anatomy.stored)
-                self.put_anatomy(writer, number, entry.apply_to(person.anatomy if person else Anatomy()), [annotator])
+                anatomy = entry.apply_to(person.anatomy if person else Anatomy())
+                self.put_anatomy(writer, number, anatomy, [annotator])
                 writer.put_fields("person_field", number, entry.fields)
         return matches.count(None)
 
@@ -137,22 +147,26 @@ class People:
             self.put_anatomy(writer, self.ensure_person(writer, track.id), anatomy, [annotator])
 
     def put_anatomy(self, writer: StepWriter, person: int, anatomy: Anatomy, annotators: Sequence[str]) -> None:
+        """Set a person's anatomy and, if it is declared, sign it off in these names."""
         key, name, old = self._database.rows("SELECT uuid, name, anatomy FROM person WHERE id = ?", [person])[0]
-        new, confirmed = anatomy.stored, self.confirmed_by(person)
-        writer.put("person", person, key, name, new)
-        for other in confirmed if new != old else ():
-            writer.delete("confirmation", person, other)
+        has_changed = anatomy.stored != old
+        signed = self.confirmed_by(person)
+        writer.put("person", person, key, name, anatomy.stored)
+        if has_changed:
+            for annotator in signed:
+                writer.delete("confirmation", person, annotator)
         for annotator in annotators:
-            if anatomy.declared and (new != old or annotator not in confirmed):
+            if anatomy.declared and (has_changed or annotator not in signed):
                 writer.put("confirmation", person, annotator, time.time())
 
     def confirmed_by(self, person: int) -> list[str]:
-        sql = "SELECT annotator FROM confirmation WHERE person = ? ORDER BY time"
-        return [name for (name,) in self._database.rows(sql, [person])]
+        """Return who has signed off the person's present anatomy, the earliest first."""
+        return self._database.column("SELECT annotator FROM confirmation WHERE person = ? ORDER BY time", [person])
 
     def insert_person(self, name: str = "", key: str | None = None, wanted_id: int | None = None) -> int:
+        """Add a person outside the history, and return their id. `key` is their UUID, if already chosen."""
         person = self._database.free_id("person", wanted_id)
-        row = [person, key or str(uuid.uuid4()), name or _first_name(person)]
+        row = [person, key or str(uuid.uuid4()), name or default_name(person)]
         self._database.execute("INSERT INTO person (id, uuid, name) VALUES (?, ?, ?)", row)
         return person
 
@@ -164,6 +178,7 @@ class People:
         key: str | None = None,
         wanted_id: int | None = None,
     ) -> int:
+        """Add a track outside the history, and return its id. With `only_frame`, it is the track of a loose pose."""
         track = self._database.free_id("track", wanted_id)
         sql = "INSERT INTO track (id, uuid, video, person, only_frame) VALUES (?, ?, ?, ?, ?)"
         self._database.execute(sql, [track, key or str(uuid.uuid4()), video, person, only_frame])
@@ -171,22 +186,24 @@ class People:
 
     def ensure_person(self, writer: StepWriter, track: int) -> int:
         """Return the track's person. A loose pose that has none gets one."""
-        if not (person := self._database.value("SELECT person FROM track WHERE id = ?", [track])):
-            self.put_track(writer, track, person := self.insert_person())
+        person = self._database.value("SELECT person FROM track WHERE id = ?", [track])
+        if not person:
+            person = self.insert_person()
+            self.put_track(writer, track, person)
         return int(person)
 
-    def _people(self, condition: str) -> list[Person]:
+    def _select_people(self, condition: str) -> list[Person]:
         rows = self._database.rows(f"SELECT id, uuid, name, anatomy FROM person WHERE {condition}")
-        return [Person(person, key, name, Anatomy.from_stored(present)) for person, key, name, present in rows]
+        return [Person(person, key, name, Anatomy.from_stored(anatomy)) for person, key, name, anatomy in rows]
 
-    def _tracks(self, condition: str, values: list[int]) -> list[Track]:
+    def _select_tracks(self, condition: str, values: list[int]) -> list[Track]:
         rows = self._database.rows(
             "SELECT track.id, track.uuid, video, only_frame, person.id, person.uuid, name, anatomy "
             f"FROM track LEFT JOIN person ON person.id = track.person WHERE {condition} ORDER BY track.id",
             values,
         )
         tracks = []
-        for track, track_uuid, video, only_frame, person, person_uuid, name, present in rows:
-            owner = Person(person, person_uuid, name, Anatomy.from_stored(present)) if person else None
-            tracks.append(Track(track, track_uuid, video, owner, loose=only_frame is not None))
+        for track, track_uuid, video, only_frame, person_id, person_uuid, name, anatomy in rows:
+            person = Person(person_id, person_uuid, name, Anatomy.from_stored(anatomy)) if person_id else None
+            tracks.append(Track(track, track_uuid, video, person, loose=only_frame is not None))
         return tracks

@@ -1,8 +1,7 @@
-"""Reading frames out of the store. Nothing here loads more than one track's frame numbers at once."""
+"""Read poses, and the frames that have them, from the store. Nothing here loads a whole track's labels at once."""
 
 import json
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,103 +22,105 @@ from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose, PoseRecord, Track, build_pose
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.database import Database
+from limbwise.store.tables.label_rows import LABEL_TABLES
 from limbwise.store.tables.people import CONTENT_TABLES, People
 from limbwise.store.tables.videos import Video, Videos
 
-_HERE = "WHERE track = ? AND frame = ?"
-_STAMP = "annotator, time, origin"
-_MODEL = "(SELECT name FROM model WHERE id = model)"
-_LABEL_TABLES = ("point_label", "mask_label", "box_label")
+_OF_POSE = "WHERE track = ? AND frame = ?"
+_PROVENANCE = "annotator, time, origin"
+_MODEL_NAME = "(SELECT name FROM model WHERE id = model)"
+_EMPTY_MASK = Mask().to_bytes()
 
 
 class Coverage(IntEnum):
+    """How far a frame has come, as the timeline shows it."""
+
     NOTHING = 0
     PROPOSED = 1
     LABELLED = 2
 
 
-def _stamp(annotator: str, time: float, origin: str) -> Provenance:
-    return Provenance(annotator, time, Origin(origin))
-
-
 class Poses:
+    """Reads poses. With `proposals=False`, a method returns only what people have labelled."""
+
     def __init__(self, database: Database, videos: Videos, people: People) -> None:
-        self._database, self._videos, self._people = database, videos, people
+        self._database = database
+        self._videos = videos
+        self._people = people
 
     def in_frame(self, video: int, frame: int, proposals: bool = True) -> list[Pose]:
-        """Return a pose for each track, empty where the person is not in the frame."""
-        tracks = self._people.tracks(video) + self._people.loose_tracks(video, frame)
-        return [self.for_track(track, frame, proposals) for track in tracks]
+        """Return a pose for each track. It is empty if the person is not in the frame."""
+        return [self.for_track(track, frame, proposals=proposals) for track in self._list_tracks(video, frame)]
 
     def for_track(self, track: Track, frame: int, proposals: bool = True) -> Pose:
-        size = self._videos.index(track.video).size(frame)
-        return build_pose(track, frame, size, self.read_record(track.id, frame, proposals))
+        frame_size = self._videos.index(track.video).size(frame)
+        return build_pose(track, frame, frame_size, self.read_record(track.id, frame, proposals=proposals))
 
     def records_in_frame(self, video: int, frame: int) -> dict[int, PoseRecord]:
-        tracks = self._people.tracks(video) + self._people.loose_tracks(video, frame)
-        return {track.id: self.read_record(track.id, frame) for track in tracks}
+        """Return each track's record in the frame, by the track's id."""
+        return {track.id: self.read_record(track.id, frame) for track in self._list_tracks(video, frame)}
 
     def read_record(self, track: int, frame: int, proposals: bool = True) -> PoseRecord:
-        def rows(columns: str, table: str) -> list[Any]:
-            wanted = proposals or table in _LABEL_TABLES
-            return self._database.rows(f"SELECT {columns} FROM {table} {_HERE}", [track, frame]) if wanted else []
-
-        sql = "SELECT limb, worn, kind FROM prosthesis WHERE track = ? AND ? BETWEEN start AND stop - 1"
-        devices = self._database.rows(sql, [track, frame])
-        boxed = next(iter(rows("x0, y0, x1, y1, area", "box_label")), None)
+        """Return all that is stored of a pose, including what the person's anatomy rules out."""
+        point_proposals: dict[str, PointProposal] = {}
+        mask_proposals: dict[str, MaskProposal] = {}
+        if proposals:
+            point_proposals = self.point_proposals(track, frame) | self._read_points("point_spread", track, frame)
+            mask_proposals = self._read_mask_proposals(track, frame)
+        prostheses = self._database.rows(
+            "SELECT limb, worn, kind FROM prosthesis WHERE track = ? AND ? BETWEEN start AND stop - 1", [track, frame]
+        )
+        box = None
+        area = None
+        if rows := self._database.rows(f"SELECT x0, y0, x1, y1, area FROM box_label {_OF_POSE}", [track, frame]):
+            left, top, right, bottom, area = rows[0]
+            box = left, top, right, bottom
         return PoseRecord(
-            {
-                name: PointLabel(PointState(state), None if x is None else (x, y), _stamp(*stamp))
-                for name, state, x, y, *stamp in rows(f"name, state, x, y, {_STAMP}", "point_label")
-            },
-            self.point_proposals(track, frame) | self._points("point_spread", track, frame) if proposals else {},
-            {
-                part: MaskLabel(Mask.from_bytes(mask), _stamp(*stamp))
-                for part, mask, *stamp in rows(f"part, mask, {_STAMP}", "mask_label")
-            },
-            {
-                part: MaskProposal(Mask.from_bytes(mask), *rest)
-                for part, mask, *rest in rows(f"part, mask, score, {_MODEL}", "mask_proposal")
-            },
-            {limb: bool(worn) for limb, worn, _ in devices},
-            boxed and boxed[:4],
-            {limb: kind for limb, _, kind in devices if kind},
-            boxed and boxed[4],
+            point_labels=self._read_point_labels(track, frame),
+            point_proposals=point_proposals,
+            mask_labels=self._read_mask_labels(track, frame),
+            mask_proposals=mask_proposals,
+            worn={limb: bool(worn) for limb, worn, _ in prostheses},
+            box=box,
+            kinds={limb: kind for limb, _, kind in prostheses if kind},
+            area=area,
         )
 
     def point_proposals(self, track: int, frame: int) -> dict[str, PointProposal]:
-        """Return all that a model proposed, also what the anatomy rules out."""
-        return self._points("point_proposal", track, frame)
-
-    def _points(self, table: str, track: int, frame: int) -> dict[str, PointProposal]:
-        sql = f"SELECT name, x, y, score, presence, {_MODEL} FROM {table} {_HERE}"
-        return {name: PointProposal((x, y), *rest) for name, x, y, *rest in self._database.rows(sql, [track, frame])}
+        """Return the points as the model proposed them, including those that the anatomy rules out."""
+        return self._read_points("point_proposal", track, frame)
 
     def prompt(self, track: int, frame: int, part: str) -> Prompt | None:
-        sql = f"SELECT box, clicks FROM prompt {_HERE} AND part = ?"
-        for box, clicks in self._database.rows(sql, [track, frame, part]):
-            return Prompt(tuple(json.loads(box)) if box else None, tuple(Click(*c) for c in json.loads(clicks)))
-        return None
+        """Return the box and clicks that a part's mask was made from, if it was made from any."""
+        rows = self._database.rows(f"SELECT box, clicks FROM prompt {_OF_POSE} AND part = ?", [track, frame, part])
+        if not rows:
+            return None
+        box, clicks = rows[0]
+        return Prompt(tuple(json.loads(box)) if box else None, tuple(Click(*click) for click in json.loads(clicks)))
 
     def anchors(self, track: int, part: str) -> list[int]:
-        """Return the frames whose mask tracking starts from and never replaces: prompted ones, and labels."""
-        select = "SELECT frame FROM {} WHERE track = ?1 AND part = ?2"
-        sql = f"{select.format('prompt')} UNION {select.format('mask_label')} ORDER BY frame"
-        return [frame for (frame,) in self._database.rows(sql, [track, part])]
+        """Return the frames with a prompted or labelled mask. Tracking starts from these, and never replaces them."""
+        return self._database.column(
+            "SELECT frame FROM prompt WHERE track = ?1 AND part = ?2 "
+            "UNION SELECT frame FROM mask_label WHERE track = ?1 AND part = ?2 ORDER BY frame",
+            [track, part],
+        )
 
     def absent_frames(self, track: int) -> dict[int, Provenance]:
-        """Return the frames that someone has marked the person out of."""
-        sql = f"SELECT frame, {_STAMP} FROM mask_label WHERE track = ? AND part = ? AND mask = ? ORDER BY frame"
-        return {frame: _stamp(*stamp) for frame, *stamp in self._database.rows(sql, [track, BODY, Mask().to_bytes()])}
+        """Return the frames in which someone has said that the person is not there, with who said so."""
+        sql = f"SELECT frame, {_PROVENANCE} FROM mask_label WHERE track = ? AND part = ? AND mask = ? ORDER BY frame"
+        rows = self._database.rows(sql, [track, BODY, _EMPTY_MASK])
+        return {frame: _parse_provenance(*provenance) for frame, *provenance in rows}
 
     def frames_in_use(self, video: int, proposals: bool) -> list[int]:
+        """Return the frames that hold any pose, in order."""
         tracks = "SELECT id FROM track WHERE video = ?1 AND NOT removed"
-        tables = CONTENT_TABLES if proposals else _LABEL_TABLES
+        tables = CONTENT_TABLES if proposals else LABEL_TABLES
         sql = " UNION ".join(f"SELECT frame FROM {table} WHERE track IN ({tracks})" for table in tables)
-        return [frame for (frame,) in self._database.rows(f"{sql} ORDER BY frame", [video])]
+        return self._database.column(f"{sql} ORDER BY frame", [video])
 
     def verify(self, video: Video) -> None:
-        """Read all that a video holds. SQLite's own check does not look into values."""
+        """Read every pose of a video, and raise if one is damaged. SQLite's own check does not look into values."""
         frame = None
         try:
             for frame in self.frames_in_use(video.id, proposals=True):
@@ -130,28 +131,74 @@ class Poses:
     def loose_coverage(
         self, video: Video, frames: range | None = None, known: NDArray[np.uint8] | None = None
     ) -> NDArray[np.uint8]:
-        """Return each frame's `Coverage` by poses that have no track. Of `known`, only `frames` are read anew."""
+        """Return a `Coverage` for each frame of the video, by the poses that have no track.
+
+        Given an earlier result as `known`, it reads only `frames` again.
+        """
         result = known.copy() if frames and known is not None else np.zeros(video.frame_count, np.uint8)
         frames = frames or range(video.frame_count)
         result[frames.start : frames.stop] = Coverage.NOTHING
-        sql = "SELECT only_frame FROM track WHERE video = ? AND only_frame BETWEEN ? AND ? AND NOT removed AND EXISTS"
-        for table in sorted(CONTENT_TABLES, key="point_label".__eq__):
-            rows = self._database.rows(
-                f"{sql} (SELECT 1 FROM {table} WHERE track = track.id)", [video.id, frames[0], frames[-1]]
+        for table in CONTENT_TABLES:
+            found = self._database.column(
+                "SELECT only_frame FROM track WHERE video = ? AND only_frame BETWEEN ? AND ? AND NOT removed "
+                f"AND EXISTS (SELECT 1 FROM {table} WHERE track = track.id)",
+                [video.id, frames[0], frames[-1]],
             )
-            result[[frame for (frame,) in rows]] = Coverage.LABELLED if table == "point_label" else Coverage.PROPOSED
+            coverage = Coverage.LABELLED if table == "point_label" else Coverage.PROPOSED
+            result[found] = np.maximum(result[found], coverage)
         return result
 
     def coverage(self, track: int, frames: range) -> NDArray[np.uint8]:
-        """Return a `Coverage` for each frame: labelled where any point is, and proposed where there is a mask."""
+        """Return a `Coverage` for each of `frames`: labelled where any point is, and proposed where a mask is."""
+        is_marked_absent = f"part = '{BODY}' AND mask = x'{_EMPTY_MASK.hex()}'"
         result = np.zeros(len(frames), np.uint8)
-        for table, condition, value in (
-            ("mask_proposal", "1", Coverage.PROPOSED),
-            ("mask_label", "1", Coverage.PROPOSED),
-            ("mask_label", f"part = '{BODY}' AND mask = x'{Mask().to_bytes().hex()}'", Coverage.NOTHING),
-            ("point_label", "1", Coverage.LABELLED),
+        # Each line overrides those before it.
+        for table, condition, coverage in (
+            ("mask_proposal", "TRUE", Coverage.PROPOSED),
+            ("mask_label", "TRUE", Coverage.PROPOSED),
+            ("mask_label", is_marked_absent, Coverage.NOTHING),
+            ("point_label", "TRUE", Coverage.LABELLED),
         ):
-            sql = f"SELECT DISTINCT frame - ?2 FROM {table} WHERE track = ?1 AND frame >= ?2 AND frame < ?3"
-            rows = self._database.rows(f"{sql} AND {condition}", [track, frames.start, frames.stop])
-            result[[offset for (offset,) in rows]] = value
+            offsets = self._database.column(
+                f"SELECT DISTINCT frame - ?2 FROM {table} "
+                f"WHERE track = ?1 AND frame >= ?2 AND frame < ?3 AND {condition}",
+                [track, frames.start, frames.stop],
+            )
+            result[offsets] = coverage
         return result
+
+    def _list_tracks(self, video: int, frame: int) -> list[Track]:
+        return self._people.tracks(video) + self._people.loose_tracks(video, frame)
+
+    def _read_point_labels(self, track: int, frame: int) -> dict[str, PointLabel]:
+        sql = f"SELECT name, state, x, y, {_PROVENANCE} FROM point_label {_OF_POSE}"
+        labels = {}
+        for name, state, x, y, *provenance in self._database.rows(sql, [track, frame]):
+            place = None if x is None else (x, y)
+            labels[name] = PointLabel(PointState(state), place, _parse_provenance(*provenance))
+        return labels
+
+    def _read_points(self, table: str, track: int, frame: int) -> dict[str, PointProposal]:
+        sql = f"SELECT name, x, y, score, presence, {_MODEL_NAME} FROM {table} {_OF_POSE}"
+        return {
+            name: PointProposal((x, y), score, presence, model)
+            for name, x, y, score, presence, model in self._database.rows(sql, [track, frame])
+        }
+
+    def _read_mask_labels(self, track: int, frame: int) -> dict[str, MaskLabel]:
+        sql = f"SELECT part, mask, {_PROVENANCE} FROM mask_label {_OF_POSE}"
+        return {
+            part: MaskLabel(Mask.from_bytes(packed), _parse_provenance(*provenance))
+            for part, packed, *provenance in self._database.rows(sql, [track, frame])
+        }
+
+    def _read_mask_proposals(self, track: int, frame: int) -> dict[str, MaskProposal]:
+        sql = f"SELECT part, mask, score, {_MODEL_NAME} FROM mask_proposal {_OF_POSE}"
+        return {
+            part: MaskProposal(Mask.from_bytes(packed), score, model)
+            for part, packed, score, model in self._database.rows(sql, [track, frame])
+        }
+
+
+def _parse_provenance(annotator: str, time: float, origin: str) -> Provenance:
+    return Provenance(annotator, time, Origin(origin))

@@ -1,4 +1,4 @@
-"""Writing what models say. Nothing here can reach a label."""
+"""Write what models propose. Nothing here can change a label."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -7,6 +7,10 @@ from dataclasses import astuple, dataclass, field
 from limbwise.core.labels import MaskProposal, PointProposal, Prompt
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
+
+PROPOSAL_TABLES = ("point_proposal", "point_spread", "mask_proposal")
+"""`point_spread` has the proposals that follow from a correction. They are shown in place of the model's."""
+_NAME_COLUMNS = {"point_proposal": "name", "point_spread": "name", "mask_proposal": "part"}
 
 
 @dataclass(frozen=True)
@@ -18,46 +22,45 @@ class Proposals:
 
 
 class ProposalRun:
-    """A job's results. Each is saved as it comes, and together they are one step of the history."""
+    """Saves a job's results as they come. Together they are one step of the history."""
 
     def __init__(self, database: Database, history: History, step: Step) -> None:
-        self._database, self._history = database, history
-        self._number = history.open(step)
+        self._database = database
+        self._history = history
+        self._step_number = history.open(step)
 
     def propose(self, track: int, frame: int, proposals: Proposals, prompts: Mapping[str, Prompt] = {}) -> None:
         """Replace the track's proposals in this frame."""
-        with self._history.extend(self._number) as writer:
-            _drop_others(self._database, writer, "mask_proposal", "part", track, frame, proposals.masks)
-            for part, mask in proposals.masks.items():
-                model = model_id(self._database, mask.model)
-                writer.put("mask_proposal", track, frame, part, mask.mask.to_bytes(), mask.score, model)
+        with self._history.extend(self._step_number) as writer:
+            _put_masks(self._database, writer, track, frame, proposals.masks)
             put_points(self._database, writer, track, frame, proposals.points)
             for part, prompt in prompts.items():
                 put_prompt(writer, track, frame, part, prompt)
 
     def clear(self, track: int, frames: range) -> None:
         """Drop what the models proposed for the track in these frames. What follows from corrections stays."""
-        with self._history.extend(self._number) as writer:
+        with self._history.extend(self._step_number) as writer:
             drop_proposals(self._database, writer, ("mask_proposal", "point_proposal"), track, frames)
 
     def transfer_proposals(self, found: int, known: int) -> None:
-        """Give a found track's proposals to the known track whose person it turned out to be."""
-        with self._history.extend(self._number) as writer:
+        """Move the proposals and prompts of a newly found track to the known track of the same person."""
+        with self._history.extend(self._step_number) as writer:
             for table in ("mask_proposal", "point_proposal", "prompt"):
-                for (frame,) in self._database.rows(f"SELECT DISTINCT frame FROM {table} WHERE track = ?", [found]):
-                    sql = f"SELECT * FROM {table} WHERE track = ? AND frame = ?"
-                    for _, _, name, *values in self._database.rows(sql, [found, frame]):
+                # A frame at a time, so that a long track's masks are never all in memory.
+                for frame in self._database.column(f"SELECT DISTINCT frame FROM {table} WHERE track = ?", [found]):
+                    rows = self._database.rows(f"SELECT * FROM {table} WHERE track = ? AND frame = ?", [found, frame])
+                    for _track, _frame, name, *values in rows:
                         writer.delete(table, found, frame, name)
                         writer.put(table, known, frame, name, *values)
 
     def finish(self) -> None:
-        self._history.close(self._number)
+        self._history.close(self._step_number)
 
 
 def drop_proposals(database: Database, writer: StepWriter, tables: Iterable[str], track: int, frames: range) -> None:
+    """Delete a track's rows in these frames from each of these tables of proposals."""
     for table in tables:
-        column = "part" if table == "mask_proposal" else "name"
-        sql = f"SELECT frame, {column} FROM {table} WHERE track = ? AND frame >= ? AND frame < ?"
+        sql = f"SELECT frame, {_NAME_COLUMNS[table]} FROM {table} WHERE track = ? AND frame >= ? AND frame < ?"
         for frame, name in database.rows(sql, [track, frames.start, frames.stop]):
             writer.delete(table, track, frame, name)
 
@@ -65,34 +68,48 @@ def drop_proposals(database: Database, writer: StepWriter, tables: Iterable[str]
 def put_points(
     database: Database, writer: StepWriter, track: int, frame: int, points: Mapping[str, PointProposal]
 ) -> None:
-    _drop_others(database, writer, "point_proposal", "name", track, frame, points)
-    models = {name: model_id(database, name) for name in {point.model for point in points.values()}}
+    """Replace all of a pose's proposed points."""
+    for name in _list_names(database, "point_proposal", track, frame):
+        if name not in points:
+            writer.delete("point_proposal", track, frame, name)
+    model_ids = {model: ensure_model(database, model) for model in {point.model for point in points.values()}}
     for name, point in points.items():
-        writer.put("point_proposal", track, frame, name, *point.place, point.score, point.presence, models[point.model])
+        values = *point.place, point.score, point.presence, model_ids[point.model]
+        writer.put("point_proposal", track, frame, name, *values)
 
 
 def put_point(
     database: Database, writer: StepWriter, table: str, key: tuple[int, int, str], point: PointProposal | None
 ) -> None:
+    """Set one proposed point, or delete it if `point` is None. `key` is its track, frame and name."""
     if point:
-        writer.put(table, *key, *point.place, point.score, point.presence, model_id(database, point.model))
+        writer.put(table, *key, *point.place, point.score, point.presence, ensure_model(database, point.model))
     else:
         writer.delete(table, *key)
 
 
 def put_prompt(writer: StepWriter, track: int, frame: int, part: str, prompt: Prompt) -> None:
     box = json.dumps(prompt.box) if prompt.box else None
-    writer.put("prompt", track, frame, part, box, json.dumps([astuple(click) for click in prompt.clicks]))
+    clicks = json.dumps([astuple(click) for click in prompt.clicks])
+    writer.put("prompt", track, frame, part, box, clicks)
 
 
-def _drop_others(
-    database: Database, writer: StepWriter, table: str, column: str, track: int, frame: int, kept: Mapping[str, object]
-) -> None:
-    for (name,) in database.rows(f"SELECT {column} FROM {table} WHERE track = ? AND frame = ?", [track, frame]):
-        if name not in kept:
-            writer.delete(table, track, frame, name)
-
-
-def model_id(database: Database, name: str) -> int:
+def ensure_model(database: Database, name: str) -> int:
+    """Return the id of the model with this name, adding it if it is new."""
     database.execute("INSERT OR IGNORE INTO model (name) VALUES (?)", [name])
     return int(database.value("SELECT id FROM model WHERE name = ?", [name]))
+
+
+def _put_masks(
+    database: Database, writer: StepWriter, track: int, frame: int, masks: Mapping[str, MaskProposal]
+) -> None:
+    for part in _list_names(database, "mask_proposal", track, frame):
+        if part not in masks:
+            writer.delete("mask_proposal", track, frame, part)
+    for part, proposal in masks.items():
+        model = ensure_model(database, proposal.model)
+        writer.put("mask_proposal", track, frame, part, proposal.mask.to_bytes(), proposal.score, model)
+
+
+def _list_names(database: Database, table: str, track: int, frame: int) -> list[str]:
+    return database.column(f"SELECT {_NAME_COLUMNS[table]} FROM {table} WHERE track = ? AND frame = ?", [track, frame])

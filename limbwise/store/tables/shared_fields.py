@@ -1,9 +1,9 @@
 """Which of people's fields may leave the project. None may until the user chooses it."""
 
-import json
 from collections.abc import Iterable
 
 from limbwise.store.db.database import Database
+from limbwise.store.db.settings import read_setting, write_setting
 
 _SETTING = "shared person fields"
 
@@ -23,12 +23,10 @@ class SharedFields:
         return sorted(filled | self.shared_names())
 
     def shared_names(self) -> frozenset[str]:
-        stored = self._database.value("SELECT value FROM setting WHERE name = ?", [_SETTING])
-        return frozenset(json.loads(stored or "[]"))
+        return frozenset(read_setting(self._database, _SETTING) or ())
 
     def set_shared_names(self, names: Iterable[str]) -> None:
-        with self._database.transaction():
-            self._database.execute("REPLACE INTO setting VALUES (?, ?)", [_SETTING, json.dumps(sorted(set(names)))])
+        write_setting(self._database, _SETTING, sorted(set(names)))
 
     def shared_fields(self, person: int) -> dict[str, str]:
         """Return those of a person's fields that may leave the project."""

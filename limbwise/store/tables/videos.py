@@ -1,4 +1,4 @@
-"""The videos that a project refers to. They are never copied or changed."""
+"""The videos of a project: adding and removing them, and finding their files, which are never copied or changed."""
 
 import os
 import time
@@ -13,12 +13,15 @@ from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.store.db import network_shares
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step
+from limbwise.store.db.settings import delete_setting, scene_cuts_setting
 from limbwise.video.index import FolderIndex, VideoIndex, pack_index, unpack_index
 from limbwise.video.source import UNSEEN, VideoSource
 
 
 @dataclass(frozen=True)
 class Video:
+    """A video in a project. `Videos.source` finds its file."""
+
     id: int
     uuid: str
     name: str
@@ -26,22 +29,28 @@ class Video:
 
 
 def stored_paths(project: Path, path: Path) -> tuple[bytes | None, bytes]:
-    """Return a video's path from the project, if it has one, and its full path. Its share is followed from now on."""
+    """Return a video's relative and absolute paths, as they are stored. One on another drive has no relative path.
+
+    The user has chosen this file, so its network share, if it is on one, is allowed from now on.
+    """
     network_shares.allow(path)
     project = project.resolve()
-    relative = os.fsencode(Path(os.path.relpath(path, project)).as_posix()) if path.drive == project.drive else None
+    relative = None
+    if path.drive == project.drive:
+        relative = os.fsencode(Path(os.path.relpath(path, project)).as_posix())
     return relative, os.fsencode(path)
 
 
 def candidate_paths(project: Path, relative: bytes | None, absolute: bytes) -> list[Path]:
+    """Return the paths at which to look for a video, given those that are stored."""
     return [network_shares.resolve_path(os.fsdecode(path), project.resolve()) for path in (relative, absolute) if path]
 
 
 def drop_local_paths(database: Database) -> None:
-    """For a project that is sent away. Its videos are then looked for only within its folder, or beside it."""
+    """Remove our paths from a project that is sent away. Its videos are then sought only in or beside its folder."""
     for video, relative, absolute in database.rows("SELECT id, relative_path, absolute_path FROM video"):
-        near = None if not relative or relative.startswith(b"../..") else relative
-        row = [near, os.fsencode(Path(os.fsdecode(absolute)).name), video]
+        nearby = None if not relative or relative.startswith(b"../..") else relative
+        row = [nearby, os.fsencode(Path(os.fsdecode(absolute)).name), video]
         database.execute("UPDATE video SET relative_path = ?, absolute_path = ? WHERE id = ?", row)
 
 
@@ -50,29 +59,38 @@ def insert_hidden(database: Database, row: Sequence[Any], path: Path, wanted_id:
 
     `row` has its UUID, name, fingerprint, frame count and packed index.
     """
-    video, stored = database.free_id("video", wanted_id), stored_paths(database.path.parent, path)
+    video = database.free_id("video", wanted_id)
+    paths = stored_paths(database.path.parent, path)
     sql = "INSERT INTO video (id, uuid, name, fingerprint, frame_count, frame_index, relative_path, absolute_path)"
-    database.execute(f"{sql} VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [video, *row, *stored])
+    database.execute(f"{sql} VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [video, *row, *paths])
     database.execute("INSERT INTO removed_video VALUES (?, 0)", [video])
     return video
 
 
+def is_hidden(database: Database, video: int) -> bool:
+    """Say whether a video came from `insert_hidden` and has not been shown, as opposed to one that a user removed."""
+    return bool(database.value("SELECT time = 0 FROM removed_video WHERE video = ?", [video]))
+
+
 class Videos:
+    """Reads and edits the list of videos. A removed video keeps its row and its labels."""
+
     def __init__(self, database: Database, history: History) -> None:
-        self._database, self._history = database, history
+        self._database = database
+        self._history = history
         self._folder = database.path.parent.resolve()
-        self._index: tuple[int, VideoIndex] | None = None
+        self._cached_index: tuple[int, VideoIndex] | None = None
 
     def all(self) -> list[Video]:
         sql = "SELECT id, uuid, name, frame_count FROM video WHERE id NOT IN (SELECT video FROM removed_video)"
         return [Video(*row) for row in self._database.rows(f"{sql} ORDER BY id")]
 
     def ever_added(self) -> list[Video]:
-        """Return also those that were removed, which keep their labels."""
+        """Return all videos, including those that were removed."""
         return [Video(*row) for row in self._database.rows("SELECT id, uuid, name, frame_count FROM video ORDER BY id")]
 
     def candidate_sources(self, video: int) -> list[VideoSource]:
-        """Return the video at each place where it may be."""
+        """Return a source for each path at which the video may be."""
         sql = "SELECT relative_path, absolute_path, fingerprint FROM video WHERE id = ?"
         relative, absolute, fingerprint = self._database.rows(sql, [video])[0]
         return [
@@ -84,15 +102,14 @@ class Videos:
         return Video(*self._database.rows("SELECT id, uuid, name, frame_count FROM video WHERE id = ?", [video])[0])
 
     def index(self, video: int) -> VideoIndex:
-        if self._index is None or self._index[0] != video:
+        """Return a video's frame times and sizes, without opening its file."""
+        if self._cached_index is None or self._cached_index[0] != video:
+            packed = self._database.value("SELECT frame_index FROM video WHERE id = ?", [video])
             try:
-                self._index = (
-                    video,
-                    unpack_index(self._database.value("SELECT frame_index FROM video WHERE id = ?", [video])),
-                )
+                self._cached_index = video, unpack_index(packed)
             except (ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error) as error:
                 raise DamagedProject(self._database.path, f"{self.get(video).name}'s list of frames") from error
-        return self._index[1]
+        return self._cached_index[1]
 
     def source(self, video: int) -> VideoSource:
         """Find the video by its path from the project, or else by its full path."""
@@ -115,7 +132,7 @@ class Videos:
         """Add a video. One that the project knows, even from another place, keeps its labels and frame numbers."""
         path = source.path.resolve()
         with self._database.transaction():
-            video = self._known(source)
+            video = self._find_known(source)
             if video is None:
                 name = os.fsencode(path.name).decode(errors="replace")
                 row = [str(uuid.uuid4()), name, source.fingerprint, len(source.index), pack_index(source.index)]
@@ -132,7 +149,7 @@ class Videos:
         with self._database.transaction():
             self._database.execute(sql, [*stored_paths(project_folder or self._folder, path.resolve()), video])
             if self.fingerprint(video).startswith(UNSEEN):  # These may be other pictures than before.
-                self._database.execute("DELETE FROM setting WHERE name = ?", [f"cuts in {video}"])
+                delete_setting(self._database, scene_cuts_setting(video))
 
     def fingerprint(self, video: int) -> str:
         return str(self._database.value("SELECT fingerprint FROM video WHERE id = ?", [video]))
@@ -141,12 +158,13 @@ class Videos:
         with self._history.edit(Step("Remove video", video)) as writer:
             writer.put("removed_video", video, time.time())
 
-    def _known(self, source: VideoSource) -> int | None:
+    def _find_known(self, source: VideoSource) -> int | None:
+        """Return the id under which the project already has this video, if it has."""
         for video, fingerprint in self._database.rows("SELECT id, fingerprint FROM video"):
             if fingerprint.startswith(UNSEEN):
                 # Names and sizes are all that is known of these pictures, and anyone else's may have the same.
-                places = self.candidate_sources(video)
-                if any(place.path.resolve() == source.path.resolve() and place.is_available() for place in places):
+                linked = self.candidate_sources(video)
+                if any(link.path.resolve() == source.path.resolve() and link.is_available() for link in linked):
                     return int(video)
             elif isinstance(source.index, FolderIndex):
                 # A folder may have gained pictures, so it is checked against the list that was stored.
