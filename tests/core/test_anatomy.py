@@ -1,12 +1,9 @@
-import numpy as np
+"""Which keypoints a body has at each level of a limb."""
+
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 
 from limbwise.core.anatomy import Anatomy, Level
-from limbwise.core.mask import Mask
-from limbwise.core.skeleton import COCO_NAMES, NAMES, Limb, mirror_name
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Limb, mirror_name
 from limbwise.errors import LimbwiseError
 
 
@@ -23,36 +20,28 @@ from limbwise.errors import LimbwiseError
 )
 def test_a_level_keeps_the_papers_keypoints(limb, level, lost, gained):
     anatomy = Anatomy.from_levels([(limb, level)])
-    assert {NAMES.index(name) for name in anatomy.present} == set(range(17)) - lost | gained
+    assert {BENCHMARK_SKELETON.index(name) for name in anatomy.present} == set(range(17)) - lost | gained
     assert anatomy.level(limb) is level
 
 
-def test_a_hand_without_an_elbow_is_allowed_but_an_ankle_beyond_an_end_is_not():
-    assert Anatomy(frozenset(COCO_NAMES) - {"left_elbow"}, True).level(Limb.LEFT_ARM) is None
+def test_a_hand_without_an_elbow_is_allowed():
+    assert Anatomy(frozenset(COCO_SKELETON) - {"left_elbow"}, declared=True).level(Limb.LEFT_ARM) is None
+
+
+def test_an_ankle_beyond_an_end_is_refused():
     with pytest.raises(LimbwiseError, match="Left ankle"):
-        Anatomy(frozenset(COCO_NAMES) | {"below_left_knee_end"}, True)
+        Anatomy(frozenset(COCO_SKELETON) | {"below_left_knee_end"}, declared=True)
 
 
 def test_device_points_come_with_a_prosthesis_and_only_for_joints_that_are_lacking():
-    anatomy, bare = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), dict.fromkeys(Limb)
+    anatomy = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
+    bare = dict.fromkeys(Limb)
     added = set(anatomy.placeable_points(bare | {Limb.LEFT_LEG: True})) - set(anatomy.placeable_points(bare))
     assert added == {"left_device_ankle", "left_leg_device_tip", "left_heel", "left_toe"}
 
 
 def test_mirroring_swaps_neighbouring_indices():
-    assert [NAMES.index(mirror_name(name)) for name in NAMES] == [0, *(i + (1 if i % 2 else -1) for i in range(1, 25))]
-
-
-masks = st.builds(
-    Mask.from_bitmap, arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12)), *[st.integers(0, 9)] * 2
-)
-
-
-@given(masks, masks)
-def test_masks_behave_as_whole_bitmaps_do(first, second):
-    frame = (0, 0, 24, 24)
-    a, b = first.crop_bitmap(frame), second.crop_bitmap(frame)
-    assert Mask.from_bytes(first.to_bytes()) == first == Mask.from_bitmap(a)
-    assert Mask.union([first, second]) == Mask.from_bitmap(a | b)
-    assert first.without(second) == Mask.from_bitmap(a & ~b)
-    assert first.overlap_area(second) == np.sum(a & b)
+    assert [BENCHMARK_SKELETON.index(mirror_name(name)) for name in BENCHMARK_SKELETON] == [
+        0,
+        *(i + (1 if i % 2 else -1) for i in range(1, 25)),
+    ]

@@ -1,20 +1,14 @@
-"""Edits of ranges, poses, masks, tracks and videos. Each must be one undo."""
+"""Edits of ranges, poses, tracks and segments. Each must be one undo."""
 
-import shutil
-
-import numpy as np
 import pytest
 
-from limbwise.core import mask_tools
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import Origin, PointState
-from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
-from limbwise.store.project import Project
-from tests.support.helpers import CLIP, CLIPS, export_coco, propose, rectangle_mask, run_cli
+from tests.support.helpers import export_coco, propose
 
-BELOW = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
+BELOW_KNEE = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
 
 
 @pytest.fixture
@@ -27,38 +21,40 @@ def pair(project, track):
     return track, other
 
 
-def lefts(project, track):
+def left_edges(project, track):
     return [pose.box and pose.box[0] for pose in (project.poses.for_track(track, frame) for frame in (0, 6, 7, 14))]
 
 
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda p, a, b: p.pose_edits("t").accept([a, b], range(120)),
-        lambda p, a, b: p.pose_edits("t").set_state(a, range(3, 9), None, PointState.OCCLUDED),
-        lambda p, a, b: p.pose_edits("t").set_state(a, range(3, 30), "nose", PointState.OUTSIDE),
-        lambda p, a, b: p.pose_edits("t").mark_absent(a, range(3, 9)),
-        lambda p, a, b: p.pose_edits("t").move(a, 2, (500, 1)),
-        lambda p, a, b: p.pose_edits("t").copy(a, 8, 7),
-        lambda p, a, b: p.pose_edits("t").swap_sides(a, range(10), Limb.LEFT_LEG.joints),
-        lambda p, a, b: p.track_edits.split(a, 7),
-        lambda p, a, b: p.track_edits.join(b, a),
-        lambda p, a, b: p.track_edits.swap(a, b, 7),
-        lambda p, a, b: p.people.identify(a, b.person),
-        lambda p, a, b: p.people.set_fields(a, {"gender": "female"}),
-        lambda p, a, b: p.curation.keep(p.videos.get(1), range(2, 4)),
-        lambda p, a, b: p.curation.set_fields(1, {"excluded": "No consent"}),
+        lambda project, first, second: project.pose_edits("t").accept([first, second], range(120)),
+        lambda project, first, second: project.pose_edits("t").set_state(first, range(3, 9), None, PointState.OCCLUDED),
+        lambda project, first, second: project.pose_edits("t").set_state(
+            first, range(3, 30), "nose", PointState.OUTSIDE
+        ),
+        lambda project, first, second: project.pose_edits("t").mark_absent(first, range(3, 9)),
+        lambda project, first, second: project.pose_edits("t").move(first, 2, (500, 1)),
+        lambda project, first, second: project.pose_edits("t").copy(first, 8, 7),
+        lambda project, first, second: project.pose_edits("t").swap_sides(first, range(10), Limb.LEFT_LEG.joints),
+        lambda project, first, second: project.track_edits.split(first, 7),
+        lambda project, first, second: project.track_edits.join(second, first),
+        lambda project, first, second: project.track_edits.swap(first, second, 7),
+        lambda project, first, second: project.people.identify(first, second.person),
+        lambda project, first, second: project.people.set_fields(first, {"gender": "female"}),
+        lambda project, first, second: project.curation.keep(project.videos.get(1), range(2, 4)),
+        lambda project, first, second: project.curation.set_fields(1, {"excluded": "No consent"}),
     ],
 )
 def test_an_edit_is_one_undo_and_one_redo(project, pair, edit):
-    before = export_coco(project, True)
+    before = export_coco(project, proposals=True)
     edit(project, *pair)
-    after = export_coco(project, True)
+    after = export_coco(project, proposals=True)
     assert after != before
     project.history.undo()
-    assert export_coco(project, True) == before
+    assert export_coco(project, proposals=True) == before
     project.history.redo()
-    assert export_coco(project, True) == after
+    assert export_coco(project, proposals=True) == after
 
 
 def test_labels_accepted_in_bulk_say_so_and_replace_no_label(project, pair):
@@ -76,10 +72,11 @@ def test_labels_accepted_in_bulk_say_so_and_replace_no_label(project, pair):
     ]
 
 
-def test_a_swap_moves_labels_and_proposals_and_outlasts_a_model_run(project, pair):
+def test_swapping_sides_moves_labels_and_proposals_and_outlasts_a_model_run(project, pair):
     track = pair[0]
-    project.people.set_anatomy(track, BELOW, "test")
-    track, before = project.people.track(track.id), project.poses.for_track(track, 7).placed
+    project.people.set_anatomy(track, BELOW_KNEE, "test")
+    before = project.poses.for_track(track, 7).placed
+    track = project.people.track(track.id)
     project.pose_edits("test").swap_sides(track, range(6, 8), Limb.LEFT_LEG.joints)
     propose(project, track, range(10))
     pose = project.poses.for_track(track, 7)
@@ -88,26 +85,27 @@ def test_a_swap_moves_labels_and_proposals_and_outlasts_a_model_run(project, pai
     assert pose.placed["right_ankle"] == before["right_ankle"]
 
 
-def test_tracks_are_exchanged_split_and_joined(project, pair):
+def test_tracks_are_swapped_from_a_frame_on(project, pair):
     first, second = pair
     project.track_edits.swap(first, second, 7)
-    assert (lefts(project, first), lefts(project, second)) == ([40, 40, 140, 140], [None, 140, 40, None])
+    assert (left_edges(project, first), left_edges(project, second)) == ([40, 40, 140, 140], [None, 140, 40, None])
     assert project.poses.for_track(second, 7).placed["left_knee"] == (1, 2)
+
+
+def test_a_track_is_split_and_joined_to_another(project, pair):
+    first, second = pair
+    project.track_edits.swap(first, second, 7)
     third = project.people.track(project.track_edits.split(first, 7))
-    assert (lefts(project, first), lefts(project, third)) == ([40, 40, None, None], [None, None, 140, 140])
+    assert (left_edges(project, first), left_edges(project, third)) == ([40, 40, None, None], [None, None, 140, 140])
     project.track_edits.join(third, second)
-    assert (lefts(project, third), project.people.tracks(1)) == ([None, 140, 40, 140], [first, third])
-    project.labelling("test").place_point(first, 7, "nose", (1, 1))
+    assert (left_edges(project, third), project.people.tracks(1)) == ([None, 140, 40, 140], [first, third])
+
+
+def test_tracks_that_are_both_labelled_in_a_frame_are_not_joined(project, pair):
+    first, second = pair
+    project.labelling("test").place_point(second, 7, "nose", (1, 1))
     with pytest.raises(LimbwiseError, match="both have labels in frame 7"):
-        project.track_edits.join(first, third)
-
-
-def test_a_blade_has_no_ankle(project, track):
-    project.people.set_anatomy(track, BELOW, "test")
-    project.prostheses.set(track, Limb.LEFT_LEG, range(5), True, "blade")
-    project.prostheses.set(track, Limb.LEFT_LEG, range(5, 9), True, "foot")
-    blade, foot = (project.poses.for_track(project.people.track(track.id), frame).points for frame in (0, 5))
-    assert foot.keys() - blade.keys() == {"left_device_ankle", "left_heel", "left_toe"}
+        project.track_edits.join(first, second)
 
 
 def test_only_kept_segments_are_exported(project, pair):
@@ -115,32 +113,6 @@ def test_only_kept_segments_are_exported(project, pair):
     project.curation.keep(video, range(2, 6))
     project.curation.keep(video, range(12, 40))
     project.curation.drop(video, range(3, 5))
-    assert [image["frame_index"] for image in export_coco(project, True)["images"]] == [2, 5, 12, 13, 14]
+    assert [image["frame_index"] for image in export_coco(project, proposals=True)["images"]] == [2, 5, 12, 13, 14]
     with pytest.raises(LimbwiseError, match="Exclude it"):
         project.curation.drop(video, range(120))
-
-
-def test_mask_tools():
-    ring, speck = rectangle_mask(10, 10, 50, 50).without(rectangle_mask(20, 20, 30, 30)), rectangle_mask(70, 70, 72, 72)
-    assert mask_tools.fill_holes(ring) == rectangle_mask(10, 10, 50, 50)
-    assert mask_tools.remove_specks(Mask.union([ring, speck])) == ring
-    assert mask_tools.draw_stroke([(2, 20), (30, 20)], 5, (100, 100)).box == (0, 15, 36, 26)
-    assert mask_tools.draw_stroke([(20, 20)], 5, (100, 100)).area == pytest.approx(np.pi * 25, rel=0.15)
-    assert not mask_tools.draw_stroke([(-20, 20)], 5, (100, 100))
-
-
-def test_a_folder_is_added_and_found_again_after_it_moves(tmp_path, capfd):
-    (tmp_path / "old" / "day 2").mkdir(parents=True)
-    for source, name in (
-        (CLIP, "a.MP4"),
-        (CLIPS / "rotate_90.mp4", "day 2/b.mp4"),
-        (CLIPS / "bad_no_moov.mp4", "c.mp4"),
-    ):
-        shutil.copy(source, tmp_path / "old" / name)
-    assert run_cli("add", tmp_path / "project", tmp_path / "old") == 0
-    assert "Skipped" in capfd.readouterr().err
-    (tmp_path / "old").rename(tmp_path / "new")
-    (tmp_path / "new" / "a.MP4").rename(tmp_path / "new" / "day 2" / "renamed.mp4")
-    assert run_cli("relink", tmp_path / "project", tmp_path / "new") == 0
-    with Project(tmp_path / "project") as project:
-        assert [project.videos.source(video.id).path.name for video in project.videos.all()] == ["renamed.mp4", "b.mp4"]

@@ -55,11 +55,11 @@ def test_edits_reach_the_file_while_a_reader_keeps_seeing_an_older_state(project
     label_frames(project, track, range(5))
     with Project(project.folder) as reader:
         with reader.transaction():
-            assert len(reader.poses.frames_in_use(track.video, False)) == 5
+            assert len(reader.poses.frames_in_use(track.video, proposals=False)) == 5
             label_frames(project, track, range(5, 20))
             wait_for_labels_in_the_file(project.folder, 20)
-            assert len(reader.poses.frames_in_use(track.video, False)) == 5
-        assert len(reader.poses.frames_in_use(track.video, False)) == 20
+            assert len(reader.poses.frames_in_use(track.video, proposals=False)) == 5
+        assert len(reader.poses.frames_in_use(track.video, proposals=False)) == 20
 
 
 def test_closing_leaves_every_edit_in_the_file_although_a_reader_has_it_open(project, track):

@@ -1,3 +1,5 @@
+"""Undo and redo, also while a job is running."""
+
 import tempfile
 from collections import ChainMap
 from pathlib import Path
@@ -40,7 +42,11 @@ class HistoryAgainstLayers(RuleBasedStateMachine):
         self.project = Project(Path(self.folder.name), writable=True)
         video = self.project.videos.add(finish(open_source(CLIP)))
         self.track = self.project.people.track(self.project.people.new_track(video.id))
-        self.done, self.undone, self.layer, self.run, self.count = [], [], {}, None, 0
+        self.done = []
+        self.undone = []
+        self.layer = {}
+        self.run = None
+        self.count = 0
 
     def teardown(self):
         self.project.close()
@@ -67,7 +73,7 @@ class HistoryAgainstLayers(RuleBasedStateMachine):
     def click_a_mask(self, frame):
         value = self.fresh()
         self.project.labelling("A").set_mask(
-            self.track, frame, BODY, rectangle_mask(value, 0, value + 1, 1), Prompt(), nose(value)
+            self.track, frame, BODY, rectangle_mask(value, 0, value + 1, 1), Prompt(), points=nose(value)
         )
         self.edited({("mask", frame): value, ("proposal", frame): value})
 
@@ -85,7 +91,8 @@ class HistoryAgainstLayers(RuleBasedStateMachine):
 
     @rule(frame=st.sampled_from(FRAMES), name=st.sampled_from(list(ON_THE_LEG)))
     def place_on_the_leg(self, frame, name):
-        track, labels = self.project.people.track(self.track.id), self.project.labelling("A")
+        track = self.project.people.track(self.track.id)
+        labels = self.project.labelling("A")
         if self.has(name):
             labels.place_point(track, frame, name, (self.fresh(), 1))
             self.edited({(name, frame): self.count})
@@ -111,8 +118,10 @@ class HistoryAgainstLayers(RuleBasedStateMachine):
             self.layer["proposal", frame] = value
 
     def job_is_over(self):
-        self.done += [self.layer] * bool(self.layer)
-        self.layer, self.run = {}, None
+        if self.layer:
+            self.done.append(self.layer)
+        self.layer = {}
+        self.run = None
 
     @precondition(lambda self: self.run)
     @rule()
@@ -123,12 +132,14 @@ class HistoryAgainstLayers(RuleBasedStateMachine):
     @rule()
     def undo(self):
         assert bool(self.project.history.undo()) == bool(self.done)
-        self.undone += [self.done.pop()] if self.done else []
+        if self.done:
+            self.undone.append(self.done.pop())
 
     @rule()
     def redo(self):
         assert bool(self.project.history.redo()) == bool(self.undone)
-        self.done += [self.undone.pop()] if self.undone else []
+        if self.undone:
+            self.done.append(self.undone.pop())
 
     @rule()
     def restart(self):
@@ -147,7 +158,8 @@ class HistoryAgainstLayers(RuleBasedStateMachine):
 
     @invariant()
     def a_pose_shows_labels_over_proposals_on_the_points_that_the_person_has(self):
-        track, expected = self.project.people.track(self.track.id), self.expected()
+        track = self.project.people.track(self.track.id)
+        expected = self.expected()
         for frame in FRAMES:
             wanted = {name: expected.get((name, frame)) for name in filter(self.has, ON_THE_LEG)}
             wanted["nose"] = expected.get(("label", frame)) or expected.get(("proposal", frame))
@@ -208,3 +220,15 @@ def test_only_the_last_steps_are_kept(project, track, monkeypatch):
     assert len(list(iter(project.history.undo, None))) == 5
     assert project.poses.for_track(track, 0).placed == {"nose": (6, 0)}
     assert project._database.value("SELECT count(*) FROM past_point_label") == 5
+
+
+def test_listeners_hear_of_each_change_and_of_no_empty_step(project, track):
+    calls = []
+    project.history.listeners.append(lambda: calls.append(None))
+    project.people.rename(track, track.name)
+    assert not calls
+    project.people.rename(track, "P7")
+    project.labelling("A").store_propagated(track, {(0, "nose"): nose(1)["nose"]}, after=project.history.latest())
+    project.history.undo()
+    project.history.redo()
+    assert len(calls) == 4

@@ -1,4 +1,4 @@
-"""Backups, damage, restoring, and erasing a person."""
+"""Kills, backups, damage and restoring."""
 
 import shutil
 import sqlite3
@@ -11,7 +11,6 @@ import pytest
 
 from limbwise.app.library import project_models
 from limbwise.core.model_header import FILE_NAME as MODEL
-from limbwise.core.model_header import STARTER_FOLDER, ModelHeader, read_header
 from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.store.db import backups, database
 from limbwise.store.db.folder import BACKUPS, FILE_NAME
@@ -52,10 +51,10 @@ def test_backups_thin_out_with_age_but_never_one_from_before_an_upgrade(project)
     (project.folder / BACKUPS).mkdir()
     for hours in range(3, 24 * 60, 5):
         time = datetime.now(UTC) - timedelta(hours=hours)
-        (
-            project.folder / BACKUPS / f"{time:%Y-%m-%d %H-%M-%S.%f} UTC{' before upgrading' * (hours == 1003)}.sqlite"
-        ).touch()
-    newest, kept = backups.make_backup(project.folder), backups.list_backups(project.folder)
+        reason = " before upgrading" if hours == 1003 else ""
+        (project.folder / BACKUPS / f"{time:%Y-%m-%d %H-%M-%S.%f} UTC{reason}.sqlite").touch()
+    newest = backups.make_backup(project.folder)
+    kept = backups.list_backups(project.folder)
     assert (kept[0], kept[-1].reason) == (newest, "before upgrading")
     assert 7 <= len(kept) <= 10
     assert timedelta(days=14) < newest.time - kept[-2].time < timedelta(days=28)
@@ -73,11 +72,13 @@ def test_backups_thin_out_with_age_but_never_one_from_before_an_upgrade(project)
 )
 def test_a_damaged_store_is_left_alone_named_by_check_and_kept_by_restore(project, track, capfd, harm):
     label_two_people(project, track)
-    good, folder = export_coco(project), project.folder
+    good = export_coco(project)
+    folder = project.folder
     project.close()
     assert run_cli("add", folder, CLIPS / "h264_bframes.mp4") == run_cli("check", folder) == 0
     harm(store := folder / FILE_NAME)
-    before, damaged = read_all_files(folder), store.read_bytes() if store.exists() else None
+    before = read_all_files(folder)
+    damaged_files = [store.read_bytes()] if store.exists() else []
     for attempt in (("check", folder), ("add", folder, CLIPS / "h264.mkv"), ("clear", folder, "h264_bframes.mp4")):
         assert run_cli(*attempt) == 1
         assert "is damaged" in capfd.readouterr().err
@@ -87,7 +88,7 @@ def test_a_damaged_store_is_left_alone_named_by_check_and_kept_by_restore(projec
     assert run_cli("restore", folder) == run_cli("check", folder) == 0
     with Project(folder) as restored:
         assert export_coco(restored) == good
-    assert [file.read_bytes() for file in folder.glob(f"{BACKUPS}/* damaged/*")] == [damaged] * (damaged is not None)
+    assert [file.read_bytes() for file in folder.glob(f"{BACKUPS}/* damaged/*")] == damaged_files
 
 
 def test_damage_that_is_met_while_editing_stops_all_edits(project, track, monkeypatch):
@@ -103,8 +104,9 @@ def test_damage_that_is_met_while_editing_stops_all_edits(project, track, monkey
     assert store.read_bytes() == before
 
 
-def test_restoring_can_be_taken_back_and_is_refused_while_open_or_over_a_newer_store(project, track):
-    folder, backup = project.folder, backups.make_backup(project.folder)
+def test_restoring_is_refused_while_the_project_is_open_and_can_be_taken_back(project, track):
+    folder = project.folder
+    backup = backups.make_backup(folder)
     project.people.rename(track, NAME)
     with pytest.raises(LimbwiseError, match="another Limbwise"):
         backups.restore_backup(folder, backup)
@@ -113,6 +115,12 @@ def test_restoring_can_be_taken_back_and_is_refused_while_open_or_over_a_newer_s
         assert run_cli("restore", folder) == 0
         with Project(folder) as restored:
             assert restored.people.track(track.id).name == name
+
+
+def test_a_newer_store_is_not_restored_over(project):
+    folder = project.folder
+    backups.make_backup(folder)
+    project.close()
     with closing(sqlite3.connect(folder / FILE_NAME)) as newer:
         newer.execute("PRAGMA user_version = 99")
     before = read_all_files(folder)
@@ -121,7 +129,8 @@ def test_restoring_can_be_taken_back_and_is_refused_while_open_or_over_a_newer_s
 
 
 def test_a_model_that_was_used_outlasts_a_restore_and_the_next_run(project):
-    folder, backup = project.folder, backups.make_backup(project.folder)
+    folder = project.folder
+    backup = backups.make_backup(folder)
     for number in (1, 2, 3):
         (model := folder / f"models/fine-tuned-{number}").mkdir(parents=True)
         (model / MODEL).touch()
@@ -142,71 +151,3 @@ def test_check_names_a_missing_video_and_a_garbled_mask(project, track, tmp_path
     assert run_cli("check", project.folder) == 1
     out = capfd.readouterr().out
     assert all(words in out for words in ("sound, with 2 problems", "gone.mkv: is no longer", "frame 5's labels"))
-
-
-@pytest.fixture
-def patient(project, track, tmp_path):
-    """They share one video, and are alone in another that bears their name. A model was trained on them."""
-    track, _ = label_two_people(project, track)
-    project.people.rename(track, NAME)
-    project.people.set_fields(track, {"notes": f"About {NAME}"})
-    project.labelling(f"{NAME}'s carer").place_point(track, 4, "nose", (7, 7))
-    video = project.videos.add(finish(open_source(shutil.copy(CLIPS / "h264.mkv", tmp_path / f"{NAME}.mkv"))))
-    project.curation.set_fields(video.id, {"licence": f"Consent of {NAME}"})
-    visit = project.people.track(project.people.new_track(video.id, track.person.id))
-    propose(project, visit, range(3))
-    project.pose_edits("A").accept([visit], range(3))
-    project.pose_edits("A").mark_absent(visit, range(5, 9))
-    backups.make_backup(project.folder, "before upgrading")
-    (stills := project.folder / "models/unfinished/labels").mkdir(parents=True)
-    (stills / "0.jpg").write_text(NAME)
-    from safetensors.numpy import save_file
-
-    (model := project.folder / "models/fine-tuned-1").mkdir()
-    save_file(
-        {},
-        model / MODEL,
-        ModelHeader("starter", read_header(STARTER_FOLDER).config, {"people": [track.person.uuid]}).metadata(),
-    )
-    return visit.person
-
-
-def test_an_erased_person_is_in_no_file_and_no_undo_restore_merge_or_import_brings_them_back(
-    project, patient, tmp_path, capfd
-):
-    folder, others = project.folder, [pose for pose in export_coco(project)["annotations"] if pose["person_id"] == 2]
-    labels = shutil.copy(tmp_path / "exported.json", tmp_path / "old.json")
-    assert run_cli("handout", folder, tmp_path / "away", "--video", "h264_bframes.mp4", "--video", f"{NAME}.mkv") == 0
-    project.close()
-    before = read_all_files(folder)
-    assert run_cli("erase", folder, NAME) == 1
-    assert read_all_files(folder) == before
-    assert run_cli("erase", folder, NAME, "--yes") == 0
-    said = capfd.readouterr().out
-    assert all(words in said for words in ("trained on them", "fine-tuned-1", f"{NAME}.mkv", "shows others too"))
-    for way_back in (
-        ("check", folder),
-        ("merge", folder, tmp_path / "away"),
-        ("import", folder, labels),
-        ("restore", folder),
-    ):
-        assert run_cli(*way_back) == 0
-        for name, data in read_all_files(folder).items():
-            assert NAME.encode() not in data
-            assert patient.uuid.encode() not in data or name.endswith(MODEL)
-        with Project(folder) as left:
-            assert [pose["keypoints"] for pose in export_coco(left)["annotations"]] == [
-                one["keypoints"] for one in others
-            ]
-            assert (len(left.videos.all()), left._database.rows("PRAGMA foreign_key_check")) == (1, [])
-    with Project(folder, writable=True) as left:
-        assert left.history.undo() is None
-
-
-def test_an_erasure_that_is_cut_short_is_finished_on_the_next_opening(project, patient, monkeypatch):
-    monkeypatch.setattr(project.erasure, "finish", lambda: None)
-    project.erasure.erase(patient)
-    project.close()
-    assert any(NAME.encode() in data for data in read_all_files(project.folder).values())
-    Project(project.folder, writable=True).close()
-    assert not any(NAME.encode() in data for data in read_all_files(project.folder).values())

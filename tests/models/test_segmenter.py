@@ -1,3 +1,5 @@
+"""Masks from boxes and clicks, with the real SAM 2."""
+
 import cv2
 import pytest
 import torch
@@ -27,7 +29,7 @@ def test_a_box_gives_a_mask_and_clicks_correct_it_on_the_same_embedding(segmente
     assert box_iou(whole.box, WALKER) > 0.85
     assert score > 0.8
     assert whole.contains(SHIN.x, SHIN.y)
-    less, _ = segmenter.segment("frame", picture, Prompt(clicks=(Click(SHIN.x, SHIN.y, False),)), whole, whole)
+    less, _ = segmenter.segment("frame", picture, Prompt(clicks=(Click(SHIN.x, SHIN.y, positive=False),)), whole, whole)
     assert less.contains(SHIRT.x, SHIRT.y)
     assert not less.contains(SHIN.x, SHIN.y)
     again, _ = segmenter.segment("frame", picture, Prompt(clicks=(SHIN,)), less, less)

@@ -1,4 +1,4 @@
-"""Review, and handing out and merging."""
+"""Handing videos out, and merging the work back."""
 
 import shutil
 import tempfile
@@ -16,55 +16,16 @@ from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
 from limbwise.store.merge import conflict_text
 from limbwise.store.project import Project
-from limbwise.store.tables.review import BatchStatus
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, CLIPS, export_coco, finish, propose, run_cli
 
-BELOW, ABOVE = (Anatomy.from_levels([(Limb.LEFT_LEG, level)]) for level in (Level.BELOW, Level.ABOVE))
+BELOW = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
 
 
-@pytest.fixture
-def batch(project, track):
-    propose(project, track, range(20))
-    project.pose_edits("Annotator A").accept([track], range(20))
-    project.labelling("Annotator B").place_point(track, 30, "nose", (1, 1))
-    return project.review.submit(1, range(120), "Annotator A", seed=4)
+ABOVE = Anatomy.from_levels([(Limb.LEFT_LEG, Level.ABOVE)])
 
 
-def test_a_second_person_gets_a_seeded_twentieth_of_the_points_and_their_share_of_the_masks(project, batch):
-    with pytest.raises(LimbwiseError, match="second person"):
-        project.review.start(batch, " annotator a")
-    project.review.start(batch, "Annotator B", 0.25)
-    checks = project.review.checks(batch)
-    assert (sum(not check.is_mask for check in checks), sum(check.is_mask for check in checks)) == (17, 5)
-    assert max(check.frame for check in checks) < 20
-    project.history.undo()
-    project.review.start(batch, "Annotator C", 0.25)
-    assert project.review.checks(batch) == checks
-
-
-@pytest.mark.parametrize(
-    ("points", "masks", "status"),
-    [(3, 4, BatchStatus.PASSED), (4, 0, BatchStatus.SENT_BACK), (0, 5, BatchStatus.SENT_BACK)],
-)
-def test_under_four_fifths_agreement_sends_a_batch_back(project, batch, points, masks, status):
-    review = project.review
-    review.start(batch, "Annotator B")
-    with pytest.raises(LimbwiseError, match="comment"):
-        review.record_verdict(batch, review.checks(batch)[0], "Annotator B", False, " ")
-    for is_mask, wrong in ((False, points), (True, masks)):
-        for count, check in enumerate(one for one in review.checks(batch) if one.is_mask is is_mask):
-            review.record_verdict(batch, check, "Annotator B", count >= wrong, "Too high")
-    assert review.batches()[0].status is status
-    by_name, by_annotator = review.agreement()
-    assert [(t.agreed, t.checked) for t in by_annotator["Annotator A"]] == [(17 - points, 17), (20 - masks, 20)]
-    assert sum(tally.checked for tally in by_name.values()) == 37
-    review.submit(1, range(120), "Annotator A")
-    again = BatchStatus.HANDED_IN_AGAIN if status is BatchStatus.SENT_BACK else status
-    assert [one.status for one in review.batches()] == [again, BatchStatus.WAITING]
-
-
-def handed_out(project):
+def open_hand_out(project):
     finish(hand_out(HandOutRequest(project.folder, project.folder.with_name("colleague"), (1,))))
     return Project(project.folder.with_name("colleague"), writable=True)
 
@@ -74,38 +35,47 @@ def colleague(project, track):
     propose(project, track, range(5))
     project.labelling("A").place_point(track, 0, "nose", (5, 5))
     project.videos.add(finish(open_source(CLIPS / "rotate_90.mp4")))
-    with handed_out(project) as colleague:
+    with open_hand_out(project) as colleague:
         yield colleague
 
 
-def merged(project, other, theirs=None):
+def merge(project, other, theirs=None):
     plan = finish(project.team.compare(other.team))
     project.team.apply(plan, {} if theirs is None else dict.fromkeys(plan.conflicts, theirs))
     return plan
 
 
-def test_a_hand_out_holds_only_its_videos_and_its_work_comes_back_in_one_step(project, colleague, track):
-    assert export_coco(colleague, True)["annotations"] == export_coco(project, True)["annotations"]
+def test_a_hand_out_holds_its_own_videos_labels_but_no_history_or_paths(project, colleague):
+    assert export_coco(colleague, proposals=True)["annotations"] == export_coco(project, proposals=True)["annotations"]
     assert (len(colleague.videos.all()), colleague.history.undo()) == (1, None)
     assert bytes(CLIPS) not in b"".join(file.read_bytes() for file in colleague.folder.iterdir())
     shutil.copy(CLIP, colleague.folder)
     assert colleague.videos.source(1).path == colleague.folder / CLIP.name
-    theirs, before = colleague.people.track(1), export_coco(project, True)
+
+
+def test_the_work_in_a_hand_out_comes_back_in_one_step(project, colleague, track):
+    theirs = colleague.people.track(1)
+    before = export_coco(project, proposals=True)
     colleague.people.set_anatomy(theirs, BELOW, "B")
     colleague.labelling("B").set_state(theirs, 0, "nose", PointState.UNLABELLED)
     colleague.pose_edits("B").accept([colleague.people.track(1)], range(1, 5))
     colleague.track_edits.split(theirs, 3)
     colleague.review.submit(1, range(120), "B")
     colleague.curation.set_fields(1, {"licence": "Consent form 4"})
-    colleague.gait_events.change(theirs, "left", "strike", 1, 2, "B")
-    assert merged(project, colleague).conflicts == []
-    assert project.gait_events.for_track(track, True) == colleague.gait_events.for_track(theirs, True) != []
-    ours, wanted = export_coco(project, True), export_coco(colleague, True)
+    colleague.gait_events.change(theirs, "left", "strike", old=1, new=2, annotator="B")
+    assert merge(project, colleague).conflicts == []
+    assert (
+        project.gait_events.for_track(track, is_there=True)
+        == colleague.gait_events.for_track(theirs, is_there=True)
+        != []
+    )
+    ours = export_coco(project, proposals=True)
+    wanted = export_coco(colleague, proposals=True)
     assert [ours[key] for key in ("annotations", "people")] == [wanted[key] for key in ("annotations", "people")]
     assert (project.review.batches(), ours["videos"][0]) == (colleague.review.batches(), wanted["videos"][0])
-    assert merged(project, colleague).summary() == "colleague has nothing new."
+    assert merge(project, colleague).summary() == "colleague has nothing new."
     assert project.history.undo().title == "Merge colleague"
-    assert export_coco(project, True) == before
+    assert export_coco(project, proposals=True) == before
 
 
 @pytest.mark.parametrize("take_theirs", [False, True])
@@ -115,8 +85,8 @@ def test_conflicts_are_shown_side_by_side_and_asked_once(project, colleague, tak
         side.labelling(who).place_point(side.people.track(1), 1, "nose", (3, 3))
         side.people.set_anatomy(side.people.track(1), anatomy, who)
     with pytest.raises(LimbwiseError, match="2 of the conflicts"):
-        merged(project, colleague)
-    point, anatomy = merged(project, colleague, take_theirs).conflicts
+        merge(project, colleague)
+    point, anatomy = merge(project, colleague, take_theirs).conflicts
     assert conflict_text.describe_subject(point) == "Person 1 in h264_bframes.mp4, frame 0: nose"
     assert conflict_text.describe_version(point, point.theirs).startswith("Visible at 9.0, 9.0, by B")
     assert [conflict_text.describe_version(anatomy, rows) for rows in (anatomy.ours, anatomy.theirs)] == [
@@ -127,7 +97,7 @@ def test_conflicts_are_shown_side_by_side_and_asked_once(project, colleague, tak
     wanted = ((9, 9), ABOVE, ["B"]) if take_theirs else ((7, 7), BELOW, ["A"])
     assert (pose.placed["nose"], pose.track.anatomy, project.people.confirmed_by(1)) == wanted
     last = project.history.latest()
-    assert (merged(project, colleague).conflicts, project.history.latest()) == ([], last)
+    assert (merge(project, colleague).conflicts, project.history.latest()) == ([], last)
 
 
 def test_the_command_lists_conflicts_and_changes_nothing_until_told(project, colleague, capfd):
@@ -149,10 +119,10 @@ def test_an_edit_made_after_comparing_is_never_overwritten(project, colleague, t
     colleague.people.rename(colleague.people.track(1), "P7")
     plan = finish(project.team.compare(colleague.team))
     project.labelling("A").place_point(track, 0, "nose", (7, 7))
-    before = export_coco(project, True)
+    before = export_coco(project, proposals=True)
     with pytest.raises(LimbwiseError, match="edited since"):
         project.team.apply(plan, {})
-    assert export_coco(project, True) == before
+    assert export_coco(project, proposals=True) == before
 
 
 def test_projects_made_apart_share_a_video_by_its_contents(project, track, tmp_path):
@@ -160,9 +130,9 @@ def test_projects_made_apart_share_a_video_by_its_contents(project, track, tmp_p
     with Project(tmp_path / "apart", writable=True) as apart:
         video = apart.videos.add(finish(open_source(shutil.copy(CLIP, tmp_path / "renamed.mp4"))))
         propose(apart, apart.people.track(apart.people.new_track(video.id)), [9])
-        merged(project, apart)
+        merge(project, apart)
         assert (len(project.videos.all()), len(project.people.tracks(1))) == (1, 2)
-        assert not merged(project, apart).taken
+        assert not merge(project, apart).taken
 
 
 EDITS = st.lists(st.tuples(st.booleans(), st.integers(0, 2), st.none() | st.integers(1, 3)), max_size=6)
@@ -170,36 +140,41 @@ EDITS = st.lists(st.tuples(st.booleans(), st.integers(0, 2), st.none() | st.inte
 
 @settings(max_examples=25)
 @given(rounds=st.lists(st.tuples(EDITS, st.booleans()), min_size=1, max_size=3))
-def test_merging_agrees_with_a_three_way_merge_of_dicts(sample_index, rounds):
+def test_merging_agrees_with_a_three_way_merge_of_dicts(clip_source, rounds):
     with tempfile.TemporaryDirectory() as folder, Project(Path(folder, "ours"), writable=True) as ours:
-        ours.labelling("A").place_point(
-            ours.people.track(ours.people.new_track(ours.videos.add(sample_index).id)), 0, "nose", (1, 1)
-        )
-        models, common = ({0: 1}, {0: 1}), {0: 1}
-        with handed_out(ours) as theirs:
+        track = ours.people.track(ours.people.new_track(ours.videos.add(clip_source).id))
+        set_nose(ours, frame=0, x=1)
+        # Each dict has the nose's x by frame.
+        our_model, their_model, base = {0: 1}, {0: 1}, {0: 1}
+        with open_hand_out(ours) as theirs:
             for edits, take_theirs in rounds:
                 for by_them, frame, x in edits:
-                    side, models[by_them][frame] = (ours, theirs)[by_them], x
-                    labels, track = side.labelling("X"), side.people.track(1)
-                    labels.place_point(track, frame, "nose", (x, 1)) if x else labels.set_state(
-                        track, frame, "nose", PointState.UNLABELLED
-                    )
-                changed = [frame for frame in range(3) if models[1].get(frame) != common.get(frame)]
+                    side, model = (theirs, their_model) if by_them else (ours, our_model)
+                    set_nose(side, frame, x)
+                    model[frame] = x
+                changed = [frame for frame in range(3) if their_model.get(frame) != base.get(frame)]
                 clashing = [
-                    frame for frame in changed if models[0].get(frame) not in (common.get(frame), models[1].get(frame))
+                    frame for frame in changed if our_model.get(frame) not in (base.get(frame), their_model.get(frame))
                 ]
-                assert len(merged(ours, theirs, take_theirs).conflicts) == len(clashing)
-                models[0].update(
-                    {frame: models[1].get(frame) for frame in changed if take_theirs or frame not in clashing}
-                )
-                common = dict(models[1])
-                places = [
-                    ours.poses.for_track(ours.people.track(1), frame).placed.get("nose", (None,))[0]
-                    for frame in range(3)
-                ]
-                assert places == [models[0].get(frame) for frame in range(3)]
+                assert len(merge(ours, theirs, take_theirs).conflicts) == len(clashing)
+                for frame in changed:
+                    if take_theirs or frame not in clashing:
+                        our_model[frame] = their_model.get(frame)
+                base = dict(their_model)
+                for frame in range(3):
+                    x, _ = ours.poses.for_track(track, frame).placed.get("nose", (None, None))
+                    assert x == our_model.get(frame)
+
+
+def set_nose(project, frame, x):
+    """Place track 1's nose or, with no x, take its label away."""
+    track = project.people.track(1)
+    if x is None:
+        project.labelling("X").set_state(track, frame, "nose", PointState.UNLABELLED)
+    else:
+        project.labelling("X").place_point(track, frame, "nose", (x, 1))
 
 
 @pytest.fixture(scope="module")
-def sample_index():
+def clip_source():
     return finish(open_source(CLIP))

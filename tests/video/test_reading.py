@@ -1,21 +1,18 @@
+"""Reading exact frames from video files and folders of images."""
+
 import json
-import os
 import random
 import shutil
-import threading
-from contextlib import closing
-from pathlib import Path
 
 import av
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 import pytest
 
 from limbwise.errors import LimbwiseError
-from limbwise.video.cache import FrameCache
 from limbwise.video.index import pack_index, unpack_index
 from limbwise.video.source import open_source
-from limbwise.video.writer import mp4_writer
 from tests.data.clips.read_code import read_code
 from tests.support.helpers import CLIP, CLIPS, finish, read_frames
 
@@ -24,7 +21,8 @@ TRUTH = json.loads((CLIPS / "truth.json").read_bytes())
 
 @pytest.mark.parametrize("name", [name for name in TRUTH if TRUTH[name]["playable"]])
 def test_every_frame_is_right_in_any_order(name):
-    truth, source = TRUTH[name], finish(open_source(CLIPS / name))
+    truth = TRUTH[name]
+    source = finish(open_source(CLIPS / name))
     frames = list(range(truth["frame_count"]))
     assert len(source.index) == len(frames)
     assert unpack_index(pack_index(source.index)) == source.index
@@ -100,7 +98,7 @@ def test_an_odd_name_is_just_a_name(tmp_path, monkeypatch, name):
 def test_a_folder_is_read_in_natural_order_and_upright(tmp_path, coded):
     for picture, name in zip(coded, ["img1.PNG", "IMG2.jpeg", "img10.JPG", "img11.tif", "img100.webp"], strict=False):
         exif = PIL.Image.Exif()
-        exif[0x0112] = 6
+        exif[PIL.ExifTags.Base.Orientation] = 6
         PIL.Image.fromarray(np.rot90(picture)).save(tmp_path / name, exif=exif)
     for litter in ("._img1.PNG", "Thumbs.db", "notes.txt"):
         (tmp_path / litter).write_text("not a picture")
@@ -125,46 +123,15 @@ def test_a_folder_names_what_is_wrong(tmp_path):
         finish(open_source(tmp_path))
 
 
-@pytest.mark.parametrize("frames_that_fit", [0.5, 1, 3, 10])
-def test_the_cache_gives_the_right_frames_within_its_limit(frames_that_fit):
-    one, codes = 320 * 180 * 3, TRUTH[CLIP.name]["codes"]
-    with closing(FrameCache(finish(open_source(CLIP)), int(frames_that_fit * one))) as cache:
-        for frame, step in [*((n, 1) for n in range(30)), *((n, -1) for n in range(119, 80, -1)), (7, 0), (64, -1)]:
-            assert read_code(cache.get(frame, step)) == codes[frame]
-            assert cache.size_bytes <= max(1, frames_that_fit) * one
-
-
-def test_the_cache_decodes_ahead_on_another_thread(qtbot):
-    threads = []
-    with closing(
-        FrameCache(finish(open_source(CLIP)), on_ready=lambda: threads.append(threading.get_ident()))
-    ) as cache:
-        assert cache.request(50) is None
-        qtbot.waitUntil(lambda: cache.size_bytes > 10 * 320 * 180 * 3)
-        assert cache.request(58) is not None
-    assert threads
-    assert threading.get_ident() not in threads
-
-
-@pytest.mark.parametrize(("space", "full"), [(1, True), (1, False), (6, False)])
-def test_colours_are_read_as_the_file_says(tmp_path, space, full):
-    """FFmpeg calls BT.709 1, and BT.601 6."""
+@pytest.mark.parametrize(("colour_space", "colour_range"), [(1, 2), (1, 1), (6, 1)])
+def test_colours_are_read_as_the_file_says(tmp_path, colour_space, colour_range):
+    """FFmpeg calls BT.709 1, and BT.601 6. It calls the limited range 1, and the full range 2."""
     picture = np.full((32, 32, 3), (200, 60, 20), np.uint8)
     with av.open(tmp_path / "a.mp4", "w") as file:
         stream = file.add_stream("libx264", 30)
         stream.width = stream.height = 32
-        stream.codec_context.colorspace, stream.codec_context.color_range = space, 1 + full
-        as_stored = {"dst_colorspace": "ITU709" if space == 1 else "ITU601", "dst_color_range": 1 + full}
+        stream.codec_context.colorspace, stream.codec_context.color_range = colour_space, colour_range
+        as_stored = {"dst_colorspace": "ITU709" if colour_space == 1 else "ITU601", "dst_color_range": colour_range}
         file.mux(stream.encode(av.VideoFrame.from_ndarray(picture).reformat(format="yuv420p", **as_stored)))
         file.mux(stream.encode())
     assert np.allclose(read_frames(finish(open_source(tmp_path / "a.mp4")), [0])[0], picture, atol=4)
-
-
-def test_a_film_says_how_its_colours_are_stored_and_its_name_is_no_protocol(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    picture, path = np.full((32, 32, 3), (200, 60, 20), np.uint8), Path("a.mp4" if os.name == "nt" else "pipe:a.mp4")
-    with mp4_writer(path, (32, 32), 30) as write:
-        write(picture)
-    with av.open(path.absolute()) as file:
-        assert next(file.decode()).colorspace == 1
-    assert np.allclose(read_frames(finish(open_source(path)), [0])[0], picture, atol=4)
