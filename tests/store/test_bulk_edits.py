@@ -14,6 +14,7 @@ BELOW_KNEE = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
 @pytest.fixture
 def pair(project, track):
     """Two people: the first in frames 0 to 9, and the second, further right, in 5 to 14."""
+    project.sharing.set_shared_names(["gender"])  # So that an export shows a change to it.
     other = project.people.track(project.people.new_track(1))
     propose(project, track, range(10))
     propose(project, other, range(5, 15), shift=100)
