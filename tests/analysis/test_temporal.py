@@ -50,6 +50,15 @@ def test_legs_cross_though_an_unsure_model_always_calls_the_hind_one_left():
     assert places_of(repair_side_swaps(poses, NO_LABELS, LEGS, SIZE, settled=6)) == pytest.approx(true, abs=40)
 
 
+def test_heels_change_sides_with_their_ankles():
+    true = walk()
+    seen = true.copy()
+    seen[20:25] = np.roll(true[20:25], 3, 1)
+    heels = ["left_heel", "right_heel"]
+    poses = poses_of(np.concatenate([seen, seen[:, [2, 5]] + 5], 1), LEGS + heels)
+    assert places_of(repair_side_swaps(poses, NO_LABELS, LEGS, SIZE), heels) == pytest.approx(true[:, [2, 5]] + 5)
+
+
 def test_a_prosthesis_says_which_knee_is_whose():
     true, names = walk(), [name.replace("left_ankle", "left_device_ankle") for name in LEGS]
     seen = true[:, [3, 4, 2, 0, 1, 5]]

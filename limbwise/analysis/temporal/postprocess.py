@@ -28,7 +28,7 @@ def repair_side_swaps(
     """Return the poses with left and right exchanged where they were mistaken. The first `settled` stay as they are.
 
     `present` is the person's keypoints. Both limbs of a pair must have their middle joint. A prosthesis's mask shows
-    which side it is on, so its joint guides the others and never moves.
+    which side it is on, so its joint guides the others and never moves. Heels and toes go with their ankles.
     """
     repaired = [dict(pose) for pose in poses]
     for limb in (Limb.LEFT_ARM, Limb.LEFT_LEG):
@@ -45,10 +45,16 @@ def repair_side_swaps(
         shape = (len(repaired), 2, len(left_names))
         swaps = detect_side_swaps(points.reshape(*shape, 2), scores.reshape(shape), is_fixed.reshape(shape), size)
         for frame, joint in np.argwhere(swaps):
-            pose, left, right = repaired[frame], left_names[joint], right_names[joint]
-            if left in pose and right in pose:
-                pose[left], pose[right] = pose[right], pose[left]
+            _exchange(repaired[frame], left_names[joint], right_names[joint])
+            if left_names[joint] == limb.joints[2]:
+                for left, right in zip(limb.foot_points, limb.opposite.foot_points, strict=True):
+                    _exchange(repaired[frame], left, right)
     return repaired
+
+
+def _exchange(pose: dict[str, PointProposal], left: str, right: str) -> None:
+    if left in pose and right in pose:
+        pose[left], pose[right] = pose[right], pose[left]
 
 
 def remove_jitter(
