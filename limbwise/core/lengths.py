@@ -18,7 +18,7 @@ _MAX_HEIGHT_METRES = 2.6
 _MAX_LENGTH_METRES = 1000
 
 
-def parse_metres(text: str, is_height: bool = False) -> float:
+def parse_metres(text: str, *, is_height: bool = False) -> float:
     """Return a length in metres. A number without a unit is in metres or, for a height above 3, in centimetres."""
     metres = 0.0
     if match := _LENGTH.fullmatch(text.strip().lower()):

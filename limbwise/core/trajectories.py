@@ -53,7 +53,7 @@ class Trajectories:
     """Whether these are a picture's pixels, with z at 0. Otherwise they are metres."""
 
     @classmethod
-    def from_samples(cls, points: Mapping[str, Floats], times: Floats, is_2d: bool = False) -> Self:
+    def from_samples(cls, points: Mapping[str, Floats], times: Floats, *, is_2d: bool = False) -> Self:
         """Resample evenly, at the median rate, points (samples x 3) that were seen at any rising times in seconds.
 
         A gap stays a gap, and a long pause between two samples becomes one.

@@ -34,7 +34,7 @@ class Project:
     Opened `writable`, it is created if it is new, and no other program can write to it. For `staged`, see `Database`.
     """
 
-    def __init__(self, folder: Path, writable: bool = False, staged: bool = False) -> None:
+    def __init__(self, folder: Path, *, writable: bool = False, staged: bool = False) -> None:
         self.folder = folder
         if writable and not is_project(folder):
             ownership.check_unowned(folder)

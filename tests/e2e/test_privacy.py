@@ -164,7 +164,7 @@ def test_a_project_with_a_link_out_of_it_is_refused(project, tmp_path, name):
     link.symlink_to(tmp_path / "elsewhere")
     for writable in (False, True):
         with pytest.raises(LimbwiseError, match="is a link"):
-            Project(project.folder, writable)
+            Project(project.folder, writable=writable)
 
 
 def test_no_name_or_playlist_makes_us_open_a_url(project, track, tmp_path):

@@ -92,7 +92,7 @@ def test_proposals_leave_only_when_asked_for(project, track):
     propose(project, track, range(4))
     assert export_coco(project)["annotations"] == []
     project.labelling("A").place_point(track, 2, "nose", (5, 5))
-    project.labelling("A").set_mask(track, 3, BODY, rectangle_mask(0, 0, 9, 9), Prompt(), {})
+    project.labelling("A").set_mask(track, 3, BODY, rectangle_mask(0, 0, 9, 9), Prompt(), points={})
     document = export_coco(project)
     assert [(a["num_keypoints"], bool(a["segmentation"])) for a in document["annotations"]] == [(1, False), (0, True)]
     assert ap_against_itself(document) == pytest.approx(100)

@@ -71,7 +71,7 @@ class Labelling:
             put_accepted(writer, self._poses.for_track(track, frame), self._sign(origin))
 
     def set_mask(
-        self, track: Track, frame: int, part: str, mask: Mask, prompt: Prompt, points: Mapping[str, PointProposal]
+        self, track: Track, frame: int, part: str, mask: Mask, prompt: Prompt, *, points: Mapping[str, PointProposal]
     ) -> None:
         """Store a mask that a person prompted, with the keypoints that the model proposes for it."""
         title = "Set mask" if part == BODY else f"Set {display_name(part).lower()} prosthesis mask"

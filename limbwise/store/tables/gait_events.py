@@ -27,7 +27,7 @@ class GaitEvents:
         ]
 
     def change(
-        self, track: Track, side: Side, kind: EventKind, old: int | None, new: int | None, annotator: str
+        self, track: Track, side: Side, kind: EventKind, old: int | None, new: int | None, *, annotator: str
     ) -> None:
         """Move an event from the `old` frame to the `new`. With no old frame it is added, and with no new, deleted."""
         if old is None:

@@ -48,11 +48,11 @@ class Poses:
         self._videos = videos
         self._people = people
 
-    def in_frame(self, video: int, frame: int, proposals: bool = True) -> list[Pose]:
+    def in_frame(self, video: int, frame: int, *, proposals: bool = True) -> list[Pose]:
         """Return a pose for each track. It is empty if the person is not in the frame."""
         return [self.for_track(track, frame, proposals=proposals) for track in self._list_tracks(video, frame)]
 
-    def for_track(self, track: Track, frame: int, proposals: bool = True) -> Pose:
+    def for_track(self, track: Track, frame: int, *, proposals: bool = True) -> Pose:
         frame_size = self._videos.index(track.video).size(frame)
         return build_pose(track, frame, frame_size, self.read_record(track.id, frame, proposals=proposals))
 
@@ -60,7 +60,7 @@ class Poses:
         """Return each track's record in the frame, by the track's id."""
         return {track.id: self.read_record(track.id, frame) for track in self._list_tracks(video, frame)}
 
-    def read_record(self, track: int, frame: int, proposals: bool = True) -> PoseRecord:
+    def read_record(self, track: int, frame: int, *, proposals: bool = True) -> PoseRecord:
         """Return all that is stored of a pose, including what the person's anatomy rules out."""
         point_proposals: dict[str, PointProposal] = {}
         mask_proposals: dict[str, MaskProposal] = {}

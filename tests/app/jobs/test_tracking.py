@@ -38,7 +38,7 @@ class TrackedVideo:
     def outline(self, frame, box, track=None, part=BODY):
         track = track or self.project.people.track(self.project.people.new_track(self.target.video))
         answer = finish(segment(SegmentRequest(self.target, track.id, frame, part, Prompt(box)), self.models))
-        self.project.labelling("test").set_mask(track, frame, part, answer.mask.mask, Prompt(box), answer.points)
+        self.project.labelling("test").set_mask(track, frame, part, answer.mask.mask, Prompt(box), points=answer.points)
         return track
 
     def find_people(self, frame):

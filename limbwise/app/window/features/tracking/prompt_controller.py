@@ -106,7 +106,9 @@ class PromptController:
         with app.state.edit_or_raise(one_frame(request.frame), video_id=request.target.video) as project:
             track = project.people.track(request.track)
             labelling = project.labelling(app.state.annotator)
-            labelling.set_mask(track, request.frame, request.part, answer.mask.mask, request.prompt, answer.points)
+            labelling.set_mask(
+                track, request.frame, request.part, answer.mask.mask, request.prompt, points=answer.points
+            )
             if app.selection.tool is Tool.ADD_PERSON and app.state.is_open(track.video):
                 app.selection.select_after_edit(track.id, Tool.MASK)
 
