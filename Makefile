@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 .PHONY: setup demo test benchmark reliability readers starter lifter screenshots
 
 setup: .venv/installed
-	@$(BIN)/python -m limbwise.app.qt_libraries
+	@$(BIN)/python -m scripts.install_qt_libraries
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Limbwise needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -1,4 +1,4 @@
-"""An icon that starts this installation of Limbwise, in the system's own menu of programs."""
+"""Add this installation of Limbwise, with its icon, to the system's menu of programs."""
 
 import os
 import plistlib
@@ -17,19 +17,21 @@ from limbwise.filesystem.atomic import reporting_write_errors
 
 _ICON = Path(__file__).parents[1] / "resources" / "icons" / "limbwise.png"
 _ARGUMENTS = ("-P", "-m", "limbwise")
-_SHORTCUT = (
+_SHORTCUT_SCRIPT = (
     "$link = (New-Object -ComObject WScript.Shell).CreateShortcut($env:LINK); $link.TargetPath = $env:TARGET; "
     f"$link.Arguments = '{' '.join(_ARGUMENTS)}'; $link.IconLocation = $env:ICON; $link.Save()"
 )
 
 
 def install() -> Path:
-    make = {"win32": _shortcut, "darwin": _bundle}.get(sys.platform, _desktop_entry)
+    """Make the launcher that this system uses, and return its path."""
+    make = {"win32": _make_windows_shortcut, "darwin": _make_macos_bundle}.get(sys.platform, _make_desktop_entry)
     with reporting_write_errors(Path("The launcher")):
         return make()
 
 
-def _desktop_entry() -> Path:
+def _make_desktop_entry() -> Path:
+    # The Desktop Entry Specification escapes within quotes, and then doubles every backslash of the file.
     quoted = re.sub(r'["`$\\]', r"\\\g<0>", sys.executable).replace("%", "%%")
     fields = {
         "Type": "Application",
@@ -41,14 +43,14 @@ def _desktop_entry() -> Path:
         "StartupWMClass": "Limbwise",
     }
     lines = "".join(f"{key}={value}\n" for key, value in fields.items()).replace("\\", "\\\\")
-    entry = _with_folder(platformdirs.user_data_path() / "applications" / "limbwise.desktop")
+    entry = _ensure_parent(platformdirs.user_data_path() / "applications" / "limbwise.desktop")
     entry.write_text(f"[Desktop Entry]\n{lines}", encoding="utf-8")
     return entry
 
 
-def _bundle() -> Path:
+def _make_macos_bundle() -> Path:
     contents = Path.home() / "Applications" / "Limbwise.app" / "Contents"
-    script = _with_folder(contents / "MacOS" / "Limbwise")
+    script = _ensure_parent(contents / "MacOS" / "Limbwise")
     script.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, *_ARGUMENTS])}\n", encoding="utf-8")
     script.chmod(0o755)
     _save_icon(contents / "Resources" / "Limbwise.icns")
@@ -57,20 +59,21 @@ def _bundle() -> Path:
     return contents.parent
 
 
-def _shortcut() -> Path:
-    link = _with_folder(Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/Limbwise.lnk"))
-    _save_icon(icon := user.data_folder() / "limbwise.ico")
+def _make_windows_shortcut() -> Path:
+    link = _ensure_parent(Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/Limbwise.lnk"))
+    icon = user.data_folder() / "limbwise.ico"
+    _save_icon(icon)
     values = {"LINK": str(link), "TARGET": str(Path(sys.executable).with_name("pythonw.exe")), "ICON": str(icon)}
-    if subprocess.run(["powershell", "-NoProfile", "-Command", _SHORTCUT], env=os.environ | values).returncode:
+    if subprocess.run(["powershell", "-NoProfile", "-Command", _SHORTCUT_SCRIPT], env=os.environ | values).returncode:
         raise LimbwiseError(f"{link}: PowerShell could not make the shortcut.")
     return link
 
 
 def _save_icon(path: Path) -> None:
     with PIL.Image.open(_ICON) as icon:
-        icon.save(_with_folder(path))
+        icon.save(_ensure_parent(path))
 
 
-def _with_folder(path: Path) -> Path:
+def _ensure_parent(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

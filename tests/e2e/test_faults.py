@@ -227,8 +227,8 @@ def test_an_unexpected_error_gets_one_line_and_a_log_without_paths(tmp_path, mon
     script = """
 import sys
 from limbwise.app.cli import main
-from limbwise.app.cli.commands import backup
-backup.maintenance.check_integrity = lambda request: {}[f"in {request.project}"]
+from limbwise.app.jobs.backup import maintenance
+maintenance.check_integrity = lambda request: {}[f"in {request.project}"]
 main.main()
 """
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))

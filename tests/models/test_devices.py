@@ -5,7 +5,7 @@ import warnings
 import pytest
 import torch
 
-from limbwise.app.cli.commands import installation
+from limbwise.app.cli import diagnostics
 from limbwise.errors import LimbwiseError
 from limbwise.models import devices
 from tests.support.helpers import run_cli
@@ -60,7 +60,7 @@ def test_the_trial_computation_passes_on_a_device_that_works():
 
 
 def test_doctor_does_not_call_a_failing_gpu_ok(attempts, monkeypatch, capfd):
-    monkeypatch.setattr(installation, "_failure", lambda _: "")
+    monkeypatch.setattr(diagnostics, "_find_failure", lambda _: "")
     run_cli("doctor")
     (line,) = (line for line in capfd.readouterr().out.splitlines() if "GPU" in line)
     assert line.startswith("note")

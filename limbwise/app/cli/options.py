@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The arguments and options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +14,7 @@ ModelOption = Annotated[
 ProjectModelOption = Annotated[
     str | None, typer.Option(metavar="M", help="Default: the project's fine-tuned model, or else the starter.")
 ]
+VideoArgument = Annotated[Path, typer.Argument(help="A video file, or a folder of images.")]
 ProjectArgument = Annotated[Path, typer.Argument(help="The project's folder.")]
 ProposalsOption = Annotated[bool, typer.Option("--proposals", help="Also what is only proposed.")]
 SplitOption = Annotated[Literal["train", "val", "test"] | None, typer.Option(help="Only the videos of this split.")]
@@ -25,6 +26,7 @@ VideosOption = Annotated[list[str] | None, typer.Option(metavar="NAME", help="On
 VideoOption = Annotated[str | None, typer.Option(metavar="NAME", help="In a project: which video.")]
 PersonOption = Annotated[str | None, typer.Option(metavar="NAME", help="In a project: which person.")]
 BlurOption = Annotated[bool, typer.Option("--blur-faces", help="Blur everyone's face, tracked or not.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 TablesOption = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Also save the tables: .json, .csv, .tex, .md or .txt.")
 ]

@@ -1,3 +1,5 @@
+"""Mistakes on the command line."""
+
 import pytest
 
 from tests.support.helpers import CLIP, CLIPS, run_cli
@@ -45,6 +47,7 @@ def test_a_mistake_gets_one_line_and_writes_nothing(tmp_path, monkeypatch, capfd
     monkeypatch.chdir(tmp_path)
     assert run_cli(*arguments) in (1, 2)
     out, err = capfd.readouterr()
-    assert (out, err.count("\n")) == ("", 1)
+    assert out == ""
+    assert err.count("\n") == 1
     assert words in err
     assert list(tmp_path.iterdir()) == []

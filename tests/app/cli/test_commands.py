@@ -19,7 +19,7 @@ from limbwise.app.jobs.training.plan import TrainRequest
 from limbwise.app.jobs.training.train import train
 from limbwise.core.mask import Mask
 from limbwise.core.model_header import FILE_NAME, read_header
-from limbwise.core.skeleton import NAMES, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.store.project import Project
 from tests.data.clips.read_code import read_code
 from tests.support.helpers import CLIPS, WALKER, ap_against_itself, finish, keypoint_triple, run_cli, shared_data
@@ -44,7 +44,8 @@ def test_the_demo_runs_without_a_display(tmp_path, monkeypatch, capfd):
     assert [image["frame_index"] for image in coco.imgs.values()] == [70, 71, 72]
     assert [a["track_id"] for a in coco.anns.values()] == [1, 2] * 3
     for annotation in coco.anns.values():
-        assert (annotation["anatomy_declared"], annotation["num_keypoints"]) == (False, 17)
+        assert annotation["anatomy_declared"] is False
+        assert annotation["num_keypoints"] == 17
         mask = Mask.from_bitmap(coco.annToMask(annotation) > 0)
         for name in ("left_shoulder", "right_shoulder", "left_hip", "right_hip"):
             # Seen from the side, the far shoulder is on the mask's edge, and processors differ by a pixel or two.
@@ -63,18 +64,12 @@ def test_a_limb_needs_a_box_when_there_are_two_people(sample, tmp_path, capfd):
 
 @pytest.mark.models
 def test_a_limb_describes_a_lone_person(sample, tmp_path):
-    assert (
-        run_cli("annotate", sample.path, "--out", tmp_path / "a.json", "--frames", ":1", "--limb", "right-arm=above")
-        == 0
-    )
+    options = ["--frames", ":1", "--limb", "right-arm=above"]
+    assert run_cli("annotate", sample.path, "--out", tmp_path / "a.json", *options) == 0
     (annotation,) = json.loads((tmp_path / "a.json").read_text())["annotations"]
-    assert [
-        keypoint_triple(annotation, name)[2] for name in ("right_elbow", "right_wrist", "above_right_elbow_end")
-    ] == [
-        0,
-        0,
-        2,
-    ]
+    assert keypoint_triple(annotation, "right_elbow")[2] == 0
+    assert keypoint_triple(annotation, "right_wrist")[2] == 0
+    assert keypoint_triple(annotation, "above_right_elbow_end")[2] == 2
 
 
 @pytest.fixture(scope="module")
@@ -87,42 +82,63 @@ def annotated(sample, tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def document(annotated):
+    """The COCO that `annotate` wrote for her."""
+    return json.loads((annotated / "labels.json").read_text())
+
+
 @pytest.mark.models
-def test_a_boxed_person_is_tracked_both_ways_true_to_their_anatomy(annotated):
-    document = json.loads((annotated / "labels.json").read_text())
+def test_a_boxed_person_is_tracked_both_ways(document):
     assert [image["frame_index"] for image in document["images"]] == list(range(105, 110))
     assert len(document["annotations"]) == 5
     for annotation in document["annotations"]:
-        assert keypoint_triple(annotation, "left_ankle") == [0, 0, 0]
-        assert keypoint_triple(annotation, "below_left_knee_end")[2] == 1  # Inside the socket.
-        device = pycocotools.mask.decode(annotation["prosthesis_masks"]["left_leg"])
-        assert set(annotation["extra_keypoints"]) == {"left_device_ankle", "left_leg_device_tip"}
-        assert all(device[round(y), round(x)] for x, y, _ in annotation["extra_keypoints"].values())
-        assert not any(
-            device[round(y), round(x)] for x, y, _ in (keypoint_triple(annotation, n) for n in Limb.RIGHT_LEG.joints)
-        )
-        assert (annotation["presence"][15], annotation["presence"][23]) == (0, 1)
-        assert annotation["prosthesis"]["left_leg"] is True
-        assert list(annotation["prosthesis_masks"]) == ["left_leg"]
-        assert 380 < annotation["bbox"][3] < 440
+        _, _, _, height = annotation["bbox"]
+        assert 380 < height < 440
     assert ap_against_itself(document) == pytest.approx(100)
 
-    assert run_cli("export", annotated / "project", annotated / "again.json", "--format", "coco", "--proposals") == 0
-    assert json.loads((annotated / "again.json").read_text()) == document
-    assert run_cli("export", annotated / "project", annotated / "none.json") == 0
-    assert json.loads((annotated / "none.json").read_text())["annotations"] == []
+
+@pytest.mark.models
+def test_proposed_keypoints_follow_the_declared_anatomy(document):
+    for annotation in document["annotations"]:
+        assert keypoint_triple(annotation, "left_ankle") == [0, 0, 0]
+        assert keypoint_triple(annotation, "below_left_knee_end")[2] == 1  # Inside the socket.
+        assert annotation["presence"][BENCHMARK_SKELETON.index("left_ankle")] == 0
+        assert annotation["presence"][BENCHMARK_SKELETON.index("below_left_knee_end")] == 1
+
+
+@pytest.mark.models
+def test_a_prosthesis_holds_its_own_points_and_none_of_the_other_legs(document):
+    for annotation in document["annotations"]:
+        assert annotation["prosthesis"]["left_leg"] is True
+        assert list(annotation["prosthesis_masks"]) == ["left_leg"]
+        assert set(annotation["extra_keypoints"]) == {"left_device_ankle", "left_leg_device_tip"}
+        prosthesis = pycocotools.mask.decode(annotation["prosthesis_masks"]["left_leg"])
+        for x, y, _ in annotation["extra_keypoints"].values():
+            assert prosthesis[round(y), round(x)]
+        for name in Limb.RIGHT_LEG.joints:
+            x, y, _ = keypoint_triple(annotation, name)
+            assert not prosthesis[round(y), round(x)]
+
+
+@pytest.mark.models
+def test_the_kept_project_holds_the_same_proposals_and_no_labels(annotated, document, tmp_path):
+    assert run_cli("export", annotated / "project", tmp_path / "again.json", "--format", "coco", "--proposals") == 0
+    assert json.loads((tmp_path / "again.json").read_text()) == document
+    assert run_cli("export", annotated / "project", tmp_path / "none.json") == 0
+    assert json.loads((tmp_path / "none.json").read_text())["annotations"] == []
 
 
 @pytest.fixture
 def labelled(annotated, tmp_path):
     """That project with its poses accepted, and the limb's end put well above where it was proposed."""
     with Project(shutil.copytree(annotated / "project", tmp_path / "project"), writable=True) as project:
-        (track,), labels = project.people.tracks(1), project.labelling("test")
+        (track,) = project.people.tracks(1)
+        labelling = project.labelling("test")
         for frame in range(105, 110):
-            labels.accept(track, frame)
-            labels.place_point(
-                track, frame, "below_left_knee_end", project.poses.for_track(track, frame).placed["left_elbow"]
-            )
+            labelling.accept(track, frame)
+            elbow = project.poses.for_track(track, frame).placed["left_elbow"]
+            labelling.place_point(track, frame, "below_left_knee_end", elbow)
     return project.folder
 
 
@@ -140,7 +156,7 @@ def test_training_on_a_project_teaches_a_limb_end(labelled, sample, tmp_path):
     for model in ("starter", tmp_path / "model"):
         assert run_cli("predict", tmp_path / "truth.json", "--out", tmp_path / "results.json", "--model", model) == 0
         results = json.loads((tmp_path / "results.json").read_text())
-        assert {len(result["keypoints"]) for result in results} == {3 * len(NAMES)}
+        assert {len(result["keypoints"]) for result in results} == {3 * len(BENCHMARK_SKELETON)}
         ends = [
             [keypoint_triple(a, "below_left_knee_end")[:2] for a in poses] for poses in (truth["annotations"], results)
         ]
@@ -164,9 +180,13 @@ def test_interrupted_training_goes_on_to_the_same_model(labelled, toolbox, tmp_p
 
 
 @pytest.mark.models
-def test_a_time_limit_shortens_training_to_a_usable_model(labelled, annotated, tmp_path, capfd):
+def test_proposals_alone_are_not_trained_on(annotated, tmp_path, capfd):
     assert run_cli("train", annotated / "project", "--out", tmp_path / "model") == 1
     assert "no labelled keypoints" in capfd.readouterr().err
+
+
+@pytest.mark.models
+def test_a_time_limit_shortens_training_to_a_usable_model(labelled, tmp_path):
     assert run_cli("train", labelled, "--out", tmp_path / "model", "--minutes", 0.0001) == 0
     assert read_header(tmp_path / "model").training["steps"] == 1
 

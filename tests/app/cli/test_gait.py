@@ -15,7 +15,7 @@ from limbwise.analysis.gait.angles import compute_joint_angles
 from limbwise.app.jobs.gait.analyse import analyse_track
 from limbwise.app.jobs.gait.report import list_visits
 from limbwise.core.anatomy import Anatomy, Level
-from limbwise.core.skeleton import EXTRA_NAMES, NAMES, Limb
+from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.core.trajectories import Trajectories
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.marker_names import marker_name
@@ -36,32 +36,32 @@ WALK = make_walker(4, 100, 2.5)
 CLEAN = format_trc("walk.trc", WALK)
 
 
-def gait(capsys, *arguments):
+def run_gait(capsys, *arguments):
     assert run_cli("gait", *arguments, "--json") == 0
     return json.loads(capsys.readouterr().out)
 
 
-def crowded():
+def add_other_markers():
     junk = {f"junk{number}": np.full((len(WALK), 3), number + 1.0) for number in range(40)}
     return format_trc("walk.trc", Trajectories(dict(reversed({**WALK.points, **junk}.items())), 100, 2.5))
 
 
-def in_millimetres(axes):
+def convert_to_millimetres(axes):
     return format_trc("walk.trc", transform_paths(WALK, lambda path: 1000 * path @ np.array(axes))).replace(
         "\tm\t", "\tmm\t"
     )
 
 
-SAVED = {
+WAYS_OF_SAVING = {
     "CRLF and a mark": lambda: "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "upper case": CLEAN.upper,
     "empty rows and a title": lambda: "My walk\n\n" + CLEAN.replace("\n", "\t\n\n"),
     "commas": lambda: CLEAN.replace("\t", ","),
     "semicolons and decimal commas": lambda: CLEAN.replace("\t", ";").replace(".", ","),
     "spaces": lambda: CLEAN.replace("\t", "  "),
-    "z up": lambda: in_millimetres([[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
-    "y down": lambda: in_millimetres([[0, 0, 1], [0, -1, 0], [1, 0, 0]]),
-    "other markers": crowded,
+    "z up": lambda: convert_to_millimetres([[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "y down": lambda: convert_to_millimetres([[0, 0, 1], [0, -1, 0], [1, 0, 0]]),
+    "other markers": add_other_markers,
     "a laboratory's names": lambda: (
         re.sub(r"\t([LR])Hip", r"\tP7:\1HJC", CLEAN).replace("Knee", ".KNE").replace("Ankle", "_ank")
     ),
@@ -71,10 +71,10 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("saved", WAYS_OF_SAVING)
 def test_a_trc_as_people_have_it_gives_the_clean_result(tmp_path, capsys, saved):
-    (path := tmp_path / "Märsch (1).TRC").write_bytes(SAVED[saved]().encode())
-    result, true = gait(capsys, path), analyse_walk(WALK)
+    (path := tmp_path / "Märsch (1).TRC").write_bytes(WAYS_OF_SAVING[saved]().encode())
+    result, true = run_gait(capsys, path), analyse_walk(WALK)
     assert [(e["side"], e["kind"]) for e in result["events"]] == [(e.side, e.kind) for e in true.gait.events]
     assert [event["time"] for event in result["events"]] == pytest.approx(select_events(true), abs=0.002)
     assert (result["cadence"], result["left"]["speed"]["mean"]) == pytest.approx((120 / STRIDE, 1.1), abs=0.05)
@@ -104,14 +104,14 @@ def test_a_bad_trc_is_refused_by_its_cause(tmp_path, capsys, text, cause):
 
 def test_a_marker_can_be_named_or_said_to_be_missing(tmp_path, capsys):
     (path := tmp_path / "walk.trc").write_text(CLEAN.replace("LHip", "L_GT").replace("RAnkle", "Spare"))
-    result = gait(capsys, path, "--marker", "LHip=l_gt", "--marker", "RAnkle=")
+    result = run_gait(capsys, path, "--marker", "LHip=l_gt", "--marker", "RAnkle=")
     assert {event["side"] for event in result["events"]} == {"left"}
     assert result["cadence"] == pytest.approx(60 / STRIDE, abs=0.1)
-    result = gait(capsys, path, "--marker", "LHip=L_GT", "--marker", "RAnkle=Spare", "--prosthesis", "right-leg")
+    result = run_gait(capsys, path, "--marker", "LHip=L_GT", "--marker", "RAnkle=Spare", "--prosthesis", "right-leg")
     assert result["symmetry"]["side"] == "right"
 
 
-@given(st.sets(st.sampled_from(NAMES + EXTRA_NAMES)), st.sampled_from([24, 29.97, 120]), st.integers(0, 99))
+@given(st.sets(st.sampled_from(FULL_SKELETON.names)), st.sampled_from([24, 29.97, 120]), st.integers(0, 99))
 def test_our_trc_round_trips(tmp_path, names, rate, seed):
     walk, random = make_walker(0.5, rate, 0), np.random.default_rng(seed)
     points = {
@@ -159,67 +159,87 @@ def test_the_report_says_what_it_must_and_fits_its_pages():
         assert wanted in words
     for figure in figures:
         left, bottom, right, top = figure.get_tightbbox().extents
-        assert (left > 0.4, bottom > 0.2, right < 7.87, top < 11.4) == (True,) * 4
+        assert 0.4 < left < right < 7.87  # Inches, within the margins of A4.
+        assert 0.2 < bottom < top < 11.4
 
 
-@pytest.mark.models
-def test_a_project_gives_a_report_and_files_for_opensim(tmp_path, capsys, project, track):
+@pytest.fixture
+def earlier_track(project, track):
+    """The same person's track in a second, earlier video. In both, a synthetic walker wears a prosthetic foot."""
     propose_walk(project, track)
     project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
-    project.prostheses.set(track, Limb.LEFT_LEG, range(120), True, "foot")
-    earlier = project.videos.add(finish(open_source(next(CLIPS.glob("*.webm")))))
-    track = project.people.track(track.id)
-    propose_walk(
-        project, other := project.people.track(project.people.new_track(earlier.id, track.person.id)), limp=0.1
-    )
-    for video, date in ((track.video, "2026-03-01"), (earlier.id, "2025/11/30")):
-        project.curation.set_fields(video, {"date": date})
-    assert list_visits(project, track) == [other, track]
+    project.prostheses.set(track, Limb.LEFT_LEG, range(120), worn=True, kind="foot")
+    person = project.people.track(track.id).person
+    video = project.videos.add(finish(open_source(next(CLIPS.glob("*.webm")))))
+    earlier = project.people.track(project.people.new_track(video.id, person.id))
+    propose_walk(project, earlier, limp=0.1)
+    project.curation.set_fields(track.video, {"date": "2026-03-01"})
+    project.curation.set_fields(video.id, {"date": "2025/11/30"})
+    return earlier
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_visits_are_listed_by_date(project, track, earlier_track):
+    later_track = project.people.track(track.id)
+    assert list_visits(project, later_track) == [earlier_track, later_track]
+
+
+def test_a_project_with_two_tracks_needs_one_to_be_chosen(project, earlier_track, capsys):
     assert run_cli("gait", project.folder) == 1
     assert "choose with --person and --video" in capsys.readouterr().err
 
-    outs = [part for suffix in ("pdf", "csv", "trc", "mot") for part in ("--out", tmp_path / f"walk.{suffix}")]
-    options = (
-        "--video",
-        "h264_bframes.mp4",
-        "--before",
-        earlier.name,
-        "--height",
-        "180cm",
-        "--show-faces",
-        "--measures",
-        tmp_path / "m.csv",
-    )
-    result = gait(capsys, project.folder, *outs, *options)
-    assert (result["space"], result["symmetry"]["side"]) == ("2D", "left")
-    assert (result["cadence"], result["left"]["speed"]["mean"]) == pytest.approx((120 / STRIDE, 1.1), rel=0.04)
-    assert (tmp_path / "walk.pdf").read_bytes().count(b"/Type /Page ") == 2
-    assert {"cadence", "speed"} < {
-        row["measure"] for row in csv.DictReader((tmp_path / "m.csv").read_text().splitlines())
-    }
 
-    knee, lines = (
-        compute_joint_angles(make_walker(4, start=0))["knee", "left"],
-        (tmp_path / "walk.mot").read_text().splitlines(),
-    )
-    assert lines[1:6] == ["version=1", "nRows=120", f"nColumns={len(lines[6].split())}", "inDegrees=yes", "endheader"]
-    written = np.loadtxt(lines[7:])[:, lines[6].split("\t").index("knee_angle_l")]
-    assert abs(written - knee).mean() < 4
-    rows = list(csv.DictReader((tmp_path / "walk.csv").read_text().splitlines()))
+@pytest.mark.models
+def test_a_project_gives_a_report_and_its_measures(project, earlier_track, tmp_path, capsys):
+    before = project.videos.get(earlier_track.video).name
+    options = ["--video", "h264_bframes.mp4", "--before", before, "--height", "180cm", "--show-faces"]
+    outputs = ["--out", tmp_path / "walk.pdf", "--measures", tmp_path / "measures.csv"]
+    result = run_gait(capsys, project.folder, *options, *outputs)
+    assert result["space"] == "2D"
+    assert result["symmetry"]["side"] == "left"
+    assert result["cadence"] == pytest.approx(120 / STRIDE, rel=0.04)
+    assert result["left"]["speed"]["mean"] == pytest.approx(1.1, rel=0.04)
+    assert (tmp_path / "walk.pdf").read_bytes().count(b"/Type /Page ") == 2
+    assert {"cadence", "speed"} < {row["measure"] for row in read_csv(tmp_path / "measures.csv")}
+
+
+@pytest.mark.models
+def test_a_project_gives_its_angles_for_opensim_and_as_csv(project, earlier_track, tmp_path, capsys):
+    outputs = ["--out", tmp_path / "walk.mot", "--out", tmp_path / "walk.csv"]
+    result = run_gait(capsys, project.folder, "--video", "h264_bframes.mp4", *outputs)
+
+    lines = (tmp_path / "walk.mot").read_text().splitlines()
+    columns = lines[6].split("\t")
+    assert lines[1:6] == ["version=1", "nRows=120", f"nColumns={len(columns)}", "inDegrees=yes", "endheader"]
+    written = np.loadtxt(lines[7:])[:, columns.index("knee_angle_l")]
+    true = compute_joint_angles(make_walker(4, start=0))["knee", "left"]
+    assert abs(written - true).mean() < 4
+
+    rows = read_csv(tmp_path / "walk.csv")
     assert [float(row["left_knee_2d"]) for row in rows] == pytest.approx(written, abs=0.01)
     assert sum(bool(row["event"]) for row in rows) == len(result["events"])
 
-    names = (tmp_path / "walk.trc").read_text().splitlines()[3].split()
-    assert (marker_name("left_device_ankle") in names, "LAnkle" in names) == (True, False)
-    again = gait(capsys, tmp_path / "walk.trc")
-    assert [e["time"] for e in again["events"]] == pytest.approx([e["time"] for e in result["events"]], abs=0.02)
+
+@pytest.mark.models
+def test_a_projects_markers_give_the_same_events_again(project, earlier_track, tmp_path, capsys):
+    options = ["--video", "h264_bframes.mp4", "--height", "180cm", "--out", tmp_path / "walk.trc"]
+    result = run_gait(capsys, project.folder, *options)
+    markers = (tmp_path / "walk.trc").read_text().splitlines()[3].split()
+    assert marker_name("left_device_ankle") in markers
+    assert "LAnkle" not in markers
+    again = run_gait(capsys, tmp_path / "walk.trc")
+    times = [event["time"] for event in result["events"]]
+    assert [event["time"] for event in again["events"]] == pytest.approx(times, abs=0.02)
 
 
 @pytest.mark.models
 def test_a_limb_end_holds_the_slot_while_no_prosthesis_is_worn(project, track):
     propose_walk(project, track)
     project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
-    project.prostheses.set(track, Limb.LEFT_LEG, range(60), True)
+    project.prostheses.set(track, Limb.LEFT_LEG, range(60), worn=True)
     study = finish(analyse_track(project, project.people.track(track.id)))
     has = {name: np.flatnonzero(np.isfinite(path[:, 0])).tolist() for name, path in study.trial.figure.points.items()}
     assert "left_ankle" not in has

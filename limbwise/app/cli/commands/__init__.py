@@ -1,1 +1,4 @@
-"""The commands, in one module for each feature."""
+"""The commands, a module for each feature.
+
+Each checks what it was given before it imports a job that needs torch, so that a mistake is reported at once.
+"""

@@ -1,6 +1,7 @@
-"""The command that draws attention and poses for print."""
+"""`limbwise attention`, which draws attention maps and poses for print."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,13 +9,14 @@ import typer
 
 from limbwise.analysis.attention.figure_data import FigureSettings, read_figure_data
 from limbwise.analysis.attention.selection import keypoint_index
-from limbwise.app.cli import arguments
+from limbwise.app.cli import arguments, lookup
 from limbwise.app.cli.options import BlurOption, DeviceOption, PersonOption, VideoOption
 from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.attention.requests import FigureFrame, FigureRequest
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.app.library import user_models
-from limbwise.core.skeleton import NAMES
+from limbwise.core.model_header import STARTER
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.io.exporting import faces
 from limbwise.io.outputs import check_outputs, write_file
@@ -23,7 +25,26 @@ from limbwise.store.project import Project
 from limbwise.video.source import VideoSource, open_source
 
 _SUFFIXES = (".pdf", ".svg", ".png", ".mp4")
-_MOST_PICTURES = 24
+_MAX_PICTURES = 24
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """The options that say who is to be drawn, and in which frames."""
+
+    at: str | None
+    frames: str | None
+    boxes: list[str]
+    video: str | None
+    person: str | None
+
+    def list_frames(self, source: VideoSource, default: int) -> list[int]:
+        if self.frames:
+            return list(arguments.parse_frame_range(self.frames, source))
+        frames = arguments.parse_frame_list(self.at) if self.at else [default]
+        for frame in frames:
+            source.check_frame(frame)
+        return frames
 
 
 def attention(
@@ -54,107 +75,101 @@ def attention(
     device: DeviceOption = ComputeDevice.AUTO,
 ) -> None:
     """Draw what the keypoint model attends to, its position codes, or a plate of poses."""
-    if out.suffix.lower() not in _SUFFIXES:
-        raise LimbwiseError(f"{out}: its name must end in one of {', '.join(_SUFFIXES)}.")
-    if frames and (out.suffix.lower() != ".mp4" or at or arrays or len(inputs) > 1):
+    arguments.check_suffix(out, _SUFFIXES)
+    if frames and (not _is_film(out) or at or arrays or len(inputs) > 1):
         raise LimbwiseError("--frames makes an .mp4 of one video, and goes with neither --at nor --arrays.")
     check_outputs([path for path in (out, arrays) if path], inputs)
-    names = tuple(dict.fromkeys(NAMES[keypoint_index(name, NAMES)] for name in keypoint or ()))
-    chosen: dict[str, Any] = {
-        "figure": figure,
-        "keypoints": names or None,
-        "layer": layer,
-        "head": head,
-        "width": width,
-    }
-    chosen = {name: value for name, value in chosen.items() if value is not None}
+    settings = {"figure": figure, "keypoints": _parse_keypoints(keypoint), "layer": layer, "head": head, "width": width}
+    given_settings: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+
     if inputs[0].suffix.lower() == ".npz":
         if len(inputs) > 1 or any((box, at, model, blur_faces, arrays, frames, video, person)):
             raise LimbwiseError(f"{inputs[0]}: is drawn as it was saved. Only the figure's own settings can change.")
-        _again(inputs[0], out, chosen)
+        _redraw(inputs[0], out, given_settings)
         return
-    sweep = None if out.suffix.lower() != ".mp4" else "frames" if frames else "layers"
+
     request = FigureRequest(
-        (), tuple(dict.fromkeys(model or ["starter"])), FigureSettings(**chosen), out, arrays, sweep, blur_faces
+        frames=(),
+        models=tuple(dict.fromkeys(model or ())),
+        settings=FigureSettings(**given_settings),
+        out=out,
+        arrays=arrays,
+        sweep=_choose_sweep(out, frames),
+        blur_faces=blur_faces,
+        device=device,
     )
-    if is_project(inputs[0]):
-        if len(inputs) > 1 or box:
-            raise LimbwiseError(
-                f"{inputs[0]}: a project stands alone, and has its own boxes. Choose with --video and --person."
-            )
-        request = _in_project(request, inputs[0], video, person, at, frames, bool(model))
-    else:
-        places = [
-            (source, n)
-            for source in (run_job(open_source(one)) for one in inputs)
-            for n in _frames(source, at, frames, 0)
-        ]
-        if len(box or ()) > len(places):
-            raise LimbwiseError(
-                f"There are {len(box or ())} boxes for {len(places)} pictures. Give one for each, in turn."
-            )
-        boxes = [arguments.parse_box(text, *place) for text, place in zip(box or (), places, strict=False)]
-        request = replace(
-            request,
-            frames=tuple(FigureFrame(*p, b) for p, b in zip(places, boxes + [None] * len(places), strict=False)),
+    subject = _Subject(at=at, frames=frames, boxes=box or [], video=video, person=person)
+    add_frames = _add_frames_of_project if is_project(inputs[0]) else _add_frames_of_videos
+    request = add_frames(request, inputs, subject)
+    if len(request.frames) > _MAX_PICTURES and not frames:
+        raise LimbwiseError(f"A figure holds at most {_MAX_PICTURES} pictures, and these are {len(request.frames)}.")
+    run_job(request.start())
+    print_message(f"Wrote {out}. {faces.REMINDER}" if blur_faces else f"Wrote {out}.")
+
+
+def _is_film(out: Path) -> bool:
+    return out.suffix.lower() == ".mp4"
+
+
+def _choose_sweep(out: Path, frames: str | None) -> str | None:
+    if not _is_film(out):
+        return None
+    return "frames" if frames else "layers"
+
+
+def _parse_keypoints(values: list[str] | None) -> tuple[str, ...] | None:
+    if not values:
+        return None
+    names = BENCHMARK_SKELETON.names
+    return tuple(dict.fromkeys(names[keypoint_index(value, names)] for value in values))
+
+
+def _add_frames_of_videos(request: FigureRequest, paths: list[Path], subject: _Subject) -> FigureRequest:
+    pictures: list[tuple[VideoSource, int]] = []
+    for path in paths:
+        source = run_job(open_source(path))
+        pictures += [(source, frame) for frame in subject.list_frames(source, default=0)]
+    if len(subject.boxes) > len(pictures):
+        counts = f"There are {len(subject.boxes)} boxes for {len(pictures)} pictures."
+        raise LimbwiseError(f"{counts} Give one for each, in turn.")
+    frames = [
+        FigureFrame(source, frame, box=None if text is None else arguments.parse_box(text, source, frame))
+        for (source, frame), text in zip_longest(pictures, subject.boxes)
+    ]
+    return replace(request, frames=tuple(frames), models=request.models or (STARTER,))
+
+
+def _add_frames_of_project(request: FigureRequest, paths: list[Path], subject: _Subject) -> FigureRequest:
+    """By default, take the person's first kept frame, and the model that proposed their pose there."""
+    folder, *others = paths
+    if others or subject.boxes:
+        raise LimbwiseError(
+            f"{folder}: a project stands alone, and has its own boxes. Choose with --video and --person."
         )
-    if len(request.frames) > _MOST_PICTURES and not frames:
-        raise LimbwiseError(f"A figure holds at most {_MOST_PICTURES} pictures, and these are {len(request.frames)}.")
-    from limbwise.app.jobs.attention.figures import make_figure
-    from limbwise.app.jobs.inference.model_cache import ModelCache
-
-    run_job(make_figure(request, ModelCache(device)))
-    print_message(f"Wrote {out}.{f' {faces.REMINDER}' * blur_faces}")
-
-
-def _frames(source: VideoSource, at: str | None, frames: str | None, first: int) -> list[int]:
-    wanted = (
-        list(arguments.parse_frame_range(frames, source))
-        if frames
-        else arguments.parse_frame_list(at)
-        if at
-        else [first]
-    )
-    for frame in wanted:
-        source.check_frame(frame)
-    return wanted
-
-
-def _in_project(
-    request: FigureRequest,
-    folder: Path,
-    video: str | None,
-    person: str | None,
-    at: str | None,
-    frames: str | None,
-    has_model: bool,
-) -> FigureRequest:
     with Project(folder) as project:
-        track = arguments.find_track(project, video, person)
+        track = lookup.find_track(project, subject.video, subject.person)
         source = project.videos.source(track.video)
-        whole = range(len(source.index))
-        coverage = project.poses.coverage(track.id, whole)
-        kept = project.curation.frames_in_segments(project.videos.get(track.video), whole)
-        wanted = _frames(source, at, frames, next((frame for frame in kept if coverage[frame]), kept[0]))
-        maker = user_models.find_proposing_model(project, project.poses.point_proposals(track.id, wanted[0]).values())
-        models = request.models if has_model else (maker or arguments.choose_model(project, None),)
-    return replace(
-        request, frames=tuple(FigureFrame(source, n, None, track.id) for n in wanted), models=models, project=folder
-    )
-
-
-def _again(path: Path, out: Path, chosen: dict[str, Any]) -> None:
-    from limbwise.analysis.figures.page_layout import encode_figure
-    from limbwise.analysis.figures.render import render_figure
-    from limbwise.io.safe_read import parse_errors
-
-    exhibit = read_figure_data(path)
-    if out.suffix.lower() == ".mp4":
-        raise LimbwiseError(f"{out}: a sweep is made from the pictures, not from saved numbers.")
-    with write_file(out, [path]) as partial, parse_errors(path, "the numbers of a figure"):
-        partial.write_bytes(
-            encode_figure(
-                render_figure(replace(exhibit, settings=replace(exhibit.settings, **chosen))), out.suffix[1:].lower()
-            )
+        all_frames = range(len(source.index))
+        coverage = project.poses.coverage(track.id, all_frames)
+        kept = project.curation.frames_in_segments(project.videos.get(track.video), all_frames)
+        frames = subject.list_frames(source, default=next((frame for frame in kept if coverage[frame]), kept[0]))
+        proposer = user_models.find_proposing_model(
+            project, project.poses.point_proposals(track.id, frames[0]).values()
         )
+        models = request.models or (proposer or lookup.choose_model(project, None),)
+    figure_frames = tuple(FigureFrame(source, frame, track=track.id) for frame in frames)
+    return replace(request, frames=figure_frames, models=models, project=folder)
+
+
+def _redraw(path: Path, out: Path, new_settings: dict[str, Any]) -> None:
+    """Draw a figure again from its saved numbers, which needs no model."""
+    from limbwise.analysis.figures.page_layout import encode_figure  # matplotlib is slow to import.
+    from limbwise.analysis.figures.render import render_figure
+
+    data = read_figure_data(path)
+    if _is_film(out):
+        raise LimbwiseError(f"{out}: a sweep is made from the pictures, not from saved numbers.")
+    with write_file(out, [path]) as partial:
+        figure = render_figure(replace(data, settings=replace(data.settings, **new_settings)))
+        partial.write_bytes(encode_figure(figure, out.suffix.removeprefix(".").lower()))
     print_message(f"Wrote {out}.")

@@ -1,34 +1,51 @@
-"""Commands that print tables: scores, and a data set's figures."""
+"""`limbwise predict` and `evaluate`, which run a keypoint model on a data set and score its results."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from limbwise.analysis import tables
-from limbwise.analysis.tables import Table
 from limbwise.app.cli.options import (
     DeviceOption,
     EveryOption,
-    ProjectArgument,
-    ProposalsOption,
+    JsonOption,
+    ModelOption,
     SeedOption,
     SplitOption,
     TablesOption,
 )
-from limbwise.app.cli.terminal import run_job
+from limbwise.app.cli.table_files import saving_tables
+from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.evaluation.requests import EvaluateRequest
-from limbwise.app.jobs.exchange.dataset_stats import count_dataset
-from limbwise.app.jobs.exchange.requests import DatasetStatsRequest
 from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.core.model_header import STARTER
 from limbwise.errors import LimbwiseError
+from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.io.formats.coco.pose_masks import POSE_MASKS
 from limbwise.io.outputs import write_file
+from limbwise.progress import format_count
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+def predict(
+    dataset: Annotated[Path, typer.Argument(help="A COCO set: a JSON beside its images, or a zip.")],
+    out: Annotated[Path, typer.Option(help="The COCO results file to write.")],
+    model: ModelOption = STARTER,
+    flip_test: Annotated[
+        bool, typer.Option("--flip-test", help="Average with the mirror image: twice the time.")
+    ] = False,
+    device: DeviceOption = ComputeDevice.AUTO,
+) -> None:
+    """Propose keypoints in the true boxes of a COCO set."""
+    entries = read_dataset(dataset)
+    with write_file(out, [dataset, dataset.with_name(POSE_MASKS), model]) as partial:
+        from limbwise.app.jobs.evaluation.predict import predict as predict_job
+        from limbwise.app.jobs.inference.model_cache import ModelCache
+
+        results = run_job(predict_job(entries, model, ModelCache(device), flip_test=flip_test))
+        partial.write_text(json.dumps(results), encoding="utf-8")
+    print_message(f"Wrote {format_count(len(entries), 'pose')} to {out}.")
 
 
 def evaluate(
@@ -46,51 +63,21 @@ def evaluate(
     dataset: Annotated[Path | None, typer.Option(help="The COCO file that the results were made for.")] = None,
 ) -> None:
     """Score keypoints as the benchmarks do. Each file or model is a row of the tables."""
-    if as_json + as_csv + as_latex > 1:
+    if [as_json, as_csv, as_latex].count(True) > 1:
         raise LimbwiseError("Give one of --json, --csv and --latex. --out saves any number of forms.")
-    with _saving(out or [], [truth, truth.parent / POSE_MASKS, *map(Path, results), *filter(None, [dataset])]) as save:
-        request = EvaluateRequest(truth, tuple(results), split, every, seed, flip_test, device, dataset)
+    request = EvaluateRequest(
+        truth, tuple(results), split=split, every=every, seed=seed, flip_test=flip_test, device=device, dataset=dataset
+    )
+    inputs = [truth, truth.parent / POSE_MASKS, *map(Path, results), *filter(None, [dataset])]
+    with saving_tables(out or [], inputs) as save:
         report = run_job(request.start()).report
         save(report.tables)
-    written = tables.format_long_csv if as_csv else tables.format_latex if as_latex else tables.format_text
-    typer.echo(json.dumps(report.as_json()) if as_json else written(report.tables).rstrip())
-
-
-def stats(
-    project: ProjectArgument,
-    as_json: JsonOption = False,
-    out: TablesOption = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw them: .pdf, .svg or .png.")] = None,
-    proposals: ProposalsOption = False,
-    every: EveryOption = 1,
-    seed: SeedOption = 0,
-) -> None:
-    """Count a project's videos, poses and people, by split, site of limb difference, gender and prosthesis use."""
-    if plot and plot.suffix.lower() not in (".pdf", ".svg", ".png"):
-        raise LimbwiseError(f"{plot}: its name must end in one of .pdf, .svg, .png.")
-    with _saving(out or [], [project]) as save, ExitStack() as files:
-        partial = plot and files.enter_context(write_file(plot, [project]))
-        counted = run_job(
-            count_dataset(
-                DatasetStatsRequest(project, proposals, every, seed, plot.suffix[1:].lower() if plot else None)
-            )
-        )
-        save(counted.tables)
-        if partial:
-            partial.write_bytes(counted.plot)
-    typer.echo(
-        json.dumps(tables.to_json_data(counted.tables)) if as_json else tables.format_text(counted.tables).rstrip()
-    )
-
-
-@contextmanager
-def _saving(paths: Sequence[Path], inputs: Sequence[Path]) -> Iterator[Callable[[Sequence[Table]], None]]:
-    """Refuse a bad name before the work, and not after it."""
-    with ExitStack() as files:
-        targets = [(tables.choose_formatter(path), files.enter_context(write_file(path, inputs))) for path in paths]
-
-        def save(figures: Sequence[Table]) -> None:
-            for written, partial in targets:
-                partial.write_text(written(figures), encoding="utf-8")
-
-        yield save
+    if as_json:
+        text = json.dumps(report.as_json())
+    elif as_csv:
+        text = tables.format_long_csv(report.tables)
+    elif as_latex:
+        text = tables.format_latex(report.tables)
+    else:
+        text = tables.format_text(report.tables)
+    typer.echo(text.rstrip())

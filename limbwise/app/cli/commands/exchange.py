@@ -1,5 +1,7 @@
-"""Commands that bring labels in and send them out."""
+"""`limbwise import`, `export` and `frames`, which bring labels in and send labels and pictures out."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -15,25 +17,26 @@ from limbwise.app.cli.options import (
     ProposalsOption,
     SeedOption,
     SplitOption,
+    VideoArgument,
     VideosOption,
 )
 from limbwise.app.cli.terminal import print_message, run_job
-from limbwise.app.jobs.exchange import read_import
-from limbwise.app.jobs.exchange.export import export as export_job
-from limbwise.app.jobs.exchange.release import make_release as release_job
-from limbwise.app.jobs.exchange.requests import ExportRequest, ReadImportRequest, ReleaseRequest
+from limbwise.app.jobs.exchange.requests import ExportRequest, ReadImportRequest
+from limbwise.app.jobs.exchange.save_frames import save_frames
 from limbwise.errors import LimbwiseError
-from limbwise.io.exporting import releases
+from limbwise.io.bundle import ImportBundle
+from limbwise.io.exporting import faces
 from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names, resolve_keypoint_names
 from limbwise.io.importing.archive import discard_unpacked
+from limbwise.io.importing.summary import ImportSummary
 from limbwise.io.keypoint_names import suggest_keypoint_name
 from limbwise.io.registry import list_export_names
-from limbwise.progress import format_count
 from limbwise.store import video_state
 from limbwise.store.db.folder import is_project
 from limbwise.store.project import Project
+from limbwise.video.source import VideoSource, open_source
 
-_MOST_LINES = 40
+_MAX_DETAIL_LINES = 40
 
 
 def import_labels(
@@ -50,33 +53,46 @@ def import_labels(
     video: Annotated[Path | None, typer.Option(help="The video whose frames its pictures are.")] = None,
 ) -> None:
     """Bring in another tool's labels, or a model's results as proposals. It is one step of Undo."""
-    chosen = arguments.parse_name_map(names or ())
-    incoming = run_job(read_import.read_import(ReadImportRequest(project, file, dataset, video)))
+    given_names = arguments.parse_name_map(names or ())
+    bundle = run_job(ReadImportRequest(project, file, dataset=dataset, video=video).start())
     try:
-        if is_project(project):
-            with Project(project) as store:
-                chosen = remembered_names(store) | chosen
-        resolve_keypoint_names(incoming, chosen)
-        with open_for_editing(project) as store, store.transaction():
-            taken = run_job(
-                apply_import(store, incoming, ImportOptions(user.login_name(), chosen, overwrite, proposals))
-            )
-            for number in taken.videos:
-                video_state.record_progress(store, store.videos.get(number))
+        name_map = _read_name_map(project) | given_names
+        resolve_keypoint_names(bundle, name_map)  # It refuses a bad map before a new project is made.
+        options = ImportOptions(user.login_name(), name_map, overwrite=overwrite, as_proposals=proposals)
+        summary = _write_import(project, bundle, options)
     except BaseException:
-        discard_unpacked(incoming.unpacked)
+        discard_unpacked(bundle.unpacked)
         raise
-    if not taken.videos:  # All of it was erased before, so its pictures must not stay either.
-        discard_unpacked(incoming.unpacked)
-    details = taken.details()
-    more = [f"And {len(details) - _MOST_LINES:,} more."] * (len(details) > _MOST_LINES)
-    typer.echo("\n".join([taken.summary(), *details[:_MOST_LINES], *more]))
-    if unknown := [name for name in incoming.unknown_names() if name not in chosen]:
-        print_message(
-            "To take such a point, import again with "
-            f"--map '{unknown[0]}={suggest_keypoint_name(unknown[0]) or 'KEYPOINT'}'."
-        )
-    if taken.tally["kept"]:
+    if not summary.videos:  # All of it was erased before, so its pictures must not stay either.
+        discard_unpacked(bundle.unpacked)
+    _report_import(bundle, summary, name_map)
+
+
+def _read_name_map(folder: Path) -> dict[str, str | None]:
+    """Return what unknown keypoint names were taken for in earlier imports."""
+    if not is_project(folder):
+        return {}
+    with Project(folder) as project:
+        return remembered_names(project)
+
+
+def _write_import(folder: Path, bundle: ImportBundle, options: ImportOptions) -> ImportSummary:
+    with open_for_editing(folder) as project, project.transaction():
+        summary = run_job(apply_import(project, bundle, options))
+        for video_id in summary.videos:
+            video_state.record_progress(project, project.videos.get(video_id))
+    return summary
+
+
+def _report_import(bundle: ImportBundle, summary: ImportSummary, name_map: Mapping[str, str | None]) -> None:
+    details = summary.details()
+    typer.echo("\n".join([summary.summary(), *details[:_MAX_DETAIL_LINES]]))
+    if len(details) > _MAX_DETAIL_LINES:
+        typer.echo(f"And {len(details) - _MAX_DETAIL_LINES:,} more.")
+    if unmapped := [name for name in bundle.unknown_names() if name not in name_map]:
+        example = f"{unmapped[0]}={suggest_keypoint_name(unmapped[0]) or 'KEYPOINT'}"
+        print_message(f"To take such a point, import again with --map '{example}'.")
+    if summary.tally["kept"]:
         print_message("To replace the labels that differ, import again with --overwrite.")
 
 
@@ -97,36 +113,49 @@ def export(
 ) -> None:
     """Write a project's labels. It may be open in the window meanwhile."""
     request = ExportRequest(
-        project, out, proposals, file_format, images, by_split, split, seed, every, tuple(video or ()), blur_faces
+        project,
+        out,
+        proposals=proposals,
+        format=file_format,
+        images=images,
+        by_split=by_split,
+        split=split,
+        seed=seed,
+        every=every,
+        videos=tuple(video or ()),
+        blur_faces=blur_faces,
     )
-    written = run_job(export_job(request))
-    print_message(
-        written.summary(out) + ("" if written.poses or proposals else " To include proposals, add --proposals.")
-    )
+    summary = run_job(request.start())
+    message = summary.summary(out)
+    if not (summary.poses or proposals):
+        message += " To include proposals, add --proposals."
+    print_message(message)
 
 
-def release(
-    project: ProjectArgument,
-    name: Annotated[str | None, typer.Argument(help="Such as v1.0. Without it, the releases are listed.")] = None,
-    every: EveryOption = 1,
-    seed: SeedOption = 0,
-    images: Annotated[bool, typer.Option("--images", help="With the frames' pictures.")] = False,
-    blur_faces: BlurOption = False,
+def frames(
+    video: VideoArgument,
+    out: Annotated[Path, typer.Option(help="The folder for the pictures.")],
+    at: Annotated[str, typer.Option(metavar="N,N,...", help="The frames, counted from 0.")] = "0",
+    blur_faces: Annotated[
+        Path | None, typer.Option(metavar="PROJECT", help="Blur everyone's face, helped by this project's tracks.")
+    ] = None,
 ) -> None:
-    """Freeze the labels and splits under a name, or list the releases and verify their checksums."""
-    if name is not None:
-        written = run_job(release_job(ReleaseRequest(project, name, every, seed, images, blur_faces)))
-        print_message(written.summary(project / "releases" / name))
-        return
-    Project(project).close()
-    altered = {one.name: (one, one.find_altered_files()) for one in releases.list_releases(project)}
-    for one, files in altered.values():
-        state = f"altered: {', '.join(files[:5])}" if files else "intact"
-        typer.echo(
-            f"{one.name}  {one.date}  {format_count(one.poses, 'pose')} "
-            f"in {format_count(len(one.videos), 'video')}  {state}"
-        )
-    if not altered:
-        print_message(f"{project} has no release yet.")
-    if damaged := [name for name, (_, files) in altered.items() if files]:
-        raise LimbwiseError(f"{project}: {', '.join(damaged)} no longer matches its checksums.")
+    """Save frames as PNG, and print the video's frame count and size as JSON."""
+    wanted = arguments.parse_frame_list(at)
+    source = run_job(open_source(video))
+    if blur_faces:
+        with Project(blur_faces) as project:
+            video_id = _find_video(project, source)
+            run_job(save_frames(source, wanted, out, lambda frame: project.poses.in_frame(video_id, frame)))
+        print_message(faces.REMINDER)
+    else:
+        run_job(save_frames(source, wanted, out))
+    width, height = source.index.size(0)
+    typer.echo(json.dumps({"frame_count": len(source.index), "width": width, "height": height}))
+
+
+def _find_video(project: Project, source: VideoSource) -> int:
+    for video in project.videos.all():
+        if project.videos.fingerprint(video.id) == source.fingerprint:
+            return video.id
+    raise LimbwiseError(f"{project.folder}: does not have {source.path}. Name a project that has it.")

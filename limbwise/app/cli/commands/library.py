@@ -1,4 +1,4 @@
-"""Commands on the keypoint models that are kept on this machine."""
+"""`limbwise models`, whose subcommands keep keypoint models and downloads on this machine."""
 
 from pathlib import Path
 from typing import Annotated
@@ -32,9 +32,8 @@ def add(
 ) -> None:
     """Keep a copy of a model, for --model and for the window."""
     request = AddModelRequest(source, user_models.new_model_folder(source, name))
-    from limbwise.app.jobs.library.add_model import add_model
-
-    typer.echo(f"Added {request.folder.name}: {run_job(add_model(request))}.")
+    summary = run_job(request.start())
+    typer.echo(f"Added {request.folder.name}: {summary}.")
 
 
 @app.command()
@@ -55,5 +54,8 @@ def fetch(
     from limbwise.app.jobs.library.fetch import fetch_all
 
     run_job(fetch_all(sam or (), folder))
-    advice = f" On the other machine, copy {folder} to where 'limbwise doctor' says, or set {offline.VARIABLE} to it."
-    print_message(f"The models and the sample clip are here.{advice if folder else ''}")
+    message = "The models and the sample clip are here."
+    if folder:
+        advice = f"copy {folder} to where 'limbwise doctor' says, or set {offline.VARIABLE} to it"
+        message += f" On the other machine, {advice}."
+    print_message(message)

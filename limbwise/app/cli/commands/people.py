@@ -1,4 +1,4 @@
-"""Commands on a project's people: reading a roster, and choosing which of their fields may leave."""
+"""`limbwise roster` and `fields`, which set people's anatomies and choose which of their fields may leave."""
 
 from pathlib import Path
 from typing import Annotated
@@ -23,15 +23,14 @@ def roster(
     """Set many people's anatomies at once, by pseudonym. Only the limbs whose cells are filled change."""
     entries = read_roster(file)
     with open_for_editing(project) as store:
-        new = store.people.apply_roster(entries, user.login_name())
+        new_count = store.people.apply_roster(entries, user.login_name())
         anatomies = {roster_key(person.name): person.anatomy for person in store.people.everyone()}
         private = {name for entry in entries for name in entry.fields} - store.sharing.shared_names()
     for entry in entries:
         details = "".join(f"; {name}: {value}" for name, value in entry.fields.items())
         typer.echo(f"{entry.name}: {anatomies[roster_key(entry.name)].summary()}{details}")
-    print_message(
-        f"Set {format_count(len(entries), 'anatomy', 'anatomies')}, {new} of them for people new to the project."
-    )
+    count = format_count(len(entries), "anatomy", "anatomies")
+    print_message(f"Set {count}, {new_count} of them for people new to the project.")
     if private:
         print_message(
             f"These fields stay in the project, unless 'limbwise fields' shares them: {', '.join(sorted(private))}."

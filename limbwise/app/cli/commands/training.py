@@ -1,7 +1,5 @@
-"""Commands that use and train the keypoint model."""
+"""`limbwise train` and `learn`, which fine-tune the keypoint model on data sets or within a project."""
 
-import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,39 +7,16 @@ import typer
 
 from limbwise.analysis import tables
 from limbwise.analysis.scoring.model_comparison import ModelComparison
-from limbwise.app.cli import arguments
+from limbwise.app.cli import lookup
 from limbwise.app.cli.open_project import open_existing
-from limbwise.app.cli.options import DeviceOption, ModelOption, ProjectArgument, ProjectModelOption
+from limbwise.app.cli.options import DeviceOption, ProjectArgument, ProjectModelOption
 from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.app.jobs.training.requests import FineTuneRequest
 from limbwise.app.library import project_models
+from limbwise.core.model_header import STARTER
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.coco.dataset import read_dataset
-from limbwise.io.formats.coco.pose_masks import POSE_MASKS
-from limbwise.io.outputs import write_file
 from limbwise.progress import format_count
-
-
-def predict(
-    dataset: Annotated[Path, typer.Argument(help="A COCO set: a JSON beside its images, or a zip.")],
-    out: Annotated[Path, typer.Option(help="The COCO results file to write.")],
-    model: ModelOption = "starter",
-    flip_test: Annotated[
-        bool, typer.Option("--flip-test", help="Average with the mirror image: twice the time.")
-    ] = False,
-    device: DeviceOption = ComputeDevice.AUTO,
-) -> None:
-    """Propose keypoints in the true boxes of a COCO set."""
-    entries = read_dataset(dataset)
-    with write_file(out, [dataset, dataset.with_name(POSE_MASKS), model]) as partial:
-        from limbwise.app.jobs.evaluation.predict import predict as predict_job
-        from limbwise.app.jobs.inference.model_cache import ModelCache
-
-        partial.write_text(
-            json.dumps(run_job(predict_job(entries, model, ModelCache(device), flip_test=flip_test))), encoding="utf-8"
-        )
-    print_message(f"Wrote {format_count(len(entries), 'pose')} to {out}.")
 
 
 def train(
@@ -52,7 +27,7 @@ def train(
         typer.Option(
             metavar="M", help="The model to go on from, or an untrained one: new (a starter), T, S-V1, S-V2, B, RLE."
         ),
-    ] = "starter",
+    ] = STARTER,
     minutes: Annotated[float | None, typer.Option(metavar="N", help="Shorten the run to fit this time.")] = None,
     crops: Annotated[int | None, typer.Option(min=1, help="Views to train on. Default: 8 a pose.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Steps of one batch each.")] = None,
@@ -91,12 +66,7 @@ def train(
     device: DeviceOption = ComputeDevice.AUTO,
 ) -> None:
     """Fine-tune the keypoint model on labels. If it is interrupted, the same command goes on from there."""
-    if minutes is not None and not minutes > 0:
-        raise LimbwiseError(f"--minutes {minutes:g}: must be more than 0.")
-    if rate is not None and not 0 < rate < 1:
-        raise LimbwiseError(f"--rate {rate:g}: must be between 0 and 1, such as 0.0004.")
-    if not 0 <= synthetic <= 1:
-        raise LimbwiseError(f"--synthetic {synthetic:g}: must be from 0 to 1.")
+    _check_numbers(minutes=minutes, learning_rate=rate, synthetic=synthetic)
     for path in data:
         if not path.exists():
             raise LimbwiseError(f"{path}: there is no such file or folder.")
@@ -104,12 +74,46 @@ def train(
     from limbwise.app.jobs.training.train import train as train_job
     from limbwise.models.devices import choose_device
 
-    request = TrainRequest(data, out, model, minutes, crops, steps, rate, reach, synthetic, form, ablation, seed)
-    request = replace(request, recipe=recipe, epochs=epochs, batch=batch, precision=precision, extras=extras)
-    if outcome := run_job(train_job(replace(request, holdout=holdout, backbone=backbone), choose_device(device))):
-        done, views = format_count(outcome.trained.steps, "step"), format_count(outcome.trained.crops, "view")
-        _show(outcome.comparison) if outcome.comparison else print_message(f"Held out: {outcome.held_out}.")
-        print_message(" ".join([*outcome.notes, f"Trained for {done} on {views}. Use it with --model {out}"]))
+    request = TrainRequest(
+        data,
+        out,
+        model,
+        minutes=minutes,
+        crops=crops,
+        steps=steps,
+        rate=rate,
+        reach=reach,
+        synthetic=synthetic,
+        form=form,
+        ablation=ablation,
+        seed=seed,
+        recipe=recipe,
+        epochs=epochs,
+        batch=batch,
+        precision=precision,
+        holdout=holdout,
+        backbone=backbone,
+        extras=extras,
+    )
+    outcome = run_job(train_job(request, choose_device(device)))
+    if outcome is None:  # Under torchrun, only the first process reports.
+        return
+    if outcome.comparison:
+        _print_comparison(outcome.comparison)
+    else:
+        print_message(f"Held out: {outcome.held_out}.")
+    amount = f"{format_count(outcome.trained.steps, 'step')} on {format_count(outcome.trained.crops, 'view')}"
+    print_message(" ".join([*outcome.notes, f"Trained for {amount}. Use it with --model {out}"]))
+
+
+def _check_numbers(*, minutes: float | None, learning_rate: float | None, synthetic: float) -> None:
+    """Refuse values out of range. Each test is written so that NaN fails it, which Typer's own limits let pass."""
+    if minutes is not None and not minutes > 0:
+        raise LimbwiseError(f"--minutes {minutes:g}: must be more than 0.")
+    if learning_rate is not None and not 0 < learning_rate < 1:
+        raise LimbwiseError(f"--rate {learning_rate:g}: must be between 0 and 1, such as 0.0004.")
+    if not 0 <= synthetic <= 1:
+        raise LimbwiseError(f"--synthetic {synthetic:g}: must be from 0 to 1.")
 
 
 def learn(
@@ -124,15 +128,17 @@ def learn(
 ) -> None:
     """Fine-tune on a project's labels as the window does, and adopt the new model if it is better."""
     with open_existing(project.absolute()) as store:
-        request = FineTuneRequest(store.folder, arguments.choose_model(store, model), minutes, by_time, device, steps)
-        from limbwise.app.jobs.training.fine_tune import fine_tune as learn_job
+        current = lookup.choose_model(store, model)
+        request = FineTuneRequest(store.folder, current, minutes=minutes, by_time=by_time, device=device, steps=steps)
+        fine_tuned = run_job(request.start())
+        is_adopted = project_models.adopt_if_better(store, fine_tuned)
+    if fine_tuned.comparison:
+        _print_comparison(fine_tuned.comparison)
+    if is_adopted:
+        print_message(f"The project now uses {fine_tuned.name}.")
+    else:
+        print_message(f"{fine_tuned.folder} was not adopted.")
 
-        learned = run_job(learn_job(request))
-        is_adopted = project_models.adopt_if_better(store, learned)
-    if learned.comparison:
-        _show(learned.comparison)
-    print_message(f"The project now uses {learned.name}." if is_adopted else f"{learned.folder} was not adopted.")
 
-
-def _show(comparison: ModelComparison) -> None:
+def _print_comparison(comparison: ModelComparison) -> None:
     typer.echo(tables.format_text([comparison.table()]) + comparison.verdict)

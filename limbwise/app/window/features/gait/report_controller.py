@@ -111,6 +111,7 @@ class GaitReportController:
             frames=self._gait.frames,
             before=earlier_track_id,
             blur_faces=self.blur_faces,
+            device=app.inference.settings.device,
         )
         message = f"Saved {measures or outs[0]}."
         app.workers.models.submit(
