@@ -38,7 +38,7 @@ ANNOTATE = ["annotate", CLIP, "--out", "labels.json", "--project", "project"]
         (["export", "nowhere", "labels.json"], "nowhere: not a Limbwise project"),
         (["export", "nowhere", "labels.json", "--format", "doc"], "unknown format"),
         (["predict", "nowhere.zip", "--out", "results.json"], "nowhere.zip: cannot be read"),
-        (["train", CLIPS / "truth.json", "--out", "model"], "truth.json: not a COCO keypoint set"),
+        (["train", CLIPS / "truth.json", "--out", "model"], "truth.json: the file is not as in a COCO keypoint set"),
         (["train", CLIP, "--out", "model", "--minutes", "0"], "more than 0"),
         (["anotate"], "anotate: there is no such"),
     ],
