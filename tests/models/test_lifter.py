@@ -192,7 +192,7 @@ def test_the_lift_command_follows_each_joints_state(tmp_path):
         ({"keypoints": np.ones((5, 25, 2))}, "17 x 2"),
         ({"keypoints": np.ones((0, 17, 2))}, "17 x 2"),
         ({"keypoints": np.full((5, 17, 2), np.nan)}, "no joint has a place"),
-        ({"keypoints": np.array([{}])}, "not as in"),
+        ({"keypoints": np.array([{}])}, "its keypoints cannot be read"),
         ({"fps": None}, "has no 'fps'"),
         ({"fps": 0}, "fps must be"),
         ({"fps": 1e-5}, "limit"),

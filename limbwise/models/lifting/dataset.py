@@ -173,10 +173,10 @@ class WindowSampler:
         for bone, twin in _TWIN_BONES.items():
             length_factors[:, bone] = length_factors[:, twin]
             rotations[:, bone] = rotations[:, twin]
-        bones = (bones + np.cross(rotations[:, None], bones)) * length_factors[:, None, :, None]
-        total_lengths = np.linalg.norm(bones[:, :1], axis=-1, keepdims=True).sum(2, keepdims=True)
-        bones *= USUAL_LENGTHS.sum() / total_lengths
-        return bones
+        varied: Floats = (bones + np.cross(rotations[:, None], bones)) * length_factors[:, None, :, None]
+        total_lengths = np.linalg.norm(varied[:, :1], axis=-1, keepdims=True).sum(2, keepdims=True)
+        varied *= USUAL_LENGTHS.sum() / total_lengths
+        return varied
 
     def _shorten_limbs(self, bones: Floats) -> tuple[Bitmap, Bitmap]:
         """End some limbs early, in place. Return windows x 17 flags: which slots hold an end, and which are present."""
