@@ -14,42 +14,84 @@ from limbwise.store.tables.proposals import Proposals
 from limbwise.store.video_state import store_cuts
 from tests.support.helpers import rectangle_mask
 
-STRIDE, STANCE, SPEED, SEGMENT = 1.1, 0.6, 1.1, 0.45
+STRIDE = 1.1
+"""In seconds."""
+STANCE = 0.6
+"""As a fraction of the stride."""
+SPEED = 1.1
+"""In metres a second."""
+SEGMENT = 0.45
+"""The length of a thigh, and of a shank, in metres."""
 
 
 def make_walker(seconds=6.0, rate=30.0, start=0.3):
     """They walk along x, with y up and their right towards z. The left foot strikes at 0, and the right at 0.55 s."""
     times = start + np.arange(round(seconds * rate)) / rate
-    zero = 0 * times
-    pelvis, points = np.stack([SPEED * times, zero + 0.88, zero], 1), {}
-    for side, across, delay in (("left", -1, 0), ("right", 1, 0.5)):
-        count, phase = np.divmod(times / STRIDE - delay, 1)
-        swing = ((phase - STANCE) / (1 - STANCE)).clip(0)
-        x = SPEED * STRIDE * (count + delay + 0.27 + (1 - np.cos(np.pi * swing)) / 2)
-        hip = pelvis + np.array([0, 0, 0.09 * across])
-        ankle = np.stack([x, 0.1 + 0.1 * np.sin(np.pi * swing), hip[:, 2]], 1)
-        reach = np.linalg.norm(ankle - hip, axis=1, keepdims=True)
-        knee = (hip + ankle) / 2 + np.cross([0, 0, 1], ankle - hip) / reach * np.sqrt(
-            (SEGMENT**2 - reach**2 / 4).clip(1e-4)
-        )
-        shoulder, arm = pelvis + np.array([0, 0.5, 0.19 * across]), -0.4 * np.cos(2 * np.pi * (phase - 0.05))
-        elbow = shoulder + 0.3 * np.stack([np.sin(arm), -np.cos(arm), zero], 1)
-        wrist = elbow + 0.27 * np.stack([np.sin(arm + 0.35), -np.cos(arm + 0.35), zero], 1)
-        own = {"hip": hip, "knee": knee, "ankle": ankle, "shoulder": shoulder, "elbow": elbow, "wrist": wrist}
-        points |= {f"{side}_{joint}": path for joint, path in own.items()}
-    return Trajectories(points | {"nose": pelvis + np.array([0.1, 0.66, 0])}, rate, start)
+    pelvis = SPEED * times[:, None] * [1, 0, 0] + [0, 0.88, 0]
+    points = {}
+    for side, outwards, delay in (("left", -1, 0), ("right", 1, 0.5)):
+        stride_number, phase = np.divmod(times / STRIDE - delay, 1)
+        leg = _place_leg(pelvis + np.array([0, 0, 0.09 * outwards]), stride_number + delay, phase)
+        arm = _place_arm(pelvis + np.array([0, 0.5, 0.19 * outwards]), phase)
+        points |= {f"{side}_{joint}": path for joint, path in (leg | arm).items()}
+    points["nose"] = pelvis + np.array([0.1, 0.66, 0])
+    return Trajectories(points, rate, start)
 
 
-def transform_paths(paths, change, **more):
-    return replace(paths, points={name: change(path) for name, path in paths.points.items()}, **more)
+def _place_leg(hip, strides_done, phase):
+    """The ankle stays put through stance, and then swings a stride's length. The knee bends to fit."""
+    swing = ((phase - STANCE) / (1 - STANCE)).clip(0)
+    x = SPEED * STRIDE * (strides_done + 0.27 + (1 - np.cos(np.pi * swing)) / 2)
+    ankle = np.stack([x, 0.1 + 0.1 * np.sin(np.pi * swing), hip[:, 2]], 1)
+    reach = np.linalg.norm(ankle - hip, axis=1, keepdims=True)
+    bulge = np.sqrt((SEGMENT**2 - reach**2 / 4).clip(1e-4))
+    knee = (hip + ankle) / 2 + np.cross([0, 0, 1], ankle - hip) / reach * bulge
+    return {"hip": hip, "knee": knee, "ankle": ankle}
 
 
-def analyse_walk(paths, anatomy=None, worn=None, **more):
-    return analyse_gait(GaitTrial("P-01", "First visit", anatomy or Anatomy(declared=True), worn or {}, paths, **more))
+def _place_arm(shoulder, phase):
+    def point_down_at(radians):
+        return np.stack([np.sin(radians), -np.cos(radians), np.zeros_like(radians)], 1)
+
+    swing = -0.4 * np.cos(2 * np.pi * (phase - 0.05))
+    elbow = shoulder + 0.3 * point_down_at(swing)
+    return {"shoulder": shoulder, "elbow": elbow, "wrist": elbow + 0.27 * point_down_at(swing + 0.35)}
 
 
-def select_events(study, side=SIDES, kind=("strike", "off")):
-    return [event.time for event in study.gait.events if event.side in side and event.kind in kind]
+def transform_paths(paths, change, **fields):
+    """Apply `change` to every point's trajectory, and replace these fields."""
+    return replace(paths, points={name: change(path) for name, path in paths.points.items()}, **fields)
+
+
+def replace_points(paths, *removed, **added):
+    return replace(paths, points={name: path for name, path in paths.points.items() if name not in removed} | added)
+
+
+def film_side_on(paths):
+    """Return the points in a picture, at 250 pixels a metre."""
+    return transform_paths(paths, lambda path: 250 * path * [1, 1, 0], is_2d=True)
+
+
+def rotate(path, degrees):
+    """Turn samples x 3 about the vertical, by one angle or by one for each sample."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    x, y, z = path.T
+    return np.stack([cos * x + sin * z, y, cos * z - sin * x], 1)
+
+
+def turn_paths(paths, degrees):
+    return transform_paths(paths, lambda path: rotate(path, degrees))
+
+
+def analyse_walk(paths, anatomy=None, worn=None, **fields):
+    return analyse_gait(
+        GaitTrial("P-01", "First visit", anatomy or Anatomy(declared=True), worn or {}, paths, **fields)
+    )
+
+
+def select_events(analysis, side=SIDES, kind=("strike", "off")):
+    """Return the times of the events of these sides and kinds."""
+    return [event.time for event in analysis.gait.events if event.side in side and event.kind in kind]
 
 
 def propose_walk(project, track, pixels=70, limp=0.0):

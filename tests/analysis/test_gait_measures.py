@@ -1,0 +1,139 @@
+"""Spatiotemporal measures and their warnings, on a synthetic walker and on events worked by hand."""
+
+import numpy as np
+import pytest
+
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.skeleton import Limb
+from limbwise.core.trajectories import SIDES, GaitEvent
+from tests.support.synthetic_walker import (
+    SPEED,
+    STANCE,
+    STRIDE,
+    analyse_walk,
+    film_side_on,
+    make_walker,
+    replace_points,
+    select_events,
+    transform_paths,
+    turn_paths,
+)
+
+WALK = make_walker()
+ANALYSIS = analyse_walk(WALK)
+BELOW_RIGHT_KNEE = Anatomy.from_levels([(Limb.RIGHT_LEG, Level.BELOW)])
+
+
+def analyse_film(paths=WALK, **scale):
+    return analyse_walk(paths, paths_2d=film_side_on(paths), **scale)
+
+
+def has_warning(analysis, words):
+    return any(words in warning for warning in analysis.warnings)
+
+
+def test_cadence_and_symmetry_are_the_walkers():
+    assert ANALYSIS.gait.cadence == pytest.approx(120 / STRIDE, abs=0.5)
+    assert ANALYSIS.gait.symmetry("step_time", "left") == pytest.approx(100, abs=1)
+
+
+@pytest.mark.parametrize("side", SIDES)
+def test_times_lengths_and_speed_are_the_walkers(side):
+    truth = {"stride_time": STRIDE, "step_time": STRIDE / 2, "step_length": SPEED * STRIDE / 2, "speed": SPEED}
+    assert {measure: ANALYSIS.gait.mean(measure, side) for measure in truth} == pytest.approx(truth, abs=0.01)
+
+
+@pytest.mark.parametrize("side", SIDES)
+def test_stance_is_the_walkers_60_percent_to_within_a_frame_or_so(side):
+    """The thresholds are fitted to real feet. This one leaves the ground from rest, so its foot off is found late."""
+    assert ANALYSIS.gait.mean("stance", side) == pytest.approx(100 * STANCE, abs=3.5)
+    assert ANALYSIS.gait.mean("swing", side) == pytest.approx(100 * (1 - STANCE), abs=3.5)
+
+
+@pytest.mark.parametrize("side", SIDES)
+def test_double_support_is_the_overlap_of_the_two_stances(side):
+    stance = ANALYSIS.gait.mean("stance", side)
+    assert ANALYSIS.gait.mean("double_support", side) == pytest.approx(2 * stance - 100, abs=0.5)
+
+
+def test_strides_worked_by_hand():
+    events = [
+        (1, "left", "strike"),
+        (1.1, "right", "off"),
+        (1.7, "right", "strike"),
+        (1.9, "left", "off"),
+        (2.2, "left", "strike"),
+        (2.35, "right", "off"),
+        (2.9, "right", "strike"),
+    ]
+    standing = transform_paths(WALK, lambda path: path * 0 + path[0])
+    placed = [GaitEvent(*event, is_set=True) for event in events]
+    analysis = analyse_walk(standing, worn={Limb.RIGHT_LEG: True}, placed=placed)
+    gait = analysis.gait
+    expected = {"stance": 75, "double_support": 25, "step_time": 0.5}
+    assert {measure: gait.mean(measure, "left") for measure in expected} == pytest.approx(expected)
+    assert gait.symmetry("step_time", analysis.prosthetic_side) == pytest.approx(140)
+    assert gait.cadence == pytest.approx(100)
+    assert gait.standard_deviation("stance", "left") is None
+
+
+@pytest.mark.parametrize(
+    "ground", [SPEED * WALK.times, 0.7 * WALK.times + 0.1 * np.sin(WALK.times)], ids=["treadmill", "pan"]
+)
+def test_a_treadmill_or_a_panning_camera_changes_nothing(ground):
+    analysis = analyse_walk(transform_paths(WALK, lambda path: path - ground[:, None] * [1, 0, 0]))
+    assert select_events(analysis) == pytest.approx(select_events(ANALYSIS), abs=0.002)
+    assert analysis.gait.overall("speed") == pytest.approx(SPEED, abs=0.03)
+    assert ANALYSIS.gait.is_ground_still
+    assert not analysis.gait.is_ground_still
+
+
+def test_a_single_stride_gives_a_cadence_and_a_warning():
+    analysis = analyse_walk(make_walker(1.45, start=0.93))
+    assert analysis.gait.cadence == pytest.approx(120 / STRIDE, abs=2)
+    assert has_warning(analysis, "whole stride")
+
+
+@pytest.mark.parametrize("point", ["right_device_ankle", "right_leg_device_tip"])
+def test_a_prosthesis_steps_as_a_foot_does(point):
+    paths = replace_points(WALK, "right_ankle", **{point: WALK.points["right_ankle"]})
+    analysis = analyse_walk(paths, BELOW_RIGHT_KNEE, {Limb.RIGHT_LEG: True})
+    assert select_events(analysis) == select_events(ANALYSIS)
+    assert analysis.side_title("right") == "Right (prosthesis)"
+
+
+def test_a_residual_limb_without_a_prosthesis_takes_no_steps():
+    paths = replace_points(WALK, "right_ankle", below_right_knee_end=WALK.points["right_ankle"])
+    analysis = analyse_walk(paths, BELOW_RIGHT_KNEE)
+    assert select_events(analysis, ["right"]) == []
+    assert analysis.gait.cadence == pytest.approx(60 / STRIDE, abs=0.5)
+
+
+def test_a_video_without_a_scale_has_no_speed():
+    analysis = analyse_film()
+    assert analysis.gait.overall("speed") is None
+    assert has_warning(analysis, "height")
+
+
+def test_a_video_is_scaled_by_a_line_or_by_the_persons_height():
+    assert analyse_film(metres_per_pixel=1 / 250).gait.overall("speed") == pytest.approx(SPEED, abs=0.01)
+    assert analyse_film(height=1.8).gait.overall("speed") == pytest.approx(SPEED, abs=0.02)
+
+
+def test_a_video_from_the_front_is_measured_in_3d_and_has_no_speed():
+    analysis = analyse_film(turn_paths(WALK, -80), height=1.8)
+    assert analysis.space == "3D"
+    assert round(analysis.view) == 80
+    assert analysis.gait.overall("speed") is None
+    assert has_warning(analysis, "80° from side-on")
+
+
+def test_a_low_frame_rate_is_warned_of():
+    assert has_warning(analyse_film(make_walker(rate=12)), "12 frames a second")
+
+
+def test_a_joint_that_bends_backwards_is_warned_of():
+    wrist = 2 * WALK.points["left_elbow"] - WALK.points["left_shoulder"] - [0.3, 0, 0]
+    warning = "Bent backwards by over 25°: left elbow. Check those points."
+    assert warning in analyse_film(replace_points(WALK, left_wrist=wrist)).warnings
+    assert warning not in analyse_film().warnings
