@@ -44,8 +44,8 @@ def test_times_lengths_and_speed_are_the_walkers(side):
 
 
 @pytest.mark.parametrize("side", SIDES)
-def test_stance_is_the_walkers_60_percent_to_within_a_frame_or_so(side):
-    """The thresholds are fitted to real feet. This one leaves the ground from rest, so its foot off is found late."""
+def test_stance_is_the_walkers_60_percent(side):
+    """It reads 63.3%. The thresholds are fitted to real feet, and this one's foot off is found 0.05 s late."""
     assert ANALYSIS.gait.mean("stance", side) == pytest.approx(100 * STANCE, abs=3.5)
     assert ANALYSIS.gait.mean("swing", side) == pytest.approx(100 * (1 - STANCE), abs=3.5)
 

@@ -86,9 +86,8 @@ def test_a_later_release_keeps_the_splits_and_says_what_changed(project, release
     assert before.items() <= after.items()
     assert after[same_person.video] == "test"
     assert Counter(after.values()) == {"train": 14, "val": 2, "test": 4}
-    changes = re.sub(
-        " +", " ", (project.folder / "releases/v2/CHANGES.md").read_text(encoding="utf-8")
-    )  # Columns are padded.
+    padded = (project.folder / "releases/v2/CHANGES.md").read_text(encoding="utf-8")
+    changes = re.sub(" +", " ", padded)
     assert f"| clip {tested.video - 1} | test | Kept | 0 | 1 | 1 |" in changes
     assert changes.count("| New | 2 | 0 | 0 |") == 10
 
