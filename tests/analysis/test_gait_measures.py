@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from limbwise.analysis.gait.analysis import analyse_gait
+from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import SIDES, GaitEvent
@@ -68,7 +70,8 @@ def test_strides_worked_by_hand():
     ]
     standing = transform_paths(WALK, lambda path: path * 0 + path[0])
     placed = [GaitEvent(*event, is_set=True) for event in events]
-    analysis = analyse_walk(standing, worn={Limb.RIGHT_LEG: True}, placed=placed)
+    trial = GaitTrial("P-01", "First visit", BELOW_RIGHT_KNEE, {Limb.RIGHT_LEG: True}, standing, placed=placed)
+    analysis = analyse_gait(trial)
     gait = analysis.gait
     expected = {"stance": 75, "double_support": 25, "step_time": 0.5}
     assert {measure: gait.mean(measure, "left") for measure in expected} == pytest.approx(expected)

@@ -61,12 +61,12 @@ def test_legs_cross_though_an_unsure_model_always_calls_the_hind_one_left():
 
 
 def test_heels_change_sides_with_their_ankles():
-    true = walk()
+    true = make_walk()
     seen = true.copy()
     seen[20:25] = np.roll(true[20:25], 3, 1)
     heels = ["left_heel", "right_heel"]
-    poses = poses_of(np.concatenate([seen, seen[:, [2, 5]] + 5], 1), LEGS + heels)
-    assert places_of(repair_side_swaps(poses, NO_LABELS, LEGS, SIZE), heels) == pytest.approx(true[:, [2, 5]] + 5)
+    poses = to_poses(np.concatenate([seen, seen[:, [2, 5]] + 5], 1), LEGS + heels)
+    assert to_array(repair_side_swaps(poses, NO_LABELS, LEGS, SIZE), heels) == pytest.approx(true[:, [2, 5]] + 5)
 
 
 def test_a_prosthesis_says_which_knee_is_whose():
