@@ -21,7 +21,7 @@ from benchmarks.measuring import print_table
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.face_blurrer import FaceBlurrer
 from limbwise.arrays import Bitmap, Box
-from limbwise.core.head import FACE
+from limbwise.core.head import FACE_KEYPOINTS
 from limbwise.core.labels import PointProposal
 from limbwise.core.pose import Pose, PoseRecord, Track, build_pose
 from limbwise.core.skeleton import COCO_SKELETON
@@ -52,7 +52,7 @@ def count_hidden(hidden: Bitmap, people: list[Annotation], tracked: Annotation) 
     for person in people:
         left, top, right, bottom = map(round, read_box(person))
         outside[max(top, 0) : bottom, max(left, 0) : right] = False
-        face = [place for name, place in labelled_points(person).items() if name in FACE]
+        face = [place for name, place in labelled_points(person).items() if name in FACE_KEYPOINTS]
         if face:
             is_covered = all(hidden[min(round(y), height - 1), min(round(x), width - 1)] for x, y in face)
             counts.update({"faces": 1, "covered": int(is_covered)})
@@ -78,8 +78,8 @@ def main() -> None:
         tracked = max(people, key=lambda person: person["area"])
         pose = build_known_pose(tracked, (image["width"], image["height"]))
         regions = blurrer.find_regions(picture, [pose])
-        for total, chosen in zip(totals.values(), (faces.regions_of_pose(pose), regions), strict=True):
-            total.update(count_hidden(faces.hidden_pixels(chosen, picture.shape), people, tracked))
+        for total, chosen in zip(totals.values(), (faces.find_face_regions(pose), regions), strict=True):
+            total.update(count_hidden(faces.find_hidden_pixels(chosen, picture.shape), people, tracked))
         if arguments.save:
             arguments.save.mkdir(parents=True, exist_ok=True)
             PIL.Image.fromarray(faces.hide_regions(picture, regions)).save(arguments.save / image["file_name"])

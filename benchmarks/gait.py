@@ -16,7 +16,7 @@ from benchmarks.keypoint_scoring import read_examples
 from benchmarks.measuring import format_percent, print_table
 from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
 from limbwise.analysis.gait.events import find_events
-from limbwise.analysis.gait.heading import leg_length
+from limbwise.analysis.gait.heading import measure_leg_length
 from limbwise.analysis.gait.lifter_input import build_lifter_input
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.analysis.temporal.smoothing import smooth_points
@@ -84,23 +84,25 @@ def measure_starter_errors(data: Path) -> dict[str, float]:
 
 
 def analyse_markers(walk: LaboratoryWalk) -> GaitAnalysis:
-    return analyse_gait(GaitTrial(person="", visit="", anatomy=Anatomy(), worn={}, paths_3d=walk.at(VIDEO_FPS)))
+    return analyse_gait(GaitTrial(person="", visit="", anatomy=Anatomy(), worn={}, paths_3d=walk.resample(VIDEO_FPS)))
 
 
 def analyse_filmed(walk: LaboratoryWalk, filming: Filming, seed: int) -> GaitAnalysis:
     camera = filming.camera
-    paths = walk.at(VIDEO_FPS, without=("heel", "toe"))
+    paths = walk.resample(VIDEO_FPS, without=("heel", "toe"))
     joints = np.stack(list(paths.points.values()), 1)
-    in_camera = camera.seen(joints, paths.midpoint("hip"), walk.side_on + np.radians(filming.degrees_from_side))
+    in_camera = camera.to_camera_axes(
+        joints, paths.midpoint("hip"), walk.side_on + np.radians(filming.degrees_from_side)
+    )
     frames, count, _ = in_camera.shape
-    pixel_heights = leg_length(paths) / _LEG_FRACTION_OF_HEIGHT * camera.focal / in_camera[:, :1, 2:]
+    pixel_heights = measure_leg_length(paths) / _LEG_FRACTION_OF_HEIGHT * camera.focal / in_camera[:, :1, 2:]
 
     random = np.random.default_rng(seed)
     medians = np.array([filming.errors.get(name.partition("_")[2], 0) for name in paths.points])
     sigmas = medians[:, None] / _MEDIAN_DISTANCE_IN_SIGMAS
     jitter = np.sqrt(1 - filming.lasting_fraction) * random.normal(size=(frames, count, 2))
     offset = np.sqrt(filming.lasting_fraction) * random.normal(size=(count, 2))
-    pixels = camera.pixels(in_camera) + (jitter + offset) * sigmas * pixel_heights
+    pixels = camera.to_pixels(in_camera) + (jitter + offset) * sigmas * pixel_heights
 
     scores = np.ones((frames, count))
     labelled = np.zeros((frames, count), bool)
@@ -113,7 +115,7 @@ def analyse_filmed(walk: LaboratoryWalk, filming: Filming, seed: int) -> GaitAna
         visit="",
         anatomy=Anatomy(),
         worn={},
-        paths_3d=lifter_input.paths(paths_2d, lift_to_3d(lifter_input.keypoints), guessed=False),
+        paths_3d=lifter_input.name_joints(paths_2d, lift_to_3d(lifter_input.keypoints), guessed=False),
         paths_2d=paths_2d,
         metres_per_pixel=camera.distance / camera.focal,
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from limbwise.analysis.scoring.coco_ap import keypoint_ap
+from limbwise.analysis.scoring.coco_ap import score_coco_results
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.evaluation.predict import predict
 from limbwise.app.jobs.inference.model_cache import ModelCache
@@ -69,7 +69,7 @@ def score_model(model: str, dataset: Path, models: ModelCache, *, flip_test: boo
     """Return `ap`, `ap50`, `ap75` and `ar` in the true boxes of a COCO set, which is a JSON file or a zip."""
     annotations = zipfile.Path(dataset, "annotations.json") if dataset.suffix == ".zip" else dataset
     results = run_job(predict(read_dataset(dataset), model, models, flip_test=flip_test))
-    return keypoint_ap(json.loads(annotations.read_bytes()), results)
+    return score_coco_results(json.loads(annotations.read_bytes()), results)
 
 
 def segment_box(sam: Sam, picture: Image, box: Box) -> Mask:

@@ -30,7 +30,7 @@ from limbwise.models.devices import Batcher, choose_device
 from limbwise.models.keypoints.architectures.htpe.checkpoint import read_checkpoint
 from limbwise.models.keypoints.network import PoseNetwork
 from limbwise.models.keypoints.weights import load_model
-from tests.support.goldens import authors_state
+from tests.support.goldens import build_authors_state
 
 PAPERS_FPS = 41.9
 """S-V1 at batch 1 on an RTX 2080 Ti."""
@@ -41,7 +41,7 @@ Clock = Callable[[], float]
 def load_networks(data: Path) -> dict[str, PoseNetwork]:
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = Path(folder, "S-V1.pth")
-        torch.save(authors_state("S-V1", data / "htpe"), checkpoint)
+        torch.save(build_authors_state("S-V1", data / "htpe"), checkpoint)
         return {"S-V1": read_checkpoint(checkpoint), "starter": run_job(load_model("starter")).network}
 
 

@@ -18,7 +18,7 @@ from benchmarks.measuring import format_numbers, print_table
 from limbwise.analysis.scoring.errors_3d import score_poses_3d
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
-from limbwise.core.skeleton_3d import JOINTS, SLOTS, USUAL_LENGTHS, JointStatus, Keypoints2D, propagate_absence
+from limbwise.core.skeleton_3d import JOINTS, LIMB_SLOTS, MEAN_BONE_LENGTHS, JointStatus, Keypoints2D, propagate_absence
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.gsformer import GSFormer, GSFormerConfig, SkippedAttention
 from limbwise.models.lifting.lifter import Lifter
@@ -88,9 +88,9 @@ class LiftingTest:
         truths = []
         for clip in self.clips:
             for azimuth in _AZIMUTHS if is_standard else random.choice(_AZIMUTHS, 3, replace=False):
-                joints = self.camera.seen(clip, clip[:, 0], azimuth)
+                joints = self.camera.to_camera_axes(clip, clip[:, 0], azimuth)
                 keypoints, truth = (
-                    self.corruption(joints, random) if self.corruption else (self.camera.flat(joints), joints)
+                    self.corruption(joints, random) if self.corruption else (self.camera.to_keypoints(joints), joints)
                 )
                 is_far_enough = np.nanmin(joints[..., 2], 1) > _MIN_DEPTH_METRES
                 lifted.append(lifter.lift(keypoints)[is_far_enough])
@@ -120,7 +120,7 @@ def train_baselines(config: GSFormerConfig, mocap: Path) -> tuple[Lifter, dict[s
 
 def add_outliers(sigma: float, joints: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
     """The paper's test: move two joints in a tenth of the frames. `sigma` is in half widths of the picture."""
-    keypoints = Camera().flat(joints)
+    keypoints = Camera().to_keypoints(joints)
     half_width = keypoints.size[0] / 2
     for frame in random.choice(len(joints), len(joints) // 10, replace=False):
         moved = random.choice(len(JOINTS), 2, replace=False)
@@ -130,7 +130,7 @@ def add_outliers(sigma: float, joints: Floats, random: np.random.Generator) -> t
 
 def shorten_a_limb(joints: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
     """End a random limb part of the way along its upper or lower segment."""
-    slots = SLOTS[list(Limb)[random.integers(len(Limb))]]
+    slots = LIMB_SLOTS[list(Limb)[random.integers(len(Limb))]]
     segment = random.integers(2)
     parent, end = slots[segment], slots[segment + 1]
     joints = joints.copy()
@@ -139,16 +139,16 @@ def shorten_a_limb(joints: Floats, random: np.random.Generator) -> tuple[Keypoin
     statuses[:, end] = JointStatus.END
     statuses = propagate_absence(statuses)
     joints[statuses == JointStatus.ABSENT] = np.nan
-    return replace(Camera().flat(joints), kinds=statuses), joints
+    return replace(Camera().to_keypoints(joints), kinds=statuses), joints
 
 
 def read_laboratory_clips(data: Path) -> list[Floats]:
     """Return hips, knees and ankles alone, with the legs made the usual length, since a picture cannot tell size."""
-    leg = list(SLOTS[Limb.RIGHT_LEG])
-    usual_length = USUAL_LENGTHS[leg[1:]].sum()
+    leg = list(LIMB_SLOTS[Limb.RIGHT_LEG])
+    usual_length = MEAN_BONE_LENGTHS[leg[1:]].sum()
     clips = []
     for walk in read_walks(data / "gait"):
-        paths = walk.at(VIDEO_FPS)
+        paths = walk.resample(VIDEO_FPS)
         clip = np.stack([paths.midpoint("hip"), *map(paths.trajectory, JOINTS[1:])], 1)
         length = np.linalg.norm(np.diff(clip[:, leg], axis=1), axis=-1).sum(1).mean()
         clips.append(clip * usual_length / length)
@@ -167,7 +167,7 @@ def median_seconds(work: Callable[[], object]) -> float:
 
 def print_accuracy(lifters: dict[str, Lifter], clips: Sequence[Floats]) -> None:
     joints = np.concatenate(clips)[: 60 * VIDEO_FPS]
-    a_minute = Camera().flat(Camera().seen(joints, joints[:, 0], 0))
+    a_minute = Camera().to_keypoints(Camera().to_camera_axes(joints, joints[:, 0], 0))
     rows = []
     for name, lifter in lifters.items():
         scores = LiftingTest(clips).score(lifter)

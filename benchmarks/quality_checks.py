@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from benchmarks.measuring import format_percent, print_table
-from limbwise.analysis.quality.checks import NEAR, QualityFlag, flag_poses, rank_flags
+from limbwise.analysis.quality.checks import SAME_FLAG_FRAMES, QualityFlag, flag_poses, rank_flags
 from limbwise.arrays import Floats
 from limbwise.core.labels import PointProposal
 from limbwise.core.pose import Pose
@@ -97,7 +97,7 @@ def run_round(clean: Sequence[list[Pose]], random: np.random.Generator) -> Itera
     tracks = [list(poses) for poses in clean]
     faults = plant_faults(tracks, random)
     flags = sorted((flag for poses in tracks for flag in flag_poses(poses)), key=lambda flag: -flag.weight)
-    queue = rank_flags(flags, NEAR)
+    queue = rank_flags(flags, SAME_FLAG_FRAMES)
     for fault in faults:
         early_in_queue = flagged_frames(queue[: len(queue) // 10], fault.track)
         most_flagged = flagged_frames(flags[: sum(map(len, clean)) // 10], fault.track)

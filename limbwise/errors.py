@@ -8,6 +8,8 @@ class LimbwiseError(Exception):
 
 
 class DamagedProject(LimbwiseError):
+    """A project's store that cannot be read, and may have to be restored from a backup."""
+
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
         self.path, self.cause = path, cause

@@ -12,7 +12,7 @@ def default_folder() -> Path:
     return data_folder() / "limbwise-models"
 
 
-def folder() -> Path | None:
+def find_offline_folder() -> Path | None:
     """While there is one, no model is downloaded."""
     if named := os.environ.get(VARIABLE):
         return Path(named)

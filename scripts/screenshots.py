@@ -99,7 +99,7 @@ class Screenshots:
         self._driver.trigger("hand_in")
         self._app.state.set_annotator("Reviewer B")
         review = self._app.feature(ReviewFeature).controller
-        review.mask_share = 0.2
+        review.mask_fraction = 0.2
         review.open(review.batches[0])
         self._driver.trigger("agree", "agree", "agree")
         self._window.banner.hide()
@@ -166,7 +166,7 @@ class Screenshots:
         self._app.selection.go_to(self._app.state.tracks[0].id, _SHOWN_FRAME, None)
         self._driver.trigger("motion")
         gait = self._app.feature(GaitFeature).controller
-        self._driver.wait_until(lambda: gait.study and not gait.is_busy)
+        self._driver.wait_until(lambda: gait.analysis and not gait.is_busy)
         self._save(self._window, "motion")
         self._window.close()
 

@@ -1,3 +1,5 @@
+"""Fixtures and settings that all the tests share."""
+
 import os
 import threading
 

@@ -6,12 +6,12 @@ from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
 
 
-def pending_videos(project: Project) -> list[Video]:
+def list_pending_videos(project: Project) -> list[Video]:
     """Return the videos with a kept segment that has yet to be tracked."""
-    return [video for video in project.videos.all() if pending_requests(project, video, ModelSettings())]
+    return [video for video in project.videos.all() if list_pending_requests(project, video, ModelSettings())]
 
 
-def pending_requests(project: Project, video: Video, settings: ModelSettings) -> list[TrackPeopleRequest]:
+def list_pending_requests(project: Project, video: Video, settings: ModelSettings) -> list[TrackPeopleRequest]:
     """Return a request for each kept segment that is not done. One that was cut short is begun again."""
     records = project.setting(_setting_name(video.id)) or []
     if not project.people.tracks(video.id):  # Where someone was found, the run has been undone or cleared since.

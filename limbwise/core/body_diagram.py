@@ -6,7 +6,7 @@ from limbwise.core.skeleton import Limb
 
 SIZE = (108, 184)
 """The diagram's width and height, in its own units, with y down."""
-ENDS = {Level.NONE: 0, Level.ABOVE: 0.62, Level.BELOW: 1.55, Level.INTACT: 3}
+LEVEL_LENGTHS = {Level.NONE: 0, Level.ABOVE: 0.62, Level.BELOW: 1.55, Level.INTACT: 3}
 """Where each level ends, in segments from the limb's root."""
 
 _MIDLINE = SIZE[0] / 2

@@ -9,10 +9,10 @@ from limbwise.arrays import Box
 from limbwise.core.labels import Point2D
 from limbwise.core.skeleton import JOINT_GROUPS
 
-FACE = JOINT_GROUPS["Head"]
-PER_TRUNK = 0.5
+FACE_KEYPOINTS = JOINT_GROUPS["Head"]
+HEAD_SIZE_PER_TRUNK = 0.5
 """A head's size as a fraction of the trunk's length. As in PoseTrack, its size is 0.6 of its own box's diagonal."""
-PER_DIAGONAL = 0.125
+HEAD_SIZE_PER_DIAGONAL = 0.125
 """A head's size as a fraction of the diagonal of the person's box, for when the trunk is not placed."""
 _HEAD_OFFSET_PER_TRUNK = 0.4
 """How far the head's centre lies beyond the shoulders, as a fraction of the trunk's length."""
@@ -38,10 +38,10 @@ def estimate_head(places: Mapping[str, Point2D], box: Box) -> tuple[Point2D, flo
     """Return the centre and the size of a person's head, in pixels, from their placed points and their box."""
     if trunk := locate_trunk(places):
         (x, y), (hip_x, hip_y) = trunk
-        size = PER_TRUNK * math.dist(*trunk)
+        size = HEAD_SIZE_PER_TRUNK * math.dist(*trunk)
         guess = x + _HEAD_OFFSET_PER_TRUNK * (x - hip_x), y + _HEAD_OFFSET_PER_TRUNK * (y - hip_y)
     else:
         left, top, right, bottom = box
-        size = PER_DIAGONAL * math.dist((left, top), (right, bottom))
+        size = HEAD_SIZE_PER_DIAGONAL * math.dist((left, top), (right, bottom))
         guess = (left + right) / 2, top + size / 2
-    return mean_position(places, *FACE) or guess, size
+    return mean_position(places, *FACE_KEYPOINTS) or guess, size

@@ -60,7 +60,7 @@ class PointLabel:
 
     state: PointState
     place: Point2D | None
-    stamp: Provenance
+    provenance: Provenance
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,7 @@ class MaskLabel:
     """A mask that a person made or accepted. An empty one says that the part cannot be seen in this frame."""
 
     mask: Mask
-    stamp: Provenance
+    provenance: Provenance
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ HEIGHT_FIELD = "height"
 """The person's field that holds their standing height."""
 SCALE_FIELD = "mm a pixel"
 """The video's field that holds its scale."""
-UNITS = {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+METRES_PER_UNIT = {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 """Each unit in metres."""
 
 _LENGTH = re.compile(r"(?P<number>\d{1,9}(?:[.,]\d+)?)\s*(?P<unit>m|cm|mm|in|ft)?")
@@ -24,7 +24,7 @@ def parse_metres(text: str, *, is_height: bool = False) -> float:
     if match := _LENGTH.fullmatch(text.strip().lower()):
         number = float(match["number"].replace(",", "."))
         default_unit = "cm" if is_height and number > _MAX_BARE_HEIGHT_IN_METRES else "m"
-        metres = number * UNITS[match["unit"] or default_unit]
+        metres = number * METRES_PER_UNIT[match["unit"] or default_unit]
     is_plausible = _MIN_HEIGHT_METRES <= metres <= _MAX_HEIGHT_METRES if is_height else 0 < metres < _MAX_LENGTH_METRES
     if not is_plausible:
         noun = "height" if is_height else "length"

@@ -33,10 +33,10 @@ def fill_holes(mask: Mask) -> Mask:
     return Mask.from_bitmap(np.asarray(regions != outer_region), mask.left - 1, mask.top - 1)
 
 
-def remove_specks(mask: Mask, share: float = _MAX_SPECK_FRACTION) -> Mask:
+def remove_specks(mask: Mask, fraction: float = _MAX_SPECK_FRACTION) -> Mask:
     """Drop the separate pieces that are each under this fraction of the mask."""
     if not mask:
         return mask
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.bitmap.view(np.uint8))
-    kept = stats[:, cv2.CC_STAT_AREA] >= share * mask.area
+    kept = stats[:, cv2.CC_STAT_AREA] >= fraction * mask.area
     return Mask.from_bitmap(mask.bitmap & kept[np.asarray(pieces, np.int32)], mask.left, mask.top)

@@ -302,13 +302,3 @@ def display_name(name: str) -> str:
 def short_name(name: str) -> str:
     """Return a keypoint's name for a crowded axis, such as "L below knee"."""
     return re.sub(r"^(L|R)(eft|ight)", r"\1", display_name(name)).replace(" end ", " ")
-
-
-# The names below are being replaced by those above.
-COCO_NAMES = COCO_SKELETON.names
-END_NAMES = BENCHMARK_SKELETON.ends
-NAMES = BENCHMARK_SKELETON.names
-EXTRA_NAMES = FULL_SKELETON.extras
-INDEX = {name: index for index, name in enumerate(NAMES)}
-SIGMAS = BENCHMARK_SKELETON.sigmas
-BONES = BENCHMARK_SKELETON.edges

@@ -19,21 +19,21 @@ JOINTS = (
 )
 PARENTS = [0, 0, 1, 2, 0, 4, 5, 0, 7, 8, 9, 8, 11, 12, 8, 14, 15]
 """For each joint, the row of the next one towards the pelvis. The pelvis is its own parent."""
-MIRROR = [JOINTS.index(mirror_name(name)) for name in JOINTS]
+FLIP_INDICES = [JOINTS.index(mirror_name(name)) for name in JOINTS]
 """For each joint, the row of the same joint on the other side."""
-SLOTS = {limb: [JOINTS.index(name) for name in limb.joints] for limb in Limb}
+LIMB_SLOTS = {limb: [JOINTS.index(name) for name in limb.joints] for limb in Limb}
 """The rows of each limb's root, middle and far joints. A limb's end or a prosthesis's joint may take such a slot."""
-PARTS = {
-    **{limb.value: SLOTS[limb] for limb in (Limb.LEFT_ARM, Limb.LEFT_LEG, Limb.RIGHT_ARM, Limb.RIGHT_LEG)},
+PART_SLOTS = {
+    **{limb.value: LIMB_SLOTS[limb] for limb in (Limb.LEFT_ARM, Limb.LEFT_LEG, Limb.RIGHT_ARM, Limb.RIGHT_LEG)},
     "trunk": [JOINTS.index(name) for name in ("pelvis", *_SPINE_AND_HEAD)],
 }
 """The rows of each node of the lifter's graph of body parts."""
 _LEG_LENGTHS = (0.09, 0.405, 0.445)
 _SPINE_AND_HEAD_LENGTHS = (0.26, 0.26, 0.14, 0.14)
 _ARM_LENGTHS = (0.19, 0.3, 0.275)
-USUAL_LENGTHS = np.array([0, *_LEG_LENGTHS, *_LEG_LENGTHS, *_SPINE_AND_HEAD_LENGTHS, *_ARM_LENGTHS, *_ARM_LENGTHS])
+MEAN_BONE_LENGTHS = np.array([0, *_LEG_LENGTHS, *_LEG_LENGTHS, *_SPINE_AND_HEAD_LENGTHS, *_ARM_LENGTHS, *_ARM_LENGTHS])
 """From each joint to its parent, in metres: the mean of the people that the lifter learns from."""
-USUAL_HEIGHT = 1.74
+MEAN_HEIGHT = 1.74
 """The height, in metres, that goes with those lengths."""
 
 
@@ -84,7 +84,7 @@ class TemporalAttention:
 def propagate_absence(kinds: Indices) -> Indices:
     """Return `kinds` (... x 17) with whatever lies beyond an end or an absent joint absent too, unless prosthetic."""
     kinds = kinds.copy()
-    for root, middle, far in SLOTS.values():
+    for root, middle, far in LIMB_SLOTS.values():
         for near, beyond in ((root, middle), (middle, far)):
             is_beyond = (kinds[..., near] >= JointStatus.END) & (kinds[..., beyond] != JointStatus.PROSTHETIC)
             kinds[..., beyond] = np.where(is_beyond, JointStatus.ABSENT, kinds[..., beyond])
@@ -94,7 +94,7 @@ def propagate_absence(kinds: Indices) -> Indices:
 def slot_names(kinds: Indices) -> list[str]:
     """Return each slot's name over a clip (frames x 17). An end and a prosthetic joint have their own."""
     names = list(JOINTS)
-    for limb, (_, *slots) in SLOTS.items():
+    for limb, (_, *slots) in LIMB_SLOTS.items():
         for slot, end in zip(slots, limb.ends, strict=True):
             if (kinds[:, slot] == JointStatus.PROSTHETIC).any():
                 names[slot] = limb.device_joints[JOINTS[slot]]

@@ -40,7 +40,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
         if path.is_dir():
             raise LimbwiseError(f"{path}: cannot be written: it is a folder.")
         _check_parent(path)
-        with partials.reserve(path.parent) as partial:
+        with partials.reserve_partial(path.parent) as partial:
             partial.touch()
             yield partial
             move_into_place(partial, path)
@@ -62,7 +62,7 @@ def atomic_directory(folder: Path) -> Iterator[Path]:
         if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
             raise LimbwiseError(f"{folder}: already exists. Give a new name, or an empty folder.")
         _check_parent(folder)
-        with partials.reserve(folder.parent) as partial:
+        with partials.reserve_partial(folder.parent) as partial:
             partial.mkdir()
             yield partial
             if folder.exists():

@@ -29,7 +29,7 @@ _in_this_process: set[str] = set()
 
 
 @contextmanager
-def reserve(folder: Path) -> Iterator[Path]:
+def reserve_partial(folder: Path) -> Iterator[Path]:
     """Yield an unused hidden path in `folder`, and remove whatever is still there when the block ends."""
     partial = folder.absolute() / f".limbwise-{uuid.uuid4().hex[:12]}@{_THIS_COMPUTER}.partial"
     lock = FileLock(_lock_of(partial), blocking=False, thread_local=False)
@@ -49,7 +49,7 @@ def reserve(folder: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Yield a private temporary folder, which is removed later even if this process is killed."""
-    with reserve(Path(tempfile.gettempdir())) as folder:
+    with reserve_partial(Path(tempfile.gettempdir())) as folder:
         folder.mkdir(mode=0o700)
         yield folder
 

@@ -49,7 +49,7 @@ def write_files(folder: Path, names: Sequence[str], inputs: Inputs) -> Iterator[
     check_outputs([folder / name for name in names], inputs)
     with atomic.output_folder(folder):
         partials.remove_abandoned([folder])
-        with partials.reserve(folder) as partial:
+        with partials.reserve_partial(folder) as partial:
             partial.mkdir()
             yield partial
             for name in dict.fromkeys(names):

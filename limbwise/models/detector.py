@@ -9,7 +9,7 @@ from torchvision.ops import box_convert, nms
 
 from limbwise.arrays import Box, Image
 from limbwise.models.crop import normalise_pixels
-from limbwise.models.devices import precision
+from limbwise.models.devices import inference_precision
 from limbwise.models.pretrained import load_pretrained
 
 _INPUT_PIXELS = 560 * 840
@@ -39,7 +39,7 @@ class PersonDetector:
     @torch.inference_mode()
     def detect(self, picture: Image, min_score: float) -> list[tuple[Box, float]]:
         """Return the box and score of everyone who scores at least `min_score`, however small."""
-        with precision(self._device):
+        with inference_precision(self._device):
             output = self._model(normalise_pixels(_resize_to_input(picture)[None], self._device))
         height, width = picture.shape[:2]
         scores = output.logits[0].float().softmax(-1)[:, self._person_class].cpu()

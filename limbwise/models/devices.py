@@ -67,7 +67,7 @@ def _compute_on(kind: str) -> None:
     index = int(os.environ.get("LOCAL_RANK", 0)) if kind == "cuda" else 0  # Under torchrun, this process's own card.
     device = torch.device(kind, index)
     ones = torch.ones(1, 8, 8, 8, device=device)
-    with precision(device):
+    with inference_precision(device):
         torch.nn.functional.conv2d(ones @ ones, ones).sum().item()
 
 
@@ -76,12 +76,12 @@ def _log_once(message: str) -> None:
     logging.getLogger("limbwise").warning(message)
 
 
-def precision(device: torch.device) -> AbstractContextManager[Any]:
+def inference_precision(device: torch.device) -> AbstractContextManager[Any]:
     """Return the context for inference on a device: half precision on a GPU, and no change on the CPU."""
     return torch.autocast(device.type, torch.float16, enabled=device.type != "cpu")
 
 
-def training_type(device: torch.device, wanted: str) -> torch.dtype | None:
+def choose_training_dtype(device: torch.device, wanted: str) -> torch.dtype | None:
     """Return the autocast type for training, or None for float32. On most CPUs, mixed precision is the slower."""
     if wanted != "auto":
         return {"float32": None, "bfloat16": torch.bfloat16, "float16": torch.float16}[wanted]
@@ -104,7 +104,7 @@ class Batcher:
         results: list[Result] = []
         while batch := items[len(results) : len(results) + self.size]:
             try:
-                with torch.inference_mode(), precision(self._device):
+                with torch.inference_mode(), inference_precision(self._device):
                     results += work(batch)
             except RuntimeError as error:
                 # MPS raises no error of its own kind.

@@ -50,7 +50,7 @@ SAM = {
 
 def is_downloaded(model: HubModel) -> bool:
     """Return whether a model can be loaded without the network."""
-    if root := offline.folder():
+    if root := offline.find_offline_folder():
         return all((root / model.name / name).is_file() for name in FILES)
     return all(isinstance(try_to_load_from_cache(model.repository, n, revision=model.revision), str) for n in FILES)
 
@@ -62,7 +62,7 @@ def is_switched_off() -> bool:
 
 def fetch(model: HubModel, files: Sequence[str] = FILES) -> Generator[Progress, None, Path]:
     """Return the model's folder. The network is touched only for a file that this machine lacks."""
-    if root := offline.folder():
+    if root := offline.find_offline_folder():
         folder = root / model.name
         for name in files:
             if not (folder / name).is_file():

@@ -11,7 +11,7 @@ from limbwise.store.tables.poses import Coverage
 from limbwise.store.tables.videos import Video
 
 
-def stored_cuts(project: Project, video: int) -> list[int] | None:
+def read_stored_cuts(project: Project, video: int) -> list[int] | None:
     """Return the first frame of each new scene, or None if the video has not been searched yet."""
     stored: list[int] | None = project.setting(scene_cuts_setting(video))
     return stored

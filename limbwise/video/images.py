@@ -14,7 +14,7 @@ from limbwise.errors import LimbwiseError
 from limbwise.video.index import check_size
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
-SIDEWAYS = (5, 6, 7, 8)
+SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 """The EXIF orientations that exchange width and height."""
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 _SAVE_OPTIONS = {"JPEG": {"quality": 95}, "WEBP": {"quality": 95}, "PNG": {"compress_level": 3}}
@@ -57,7 +57,7 @@ def read_image_size(path: Path) -> tuple[int, int]:
     with _open_image(path, str(path)) as picture:
         width, height = picture.size
         # Pillow has already turned a TIFF's size.
-        turned = picture.format != "TIFF" and picture.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS
+        turned = picture.format != "TIFF" and picture.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
         return (height, width) if turned else (width, height)
 
 

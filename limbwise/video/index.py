@@ -114,7 +114,7 @@ def mean_fps(index: VideoIndex) -> float:
     return (len(index) - 1) / duration if duration > 0 else FOLDER_FPS
 
 
-def frame_at(index: VideoIndex, time: float) -> int:
+def find_frame_at_time(index: VideoIndex, time: float) -> int:
     """Return the frame that is nearest in time."""
     after = min(bisect.bisect(range(len(index)), time, key=index.timestamp), len(index) - 1)
     before = max(after - 1, 0)

@@ -15,7 +15,7 @@ from limbwise.video.folder import FolderReader, index_folder
 from limbwise.video.images import IMAGE_SUFFIXES, read_image_size
 from limbwise.video.index import FileIndex, FolderIndex, VideoIndex, compute_fingerprint, sample_frames
 
-UNSEEN = "unseen:"
+UNSEEN_PREFIX = "unseen:"
 """The start of the fingerprint of pictures that are known only by name and size, from labels that came without them."""
 
 
@@ -43,7 +43,7 @@ class VideoSource:
     def current_fingerprint(self) -> str:
         """Return the fingerprint of what is at the path now, or "" if that cannot be read."""
         try:
-            if self.fingerprint.startswith(UNSEEN) and isinstance(self.index, FolderIndex):
+            if self.fingerprint.startswith(UNSEEN_PREFIX) and isinstance(self.index, FolderIndex):
                 return self.fingerprint if _has_images_of(self.path, self.index) else ""
             return compute_fingerprint(self.path, self.index)
         except (OSError, LimbwiseError):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.helpers import finish, read_frames
+from tests.support.helpers import read_frames
 
 
 @pytest.fixture(scope="module")
@@ -21,17 +21,9 @@ def starter():
 @pytest.fixture
 def save_untrained(tmp_path):
     """Return a function that saves a model with random weights under a name, and returns its folder."""
-    import torch
-
-    from limbwise.models.keypoints import registry
-    from limbwise.models.keypoints.weights import KeypointModel
+    from tests.support.untrained_models import save_untrained_model
 
     def save(name, architecture, options=None):
-        torch.manual_seed(0)
-        network = finish(registry.build(architecture, options or {}))
-        folder = tmp_path / name
-        folder.mkdir()
-        (folder / "model.safetensors").write_bytes(KeypointModel(network, "").to_bytes())
-        return folder
+        return save_untrained_model(tmp_path / name, architecture, options)
 
     return save

@@ -14,7 +14,7 @@ from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Limb
 from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
 from limbwise.models.keypoints.estimator import BoxedPerson
 from limbwise.store.project import Project
-from tests.support.goldens import authors_state, golden_input
+from tests.support.goldens import build_authors_state, golden_input
 from tests.support.helpers import WALKER, finish, propose, rectangle_mask, run_cli, shared_data
 
 COCO_ROWS = BENCHMARK_SKELETON.indices(COCO_SKELETON)
@@ -35,7 +35,7 @@ def tilted_walker(picture):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_public_api_matches_the_authors_code(variant, tmp_path):
     golden = np.load(shared_data(f"htpe/golden-{variant}.npz"))
-    torch.save({"state_dict": authors_state(variant, shared_data("htpe"))}, tmp_path / "best.pth")
+    torch.save({"state_dict": build_authors_state(variant, shared_data("htpe"))}, tmp_path / "best.pth")
     model = api.Model(tmp_path / "best.pth", exact=True)
 
     attention = model.attention_of_input(golden_input()[0].numpy())

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from limbwise.analysis.gait.angles import compute_joint_angles
-from limbwise.analysis.gait.events import SHARES, find_events
+from limbwise.analysis.gait.events import EVENT_SPEED_FRACTIONS, find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
 from limbwise.core.trajectories import EVENT_KINDS, SIDES
 from tests.support.gait_laboratory import fit_event_constants, match_events, read_walks
@@ -25,13 +25,13 @@ def fitted(walks):
 
 def test_the_thresholds_in_use_are_those_that_the_walks_give(fitted):
     _, on_everyone = fitted
-    assert on_everyone == pytest.approx(SHARES)
+    assert on_everyone == pytest.approx(EVENT_SPEED_FRACTIONS)
 
 
 @pytest.mark.parametrize("kind", EVENT_KINDS)
 def test_events_match_the_laboratories_for_a_person_left_out_of_the_fit(walks, fitted, kind):
     without_person, _ = fitted
-    found = [(walk, find_events(lowpass_filter(walk.at(30)), without_person[walk.person])) for walk in walks]
+    found = [(walk, find_events(lowpass_filter(walk.resample(30)), without_person[walk.person])) for walk in walks]
     match = match_events(found, kind)
     assert match.found_share >= 0.95
     assert match.false_share < 0.05
@@ -40,7 +40,7 @@ def test_events_match_the_laboratories_for_a_person_left_out_of_the_fit(walks, f
 
 def test_knee_angles_from_the_side_are_within_3_degrees(walks):
     for walk in walks:
-        paths = film_side_on(turn_paths(lowpass_filter(walk.at(30)), -np.degrees(walk.side_on)))
+        paths = film_side_on(turn_paths(lowpass_filter(walk.resample(30)), -np.degrees(walk.side_on)))
         angles = compute_joint_angles(paths)
         for side in SIDES:
             assert walk.angle_error(f"{side}_knee", angles["knee", side], paths.times) < 3

@@ -70,7 +70,7 @@ def test_strides_worked_by_hand():
     ]
     standing = transform_paths(WALK, lambda path: path * 0 + path[0])
     placed = [GaitEvent(*event, is_set=True) for event in events]
-    trial = GaitTrial("P-01", "First visit", BELOW_RIGHT_KNEE, {Limb.RIGHT_LEG: True}, standing, placed=placed)
+    trial = GaitTrial("P-01", "First visit", BELOW_RIGHT_KNEE, {Limb.RIGHT_LEG: True}, standing, placed_events=placed)
     analysis = analyse_gait(trial)
     gait = analysis.gait
     expected = {"stance": 75, "double_support": 25, "step_time": 0.5}
@@ -126,7 +126,7 @@ def test_a_video_is_scaled_by_a_line_or_by_the_persons_height():
 def test_a_video_from_the_front_is_measured_in_3d_and_has_no_speed():
     analysis = analyse_film(turn_paths(WALK, -80), height=1.8)
     assert analysis.space == "3D"
-    assert round(analysis.view) == 80
+    assert round(analysis.view_degrees) == 80
     assert analysis.gait.overall("speed") is None
     assert has_warning(analysis, "80° from side-on")
 

@@ -121,7 +121,7 @@ def test_licc_needs_a_confidence_strictly_above_what_is_ruled_out():
     # The knee, the wrist and the arm's end hold. The leg's end ties with the ankle. Image 2 has no prediction.
     result = score(truth, results)
     assert (result.as_json()["licc"], result.as_json()["licc_ends"]) == (75, 50)
-    (fault,) = result.faults["summary", 0, 7]
+    (fault,) = result.pose_errors["summary", 0, 7]
     assert (fault.pose, fault.point) == (0, "below_left_knee_end")
 
 

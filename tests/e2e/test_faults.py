@@ -22,7 +22,7 @@ from limbwise.store.db.folder import FILE_NAME
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, CLIPS, damage_labels, finish, label_two_people, propose, read_all_files
-from tests.support.window_user import LEFT, LONG, Key
+from tests.support.window_user import LEFT, MODEL_TIMEOUT_MS, Key
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's means to cause the fault")
 
@@ -45,7 +45,7 @@ def open_without_models(user, folder):
 
 def edit_the_first_video(user):
     user.key(Key.Key_PageUp)
-    user.qtbot.waitUntil(lambda: user.player.picture is not None, timeout=LONG)
+    user.qtbot.waitUntil(lambda: user.player.picture is not None, timeout=MODEL_TIMEOUT_MS)
     user.key(Key.Key_Return)
     assert user.app.state.project.poses.frames_in_use(1, proposals=False) == [0]
 
@@ -141,7 +141,7 @@ def test_a_video_that_goes_while_open_is_never_shown_wrong_and_leaves_the_others
     edit_the_first_video(user)
     shutil.copyfile(CLIPS / "h264.mkv", path)
     user.key(Key.Key_PageDown)
-    user.qtbot.waitUntil(lambda: user.player.picture is not None, timeout=LONG)
+    user.qtbot.waitUntil(lambda: user.player.picture is not None, timeout=MODEL_TIMEOUT_MS)
 
 
 def test_a_video_whose_list_of_frames_is_garbled_leaves_the_others_editable(user, project, track):

@@ -11,7 +11,7 @@ import av
 import numpy as np
 import pytest
 
-from limbwise.core.skeleton import COCO_NAMES
+from limbwise.core.skeleton import COCO_SKELETON
 
 CAPPED = """
 import resource
@@ -60,7 +60,7 @@ def bomb(path):
 def coco(side, outline):
     pose = {"image_id": 1, "category_id": 1, "keypoints": [1] * 51, "segmentation": outline}
     image = {"id": 1, "file_name": "a.jpg", "width": side, "height": side}
-    document = {"images": [image], "annotations": [pose], "categories": [{"id": 1, "keypoints": COCO_NAMES}]}
+    document = {"images": [image], "annotations": [pose], "categories": [{"id": 1, "keypoints": COCO_SKELETON.names}]}
     return lambda path: path.write_text(json.dumps(document))
 
 

@@ -28,7 +28,7 @@ from limbwise.store.project import Project
 from limbwise.video.source import open_source
 from limbwise.video.writer import mp4_writer
 from tests.models.test_keypoint_models import small_vitpose
-from tests.support.goldens import authors_state
+from tests.support.goldens import build_authors_state
 from tests.support.helpers import CLIPS, finish, read_all_files, read_frames, run_cli, shared_data
 from tests.support.synthetic_walker import make_walker, propose_walk
 
@@ -87,7 +87,7 @@ def files(sample, tmp_path_factory):
     (work / "roster.csv").write_text("name,left_leg\nP-020,below\n")
     np.savez(work / "joints.npz", keypoints=np.random.default_rng(0).random((3, 17, 2)) * 99, size=[99, 99], fps=30)
     if (goldens := ROOT.parent / "shared/data/htpe").exists():
-        torch.save({"state_dict": authors_state("T", goldens)}, work / "best_AP_epoch_290.pth")
+        torch.save({"state_dict": build_authors_state("T", goldens)}, work / "best_AP_epoch_290.pth")
     yield folder
     shutil.rmtree(folder)
 

@@ -169,7 +169,7 @@ def test_a_project_with_a_link_out_of_it_is_refused(project, tmp_path, name):
 
 def test_no_name_or_playlist_makes_us_open_a_url(project, track, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        server.setblocking(False)
+        server.settimeout(0)
         url = f"http://127.0.0.1:{server.getsockname()[1]}/walk.ts"
         for text in (
             f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{url}\n#EXT-X-ENDLIST\n",

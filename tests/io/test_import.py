@@ -28,10 +28,10 @@ from tests.support.helpers import (
 )
 
 POSE = {"nose": (20, 10, 2), "left_shoulder": (25, 20, 2), "right_hip": (15, 40, 1)}
-SHORT = POSE | {"left_knee": (22, 50, 2), "below_left_knee_end": (22, 55, 2)}
+BELOW_KNEE = POSE | {"left_knee": (22, 50, 2), "below_left_knee_end": (22, 55, 2)}
 
 
-def moved(pose, x):
+def shift_right(pose, x):
     return {name: (at_x + x, y, v) for name, (at_x, y, v) in pose.items()}
 
 
@@ -94,19 +94,19 @@ def test_names_match_whatever_their_case_or_separators(name):
 
 def test_two_files_with_the_same_ids_and_shuffled_points_keep_their_own_people(import_file, tmp_path):
     import_file(save_coco(tmp_path / "in/a.json", [("a.png", POSE, {"track_id": 1})]))
-    other = [("a.png", moved(POSE, 60), {"track_id": 1}), ("b.png", moved(POSE, 5), {"track_id": 1})]
+    other = [("a.png", shift_right(POSE, 60), {"track_id": 1}), ("b.png", shift_right(POSE, 5), {"track_id": 1})]
     document = import_file(
         save_coco(
             tmp_path / "in/b.json", other, BENCHMARK_SKELETON.names[::-1], spell=lambda n: n.upper().replace("_", " ")
         )
     )
-    assert placed_points(document) == [POSE, moved(POSE, 5), moved(POSE, 60)]
+    assert placed_points(document) == [POSE, shift_right(POSE, 5), shift_right(POSE, 60)]
     assert len({a["person_id"] for a in document["annotations"] if a["image_id"] == document["images"][0]["id"]}) == 2
 
 
 @pytest.fixture
 def three_poses(tmp_path):
-    poses = [("a.png", SHORT, {"track_id": 0}), ("a.png", moved(POSE, 3)), ("b.png", POSE)]
+    poses = [("a.png", BELOW_KNEE, {"track_id": 0}), ("a.png", shift_right(POSE, 3)), ("b.png", POSE)]
     return save_coco(tmp_path / "in/a.json", poses)
 
 
@@ -161,12 +161,12 @@ def test_sparse_files_and_points_at_the_edge(import_file, tmp_path):
 def test_anatomy_is_inferred_for_someone_to_confirm_and_contradictions_are_listed(import_file, tmp_path):
     track = {"attributes": {"track_id": 0}}
     poses = [
-        ("a.png", SHORT, track),
-        ("b.png", SHORT | {"left_ankle": (22, 58, 2)}, track),
-        ("a.png", moved(SHORT, 50)),
+        ("a.png", BELOW_KNEE, track),
+        ("b.png", BELOW_KNEE | {"left_ankle": (22, 58, 2)}, track),
+        ("a.png", shift_right(BELOW_KNEE, 50)),
     ]
     document = import_file(save_coco(tmp_path / "in/a.json", poses))
-    assert placed_points(document) == [SHORT, SHORT, moved(SHORT, 50)]
+    assert placed_points(document) == [BELOW_KNEE, BELOW_KNEE, shift_right(BELOW_KNEE, 50)]
     assert {(a["anatomy_declared"], a["presence"][15], a["presence"][23]) for a in document["annotations"]} == {
         (False, 0, 1)
     }
@@ -323,10 +323,10 @@ def test_a_zip_whose_names_are_not_marked_as_utf8_keeps_them(import_file, tmp_pa
 def test_results_become_proposals_on_the_right_people(import_file, tmp_path):
     path = save_coco(
         tmp_path / "in/a.json",
-        [("a.png", POSE), ("a.png", moved(POSE, 60)), ("b.png", {}, {"bbox": [1, 1, 5, 5]})],
+        [("a.png", POSE), ("a.png", shift_right(POSE, 60)), ("b.png", {}, {"bbox": [1, 1, 5, 5]})],
         COCO_SKELETON,
     )
-    poses = [moved(POSE | {"left_knee": (20, 50, 2)}, x) for x in (61, 1)]
+    poses = [shift_right(POSE | {"left_knee": (20, 50, 2)}, x) for x in (61, 1)]
     results = [[v for n in COCO_SKELETON for v in ((*pose[n][:2], 0.75) if n in pose else (0, 0, 0))] for pose in poses]
     (tmp_path / "vit.json").write_text(json.dumps([{"image_id": 1, "keypoints": one, "score": 0.5} for one in results]))
     import_file(tmp_path / "vit.json", status=1)

@@ -15,7 +15,7 @@ from limbwise.models.keypoints.architectures.htpe.checkpoint import read_checkpo
 from limbwise.models.keypoints.architectures.htpe.network import VARIANTS, regression_targets
 from limbwise.models.keypoints.network import Targets, TrainableScope
 from limbwise.models.training.optimisers import Muon, set_lr
-from tests.support.goldens import authors_state, golden_input, noise
+from tests.support.goldens import build_authors_state, golden_input, noise
 from tests.support.helpers import finish, shared_data
 
 CPU = torch.device("cpu")
@@ -26,7 +26,7 @@ PARAMETERS = {"T": 4_451_142, "S-V1": 6_676_812, "S-V2": 6_381_900, "B": 13_202_
 def load(tmp_path_factory):
     def load(variant):
         path = tmp_path_factory.mktemp("authors") / "best.pth"
-        torch.save({"state_dict": authors_state(variant, shared_data("htpe"))}, path)
+        torch.save({"state_dict": build_authors_state(variant, shared_data("htpe"))}, path)
         return read_checkpoint(path)
 
     return load

@@ -22,7 +22,7 @@ from limbwise.models.keypoints.architectures import dark
 from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.weights import load_model
-from tests.support.goldens import authors_state, golden_input
+from tests.support.goldens import build_authors_state, golden_input
 from tests.support.helpers import WALKER, finish, read_frames, run_cli, shared_data
 
 CPU = torch.device("cpu")
@@ -52,7 +52,7 @@ def predicted(dataset, model):
 
 
 def test_a_checkpoint_is_added_listed_used_and_removed(dataset, tmp_path, capfd):
-    state = {f"module.{name}": tensor for name, tensor in authors_state("T", shared_data("htpe")).items()}
+    state = {f"module.{name}": tensor for name, tensor in build_authors_state("T", shared_data("htpe")).items()}
     path = tmp_path / "best AP (epoch 290).PTH"
     torch.save({"state_dict": state, "meta": {"best": np.float64(0.71)}, "optimizer": {"state": {}}}, path)
     assert run_cli("models", "add", path) == 0
@@ -76,7 +76,7 @@ def test_a_checkpoint_is_added_listed_used_and_removed(dataset, tmp_path, capfd)
 def test_a_checkpoint_from_numpy_1_opens(tmp_path):
     """NumPy 1 pickled its numbers under another module name."""
     saved = io.BytesIO()
-    torch.save({"state_dict": authors_state("T", shared_data("htpe")), "meta": {"best": np.float64(0.71)}}, saved)
+    torch.save({"state_dict": build_authors_state("T", shared_data("htpe")), "meta": {"best": np.float64(0.71)}}, saved)
     with zipfile.ZipFile(saved) as new, zipfile.ZipFile(tmp_path / "old.pth", "w") as old:
         for name in new.namelist():
             old.writestr(name, new.read(name).replace(b"numpy._core.multiarray", b"numpy.core.multiarray"))
@@ -108,7 +108,7 @@ class Toucher:
 def test_a_wrong_checkpoint_is_refused_by_name_and_nothing_is_added(tmp_path, capfd, kind, cause):
     path, state = tmp_path / f"{kind}.pth", {"fc.weight": torch.ones(2, 2)}
     if kind in ("reshaped", "nan"):
-        state = authors_state("T", shared_data("htpe"))
+        state = build_authors_state("T", shared_data("htpe"))
         state["backbone.bn1.bias"] = torch.full((64 if kind == "nan" else 3,), torch.nan)
     torch.save({"code": {"meta": Toucher(tmp_path / "ran")}, "list": [1]}.get(kind, state), path)
     path.write_bytes({"cut": path.read_bytes()[:-200], "empty": b"", "text": b"hello\n"}.get(kind, path.read_bytes()))

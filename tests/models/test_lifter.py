@@ -8,7 +8,7 @@ import torch
 
 from limbwise.analysis.scoring.errors_3d import score_poses_3d
 from limbwise.app.jobs.inference.lifting import lift_to_3d
-from limbwise.core.skeleton_3d import JOINTS, MIRROR, JointStatus
+from limbwise.core.skeleton_3d import FLIP_INDICES, JOINTS, JointStatus
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.dataset import WindowSampler
 from limbwise.models.lifting.gsformer import VARIANTS, AttentionRecord, GSFormer, GSFormerConfig, SkippedAttention
@@ -30,7 +30,7 @@ def walk(rate=30, seconds=2.0):
         "head_top": thorax + np.array([0, 0.28, 0]),
     }
     joints = np.stack([(made | paths.points)[name] for name in JOINTS], 1)
-    return Camera().seen(joints, np.array([[1.4, 0.9, 0]]), 0.7)
+    return Camera().to_camera_axes(joints, np.array([[1.4, 0.9, 0]]), 0.7)
 
 
 @pytest.mark.parametrize(
@@ -114,16 +114,16 @@ def test_training_learns_and_resumes_from_its_checkpoint(motion_folder):
 def test_the_shipped_lifter_has_its_stated_error():
     assert weights.SHIPPED.stat().st_size < 15e6
     seen = [
-        Camera().seen(clip, clip[:, 0], row * 2.4)
+        Camera().to_camera_axes(clip, clip[:, 0], row * 2.4)
         for row, clip in enumerate(read_motion(shared_data("mocap"), "val")[0])
     ]
-    found = [lift_to_3d(Camera().flat(clip)) for clip in seen]
+    found = [lift_to_3d(Camera().to_keypoints(clip)) for clip in seen]
     assert score_poses_3d(np.concatenate(found), np.concatenate(seen))["MPJPE"] < 35
 
 
 @pytest.fixture(scope="module")
 def lifted_walk():
-    return lift_to_3d(Camera().flat(walk()))
+    return lift_to_3d(Camera().to_keypoints(walk()))
 
 
 @pytest.mark.models
@@ -134,29 +134,29 @@ def test_a_synthetic_walk_is_lifted_with_its_pelvis_at_the_origin(lifted_walk):
 
 @pytest.mark.models
 def test_the_pictures_size_changes_nothing(lifted_walk):
-    keypoints = Camera().flat(walk())
+    keypoints = Camera().to_keypoints(walk())
     larger = replace(keypoints, places=2 * keypoints.places + 0.5, size=(3840, 2160))
     assert lift_to_3d(larger) == pytest.approx(lifted_walk, abs=1e-4)
 
 
 @pytest.mark.models
 def test_a_mirrored_clip_gives_mirrored_poses(lifted_walk):
-    keypoints = Camera().flat(walk())
-    mirrored = replace(keypoints, places=keypoints.places[:, MIRROR] * [-1, 1] + [1919, 0])
-    assert lift_to_3d(mirrored)[:, MIRROR] * [-1, 1, 1] == pytest.approx(lifted_walk, abs=1e-4)
+    keypoints = Camera().to_keypoints(walk())
+    mirrored = replace(keypoints, places=keypoints.places[:, FLIP_INDICES] * [-1, 1] + [1919, 0])
+    assert lift_to_3d(mirrored)[:, FLIP_INDICES] * [-1, 1, 1] == pytest.approx(lifted_walk, abs=1e-4)
 
 
 @pytest.mark.models
 def test_other_frame_rates_give_nearly_the_same_poses(lifted_walk):
-    assert score_poses_3d(lift_to_3d(Camera().flat(walk(120), 120))[::4], lifted_walk)["MPJPE"] < 5
-    assert score_poses_3d(lift_to_3d(Camera().flat(walk(10), 10)), lifted_walk[::3])["MPJPE"] < 20
+    assert score_poses_3d(lift_to_3d(Camera().to_keypoints(walk(120), 120))[::4], lifted_walk)["MPJPE"] < 5
+    assert score_poses_3d(lift_to_3d(Camera().to_keypoints(walk(10), 10)), lifted_walk[::3])["MPJPE"] < 20
 
 
 @pytest.mark.models
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_a_clip_of_a_few_frames_is_lifted(count):
     truth = walk()[:count]
-    assert score_poses_3d(lift_to_3d(Camera().flat(truth)), truth)["MPJPE"] < 90
+    assert score_poses_3d(lift_to_3d(Camera().to_keypoints(truth)), truth)["MPJPE"] < 90
 
 
 @pytest.mark.models
@@ -165,7 +165,7 @@ def test_the_lift_command_follows_each_joints_state(tmp_path):
     seen[:, 5] = (seen[:, 4] + seen[:, 5]) / 2
     seen[:, 3] = seen[:, 2] + 0.8 * (seen[:, 3] - seen[:, 2])
     states[5], states[3], states[13] = "Residual end", "prosthetic", "absent"
-    places = Camera().pixels(seen)
+    places = Camera().to_pixels(seen)
     places[20:25, 15] = np.nan
     np.savez(tmp_path / "in.npz", keypoints=places, size=(1920, 1080), fps=30, states=states)
     assert run_cli("lift", tmp_path / "in.npz", "--out", tmp_path / "out") == 0

@@ -122,3 +122,22 @@ def test_a_retouched_example_marks_what_the_end_rules_out_as_absent():
     assert ends
     assert set(short.skeleton.select(short.absent)) >= {name for end in ends for name in RULES_OUT[end]}
     assert (person.picture == draw_person().picture).all()
+
+
+def test_a_bare_residual_leg_loses_its_heel_and_toe_and_a_whole_leg_keeps_them():
+    random = np.random.default_rng(0)
+    legs = (Limb.LEFT_LEG, Limb.RIGHT_LEG)
+    feet_by_state = {"bare": [], "whole": []}
+    for _ in range(12):
+        person = draw_person()
+        for leg in legs:
+            heel, toe = leg.foot_points
+            person.points[heel] = person.points[leg.joints[2]] + np.array([0, 10])
+            person.points[toe] = person.points[leg.joints[2]] + np.array([15, 12])
+        edits.add_limb_difference(person, (), random)
+        for leg in legs:
+            if leg not in person.kinds:
+                state = "bare" if leg in person.levels else "whole"
+                feet_by_state[state].append(len(person.points.keys() & leg.foot_points))
+    assert set(feet_by_state["bare"]) == {0}
+    assert set(feet_by_state["whole"]) == {2}

@@ -61,7 +61,7 @@ def test_an_edit_is_one_undo_and_one_redo(project, pair, edit):
 def test_labels_accepted_in_bulk_say_so_and_replace_no_label(project, pair):
     project.pose_edits("test").accept(pair[:1], range(6, 8))
     points = project.poses.for_track(pair[0], 7).points
-    assert [points[name].source.stamp.origin for name in ("nose", "left_knee")] == [
+    assert [points[name].source.provenance.origin for name in ("nose", "left_knee")] == [
         Origin.ACCEPTED_IN_BULK,
         Origin.PLACED,
     ]

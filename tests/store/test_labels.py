@@ -24,7 +24,11 @@ def test_a_label_goes_before_a_proposal_and_no_run_changes_it(project, track):
     label = read_pose(project, track).points["nose"]
     propose(project, track, [0], shift=30)
     assert read_pose(project, track).points["nose"] == label
-    assert (label.place, label.source.stamp.annotator, label.source.stamp.origin) == ((1.5, 2.5), "A", Origin.PLACED)
+    assert (label.place, label.source.provenance.annotator, label.source.provenance.origin) == (
+        (1.5, 2.5),
+        "A",
+        Origin.PLACED,
+    )
     assert read_pose(project, track).points["left_eye"].place == (90, 25)
     assert list(read_pose(project, track, proposals=False).placed) == ["nose"]
 

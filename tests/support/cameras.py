@@ -19,7 +19,7 @@ class Camera:
     is_level: bool = True
     pans: bool = False
 
-    def seen(self, joints: Floats, pelvis: Floats, azimuth: float) -> Floats:
+    def to_camera_axes(self, joints: Floats, pelvis: Floats, azimuth: float) -> Floats:
         """Return frames x joints x 3 in the camera's axes. `pelvis` is frames x 3, and `azimuth` is in radians."""
         middle = (pelvis.min(0) + pelvis.max(0)) / 2
         place = middle * [1, 0, 1] + [self.distance * np.sin(azimuth), self.height, self.distance * np.cos(azimuth)]
@@ -33,8 +33,8 @@ class Camera:
         axes = np.stack([right, np.cross(forward, right), forward], -1)
         return np.asarray((joints - place) @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)))
 
-    def pixels(self, seen: Floats) -> Floats:
+    def to_pixels(self, seen: Floats) -> Floats:
         return np.asarray(self.focal * seen[..., :2] / seen[..., 2:] + (np.array(self.size) - 1) / 2)
 
-    def flat(self, seen: Floats, rate: float = 30) -> Keypoints2D:
-        return Keypoints2D(self.pixels(seen), np.full(seen.shape[:2], JointStatus.OBSERVED), self.size, rate)
+    def to_keypoints(self, seen: Floats, rate: float = 30) -> Keypoints2D:
+        return Keypoints2D(self.to_pixels(seen), np.full(seen.shape[:2], JointStatus.OBSERVED), self.size, rate)

@@ -28,7 +28,7 @@ class LaboratoryWalk:
     angles: dict[str, Floats]
     figures: dict[str, Floats]
 
-    def at(self, fps: float, without: Sequence[str] = ("heel", "toe", "shoulder")) -> Trajectories:
+    def resample(self, fps: float, without: Sequence[str] = ("heel", "toe", "shoulder")) -> Trajectories:
         """Return the paths at a video's frame rate."""
         times = np.arange(0, self.paths.times[-1], 1 / fps)
         points = {
@@ -111,7 +111,7 @@ def match_events(pairs: Iterable[tuple[LaboratoryWalk, list[GaitEvent]]], kind: 
 
 def fit_event_constants(walks: Sequence[LaboratoryWalk]) -> tuple[dict[str, EventConstants], EventConstants]:
     """Return each person's constants as fitted to all the other people, and the constants fitted to everyone."""
-    filtered = [(walk, lowpass_filter(walk.at(VIDEO_FPS))) for walk in walks]
+    filtered = [(walk, lowpass_filter(walk.resample(VIDEO_FPS))) for walk in walks]
     detected = {
         constant: [(walk, find_events(paths, dict.fromkeys(EVENT_KINDS, constant))) for walk, paths in filtered]
         for constant in _CANDIDATE_CONSTANTS

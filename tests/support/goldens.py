@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from limbwise.arrays import Floats
-from limbwise.core.skeleton import COCO_NAMES
+from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.models.keypoints.architectures.htpe.network import VARIANTS
 from limbwise.models.keypoints.architectures.htpe.positions import body_coordinate, patch_positions
 
@@ -39,7 +39,7 @@ def _weights(key: str, shape: tuple[int, ...]) -> Floats:
     return gain * values * math.sqrt(3 / math.prod(shape[1:]))
 
 
-def authors_state(variant: str, goldens: Path) -> dict[str, torch.Tensor]:
+def build_authors_state(variant: str, goldens: Path) -> dict[str, torch.Tensor]:
     """Return a state dict with the authors' keys. Its coordinate tables are ours, so the goldens test those too."""
     with (goldens / f"keys-{variant}.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
@@ -50,7 +50,7 @@ def authors_state(variant: str, goldens: Path) -> dict[str, torch.Tensor]:
         else:
             state[row["key"]] = torch.from_numpy(_weights(row["key"], tuple(map(int, row["shape"].split("x"))))).float()
     grid = 64 // VARIANTS[variant].patch_size[0], 48 // VARIANTS[variant].patch_size[1]
-    body = torch.tensor([body_coordinate(name, released=True) for name in COCO_NAMES])
+    body = torch.tensor([body_coordinate(name, released=True) for name in COCO_SKELETON])
     for name, table in zip(
         ("x", "y", "keypoint", "keypoint_y"), (*patch_positions(grid, grid[0]).T, *body.T), strict=True
     ):

@@ -9,14 +9,14 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from limbwise.analysis.scoring.coco_ap import keypoint_ap
+from limbwise.analysis.scoring.coco_ap import score_coco_results
 from limbwise.app.cli.main import run_command
 from limbwise.app.jobs.exchange.export import export
 from limbwise.app.jobs.exchange.requests import ExportRequest
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, MaskProposal, PointProposal, PointState
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import NAMES, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.store.db.history import Step
 from limbwise.store.tables.proposals import Proposals
 
@@ -66,7 +66,8 @@ def rectangle_mask(left, top, right, bottom):
 def make_proposals(shift=0, **devices):
     """Made-up proposals: all 25 points in a column, on a rectangular body."""
     points = {
-        name: PointProposal((60.0 + shift, 20.0 + 5 * row), 0.9, 1.0, "made-up") for row, name in enumerate(NAMES)
+        name: PointProposal((60.0 + shift, 20.0 + 5 * row), 0.9, 1.0, "made-up")
+        for row, name in enumerate(BENCHMARK_SKELETON)
     }
     masks = {BODY: rectangle_mask(40 + shift, 10, 90 + shift, 150), **devices}
     return Proposals({part: MaskProposal(mask, 0.8, "made-up") for part, mask in masks.items()}, points)
@@ -89,7 +90,7 @@ def label_two_people(project, track):
     """Label frames 3 to 8: someone with a leg prosthesis, and in frames 3 and 4 someone whole-bodied."""
     propose(project, track, range(3, 9), left_leg=rectangle_mask(60, 150, 70, 175))
     project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
-    project.prostheses.set(track, Limb.LEFT_LEG, range(120), True, "foot")
+    project.prostheses.set(track, Limb.LEFT_LEG, range(120), worn=True, kind="foot")
     other = project.people.track(project.people.new_track(track.video))
     propose(project, other, range(3, 6), shift=150)
     track, labels = project.people.track(track.id), project.labelling("A")
@@ -105,13 +106,14 @@ def label_two_people(project, track):
 def placed_points(document):
     """Return each pose's placed points by name, whatever the order of the poses."""
     poses = [
-        {n: tuple(keypoint_triple(a, n)) for n in NAMES if keypoint_triple(a, n)[2]} for a in document["annotations"]
+        {n: tuple(keypoint_triple(a, n)) for n in BENCHMARK_SKELETON if keypoint_triple(a, n)[2]}
+        for a in document["annotations"]
     ]
     return sorted(poses, key=lambda pose: sorted(pose.items()))
 
 
 def keypoint_triple(annotation, name):
-    row = NAMES.index(name)
+    row = BENCHMARK_SKELETON.index(name)
     return annotation["keypoints"][3 * row : 3 * row + 3]
 
 
@@ -119,7 +121,7 @@ def ap_against_itself(document):
     results = [
         {key: a[key] for key in ("image_id", "category_id", "keypoints", "score")} for a in document["annotations"]
     ]
-    return keypoint_ap(document, results)["ap"]
+    return score_coco_results(document, results)["ap"]
 
 
 def read_all_files(folder):

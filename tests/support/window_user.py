@@ -14,7 +14,7 @@ RIGHT = Qt.MouseButton.RightButton
 CTRL = Qt.KeyboardModifier.ControlModifier
 SHIFT = Qt.KeyboardModifier.ShiftModifier
 NO_MODIFIER = Qt.KeyboardModifier.NoModifier
-LONG = 300_000
+MODEL_TIMEOUT_MS = 300_000
 """Milliseconds to wait for a model, which may have to be downloaded first."""
 
 _RULER_Y = 10
@@ -79,7 +79,7 @@ class User:
     # Waiting.
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition() or self.problems), timeout=LONG)
+        self.qtbot.waitUntil(lambda: bool(condition() or self.problems), timeout=MODEL_TIMEOUT_MS)
         assert self.problems == [], self.problems
 
     def wait_for_frame(self):
@@ -90,7 +90,7 @@ class User:
         workers = self.app.workers
         self.wait(lambda: not (workers.files.jobs or workers.models.jobs))
 
-    def wait_for_chores(self):
+    def wait_for_background_jobs(self):
         """Wait for corrections to spread, and for the quality checks."""
         monitor = self.app.feature(CorrectionFeature).monitor
         self.wait(lambda: not (self.app.workers.background.jobs or monitor.is_busy))

@@ -13,7 +13,7 @@ from limbwise.analysis.attention.maps import Attention
 from limbwise.analysis.attention.selection import HeadChoice
 from limbwise.arrays import Floats, Image
 
-FLOOR = 0.05
+LOG_SCALE_FLOOR = 0.05
 """The multiple of even attention at which the logarithmic scale begins."""
 _MAP_WEIGHT = 0.7
 _CROP_WEIGHT = 0.55
@@ -34,9 +34,9 @@ def scale_sqrt(attention: Attention, keypoint: str, layer: int | None, head: Hea
 
 
 def scale_log(weights: Floats, tokens: int, top: float) -> Floats:
-    """Return attention weights from 0 to 1, on a logarithmic scale from `FLOOR` to `top`."""
-    above_floor = np.maximum(weights.astype(np.float32) * (tokens / FLOOR), 1)
-    return np.asarray(np.log(above_floor) / np.log(top / FLOOR))
+    """Return attention weights from 0 to 1, on a logarithmic scale from `LOG_SCALE_FLOOR` to `top`."""
+    above_floor = np.maximum(weights.astype(np.float32) * (tokens / LOG_SCALE_FLOOR), 1)
+    return np.asarray(np.log(above_floor) / np.log(top / LOG_SCALE_FLOOR))
 
 
 def peak_attention(attentions: Iterable[Attention], keypoints: Sequence[str], head: HeadChoice) -> float:

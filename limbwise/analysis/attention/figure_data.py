@@ -15,13 +15,13 @@ import numpy as np
 
 from limbwise import __version__
 from limbwise.analysis.attention.array_shapes import Shape, check_shapes
-from limbwise.analysis.attention.colour_scale import FLOOR
+from limbwise.analysis.attention.colour_scale import LOG_SCALE_FLOOR
 from limbwise.analysis.attention.maps import Attention
 from limbwise.analysis.attention.positions import Positions
 from limbwise.analysis.attention.selection import HeadChoice
 from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.arrays import Image
-from limbwise.core.skeleton_3d import PARTS, TemporalAttention
+from limbwise.core.skeleton_3d import PART_SLOTS, TemporalAttention
 from limbwise.errors import LimbwiseError
 from limbwise.io.safe_read import InvalidDataError, convert, open_arrays, parse_errors, parse_json
 
@@ -125,7 +125,10 @@ _SHAPES: dict[type, dict[str, Shape]] = {
         "frequencies": ("layers", "heads", "patch pairs", 2),
     },
     FramePanel: {"picture": ("height", "width", 3), "parts": ("height", "width")},
-    TemporalAttention: {"weights": ("layers", "tokens", "tokens"), "edges": ("frames", len(PARTS), len(PARTS))},
+    TemporalAttention: {
+        "weights": ("layers", "tokens", "tokens"),
+        "edges": ("frames", len(PART_SLOTS), len(PART_SLOTS)),
+    },
 }
 
 
@@ -145,7 +148,7 @@ def read_figure_data(path: Path) -> FigureData:
         if convert(data, _Version).format > FORMAT:
             raise LimbwiseError(f"{path}: was written by a newer Limbwise. Upgrade to use it.")
         record = convert(data, _Record)
-        if record.settings.top is not None and not FLOOR < record.settings.top < np.inf:
+        if record.settings.top is not None and not LOG_SCALE_FLOOR < record.settings.top < np.inf:
             raise InvalidDataError(f"the top of its colour scale is {record.settings.top}")
         lists: dict[str, Any] = {}
         for kind, item_type in _ITEM_TYPES.items():

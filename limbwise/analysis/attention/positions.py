@@ -36,20 +36,20 @@ class Positions:
         """The model's name, without its hash."""
         return self.model.rpartition("@")[0]
 
-    def turns(self, layer: int | None = None, head: HeadChoice = 1) -> Floats:
+    def select_angles(self, layer: int | None = None, head: HeadChoice = 1) -> Floats:
         """Return keypoints x pairs, in radians. For the mean, every head's pairs stand side by side."""
         return self._select(self.angles, layer, head, pair_axis=1)
 
-    def patch_frequencies(self, layer: int | None = None, head: HeadChoice = MEAN) -> Floats:
+    def select_frequencies(self, layer: int | None = None, head: HeadChoice = MEAN) -> Floats:
         """Return pairs x 2. For the mean, every head's pairs follow each other."""
         return self._select(self.frequencies, layer, head, pair_axis=0)
 
     def alignment(self, layer: int | None = None, head: HeadChoice = MEAN) -> Floats:
         """Return keypoints x keypoints: the mean of cos(θa - θb), which is 1 where the rotation changes nothing."""
-        angles = self.turns(layer, head)
+        angles = self.select_angles(layer, head)
         return np.asarray(np.cos(angles[:, None] - angles).mean(-1))
 
-    def through_layers(self, head: HeadChoice = MEAN) -> dict[str, Floats]:
+    def alignment_by_layer(self, head: HeadChoice = MEAN) -> dict[str, Floats]:
         """Return the mean alignment in each layer, for three kinds of pair of keypoints."""
         matrices = np.array([self.alignment(layer + 1, head) for layer in range(len(self.angles))])
         return {

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from limbwise.analysis.attention.colour_scale import FLOOR
+from limbwise.analysis.attention.colour_scale import LOG_SCALE_FLOOR
 from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings
 from limbwise.analysis.attention.maps import Attention
 from limbwise.analysis.attention.selection import MEAN, describe_head
@@ -64,7 +64,7 @@ class _MatrixFigure:
             for attention in attentions
         }
         self._peak = settings.top or max(_MIN_PEAK, *(float(values.max()) for values in self._values.values()))
-        self._norm = LogNorm(FLOOR, self._peak, clip=True)
+        self._norm = LogNorm(LOG_SCALE_FLOOR, self._peak, clip=True)
 
     def draw(self) -> Figure:
         y = MARGIN

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from limbwise.analysis.figures.page_layout import BLUE, GREY, HEADING_TYPE, ORANGE, PURPLE
 from limbwise.analysis.gait.analysis import GaitAnalysis
-from limbwise.analysis.gait.angles import TITLES
+from limbwise.analysis.gait.angles import ANGLE_TITLES
 from limbwise.analysis.gait.spatiotemporal import CYCLE_POINTS, MEASURES
 from limbwise.core import body_diagram
 from limbwise.core.anatomy import Anatomy, Level
@@ -49,7 +49,7 @@ def draw_body(axes: Axes, anatomy: Anatomy, worn: Mapping[Limb, bool | None], in
     width, height = body_diagram.SIZE
     points_per_unit = _POINTS_PER_INCH * inches / height
     body_colour = _DECLARED_BODY_COLOUR if anatomy.declared else _UNDECLARED_BODY_COLOUR
-    limb_tip = body_diagram.ENDS[Level.INTACT]
+    limb_tip = body_diagram.LEVEL_LENGTHS[Level.INTACT]
 
     def draw_stretch(limb: Limb, span: tuple[float, float], colour: str, thickness: float, style: str = "-") -> None:
         x, y = np.array(body_diagram.limb_polyline(limb, *span)).T
@@ -60,7 +60,7 @@ def draw_body(axes: Axes, anatomy: Anatomy, worn: Mapping[Limb, bool | None], in
     axes.fill(trunk_x, trunk_y, color=body_colour, linewidth=_ARM_WIDTH * points_per_unit, joinstyle="round")
     for limb in Limb:
         level = anatomy.level(limb) or Level.INTACT
-        end = body_diagram.ENDS[level]
+        end = body_diagram.LEVEL_LENGTHS[level]
         limb_width = _ARM_WIDTH if limb.is_arm else _LEG_WIDTH
         if level is not Level.INTACT and worn.get(limb):
             socket = (max(end - 0.12, 0), end + 0.04)
@@ -99,7 +99,7 @@ def draw_cycle(axes: Axes, joint: str, analysis: GaitAnalysis, before: GaitAnaly
     padding = max(_MIN_ANGLE_RANGE_DEGREES - (high - low), 0) / 2
     axes.axhline(0, color="0.8", linewidth=0.5, zorder=0)
     axes.set_ylim(low - padding, high + padding)
-    _style_plot(axes, f"{TITLES[joint]}, °")
+    _style_plot(axes, f"{ANGLE_TITLES[joint]}, °")
 
 
 def draw_trend(axes: Axes, measure: str, visits: Sequence[GaitAnalysis]) -> None:

@@ -185,8 +185,8 @@ def _describe_trial(analysis: GaitAnalysis, before: GaitAnalysis | None) -> dict
         anatomy += f" Prosthesis: {', '.join(prostheses)}."
     fps = analysis.paths.fps
     recording = f"{len(_list_times_seen(analysis)) / fps:.1f} s at {fps:.0f} frames a second"
-    if analysis.view is not None:
-        recording += f", {analysis.view:.0f}° from side-on"
+    if analysis.view_degrees is not None:
+        recording += f", {analysis.view_degrees:.0f}° from side-on"
     visit = truncate_to_width(trial.visit, _VISIT_NAME_WIDTH)
     entries = {"Anatomy": anatomy, "Recording": f"{visit}: {recording}.{_describe_scale(analysis)}"}
     if before:
@@ -198,7 +198,7 @@ def _describe_trial(analysis: GaitAnalysis, before: GaitAnalysis | None) -> dict
 
 def _describe_scale(analysis: GaitAnalysis) -> str:
     trial = analysis.trial
-    if not trial.paths_2d or analysis.metres is None:
+    if not trial.paths_2d or analysis.metres_per_unit is None:
         return ""
     if trial.metres_per_pixel:
         return " Scaled by a line of known length."

@@ -72,7 +72,7 @@ def _draw_matrices(
     left = _KEYPOINT_NAMES_WIDTH
 
     axes = page.add_axes(Rect(left, top, angles_width, height))
-    _draw_angles(axes, positions.turns(layer, head), positions.keypoints, height / angles_width)
+    _draw_angles(axes, positions.select_angles(layer, head), positions.keypoints, height / angles_width)
     ticks = {0.0: "0", 1: "π", 2: "2π"}
     page.add_colour_bar(
         left, bar_top, angles_width - 0.1, colour_map="twilight", norm=Normalize(0, 2), title="Angle θ", ticks=ticks
@@ -134,7 +134,7 @@ def _draw_plots(
         plots.append(page.add_axes(Rect(_PLOT_LEFT + column * pitch, plot_top, pitch - _PLOT_GAP, _PLOT_HEIGHT)))
     body, alignment, weights, frequencies = plots
     _draw_body_coordinates(body, positions)
-    _draw_by_layer(alignment, "Alignment by layer", positions.through_layers(head), "Mean cos")
+    _draw_by_layer(alignment, "Alignment by layer", positions.alignment_by_layer(head), "Mean cos")
     curves = {"Sine table, λ": positions.absolute, "Turned patches, ρ": positions.rotary}
     _draw_by_layer(weights, "LHPPE weights", curves, "Weight")
     _draw_frequencies(frequencies, positions, layer, head)
@@ -170,7 +170,7 @@ def _draw_by_layer(axes: Axes, title: str, curves: Mapping[str, Floats], quantit
 
 def _draw_frequencies(axes: Axes, positions: Positions, layer: int, head: HeadChoice) -> None:
     """Every layer and head is drawn within the same limits, so that they can be compared."""
-    per_column, per_row = positions.patch_frequencies(layer, head).T
+    per_column, per_row = positions.select_frequencies(layer, head).T
     axes.plot(per_column, per_row, "o", color=BLUE, markersize=2.2, markeredgewidth=0)
     limit = 1.1 * max(float(np.abs(positions.frequencies).max()), 0.1)
     axes.set(title="Patch frequencies", xlabel="Radians a column", ylabel="Radians a row")

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings
 from limbwise.analysis.figures.page_layout import GREY, LINE, PageLayout, Rect, set_panel_title
-from limbwise.analysis.gait.pose_3d import PART_PLACES, part_pairs
+from limbwise.analysis.gait.pose_3d import PART_NODE_POSITIONS, list_part_edges
 from limbwise.core.skeleton import display_name
 from limbwise.core.skeleton_3d import TemporalAttention
 
@@ -96,13 +96,13 @@ def _draw_layers(page: PageLayout, attention: TemporalAttention, columns: int, n
 
 
 def _draw_graph(axes: Axes, attention: TemporalAttention) -> None:
-    nodes = np.array(list(PART_PLACES.values()))
+    nodes = np.array(list(PART_NODE_POSITIONS.values()))
     weights = attention.edges[len(attention.edges) // 2]
-    for pair in part_pairs():
+    for pair in list_part_edges():
         x, y = nodes[list(pair)].T
         axes.plot(x, y, color=colormaps["cividis"](weights[pair]), linewidth=0.5 + 2.5 * weights[pair])
     box = {"boxstyle": "round,pad=0.2", "facecolor": "w", "edgecolor": GREY, "linewidth": 0.5}
-    for part, place in PART_PLACES.items():
+    for part, place in PART_NODE_POSITIONS.items():
         axes.text(*place, display_name(part).replace(" ", "\n"), ha="center", va="center", bbox=box, linespacing=0.9)
     axes.set(xlim=(-1.35, 1.35), ylim=(1.2, -1.35))
     set_panel_title(axes, "Part graph, in the frame")
@@ -110,7 +110,7 @@ def _draw_graph(axes: Axes, attention: TemporalAttention) -> None:
 
 
 def _draw_edges(axes: Axes, attention: TemporalAttention) -> None:
-    pairs = part_pairs()
+    pairs = list_part_edges()
     reach = _measure_reach(attention)
     weights = np.array([attention.edges[:, first, second] for first, second in pairs])
     extent = (-reach, reach, len(pairs) - 0.5, -0.5)

@@ -44,7 +44,7 @@ def draw_poses_3d_figure(poses: Sequence[Pose3D], settings: FigureSettings) -> F
 
 def draw_pose_3d(axes: Axes, pose: Pose3D, azimuth: float, elevation: float, aspect: float) -> None:
     """Draw a pose over a floor of half-metre squares. `aspect` is the axes' height over their width."""
-    for line in pose.floor(azimuth, elevation):
+    for line in pose.project_floor(azimuth, elevation):
         axes.plot(*line.T, color="0.82", linewidth=0.5)
     points = pose.project(azimuth, elevation)
     furthest_first = sorted(pose.bones, key=lambda bone: points[bone[0]][2] + points[bone[1]][2])

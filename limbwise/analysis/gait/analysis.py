@@ -51,13 +51,13 @@ class GaitAnalysis:
     """All that is measured of one trial, and the reasons to be wary of it."""
 
     trial: GaitTrial
-    view: float | None
+    view_degrees: float | None
     """How many degrees the camera is from side-on. A laboratory's markers have no view."""
     paths: Trajectories
     """The filtered trajectories that gait is measured in: the picture's if it is side-on, and otherwise the 3D ones."""
     angles: dict[str, Angles]
     """Under "2D" and "3D"."""
-    found: list[GaitEvent]
+    detected_events: list[GaitEvent]
     """The detected events, before the user's edits."""
 
     @property
@@ -78,7 +78,7 @@ class GaitAnalysis:
         return [side for side, leg in LEGS.items() if f"{side}_ankle" in present or self.trial.worn.get(leg)]
 
     @cached_property
-    def metres(self) -> Floats | float | None:
+    def metres_per_unit(self) -> Floats | float | None:
         """The length of the trajectories' unit in metres, throughout or at each sample, if it is known."""
         if not self.trial.paths_2d:
             return 1
@@ -92,9 +92,9 @@ class GaitAnalysis:
     def gait(self) -> SpatiotemporalMeasures:
         """The steps and strides between the events, as the user has edited them."""
         duration = len(self.paths) / self.paths.fps
-        events = apply_event_edits(self.found, self.trial.placed, self.trial.removed)
+        events = apply_event_edits(self.detected_events, self.trial.placed_events, self.trial.removed_events)
         inside = [event for event in events if -_TIME_TOLERANCE_SECONDS <= event.time - self.paths.start <= duration]
-        return compute_spatiotemporal(self.paths, inside, self.metres, legs=max(len(self.stepping_sides), 1))
+        return compute_spatiotemporal(self.paths, inside, self.metres_per_unit, legs=max(len(self.stepping_sides), 1))
 
     @cached_property
     def in_strides(self) -> Bitmap:
@@ -174,12 +174,13 @@ def _warn_of_recording(analysis: GaitAnalysis) -> list[str]:
     warnings = []
     if not trial.anatomy.declared and trial.paths_2d:
         warnings.append("The anatomy is not declared, so all limbs are taken to be intact.")
-    if analysis.view is not None and not analysis.paths.is_2d:
+    if analysis.view_degrees is not None and not analysis.paths.is_2d:
         warnings.append(
-            f"The view is {analysis.view:.0f}° from side-on. Angles and events rest on depth that a model has guessed, "
+            f"The view is {analysis.view_degrees:.0f}° from side-on. "
+            "Angles and events rest on depth that a model has guessed, "
             "and lengths and speed are left out. Film from the side."
         )
-    elif analysis.metres is None:
+    elif analysis.metres_per_unit is None:
         warnings.append("Step length and speed are left out: they need the person's height, or a line of known length.")
     elif not analysis.gait.is_ground_still and trial.paths_2d:
         warnings.append("The camera or the ground moves, so lengths and speed may be a tenth or more too low.")
@@ -238,7 +239,7 @@ def _warn_of_points(analysis: GaitAnalysis) -> list[str]:
     if hyperextended:
         joints = ", ".join(hyperextended)
         warnings.append(f"Bent backwards by over {_MAX_HYPEREXTENSION_DEGREES}°: {joints}. Check those points.")
-    counts = analysis.trial.checked
+    counts = analysis.trial.point_counts
     if counts and not counts.placed + counts.accepted:
         warnings.append("No person has checked the points. The model can take one leg for the other.")
     elif counts and counts.doubtful > _MAX_DOUBTFUL_FRACTION * counts.total:

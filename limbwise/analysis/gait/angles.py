@@ -11,7 +11,7 @@ from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import Trajectories
 
-TITLES = {
+ANGLE_TITLES = {
     "hip": "Hip flexion",
     "knee": "Knee flexion",
     "ankle": "Ankle dorsiflexion",
@@ -55,7 +55,7 @@ def compute_joint_angles(paths: Trajectories) -> Angles:
     angles: Angles = {(joint, ""): angle for joint, angle in body.measure_trunk().items()}
     for limb in Limb:
         angles |= {(joint, limb.side): angle for joint, angle in body.measure_limb(limb).items()}
-    order = sorted(angles, key=lambda key: (list(TITLES).index(key[0]), key[1]))
+    order = sorted(angles, key=lambda key: (list(ANGLE_TITLES).index(key[0]), key[1]))
     return {key: angles[key] for key in order if np.isfinite(angles[key]).any()}
 
 

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from limbwise.analysis.gait.filtering import differentiate, find_runs
-from limbwise.analysis.gait.heading import estimate_heading, leg_length
+from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
 from limbwise.analysis.gait.vectors import dot
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, EventKind, GaitEvent, Trajectories, opposite_side
 
-SHARES: dict[EventKind, float] = {"strike": 0.6, "off": 0.3}
+EVENT_SPEED_FRACTIONS: dict[EventKind, float] = {"strike": 0.6, "off": 0.3}
 """Each event's fraction of the foot's root mean square speed against the pelvis. benchmarks/gait.py fits them."""
 _SAME_EVENT_SECONDS = 0.25
 """An event that a user placed or deleted replaces any that was detected this near to it."""
@@ -34,10 +34,12 @@ _Window = tuple[EventKind, int, int]
 """A kind of event, and the first and last sample in which to look for it."""
 
 
-def find_events(paths: Trajectories, speed_fractions: Mapping[EventKind, float] = SHARES) -> list[GaitEvent]:
+def find_events(
+    paths: Trajectories, speed_fractions: Mapping[EventKind, float] = EVENT_SPEED_FRACTIONS
+) -> list[GaitEvent]:
     """Return both feet's events in order of time. `paths` must be filtered already."""
     heading = estimate_heading(paths)
-    length = leg_length(paths) or np.nan
+    length = measure_leg_length(paths) or np.nan
     reaches = {side: dot(paths.foot(side) - paths.midpoint("hip"), heading) / length for side in SIDES}
     turns_round = np.r_[False, dot(heading[1:], heading[:-1]) < 0]
     events = []

@@ -9,7 +9,7 @@ from limbwise.arrays import Bitmap, Floats
 from limbwise.core.trajectories import Trajectories
 
 CUTOFF_HZ = 6
-LONGEST_BRIDGE = 0.15
+MAX_INTERPOLATED_GAP_SECONDS = 0.15
 """In seconds: the longest gap that is interpolated."""
 _BUTTERWORTH_ORDER = 2
 _MIN_FPS_PER_CUTOFF = 2.2
@@ -60,7 +60,7 @@ def _interpolate_gaps(path: Floats, fps: float) -> Floats:
     is_known = np.isfinite(path.sum(1))
     path[~is_known] = np.nan
     inner_gaps = [gap for gap in find_runs(~is_known) if gap.start > 0 and gap.stop < len(path)]
-    short_gaps = [gap for gap in inner_gaps if gap.stop - gap.start <= LONGEST_BRIDGE * fps]
+    short_gaps = [gap for gap in inner_gaps if gap.stop - gap.start <= MAX_INTERPOLATED_GAP_SECONDS * fps]
     if short_gaps:
         missing = np.r_[*short_gaps]
         path[missing] = interpolate.PchipInterpolator(np.flatnonzero(is_known), path[is_known])(missing)

@@ -16,7 +16,7 @@ _MIRRORED_BELOW = -0.05
 """If the joints' bends disagree with the hips' left and right by more than this, the recording is a mirror image."""
 
 
-def leg_length(paths: Trajectories) -> float:
+def measure_leg_length(paths: Trajectories) -> float:
     """Return the longer leg's median distance from the pelvis to the foot, in the trajectories' unit."""
     pelvis = paths.midpoint("hip")
     lengths = [finite_median(np.linalg.norm(paths.foot(side) - pelvis, axis=1)) for side in SIDES]

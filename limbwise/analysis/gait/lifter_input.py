@@ -31,7 +31,7 @@ class LifterInput:
     keypoints: Keypoints2D
     occupants: dict[str, _Occupant]
 
-    def paths(self, like: Trajectories, joints: Floats, guessed: bool) -> Trajectories:
+    def name_joints(self, like: Trajectories, joints: Floats, guessed: bool) -> Trajectories:
         """Name the lifted joints (samples x 17 x 3, in metres), and turn them so that y is up and z is nearer.
 
         The result has the timing of `like`. Joints that were hidden in 2D are left out, unless `guessed`.

@@ -9,19 +9,19 @@ import numpy as np
 
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb, short_name
-from limbwise.core.skeleton_3d import PARTS
+from limbwise.core.skeleton_3d import PART_SLOTS
 from limbwise.core.trajectories import Trajectories
 
-PART_PLACES = dict(zip(PARTS, ((1, -0.3), (0.62, 0.9), (-1, -0.3), (-0.62, 0.9), (0, -1.1)), strict=True))
+PART_NODE_POSITIONS = dict(zip(PART_SLOTS, ((1, -0.3), (0.62, 0.9), (-1, -0.3), (-0.62, 0.9), (0, -1.1)), strict=True))
 """Where to draw the nodes of the lifter's graph of body parts, with y down."""
 _FLOOR_GAP = 0.07
 _FLOOR_REACH = 0.5
 """In metres: how far the floor lies below the lowest point, and how far it reaches from the pelvis."""
 
 
-def part_pairs() -> dict[tuple[int, int], str]:
+def list_part_edges() -> dict[tuple[int, int], str]:
     """Return the edges of the graph of body parts, each with a short title."""
-    names = [short_name(part) for part in PARTS]
+    names = [short_name(part) for part in PART_SLOTS]
     return {
         (first, second): f"{names[first]} – {names[second].replace('Trunk', 'trunk')}"
         for first, second in itertools.combinations(range(len(names)), 2)
@@ -72,7 +72,7 @@ class Pose3D:
         axes = _compute_view_axes(azimuth, elevation)
         return {name: np.array(point) @ axes for name, point in self.points.items()}
 
-    def floor(self, azimuth: float, elevation: float) -> Floats:
+    def project_floor(self, azimuth: float, elevation: float) -> Floats:
         """Return lines x 2 ends x (x, y): a grid of half-metre squares under the lowest point, in the same view."""
         y = min((point[1] for point in self.points.values()), default=0) - _FLOOR_GAP
         lines = []

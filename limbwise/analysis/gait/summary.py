@@ -12,14 +12,14 @@ import numpy as np
 
 from limbwise.analysis import tables
 from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
-from limbwise.analysis.gait.angles import TITLES, compute_angle_range
+from limbwise.analysis.gait.angles import ANGLE_TITLES, compute_angle_range
 from limbwise.analysis.gait.filtering import differentiate, lowpass_filter
 from limbwise.analysis.gait.heading import estimate_heading
 from limbwise.analysis.gait.spatiotemporal import MEASURES
 from limbwise.analysis.gait.vectors import UP, finite_median, unit_vectors
 from limbwise.analysis.tables import Cell, Table
 from limbwise.arrays import Floats
-from limbwise.core.skeleton_3d import USUAL_HEIGHT
+from limbwise.core.skeleton_3d import MEAN_HEIGHT
 from limbwise.core.trajectories import SIDES, Side, opposite_side
 from limbwise.io.formats.opensim import format_mot, format_trc
 from limbwise.progress import format_count
@@ -79,7 +79,7 @@ def angle_table(analysis: GaitAnalysis, space: str | None = None) -> Table:
         counted = np.where(analysis.in_strides, angle, np.nan) if has_strides else angle
         extremes = compute_angle_range(counted, analysis.paths.fps)
         values = extremes.minimum, extremes.maximum, extremes.maximum - extremes.minimum, extremes.peak_speed
-        rows.append([TITLES[joint], side.capitalize(), *(round(x) if np.isfinite(x) else None for x in values)])
+        rows.append([ANGLE_TITLES[joint], side.capitalize(), *(round(x) if np.isfinite(x) else None for x in values)])
     header = ["Angle", "Side", "Least, °", "Most, °", "Range, °", "Top speed, °/s"]
     note = "Over all whole strides." if has_strides else "Over the whole recording."
     return Table("angles", f"Joint angles in {space}", header, rows, note)
@@ -89,7 +89,7 @@ def describe_provenance(analysis: GaitAnalysis) -> str:
     """Say how many of the points and events a person has set or checked."""
     set_by_hand = sum(event.is_set for event in analysis.gait.events)
     events = f"{format_count(len(analysis.gait.events), 'event')}, {set_by_hand or 'none'} set by a person."
-    counts = analysis.trial.checked
+    counts = analysis.trial.point_counts
     if not counts:
         return f"From a laboratory's markers. {events}"
     total = max(counts.total, 1)
@@ -176,7 +176,7 @@ def format_markers_trc(analysis: GaitAnalysis, file_name: str) -> str:
     rotation = np.stack([ahead, UP, np.cross(ahead, UP)], 1)
     points = {name: path @ rotation for name, path in paths.points.items()}
     if analysis.trial.paths_2d:
-        scale = (analysis.trial.height or USUAL_HEIGHT) / USUAL_HEIGHT
+        scale = (analysis.trial.height or MEAN_HEIGHT) / MEAN_HEIGHT
         lowest = np.fmin.reduce([path[:, 1] for path in points.values()]) * scale
         lift = UP * (_ANKLE_HEIGHT_METRES - finite_median(lowest))
         points = {name: path * scale + lift for name, path in points.items()}

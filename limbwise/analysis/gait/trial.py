@@ -37,17 +37,17 @@ class GaitTrial:
     """In metres. From a video, each pose is measured from its own pelvis."""
     paths_2d: Trajectories | None = None
     """In the picture's pixels. Only a video has these."""
-    figure: Trajectories | None = None
+    display_paths: Trajectories | None = None
     """As `paths_3d`, with the lifter's guesses at hidden joints. They are drawn, and never measured."""
-    placed: Sequence[GaitEvent] = ()
+    placed_events: Sequence[GaitEvent] = ()
     """The events that a user added or moved."""
-    removed: Sequence[GaitEvent] = ()
+    removed_events: Sequence[GaitEvent] = ()
     """The events that a user deleted."""
     height: float | None = None
     """The person's, in metres."""
     is_height_shared: bool = False
     """Whether a report may state the height, which is one of the person's fields."""
     metres_per_pixel: float | None = None
-    checked: PointOriginCounts | None = None
+    point_counts: PointOriginCounts | None = None
     remarks: list[str] = field(default_factory=list)
     """Warnings about the recording itself, which the report repeats."""

@@ -19,11 +19,11 @@ from limbwise.core.labels import BODY, MaskProposal, PointProposal
 from limbwise.core.pose import Pose
 from limbwise.core.skeleton import BENCHMARK_SKELETON, END_SEGMENT, Limb, display_name, mirror_name
 
-CONTEXT = 30
+CONTEXT_FRAMES = 30
 """How many frames must be given on either side of those whose flags are wanted."""
 MIN_FLAG_WEIGHT = 1.0
 """The weight from which a flag is worth showing."""
-NEAR = 6
+SAME_FLAG_FRAMES = 6
 """Within this many frames, a second flag on one keypoint is taken for the same fault."""
 
 _SKELETON = BENCHMARK_SKELETON
@@ -129,7 +129,7 @@ def _measure_size(pose: Pose) -> float:
 
 def _run_checks(poses: Sequence[Pose], scores: Floats) -> list[_CheckResult]:
     points = np.array([[pose.placed.get(name, (np.nan, np.nan)) for name in _SKELETON] for pose in poses], float)
-    sizes = _rolling_median(np.array([_measure_size(pose) for pose in poses], float), CONTEXT // 2)[:, None]
+    sizes = _rolling_median(np.array([_measure_size(pose) for pose in poses], float), CONTEXT_FRAMES // 2)[:, None]
     jumps = _check_jumps(points, sizes)
     off_mask = np.array([_measure_distances_to_mask(pose) for pose in poses]) / (_OFF_MASK_DISTANCE * sizes)
     return [
@@ -214,7 +214,7 @@ def _check_end_reach(points: Floats, sizes: Floats) -> Floats:
             inner, outer = END_SEGMENT[end]
             length = _measure_bone(points, inner, end)
             opposite = _measure_bone(points, mirror_name(inner), mirror_name(outer))
-            longest = np.fmax(_rolling_median(opposite, CONTEXT), least)
+            longest = np.fmax(_rolling_median(opposite, CONTEXT_FRAMES), least)
             weights[:, _SKELETON.index(end)] = _OVERREACH_FACTOR * (length / longest) ** 2 * (length > longest)
     return weights
 

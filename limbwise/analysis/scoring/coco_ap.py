@@ -54,7 +54,7 @@ def compute_coco_ap(
     return dict(zip(STATS, values, strict=True))
 
 
-def keypoint_ap(document: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, float]:
+def score_coco_results(document: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, float]:
     """Return `MAIN_STATS` for a parsed COCO file and a list of results, on all the file's keypoints."""
     truth = parse_ground_truth(document, Path("truth"))
     stats = compute_coco_ap(truth, parse_predictions(results, Path("results"), truth), truth.keypoint_rows)

@@ -15,7 +15,7 @@ from limbwise.analysis.scoring.pose_arrays import GroundTruth, Predictions
 from limbwise.analysis.scoring.posetrack_ap import compute_joint_aps
 from limbwise.analysis.tables import Cell, Table
 from limbwise.arrays import Bitmap, Floats
-from limbwise.core.head import PER_DIAGONAL, PER_TRUNK
+from limbwise.core.head import HEAD_SIZE_PER_DIAGONAL, HEAD_SIZE_PER_TRUNK
 from limbwise.core.skeleton import BENCHMARK_SKELETON, JOINT_GROUPS, Limb, display_name
 from limbwise.progress import Progress, format_count
 
@@ -52,7 +52,7 @@ class ScoreReport:
     """The tables of scores, in which each row is of one model."""
 
     tables: list[Table] = field(default_factory=list)
-    faults: dict[tuple[str, int, int], list[PoseError]] = field(default_factory=dict)
+    pose_errors: dict[tuple[str, int, int], list[PoseError]] = field(default_factory=dict)
     """By a table's key, row and column: the poses behind that score, the worst first."""
     headlines: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """By model: its scores in the summary table."""
@@ -111,7 +111,7 @@ def _add_table(report: ScoreReport, key: str, layout: _TableLayout, rows: Sequen
         names = [model, row.title] if layout.row_heading else [model]
         cells.append([*names, *(score.value for score in row.scores)])
         for column, score in enumerate(row.scores, len(names)):
-            report.faults[key, index, column] = score.errors
+            report.pose_errors[key, index, column] = score.errors
     headings = ["Model", layout.row_heading] if layout.row_heading else ["Model"]
     header = [*headings, *layout.columns][: len(cells[0])]  # A truth without limb ends has a shorter summary.
     report.tables.append(Table(key, layout.title, header, cells, layout.note))
@@ -124,8 +124,8 @@ def _lay_out_tables(truth: GroundTruth, note: str) -> dict[str, _TableLayout]:
     if truth.estimated_head_count:
         estimated = format_count(truth.estimated_head_count, "pose")
         head_note = (
-            f"With no head box, the head's size in {estimated} is {PER_TRUNK} of the "
-            f"shoulder-to-hip length, or else {PER_DIAGONAL} of the box's diagonal."
+            f"With no head box, the head's size in {estimated} is {HEAD_SIZE_PER_TRUNK} of the "
+            f"shoulder-to-hip length, or else {HEAD_SIZE_PER_DIAGONAL} of the box's diagonal."
         )
     size_note = "Medium is 32² to 96² pixels of area, and large is more."
     pck_note = f"PCK is in lengths of the box's longer side, and PCKh in heads. {head_note}".strip()

@@ -13,7 +13,7 @@ import numpy as np
 
 from limbwise.arrays import Floats, Image
 
-HEIGHT = 220
+PERSON_HEIGHT_PIXELS = 220
 """Frames must be scaled so that the person is about this many pixels tall."""
 
 _FLOW_WINDOW = 7
@@ -43,7 +43,7 @@ _STRAIGHT_SD_PER_FRAME = 2.5
 _OFFSET_DOUBT_BETWEEN = 0.05
 _OFFSET_DOUBT_ONWARDS = 0.25
 """The fraction of the model's squared error at a label that is added to its variance: with two labels, and one."""
-_GROSS_ERROR = 0.1 * HEIGHT
+_GROSS_ERROR = 0.1 * PERSON_HEIGHT_PIXELS
 
 
 @dataclass(frozen=True)

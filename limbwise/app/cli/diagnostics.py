@@ -67,7 +67,7 @@ def _check_downloads() -> Iterator[Finding]:
     has_sample = bool(sample_clip.cached_sample())
     findings.append(_describe_download("The sample clip", is_present=has_sample, is_required=False))
     yield from findings
-    if offline.folder() or all(finding.grade is Grade.OK for finding in findings):
+    if offline.find_offline_folder() or all(finding.grade is Grade.OK for finding in findings):
         return
     if hub.is_switched_off():
         cause = "HF_HUB_OFFLINE (or TRANSFORMERS_OFFLINE) is set"
@@ -79,7 +79,7 @@ def _check_downloads() -> Iterator[Finding]:
 def _describe_download(name: str, *, is_present: bool, is_required: bool) -> Finding:
     if is_present:
         return Finding(Grade.OK, f"{name} is on this machine.")
-    if folder := offline.folder():  # Nothing is downloaded while there is such a folder.
+    if folder := offline.find_offline_folder():  # Nothing is downloaded while there is such a folder.
         advice = "Make that folder with 'limbwise models fetch', on a machine online."
         return Finding(Grade.MISSING if is_required else Grade.NOTE, f"{name} is not in {folder}. {advice}")
     return Finding(Grade.NOTE, f"{name} is missing. It is downloaded on first use, or now by 'limbwise models fetch'.")

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from limbwise.arrays import Bitmap, Box, Image
-from limbwise.core.head import FACE, estimate_head, locate_trunk, mean_position
+from limbwise.core.head import FACE_KEYPOINTS, estimate_head, locate_trunk, mean_position
 from limbwise.core.labels import LOW_SCORE, Point2D, PointProposal
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose, bounding_box
@@ -40,7 +40,7 @@ class FaceRegion:
     is_round: bool = False
 
 
-def regions_of_pose(pose: Pose) -> list[FaceRegion]:
+def find_face_regions(pose: Pose) -> list[FaceRegion]:
     """Return the head of someone whom the project knows or, if their points do not tell where it is, all of them."""
     box = pose.box or bounding_box(pose.placed.values())
     if box is None:
@@ -51,13 +51,13 @@ def regions_of_pose(pose: Pose) -> list[FaceRegion]:
     return [FaceRegion(_with_margin(box))]
 
 
-def regions_of_detection(box: Box, points: Mapping[str, PointProposal]) -> list[FaceRegion]:
+def find_detected_face_regions(box: Box, points: Mapping[str, PointProposal]) -> list[FaceRegion]:
     """Return the head of a detected person, and the top of their box unless `points` are confident of the face."""
     sure = {name: point.place for name, point in points.items() if point.score >= LOW_SCORE}
     regions = []
     if _has_face(sure):
         regions.append(_head_circle(sure, box))
-        best_scores = sorted(points[name].score for name in FACE if name in points)[-3:]
+        best_scores = sorted(points[name].score for name in FACE_KEYPOINTS if name in points)[-3:]
         if np.mean(best_scores) >= _CONFIDENT_FACE:
             return regions
     width, height = box[2] - box[0], box[3] - box[1]
@@ -77,7 +77,7 @@ def hide_regions(picture: Image, regions: Iterable[FaceRegion]) -> Image:
     return result
 
 
-def hidden_pixels(regions: Iterable[FaceRegion], shape: tuple[int, ...]) -> Bitmap:
+def find_hidden_pixels(regions: Iterable[FaceRegion], shape: tuple[int, ...]) -> Bitmap:
     """Return which pixels of a picture of this (height, width) `hide_regions` replaces."""
     hidden = np.zeros(shape[:2], bool)
     for region in regions:
@@ -95,7 +95,7 @@ def cut_out_person(picture: Image, pose: Pose, mask: Mask, others: Sequence[Mask
     own = mask.crop_bitmap(whole)
     margin = max(1, round(_CUT_OUT_MARGIN * max(mask.bitmap.shape)))
     kept = own.astype(np.uint8)
-    places = {name: (round(x), round(y)) for name, (x, y) in pose.placed.items() if name not in FACE}
+    places = {name: (round(x), round(y)) for name, (x, y) in pose.placed.items() if name not in FACE_KEYPOINTS}
     for first, second in bones_to_draw(places):
         cv2.line(kept, places[first], places[second], (1,), 2 * margin)
     widened = cv2.dilate(kept, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin + 1,) * 2)) > 0
@@ -104,13 +104,13 @@ def cut_out_person(picture: Image, pose: Pose, mask: Mask, others: Sequence[Mask
 
 
 def _has_face(places: Mapping[str, Point2D]) -> bool:
-    return sum(name in places for name in FACE) >= _MIN_FACE_POINTS
+    return sum(name in places for name in FACE_KEYPOINTS) >= _MIN_FACE_POINTS
 
 
 def _head_circle(places: Mapping[str, Point2D], box: Box) -> FaceRegion:
     (x, y), head_size = estimate_head(places, box)
-    face = [places[name] for name in FACE if name in places]
-    spread = max((math.dist(mean_position(places, *FACE) or place, place) for place in face), default=0)
+    face = [places[name] for name in FACE_KEYPOINTS if name in places]
+    spread = max((math.dist(mean_position(places, *FACE_KEYPOINTS) or place, place) for place in face), default=0)
     radius = max(
         _RADIUS_PER_HEAD_SIZE * head_size if _has_face(places) else head_size,
         _RADIUS_PER_FACE_SPREAD * spread,

@@ -51,8 +51,8 @@ class DatasetStatistics:
     def _add_labels(self, pose: Pose) -> None:
         for point in pose.points.values():
             if isinstance(point.source, PointLabel):
-                self.origins[point.source.stamp.origin] += 1
-                self.annotators.add(point.source.stamp.annotator)
+                self.origins[point.source.provenance.origin] += 1
+                self.annotators.add(point.source.provenance.annotator)
 
     def _add_person(self, project: Project, person: Person, pose: Pose) -> None:
         if person not in self.genders:

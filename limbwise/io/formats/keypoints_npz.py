@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from limbwise.arrays import Floats, Indices
 from limbwise.core.skeleton import normalise_name
-from limbwise.core.skeleton_3d import JOINTS, SLOTS, JointStatus, Keypoints2D, propagate_absence
+from limbwise.core.skeleton_3d import JOINTS, LIMB_SLOTS, JointStatus, Keypoints2D, propagate_absence
 from limbwise.errors import LimbwiseError
 from limbwise.io.safe_read import open_arrays
 
@@ -26,7 +26,7 @@ _STATUS_WORDS = {status.name.lower(): status for status in JointStatus} | {
     "residualend": JointStatus.END,
     "prosthesis": JointStatus.PROSTHETIC,
 }
-_JOINTS_THAT_CAN_END = [slot for _, *slots in SLOTS.values() for slot in slots]
+_JOINTS_THAT_CAN_END = [slot for _, *slots in LIMB_SLOTS.values() for slot in slots]
 
 _Arrays = Mapping[str, NDArray[Any]]
 

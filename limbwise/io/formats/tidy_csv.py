@@ -48,7 +48,7 @@ def _describe_point(pose: Pose, name: str) -> list[object]:
 def _describe_source(point: Point | None) -> tuple[str, str, float | str]:
     source = point.source if point else None
     if isinstance(source, PointLabel):
-        return source.stamp.origin, escape_formula(source.stamp.annotator), ""
+        return source.provenance.origin, escape_formula(source.provenance.annotator), ""
     if isinstance(source, PointProposal):
         return "proposed", escape_formula(source.model), source.score
     return "", "", ""

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from limbwise.arrays import Floats
-from limbwise.core.lengths import UNITS
+from limbwise.core.lengths import METRES_PER_UNIT
 from limbwise.core.skeleton import normalise_name
 from limbwise.core.trajectories import LEGS, Trajectories
 from limbwise.errors import LimbwiseError
@@ -61,7 +61,7 @@ def read_trc(path: Path, markers: Mapping[str, str]) -> Trajectories:
         xyz = values[:, _LEADING_COLUMNS:].reshape(len(values), -1, 3)
         is_gap = ~np.isfinite(xyz).all(-1) | ~xyz.any(-1) | (abs(xyz) > _MAX_COORDINATE).any(-1)
         xyz[is_gap] = np.nan
-        points = dict(zip(positions, xyz.swapaxes(0, 1) * UNITS[unit], strict=True))
+        points = dict(zip(positions, xyz.swapaxes(0, 1) * METRES_PER_UNIT[unit], strict=True))
         return Trajectories.from_samples(_turn_y_up(points, unit), times)
     except (LimbwiseError, csv.Error) as error:
         raise LimbwiseError(f"{path}: {error}") from error
@@ -91,7 +91,7 @@ def _find_facts(rows: list[list[str]]) -> dict[str, str]:
 
 def _parse_unit(word: str) -> str:
     unit = _UNIT_WORDS.get(word, word)
-    if unit not in UNITS:
+    if unit not in METRES_PER_UNIT:
         raise LimbwiseError(f"its Units are {word!r}. They must be mm, cm or m.")
     return unit
 

@@ -39,7 +39,7 @@ class ImportOptions:
     as_proposals: bool = False
 
 
-def remembered_names(project: Project) -> dict[str, str | None]:
+def read_remembered_names(project: Project) -> dict[str, str | None]:
     """Return what unknown keypoint names were mapped to in earlier imports."""
     return dict(project.setting(_NAMES_SETTING) or {})
 
@@ -117,4 +117,4 @@ def _normalise_part(
 def _remember_names(project: Project, chosen: _NameMap) -> None:
     """Mere numbers may mean other points in the next file, and so may a name of ours that was mapped to another."""
     lasting = {name: ours for name, ours in chosen.items() if not (name.isdigit() or match_keypoint_name(name))}
-    project.set_setting(_NAMES_SETTING, remembered_names(project) | lasting)
+    project.set_setting(_NAMES_SETTING, read_remembered_names(project) | lasting)

@@ -7,7 +7,7 @@ from pathlib import Path
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.formats.coco.image_numbering import ImageNumbering
-from limbwise.io.formats.coco.results import image_ids, read_results
+from limbwise.io.formats.coco.results import list_image_ids, read_results
 from limbwise.io.importing.matching import match_poses
 from limbwise.store.edits.imported import UPRIGHT, ImportedImage, ImportedPose, ImportedVideo
 from limbwise.store.project import Project
@@ -50,7 +50,7 @@ def match_results_to_frames(results: object, path: Path, project: Project | None
     Other files mostly number their images from 1, as the first release's exports did. So an import's ids are taken
     only if no other numbering puts the results on known people too.
     """
-    wanted = image_ids(results, path)
+    wanted = list_image_ids(results, path)
     unknown = LimbwiseError(f"{path}: nothing says which frames its image ids stand for. {ASK_FOR_DATASET}")
     if project is None:
         raise unknown

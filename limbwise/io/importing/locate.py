@@ -20,9 +20,9 @@ from limbwise.store.edits.erasure import make_tombstone
 from limbwise.store.edits.imported import ImportedImage, ImportedVideo
 from limbwise.store.project import Project
 from limbwise.video.folder import natural_sort_key
-from limbwise.video.images import IMAGE_SUFFIXES, SIDEWAYS, read_image, read_image_size, read_orientation
+from limbwise.video.images import IMAGE_SUFFIXES, SIDEWAYS_ORIENTATIONS, read_image, read_image_size, read_orientation
 from limbwise.video.index import FolderIndex, check_size, compute_fingerprint
-from limbwise.video.source import UNSEEN, VideoSource
+from limbwise.video.source import UNSEEN_PREFIX, VideoSource
 
 _GENERIC_FOLDER_NAMES = ("images", "default", "train", "val", "test", "annotations")
 _LOOKUPS_PER_REPORT = 500
@@ -88,7 +88,9 @@ class ImageLocator:
             self._known_videos[known.uuid] = self._known_videos[video.source.fingerprint] = video
             for source in sources:
                 index = source.index
-                if isinstance(index, FolderIndex) and (source.fingerprint.startswith(UNSEEN) or source.is_available()):
+                if isinstance(index, FolderIndex) and (
+                    source.fingerprint.startswith(UNSEEN_PREFIX) or source.is_available()
+                ):
                     folder = source.path.parent if source.path.is_file() else source.path
                     self._known_files |= {folder / name: (video, frame) for frame, name in enumerate(index.files)}
 
@@ -169,7 +171,7 @@ class ImageLocator:
                 _assign_frame(image, video, frame, folder / name if exists else None)
 
     def _make_video(self, folder: Path, index: FolderIndex, *, exists: bool) -> ImportedVideo:
-        fingerprint = compute_fingerprint(folder, index) if exists else f"{UNSEEN}{uuid.uuid4()}"
+        fingerprint = compute_fingerprint(folder, index) if exists else f"{UNSEEN_PREFIX}{uuid.uuid4()}"
         known = self._known_videos.get(fingerprint)
         if known and known.source.index == index:
             return known
@@ -180,7 +182,7 @@ def _assign_frame(image: ImportedImage, video: ImportedVideo, frame: int, file: 
     """Labels that give a turned photograph's size as it is stored were made on it unturned."""
     width, height = video.source.index.size(frame)
     if image.size and image.size != (width, height):
-        if not (file and image.size == (height, width) and read_orientation(file) in SIDEWAYS):
+        if not (file and image.size == (height, width) and read_orientation(file) in SIDEWAYS_ORIENTATIONS):
             raise LimbwiseError(
                 f"{image.listed_in}: {image.name} is {width} x {height}, "
                 f"but was labelled as {image.size[0]} x {image.size[1]}."

@@ -26,7 +26,7 @@ def normalise_pose(pose: ImportedPose, names: Mapping[str, str | None], proposed
     if proposed_by:
         return _convert_to_proposals(pose, proposed_by)
     for name, point in pose.points.items():
-        if isinstance(point, PointLabel) and point.stamp == NO_PROVENANCE:
+        if isinstance(point, PointLabel) and point.provenance == NO_PROVENANCE:
             pose.points[name] = _fit_to_frame(point, size)
     return pose
 

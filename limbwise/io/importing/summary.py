@@ -11,7 +11,7 @@ from limbwise.progress import format_count
 class ImportSummary:
     """It is filled in as the import goes."""
 
-    incoming: ImportBundle
+    bundle: ImportBundle
     tally: Counter[str] = field(default_factory=Counter)
     """The numbers of `poses` read, `labels` and `proposals` written, and labels `replaced` or `kept`."""
     videos: list[int] = field(default_factory=list)
@@ -25,12 +25,12 @@ class ImportSummary:
         """Return one sentence about what was taken."""
         nouns = {"labels": "label", "proposals": "proposal", "replaced": "replacement"}
         taken = " and ".join(format_count(self.tally[key], noun) for key, noun in nouns.items() if self.tally[key])
-        source = f"{self.incoming.path.name} ({self.incoming.kind})"
+        source = f"{self.bundle.path.name} ({self.bundle.kind})"
         return f"Took {taken or 'nothing new'} from {source}, which has {format_count(self.tally['poses'], 'pose')}."
 
     def details(self) -> list[str]:
         """Return a sentence for each thing that was skipped, guessed or contradicted."""
-        bundle = self.incoming
+        bundle = self.bundle
         lines = [f"Skipped {what}: {count:,}." for what, count in bundle.skipped.items() if count]
         if self.left_out:
             lines.append(f"Skipped the points with these names: {', '.join(self.left_out)}.")

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from limbwise.arrays import Floats
-from limbwise.models.devices import precision
+from limbwise.models.devices import inference_precision
 from limbwise.models.keypoints.architectures.htpe.positions import Grid
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer, TransformerLayer
 from limbwise.models.keypoints.network import PoseNetwork
@@ -64,7 +64,7 @@ def extract_attention(network: PoseNetwork, pixels: Tensor, box_scale: float) ->
                 logits = logits + bias.float().squeeze(0)
             weights.append(logits.softmax(-1).cpu())
 
-    with ExitStack() as hooks, torch.inference_mode(), precision(pixels.device):
+    with ExitStack() as hooks, torch.inference_mode(), inference_precision(pixels.device):
         if transformer := network.htpe_transformer:
             for layer in transformer.layers:
                 hooks.enter_context(layer.register_forward_pre_hook(record_attention))

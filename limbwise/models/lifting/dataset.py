@@ -10,7 +10,7 @@ import numpy as np
 
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.skeleton import Limb
-from limbwise.core.skeleton_3d import JOINTS, MIRROR, PARENTS, SLOTS, USUAL_LENGTHS
+from limbwise.core.skeleton_3d import FLIP_INDICES, JOINTS, LIMB_SLOTS, MEAN_BONE_LENGTHS, PARENTS
 from limbwise.models.lifting.normalise import normalise_view
 from limbwise.models.lifting.windows import MAX_PADDING_IN_TRAINING, window_frames
 
@@ -33,7 +33,7 @@ def _bone_chains() -> Floats:
 
 
 _BONE_CHAINS = _bone_chains()
-_LIMB_SLOTS = np.array(list(SLOTS.values()))
+_LIMB_SLOTS = np.array(list(LIMB_SLOTS.values()))
 _PELVIS = JOINTS.index("pelvis")
 _SPINE = JOINTS.index("spine")
 _THORAX = JOINTS.index("thorax")
@@ -104,8 +104,8 @@ _HIDDEN_THROUGHOUT = (
     (0.02, _slots("spine", "thorax", "nose", "head_top", "shoulder", "elbow", "wrist")),
     (0.02, _slots("nose", "head_top", "elbow", "wrist")),
     (0.01, _slots("pelvis", "hip", "knee", "ankle")),
-    (0.02, SLOTS[Limb.LEFT_ARM][1:]),
-    (0.02, SLOTS[Limb.RIGHT_ARM][1:]),
+    (0.02, LIMB_SLOTS[Limb.LEFT_ARM][1:]),
+    (0.02, LIMB_SLOTS[Limb.RIGHT_ARM][1:]),
 )
 """Sets of joints that are hidden for a whole window, each with its probability."""
 
@@ -157,14 +157,14 @@ class WindowSampler:
         earlier = times.astype(int)
         fraction = times[:, None, None] % 1
         window: Floats = clip[earlier] * (1 - fraction) + clip[earlier + 1] * fraction
-        return window[:, MIRROR] * [-1, 1, 1] if random.random() < _MIRROR_PROBABILITY else window
+        return window[:, FLIP_INDICES] * [-1, 1, 1] if random.random() < _MIRROR_PROBABILITY else window
 
     def _vary_bones(self, bones: Floats) -> Floats:
         """Change each bone's length and direction a little, and then scale each body to the usual total length."""
         shape = len(bones), len(JOINTS)
         symmetric = self._normal(1, shape)
-        is_central = np.arange(len(JOINTS)) == MIRROR
-        symmetric = (symmetric + symmetric[:, MIRROR]) / np.where(is_central, 2, 2**0.5)
+        is_central = np.arange(len(JOINTS)) == FLIP_INDICES
+        symmetric = (symmetric + symmetric[:, FLIP_INDICES]) / np.where(is_central, 2, 2**0.5)
         asymmetric = self._normal(1, shape)
         is_lopsided = self._chance(_STRONG_ASYMMETRY_PROBABILITY, (len(bones), 1))
         asymmetry_sd = np.where(is_lopsided, _STRONG_ASYMMETRY_SD, _ASYMMETRY_SD)
@@ -175,7 +175,7 @@ class WindowSampler:
             rotations[:, bone] = rotations[:, twin]
         varied: Floats = (bones + np.cross(rotations[:, None], bones)) * length_factors[:, None, :, None]
         total_lengths = np.linalg.norm(varied[:, :1], axis=-1, keepdims=True).sum(2, keepdims=True)
-        varied *= USUAL_LENGTHS.sum() / total_lengths
+        varied *= MEAN_BONE_LENGTHS.sum() / total_lengths
         return varied
 
     def _shorten_limbs(self, bones: Floats) -> tuple[Bitmap, Bitmap]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.core.skeleton_3d import JOINTS, PARTS
+from limbwise.core.skeleton_3d import JOINTS, PART_SLOTS
 
 WIDTH = 256
 HEADS = 8
@@ -21,7 +21,7 @@ _POSE_WIDTH = 3 * len(JOINTS)
 _PART_HIDDEN_WIDTH = 16
 _LIMB_JOINTS = 3
 _TRUNK_JOINTS = 5
-_GRAPH_WIDTH = 2 * len(PARTS) * _POSE_WIDTH
+_GRAPH_WIDTH = 2 * len(PART_SLOTS) * _POSE_WIDTH
 """A frame's graph gives each part's own features, and the message that it gets from the others."""
 _MLP_WIDTH = 512
 _MAX_DECODER_TABLES = 3
@@ -71,7 +71,7 @@ class PartGraph(nn.Module):
         super().__init__()
         self.limb = _part_encoder(_LIMB_JOINTS * channels)
         self.trunk = _part_encoder(_TRUNK_JOINTS * channels)
-        self.table = nn.Parameter(torch.zeros(len(PARTS), _POSE_WIDTH))
+        self.table = nn.Parameter(torch.zeros(len(PART_SLOTS), _POSE_WIDTH))
         self.edge = nn.Linear(_POSE_WIDTH, 1)
         self.shortcut = nn.Linear(channels, _GRAPH_WIDTH // len(JOINTS), bias=False)
         self.norm = nn.LayerNorm(_GRAPH_WIDTH)
@@ -79,13 +79,13 @@ class PartGraph(nn.Module):
 
     def forward(self, joints: Tensor, record: AttentionRecord | None) -> Tensor:
         """Map N x T x 17 x channels to N x T x `WIDTH`."""
-        *limbs, trunk = PARTS.values()
+        *limbs, trunk = PART_SLOTS.values()
         limb_nodes = self.limb(joints[:, :, torch.tensor(limbs)].flatten(3))
         trunk_node = self.trunk(joints[:, :, None, trunk].flatten(3))
         nodes = torch.cat([limb_nodes, trunk_node], 2) + self.table
         # An edge's logit is a linear function of the sum of its two nodes, so each node's half is computed once.
         half_logits = (nodes * self.edge.weight).sum(-1, keepdim=True) + self.edge.bias / 2
-        edges = (half_logits + half_logits.mT).sigmoid() * (1 - torch.eye(len(PARTS), device=nodes.device))
+        edges = (half_logits + half_logits.mT).sigmoid() * (1 - torch.eye(len(PART_SLOTS), device=nodes.device))
         if record:
             record.edges = edges
         messages = (edges[..., None] * nodes[:, :, None]).sum(3).relu()

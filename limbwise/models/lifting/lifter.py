@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from limbwise.arrays import Bitmap, Floats
-from limbwise.core.skeleton_3d import JOINTS, MIRROR, JointStatus, Keypoints2D, TemporalAttention
+from limbwise.core.skeleton_3d import FLIP_INDICES, JOINTS, JointStatus, Keypoints2D, TemporalAttention
 from limbwise.models.lifting.gsformer import AttentionRecord, GSFormer
 from limbwise.models.lifting.normalise import DEFAULT_FOCAL_LENGTH, NormalisedView, normalise_view
 from limbwise.models.lifting.windows import LIFTER_FPS, window_frames
@@ -42,8 +42,8 @@ class Lifter:
 
     def _lift_with_flip_test(self, rays: Floats, is_end: Bitmap) -> Floats:
         plain = self._lift_windows(normalise_view(rays, is_end))
-        flipped = self._lift_windows(normalise_view(rays[:, MIRROR] * [-1, 1], is_end[:, MIRROR]))
-        joints: Floats = (plain + flipped[:, MIRROR] * [-1, 1, 1]) / 2
+        flipped = self._lift_windows(normalise_view(rays[:, FLIP_INDICES] * [-1, 1], is_end[:, FLIP_INDICES]))
+        joints: Floats = (plain + flipped[:, FLIP_INDICES] * [-1, 1, 1]) / 2
         if len(joints) >= len(_NOTCH_FILTER):
             edge = len(_NOTCH_FILTER) // 2
             joints[edge:-edge] = np.lib.stride_tricks.sliding_window_view(joints, len(_NOTCH_FILTER), 0) @ _NOTCH_FILTER

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limbwise.arrays import Bitmap, Floats, Indices
-from limbwise.core.skeleton_3d import PARENTS, USUAL_LENGTHS
+from limbwise.core.skeleton_3d import MEAN_BONE_LENGTHS, PARENTS
 
 DEFAULT_FOCAL_LENGTH = 0.8
 """In lengths of the picture's longer side. It is that of a phone's main camera, which sees 64° across."""
@@ -62,7 +62,7 @@ class NormalisedView:
         is_whole_bone = has_ray & has_ray[..., PARENTS] & ~self.is_end
         lengths = np.linalg.norm(self.rays - self.rays[..., PARENTS, :], axis=-1)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A frame may have no bone at all.
-            ratios = np.where(is_whole_bone, lengths, 0).sum(-1) / (is_whole_bone @ USUAL_LENGTHS)
+            ratios = np.where(is_whole_bone, lengths, 0).sum(-1) / (is_whole_bone @ MEAN_BONE_LENGTHS)
             scales = np.nanmedian(ratios, -1, keepdims=True)
         return np.where(scales > _MIN_SCALE, scales, _TYPICAL_SCALE)
 

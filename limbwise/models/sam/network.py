@@ -18,7 +18,7 @@ from torch.nn import functional
 from limbwise.arrays import Bitmap, Image
 from limbwise.models import int8
 from limbwise.models.crop import normalise_pixels
-from limbwise.models.devices import Batcher, precision
+from limbwise.models.devices import Batcher, inference_precision
 from limbwise.models.pretrained import load_pretrained
 from limbwise.models.sam.attention import Memory, attend_to_memory, hiera_attention
 
@@ -69,7 +69,7 @@ def _inference(
 
     @wraps(method)
     def run(sam: "Sam", /, *arguments: _Parameters.args, **options: _Parameters.kwargs) -> _Result:
-        with torch.inference_mode(), precision(sam.device):
+        with torch.inference_mode(), inference_precision(sam.device):
             return method(sam, *arguments, **options)
 
     return run

@@ -13,7 +13,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_write
-from limbwise.models.devices import training_type
+from limbwise.models.devices import choose_training_dtype
 from limbwise.models.keypoints.network import PoseNetwork, TrainableScope
 from limbwise.models.training.augmentation import SampleSource, shuffled_order
 from limbwise.models.training.batches import Batch, BatchLoader
@@ -150,7 +150,7 @@ class _Trainer:
         lr_scales = network.prepare_for_training(recipe.scope, device)
         uses_adam = recipe.follows_paper or recipe.scope is TrainableScope.ADAPTER
         self._optimiser = build_adam(lr_scales) if uses_adam else Muon(lr_scales)
-        self._autocast_type = training_type(device, recipe.precision)
+        self._autocast_type = choose_training_dtype(device, recipe.precision)
         self._scaler = torch.GradScaler(device.type, enabled=self._autocast_type is torch.float16)
         repeats_samples = recipe.samples < recipe.steps * recipe.batch_size
         self.loader = BatchLoader(samples, network, device, cache=work_folder if repeats_samples else None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.filesystem.atomic import atomic_write, output_folder, reporting_write_errors
-from limbwise.store.db.connection import explaining_errors, sqlite_uri, verified, verify_format, wal_path
+from limbwise.store.db.connection import explaining_errors, open_verified, sqlite_uri, verify_format, wal_path
 from limbwise.store.db.folder import BACKUPS, FILE_NAME, check_links, check_project, lock_project
 
 INTERVAL = timedelta(minutes=15)
@@ -67,7 +67,7 @@ def make_backup(folder: Path, reason: str = "") -> Backup:
     time = datetime.now(UTC)
     path = folder / BACKUPS / f"{_format_name(time, reason)}.sqlite"
     check_links(folder)
-    with verified(store, "quick_check") as connection, output_folder(path.parent):
+    with open_verified(store, "quick_check") as connection, output_folder(path.parent):
         for unfinished in path.parent.glob(".limbwise-*.partial*"):
             if time.timestamp() - unfinished.stat().st_mtime > INTERVAL.total_seconds():
                 unfinished.unlink()

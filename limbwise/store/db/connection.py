@@ -65,12 +65,12 @@ def wal_path(path: Path) -> Path:
 
 def verify_format(path: Path, check: str | None) -> int:
     """Return the store's format. `check` is `quick_check`, or `integrity_check`, which also reads the indexes."""
-    with verified(path, check) as connection:
+    with open_verified(path, check) as connection:
         return schema.read_format(connection, path)
 
 
 @contextmanager
-def verified(path: Path, check: str | None) -> Iterator[sqlite3.Connection]:
+def open_verified(path: Path, check: str | None) -> Iterator[sqlite3.Connection]:
     """Give a connection to a store that has passed `check`.
 
     A store that is in use is checked in a copy, since a long read would keep new edits out of its file.

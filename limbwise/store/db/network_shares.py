@@ -30,7 +30,7 @@ def resolve_path(name: str, folder: Path) -> Path:
     return path if is_allowed(path, folder) else folder / str(path).lstrip("\\/")
 
 
-def allow(path: Path) -> None:
+def allow_share(path: Path) -> None:
     """Remember that the user has chosen a file on this path's share, if it is on one."""
     if network_share(path):
         marker = _marker_file(path)

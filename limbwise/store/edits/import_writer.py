@@ -127,7 +127,7 @@ class ImportWriter:
         for name, point in pose.points.items():
             if isinstance(point, PointLabel):
                 if self._should_write(old.point_labels.get(name), point):
-                    label = PointLabel(point.state, point.place, self._complete(point.stamp))
+                    label = PointLabel(point.state, point.place, self._complete(point.provenance))
                     put_point_label(self._writer, track, frame, name, label)
             elif old.point_proposals.get(name) != point:
                 put_point(self._database, self._writer, "point_proposal", (track, frame, name), point)

@@ -93,7 +93,7 @@ class PoseEdits:
                     if name not in placeable or opposite not in placeable:
                         continue
                     if label := before.point_labels.get(opposite):
-                        swapped = PointLabel(label.state, label.place, self._sign(label.stamp.origin))
+                        swapped = PointLabel(label.state, label.place, self._sign(label.provenance.origin))
                         put_point_label(writer, track.id, frame, name, swapped)
                     else:
                         writer.delete("point_label", track.id, frame, name)
@@ -122,5 +122,5 @@ class PoseEdits:
 def _origin_after_marking(point: Point, state: PointState) -> Origin:
     """A label that keeps its place keeps its origin. Marking a proposal visible or occluded accepts its place."""
     if isinstance(point.source, PointLabel):
-        return point.source.stamp.origin if state.has_place else Origin.PLACED
+        return point.source.provenance.origin if state.has_place else Origin.PLACED
     return Origin.PLACED if state is PointState.OUTSIDE else Origin.ACCEPTED_IN_BULK

@@ -25,9 +25,9 @@ from limbwise.store.merge.records import (
     PERSON,
     REMOVED,
     Rows,
-    frame_of,
     hash_record,
     is_label,
+    parse_record_frame,
     parse_record_key,
     read_records,
 )
@@ -232,9 +232,15 @@ class MergePlanner:
         base = self._base.digests(row.uuid, is_known=True) if our_records else {}
         if is_tangled:  # Its poses, and whether it is removed, are merged with the rest of its tangle.
             their_records = {
-                record: rows for record, rows in their_records.items() if record != REMOVED and frame_of(record) is None
+                record: rows
+                for record, rows in their_records.items()
+                if record != REMOVED and parse_record_frame(record) is None
             }
-            base = {record: value for record, value in base.items() if record != REMOVED and frame_of(record) is None}
+            base = {
+                record: value
+                for record, value in base.items()
+                if record != REMOVED and parse_record_frame(record) is None
+            }
         if row.person_id and row.person_uuid:
             their_records[PERSON] = [(self._merge.aliases.get(row.person_uuid, row.person_uuid),)]
             self._people[Owner("person", row.person_uuid, row.name)] = row.person_id

@@ -86,7 +86,7 @@ def is_label(record: str) -> bool:
     return parse_record_key(record)[0] in _LABEL_KINDS
 
 
-def frame_of(record: str) -> int | None:
+def parse_record_frame(record: str) -> int | None:
     """Return the frame of a record that is part of a pose, and None for any other."""
     kind, key = parse_record_key(record)
     columns = RECORD_KINDS[kind].key

@@ -11,7 +11,7 @@ from limbwise.core.pose import bounding_box
 from limbwise.store.db.database import Database
 from limbwise.store.merge.body_matching import Extent, Snapshot
 from limbwise.store.merge.differences import Digests
-from limbwise.store.merge.records import REMOVED, Rows, frame_of, hash_record, parse_record_key, read_records
+from limbwise.store.merge.records import REMOVED, Rows, hash_record, parse_record_frame, parse_record_key, read_records
 
 MARGIN_PIXELS = 10
 """Added round a pose's points, so that a single point has a box too."""
@@ -52,7 +52,7 @@ def group_by_frame(records: dict[str, T]) -> dict[int | None, dict[str, T]]:
     """Sort a track's records into its poses. Those of the whole track come under None."""
     frames: dict[int | None, dict[str, T]] = defaultdict(dict)
     for record, value in records.items():
-        frames[frame_of(record)][record] = value
+        frames[parse_record_frame(record)][record] = value
     return frames
 
 
@@ -62,7 +62,7 @@ def take_snapshot(database: Database, tracks: dict[str, TrackRow]) -> Snapshot:
         if track.removed:
             snapshot.removed.add(key)
         for record, rows in read_records(database, "track", track.id).items():
-            if (frame := frame_of(record)) is not None:
+            if (frame := parse_record_frame(record)) is not None:
                 digests = snapshot.poses[frame].setdefault(key, set())
                 if _has_position(record, rows):
                     digests.add(hash_record(record, rows) or b"")
@@ -75,7 +75,7 @@ def add_to_base_snapshot(snapshot: Snapshot, track: str, digests: Digests) -> No
     if digests.get(REMOVED) == hash_record(REMOVED, [(1,)]):
         snapshot.removed.add(track)
     for record, value in digests.items():
-        if value and (frame := frame_of(record)) is not None:
+        if value and (frame := parse_record_frame(record)) is not None:
             snapshot.poses[frame].setdefault(track, set()).add(value)
 
 

@@ -10,11 +10,11 @@ LABEL_TABLES = ("point_label", "mask_label", "box_label")
 
 def put_point_label(writer: StepWriter, track: int, frame: int, name: str, label: PointLabel) -> None:
     x, y = label.place or (None, None)
-    writer.put("point_label", track, frame, name, label.state, x, y, *provenance_columns(label.stamp))
+    writer.put("point_label", track, frame, name, label.state, x, y, *provenance_columns(label.provenance))
 
 
 def put_mask_label(writer: StepWriter, track: int, frame: int, part: str, label: MaskLabel) -> None:
-    writer.put("mask_label", track, frame, part, label.mask.to_bytes(), *provenance_columns(label.stamp))
+    writer.put("mask_label", track, frame, part, label.mask.to_bytes(), *provenance_columns(label.provenance))
 
 
 def put_box_label(

@@ -133,11 +133,11 @@ class Review:
             _put_batch(writer, batch, batch.status)
         return batch
 
-    def start(self, batch: ReviewBatch, reviewer: str, mask_share: float = 1) -> None:
+    def start(self, batch: ReviewBatch, reviewer: str, mask_fraction: float = 1) -> None:
         """Draw the sample. The batch's seed decides it, so it cannot be drawn again for an easier one."""
         _check_reviewer(batch, reviewer)
         with self._history.edit(Step("Start a review", batch.video)) as writer:
-            for table, fraction in (("point_label", POINT_SAMPLE_FRACTION), ("mask_label", mask_share)):
+            for table, fraction in (("point_label", POINT_SAMPLE_FRACTION), ("mask_label", mask_fraction)):
                 labels = self._list_labels(batch, table)
                 size = math.ceil(round(fraction * len(labels), _SAMPLE_SIZE_DECIMALS))
                 for track, frame, name in random.Random(batch.seed).sample(labels, size):

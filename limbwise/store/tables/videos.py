@@ -15,7 +15,7 @@ from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step
 from limbwise.store.db.settings import delete_setting, scene_cuts_setting
 from limbwise.video.index import FolderIndex, VideoIndex, pack_index, unpack_index
-from limbwise.video.source import UNSEEN, VideoSource
+from limbwise.video.source import UNSEEN_PREFIX, VideoSource
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def stored_paths(project: Path, path: Path) -> tuple[bytes | None, bytes]:
 
     The user has chosen this file, so its network share, if it is on one, is allowed from now on.
     """
-    network_shares.allow(path)
+    network_shares.allow_share(path)
     project = project.resolve()
     relative = None
     if path.drive == project.drive:
@@ -116,7 +116,7 @@ class Videos:
         for source in self.candidate_sources(video):
             if source.is_available():
                 return source
-        if source.fingerprint.startswith(UNSEEN):
+        if source.fingerprint.startswith(UNSEEN_PREFIX):
             raise LimbwiseError(
                 f"{source.path}: these imported labels' pictures are not there. Relink to their folder to see them."
             )
@@ -148,7 +148,7 @@ class Videos:
         sql = "UPDATE video SET relative_path = ?, absolute_path = ? WHERE id = ?"
         with self._database.transaction():
             self._database.execute(sql, [*stored_paths(project_folder or self._folder, path.resolve()), video])
-            if self.fingerprint(video).startswith(UNSEEN):  # These may be other pictures than before.
+            if self.fingerprint(video).startswith(UNSEEN_PREFIX):  # These may be other pictures than before.
                 delete_setting(self._database, scene_cuts_setting(video))
 
     def fingerprint(self, video: int) -> str:
@@ -161,7 +161,7 @@ class Videos:
     def _find_known(self, source: VideoSource) -> int | None:
         """Return the id under which the project already has this video, if it has."""
         for video, fingerprint in self._database.rows("SELECT id, fingerprint FROM video"):
-            if fingerprint.startswith(UNSEEN):
+            if fingerprint.startswith(UNSEEN_PREFIX):
                 # Names and sizes are all that is known of these pictures, and anyone else's may have the same.
                 linked = self.candidate_sources(video)
                 if any(link.path.resolve() == source.path.resolve() and link.is_available() for link in linked):

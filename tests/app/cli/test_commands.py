@@ -13,7 +13,7 @@ import pycocotools.mask
 import pytest
 from pycocotools.coco import COCO
 
-from limbwise.analysis.scoring.coco_ap import keypoint_ap
+from limbwise.analysis.scoring.coco_ap import score_coco_results
 from limbwise.app.cli.commands import window
 from limbwise.app.jobs.training.plan import TrainRequest
 from limbwise.app.jobs.training.train import train
@@ -198,4 +198,4 @@ def test_the_starter_reaches_58_ap(tmp_path):
     assert run_cli("predict", dataset, "--out", tmp_path / "results.json") == 0
     with zipfile.ZipFile(dataset) as archive:
         truth = json.loads(archive.read("annotations.json"))
-    assert keypoint_ap(truth, json.loads((tmp_path / "results.json").read_text()))["ap"] >= 58
+    assert score_coco_results(truth, json.loads((tmp_path / "results.json").read_text()))["ap"] >= 58

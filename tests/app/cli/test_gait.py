@@ -241,7 +241,10 @@ def test_a_limb_end_holds_the_slot_while_no_prosthesis_is_worn(project, track):
     project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
     project.prostheses.set(track, Limb.LEFT_LEG, range(60), worn=True)
     study = finish(analyse_track(project, project.people.track(track.id)))
-    has = {name: np.flatnonzero(np.isfinite(path[:, 0])).tolist() for name, path in study.trial.figure.points.items()}
+    has = {
+        name: np.flatnonzero(np.isfinite(path[:, 0])).tolist()
+        for name, path in study.trial.display_paths.points.items()
+    }
     assert "left_ankle" not in has
     assert (has["left_device_ankle"], has["below_left_knee_end"]) == (list(range(60)), list(range(60, 120)))
     assert max(select_events(study, ["left"])) < 2

@@ -29,7 +29,7 @@ def is_hidden(picture, x, y):
 
 
 def known_faces_hidden(project, frame):
-    regions = [region for pose in project.poses.in_frame(1, frame) for region in faces.regions_of_pose(pose)]
+    regions = [region for pose in project.poses.in_frame(1, frame) for region in faces.find_face_regions(pose)]
     return faces.hide_regions(NOISE, regions)
 
 
@@ -48,7 +48,7 @@ def test_someone_known_only_by_a_box_is_hidden_whole(project, track):
 @pytest.mark.parametrize(("score", "is_top_hidden"), [(0.1, True), (0.45, True), (0.9, False)])
 def test_the_top_of_a_detection_is_hidden_unless_its_face_is_placed_with_confidence(score, is_top_hidden):
     points = {name: PointProposal((100, 120), score, 1, "made-up") for name in ("nose", "left_eye", "right_eye")}
-    hidden = faces.hidden_pixels(faces.regions_of_detection((80, 10, 120, 170), points), NOISE.shape)
+    hidden = faces.find_hidden_pixels(faces.find_detected_face_regions((80, 10, 120, 170), points), NOISE.shape)
     assert (hidden[20, 100], hidden[120, 100]) == (is_top_hidden, score > 0.3)
 
 

@@ -14,16 +14,14 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, MaskProposal, PointState
 from limbwise.core.model_header import FILE_NAME, read_header
 from limbwise.core.skeleton import BENCHMARK_SKELETON, FULL_SKELETON, Limb
-from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.keypoints.weights import KeypointModel, load_model
-from limbwise.models.synthetic.edits import edit
 from limbwise.store.db.history import Step
 from limbwise.store.tables.proposals import Proposals
 from limbwise.video.source import MultiVideoReader
-from tests.support.helpers import export_coco, finish, label_two_people, rectangle_mask, run_cli, shared_data
+from tests.support.helpers import export_coco, finish, label_two_people, rectangle_mask, run_cli
 
 LABELLED = {"left_device_ankle": [65, 170], "left_heel": [61, 176], "right_toe": [90, 177]}
 LEARNED = ("left_device_ankle", "right_device_ankle", "left_heel", "right_heel", "left_toe", "right_toe")
@@ -93,17 +91,6 @@ def test_the_crop_cache_keeps_extra_labels(project, wearer, tmp_path):
     with closing(MultiVideoReader()) as pictures:
         finish(crop_cache.cache_crops(read_training_set(project.folder, pictures, extras=True), tmp_path / "crops"))
     assert extras_where(crop_cache.load_cached_crops(tmp_path / "crops").examples[0].placed) == set(LABELLED)
-
-
-def test_a_synthetic_limb_difference_takes_the_limbs_extra_labels_with_it():
-    random = np.random.default_rng(0)
-    for entry in read_dataset(shared_data("pose/coco-val.zip"), extras=True):
-        example = entry.example
-        example.placed[FULL_SKELETON.indices(FULL_SKELETON.extras)] = True
-        edited = edit(example, random, limbs=1, decoys=0)
-        if edited.sites:
-            break
-    assert extras_where(~edited.example.placed) == set(edited.sites[0].limb.extra_points)
 
 
 @pytest.mark.models

@@ -8,7 +8,7 @@ import pytest
 from limbwise.app.jobs.inference.trajectories import read_trajectories
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
 from limbwise.app.jobs.videos.scene_cuts import ensure_cuts_stored, find_cuts, search_frames_for_cuts
-from limbwise.store.video_state import stored_cuts
+from limbwise.store.video_state import read_stored_cuts
 from limbwise.video.source import open_source
 from tests.support.helpers import finish, save_folder
 from tests.support.synthetic_walker import propose_walk
@@ -37,7 +37,9 @@ def test_a_cut_is_a_gap_whether_or_not_it_was_found_before(project, track, tmp_p
     assert {CUT - 1, CUT} <= set(unsearched)
     finish(ensure_cuts_stored(project, track.video))
     assert (
-        stored_cuts(project, track.video) == finish(find_cuts(SceneCutsRequest(project.folder, track.video))) == [CUT]
+        read_stored_cuts(project, track.video)
+        == finish(find_cuts(SceneCutsRequest(project.folder, track.video)))
+        == [CUT]
     )
     shutil.rmtree(tmp_path / "video")
     assert gaps(project, track) == unsearched

@@ -11,8 +11,8 @@ from limbwise.app.library import user_models
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.features.attention.feature import AttentionFeature
-from tests.analysis.test_attention import untrained
 from tests.support.helpers import WALKER, run_cli
+from tests.support.untrained_models import save_untrained_model
 from tests.support.window_user import LEFT, Key
 
 
@@ -73,7 +73,7 @@ def tab(user, sample, tmp_path):
     outputs = ["--project", tmp_path / "walk", "--out", tmp_path / "a.json"]
     assert run_cli("annotate", sample.path, *person, *anatomy, *outputs) == 0
     user_models.library_folder().mkdir(parents=True)
-    untrained(user_models.library_folder() / "small", "T")
+    save_untrained_model(user_models.library_folder() / "small", "T")
     user.drop(tmp_path / "walk")
     user.scrub(107)
     user.run("Show attention")

@@ -13,7 +13,7 @@ from tests.support.window_user import CTRL, SHIFT, Key
 def test_a_correction_spreads_as_proposals_and_one_undo_takes_both(editor):
     editor.scrub(50)
     editor.drag((60, 20), (70, 24))
-    editor.wait_for_chores()
+    editor.wait_for_background_jobs()
     near = editor.read_point(51, "nose")
     assert not near.is_label
     assert near.source.model == "spread"
@@ -31,7 +31,7 @@ def test_n_goes_to_the_fault_and_says_why(editor):
         run.propose(editor.selection.track_id, frame, replace(made_up, points=made_up.points | {"left_wrist": wrist}))
     run.finish()
     editor.state.reload()
-    editor.wait_for_chores()
+    editor.wait_for_background_jobs()
 
     def press_n():
         editor.key(Key.Key_N)
@@ -55,7 +55,7 @@ def test_n_can_go_to_every_60th_frame_instead(editor):
 
 
 def test_scene_cuts_are_marked_on_the_timeline(editor):
-    editor.wait_for_chores()
+    editor.wait_for_background_jobs()
     cuts = editor.app.feature(CorrectionFeature).monitor.cuts
     assert cuts  # The clip's frames show their own numbers in large blocks, which flip like cuts.
     marked = editor.app.timeline.grab().toImage()

@@ -92,7 +92,7 @@ def test_a_range_is_accepted_or_swapped_in_one_step(editor):
     editor.key(Key.Key_S, SHIFT)
     editor.press("accept_range")
     assert [editor.read_point(frame, "left_eye").is_label for frame in (19, 20, 40, 41)] == [False, True, True, False]
-    assert editor.read_point(30, "left_eye").source.stamp.origin == Origin.ACCEPTED_IN_BULK
+    assert editor.read_point(30, "left_eye").source.provenance.origin == Origin.ACCEPTED_IN_BULK
     assert editor.read_point(30, "left_eye").place == (60, 30)
     editor.key(Key.Key_Z, CTRL)
     assert not editor.read_point(30, "left_eye").is_label

@@ -11,7 +11,7 @@ from limbwise.app.window.features.videos.feature import VideosFeature
 from limbwise.core.anatomy import Level
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.exporting import faces, releases
-from tests.io.test_import import POSE, SHORT, moved, save_coco
+from tests.io.test_import import BELOW_KNEE, POSE, save_coco, shift_right
 from tests.support.helpers import export_coco, keypoint_triple, placed_points
 from tests.support.window_user import CTRL, LEFT, Key
 
@@ -23,7 +23,7 @@ def confirm(user):
 @pytest.fixture
 def import_dialog(user, tmp_path):
     """The dialog for a dropped file, in which two keypoints have names that Limbwise does not know."""
-    poses = [("a.png", SHORT, {"bbox": [5, 5, 30, 52]}), ("a.png", moved(POSE, 50)), ("b.png", POSE)]
+    poses = [("a.png", BELOW_KNEE, {"bbox": [5, 5, 30, 52]}), ("a.png", shift_right(POSE, 50)), ("b.png", POSE)]
     spellings = {"nose": "<b>Nase", "right_hip": "rihgt_hip"}
     user.drop(save_coco(tmp_path / "in/a.json", poses, spell=lambda name: spellings.get(name, name)))
     user.wait(lambda: not user.app.workers.files.jobs)
@@ -52,7 +52,7 @@ def test_two_names_cannot_be_mapped_to_one_keypoint(user, import_dialog):
 
 
 def test_dropped_labels_are_imported_under_the_mapped_names(user, imported):
-    assert placed_points(export_coco(imported)) == [SHORT, POSE, moved(POSE, 50)]
+    assert placed_points(export_coco(imported)) == [BELOW_KNEE, POSE, shift_right(POSE, 50)]
     assert user.state.progress_of(user.state.video) == (2, 2)
 
 

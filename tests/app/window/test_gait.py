@@ -25,8 +25,8 @@ class MotionTab:
         self.lanes = feature.lanes
 
     def wait_for_analysis(self):
-        self.user.wait(lambda: self.controller.study and not self.controller.is_busy)
-        return self.controller.study
+        self.user.wait(lambda: self.controller.analysis and not self.controller.is_busy)
+        return self.controller.analysis
 
     def list_events(self):
         """Return each event's frame, side and kind."""
@@ -76,7 +76,7 @@ def check_events_are_moved_deleted_added_and_undone(tab):
     def list_differences():
         return set(tab.list_events()) ^ set(found)
 
-    position = tab.lanes.locate(tab.controller.study.gait.events[4]).toPoint()
+    position = tab.lanes.locate(tab.controller.analysis.gait.events[4]).toPoint()
     user.qtbot.mousePress(tab.lanes, LEFT, pos=position)
     position.setX(round(user.app.timeline.x_of(frame + 2.5)))
     user.qtbot.mouseMove(tab.lanes, position)
@@ -99,18 +99,18 @@ def check_events_are_moved_deleted_added_and_undone(tab):
 
 def check_a_corrected_point_changes_the_angle(tab):
     tab.user.scrub(50)
-    before = tab.controller.study.angles["2D"]["knee", "left"]
+    before = tab.controller.analysis.angles["2D"]["knee", "left"]
     x, y = tab.user.pose.placed["left_knee"]
     tab.user.drag((x, y), (x + 14, y))
-    tab.user.wait_for_chores()
+    tab.user.wait_for_background_jobs()
     analysis = tab.wait_for_analysis()
     assert analysis.angles["2D"]["knee", "left"][50] > before[50] + 5
-    assert analysis.trial.checked.placed == 1
+    assert analysis.trial.point_counts.placed == 1
 
 
 def check_a_line_of_known_length_gives_the_speed(tab):
     user = tab.user
-    assert tab.controller.study.gait.overall("speed") is None
+    assert tab.controller.analysis.gait.overall("speed") is None
     user.run("line of known length")
     user.click((90, 170))
     user.click((230, 170))

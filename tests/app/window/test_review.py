@@ -26,6 +26,6 @@ def test_a_batch_is_handed_in_corrected_and_sent_back(editor):
     editor.qtbot.keyClicks(editor.window.focusWidget(), "Too far right")
     editor.key(Key.Key_Return)
     assert editor.app.feature(ReviewFeature).controller.batch.status == BatchStatus.SENT_BACK
-    assert editor.pose.points[name].source.stamp.annotator == "Reviewer B"
+    assert editor.pose.points[name].source.provenance.annotator == "Reviewer B"
     editor.press("agreement")
     assert editor.dialog().annotators.topLevelItem(0).text(1).startswith("0% of 1")

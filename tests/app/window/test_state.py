@@ -13,7 +13,7 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
 from tests.support.helpers import propose
-from tests.support.window_user import LONG
+from tests.support.window_user import MODEL_TIMEOUT_MS
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def follower(qapp, project, track):
 def test_requests_made_while_a_job_runs_are_served_by_one_job_for_the_latest(follower, qtbot):
     for wish in ("first", "second", "third"):
         follower.ask(wish)
-    qtbot.waitUntil(lambda: not follower.latest.is_busy, timeout=LONG)
+    qtbot.waitUntil(lambda: not follower.latest.is_busy, timeout=MODEL_TIMEOUT_MS)
     assert follower.answered == ["first", "third"]
 
 
@@ -133,5 +133,5 @@ def test_cancelling_drops_the_running_job_and_the_waiting_request(follower, qtbo
     follower.latest.cancel()
     assert not follower.latest.is_busy
     follower.ask("third")
-    qtbot.waitUntil(lambda: not follower.latest.is_busy, timeout=LONG)
+    qtbot.waitUntil(lambda: not follower.latest.is_busy, timeout=MODEL_TIMEOUT_MS)
     assert follower.answered == ["third"]

@@ -6,7 +6,7 @@ from limbwise.app.window.features.tracking.controller import TrackingController
 from limbwise.app.window.state.inference import Inference
 from limbwise.store.project import Project
 from tests.support.helpers import CLIP, CLIPS, run_cli
-from tests.support.window_user import LONG, User
+from tests.support.window_user import MODEL_TIMEOUT_MS, User
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +56,6 @@ def test_a_video_is_not_added_to_a_project_that_was_opened_while_it_was_read(use
     user.drop(project.folder)
     user.drop(CLIPS / "h264.mkv")
     user.drop(hand_out)
-    qtbot.waitUntil(lambda: bool(user.problems), timeout=LONG)
+    qtbot.waitUntil(lambda: bool(user.problems), timeout=MODEL_TIMEOUT_MS)
     assert user.problems == ["h264.mkv was not added, since another project was opened meanwhile."]
     assert video_names(hand_out) == [CLIP.name]

@@ -7,12 +7,12 @@ import pytest
 from limbwise.app.window.features.videos.feature import VideosFeature
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, CLIPS, WALKER, finish, propose
-from tests.support.window_user import LONG
+from tests.support.window_user import MODEL_TIMEOUT_MS
 
 
 def test_a_broken_video_gets_a_message_and_changes_nothing(user):
     user.drop(CLIPS / "bad_no_moov.mp4")
-    user.qtbot.waitUntil(user.window.banner.isVisible, timeout=LONG)
+    user.qtbot.waitUntil(user.window.banner.isVisible, timeout=MODEL_TIMEOUT_MS)
     assert "bad_no_moov.mp4: not a video" in user.message
     assert user.state.project is None
 
@@ -48,7 +48,7 @@ def test_a_folder_is_queued_and_a_missing_video_stops_no_other(user, sample, tmp
     user.wait_for_jobs()
     assert user.pose.mask.contains(965, 660)
 
-    user.wait_for_chores()
+    user.wait_for_background_jobs()
     (folder / "b.mp4").unlink()
     user.press("propose_all")
     assert [row.note for row in user.app.feature(VideosFeature).panel.videos.rows] == [
@@ -56,6 +56,6 @@ def test_a_folder_is_queued_and_a_missing_video_stops_no_other(user, sample, tmp
         "Queued",
         "Excluded: No consent",
     ]
-    user.qtbot.waitUntil(lambda: not user.app.feature(VideosFeature).queue.videos, timeout=LONG)
+    user.qtbot.waitUntil(lambda: not user.app.feature(VideosFeature).queue.videos, timeout=MODEL_TIMEOUT_MS)
     assert "but for b.mp4" in user.message
     assert [covered[106:110].tolist() for covered in user.state.coverage.values()] == [[0, 1, 1, 0]] * 2

@@ -26,7 +26,7 @@ from limbwise.app.jobs.exchange.save_frames import save_frames
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.exporting import faces
-from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names, resolve_keypoint_names
+from limbwise.io.importing.apply import ImportOptions, apply_import, read_remembered_names, resolve_keypoint_names
 from limbwise.io.importing.archive import discard_unpacked
 from limbwise.io.importing.summary import ImportSummary
 from limbwise.io.keypoint_names import suggest_keypoint_name
@@ -73,7 +73,7 @@ def _read_name_map(folder: Path) -> dict[str, str | None]:
     if not is_project(folder):
         return {}
     with Project(folder) as project:
-        return remembered_names(project)
+        return read_remembered_names(project)
 
 
 def _write_import(folder: Path, bundle: ImportBundle, options: ImportOptions) -> ImportSummary:

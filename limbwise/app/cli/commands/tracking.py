@@ -96,14 +96,14 @@ def propose(
 
         models = ModelCache(device)
         settings = ModelSettings(lookup.choose_model(store, model), quality=quality, device=device)
-        videos = batch_proposals.pending_videos(store)
+        videos = batch_proposals.list_pending_videos(store)
         if videos:
             run_job(models.load(settings))  # A model that cannot load would otherwise fail once for each video.
         for number, video in enumerate(videos, 1):
             print_message(f"{number} of {len(videos)}: {video.name}")
             try:
                 run_job(ensure_cuts_stored(store, video.id))
-                for request in batch_proposals.pending_requests(store, video, settings):
+                for request in batch_proposals.list_pending_requests(store, video, settings):
                     run_job(run_recorded(track_people(request, models), store, video.id, "Track everyone"))
                     batch_proposals.record_done(store, request)
             except LimbwiseError as error:

@@ -8,7 +8,7 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
 from limbwise.io.outputs import write_folder
 from limbwise.progress import Progress
-from limbwise.store.db.connection import sqlite_uri, verified
+from limbwise.store.db.connection import open_verified, sqlite_uri
 from limbwise.store.db.folder import FILE_NAME, check_links, check_project
 from limbwise.store.project import Project
 
@@ -23,7 +23,7 @@ def copy_project(request: CopyProjectRequest) -> Task[None]:
         raise LimbwiseError(f"{request.out}: is inside the project that is to be copied. Choose another place.")
     with write_folder(out) as partial:
         yield Progress("Copying the labels")
-        with verified(source / FILE_NAME, "quick_check") as connection:
+        with open_verified(source / FILE_NAME, "quick_check") as connection:
             connection.execute("VACUUM INTO ?", [sqlite_uri(partial / FILE_NAME)])
         files = _other_files(source)
         for count, file in enumerate(files):

@@ -27,7 +27,7 @@ _MAX_SECONDS_FROM_ONE_LABEL = 0.5
 _MIN_REACH_FRAMES = 15
 _MAX_ENLARGEMENT = 2
 _FRAMES_PER_REPORT = 8
-_HALF_SCORE_VARIANCE = (0.04 * point_tracking.HEIGHT) ** 2
+_HALF_SCORE_VARIANCE = (0.04 * point_tracking.PERSON_HEIGHT_PIXELS) ** 2
 """The variance, in square pixels of the scaled frames, at which a proposal's score is a half."""
 
 
@@ -41,7 +41,7 @@ def propagate_labels(request: PropagateRequest) -> Task[PropagatedPoints]:
         needed = [frame for point_spans in spans.values() for span in point_spans for frame in span]
         box = project.poses.for_track(track, request.frame).box
         person_size = max(box[2] - box[0], box[3] - box[1]) if box else min(source.index.size(request.frame)) / 2
-        scale = min(point_tracking.HEIGHT / person_size, _MAX_ENLARGEMENT)
+        scale = min(point_tracking.PERSON_HEIGHT_PIXELS / person_size, _MAX_ENLARGEMENT)
         clip = yield from _read_grey_clip(source, range(min(needed), max(needed) + 1), scale)
         points: PropagatedPoints = {}
         for propagator, point_spans in spans.items():

@@ -1,6 +1,6 @@
 """Flag the poses in a video that are most worth a look."""
 
-from limbwise.analysis.quality.checks import CONTEXT, QualityFlag, flag_poses
+from limbwise.analysis.quality.checks import CONTEXT_FRAMES, QualityFlag, flag_poses
 from limbwise.app.jobs.correction.requests import QualityCheckRequest
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.progress import Progress
@@ -20,7 +20,7 @@ def check_quality(request: QualityCheckRequest) -> Task[list[QualityFlag]]:
                 if not project.poses.coverage(track.id, chunk).any():
                     continue
                 yield Progress("Looking for doubtful frames", first, len(request.frames))
-                around = range(max(chunk.start - CONTEXT, 0), min(chunk.stop + CONTEXT, frame_count))
+                around = range(max(chunk.start - CONTEXT_FRAMES, 0), min(chunk.stop + CONTEXT_FRAMES, frame_count))
                 with project.transaction():
                     poses = [project.poses.for_track(track, frame) for frame in around]
                 flags += [flag for flag in flag_poses(poses) if flag.frame in chunk]

@@ -84,4 +84,4 @@ def read_project_labels(
 
 def _first_labelled(frame: ExportFrame) -> float:
     sources = (point.source for pose in frame.poses for point in pose.points.values())
-    return min((source.stamp.time for source in sources if isinstance(source, PointLabel)), default=float("inf"))
+    return min((source.provenance.time for source in sources if isinstance(source, PointLabel)), default=float("inf"))

@@ -13,7 +13,7 @@ from limbwise.io.bundle import ImportBundle, normalise_id
 from limbwise.io.formats.coco.dataset import read_document
 from limbwise.io.formats.coco.image_numbering import ImageNumbering
 from limbwise.io.formats.coco.read import read_coco
-from limbwise.io.formats.coco.results import image_ids
+from limbwise.io.formats.coco.results import list_image_ids
 from limbwise.io.importing.image_ids import ASK_FOR_DATASET
 from limbwise.io.importing.locate import ImageLocator
 from limbwise.io.safe_read import read_json
@@ -70,7 +70,7 @@ def match_results(
         return MatchedResults(
             (yield from _rename_images(results, path, project, images)), list(BENCHMARK_SKELETON), set()
         )
-    wanted = image_ids(results, path)
+    wanted = list_image_ids(results, path)
     if dataset:
         if unknown := wanted - dataset.project_ids.keys():
             raise LimbwiseError(f"{path}: {dataset.path} has no image with the id {min(unknown)}.")

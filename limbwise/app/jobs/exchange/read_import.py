@@ -7,7 +7,7 @@ from limbwise.app.jobs.exchange.requests import ReadImportRequest
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
-from limbwise.io.formats.coco.results import image_ids, read_results
+from limbwise.io.formats.coco.results import list_image_ids, read_results
 from limbwise.io.importing.archive import discard_unpacked, unpack_zip
 from limbwise.io.importing.detect_format import read_labels
 from limbwise.io.importing.image_ids import match_results_to_frames
@@ -46,7 +46,7 @@ def _read_and_locate(request: ReadImportRequest, project: Project | None, keep_i
             bundle.parts = [match_results_to_frames(results, request.path, project)]
             return bundle
         dataset = yield from _read_bundle(request.dataset, keep_in)
-        if unknown := image_ids(results, request.path) - dataset.image_ids.keys():
+        if unknown := list_image_ids(results, request.path) - dataset.image_ids.keys():
             raise LimbwiseError(f"{request.path}: {request.dataset} has no image with the id {min(unknown)}.")
         bundle.parts = [read_results(results, request.path, dataset.image_ids, dataset.keypoint_names)]
         bundle.videos = dataset.videos

@@ -13,7 +13,7 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.core.pose import Track
 from limbwise.progress import Progress
 from limbwise.store.project import Project
-from limbwise.video.index import frame_at
+from limbwise.video.index import find_frame_at_time
 from limbwise.video.source import MultiVideoReader
 
 
@@ -29,7 +29,7 @@ def extract_key_frames(
     with closing(MultiVideoReader()) as reader:
         for done, (time, title) in enumerate(moments):
             yield Progress("Drawing the report", done, len(moments))
-            frame = frame_at(source.index, time)
+            frame = find_frame_at_time(source.index, time)
             subject = subject_from_project(project, track.id, frame, reader.read(source, frame))
             if subject is None:
                 continue

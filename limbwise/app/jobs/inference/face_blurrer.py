@@ -50,15 +50,15 @@ class FaceBlurrer:
         """Return what to hide of the `known` poses, with their proposals, and of everyone whom the detector sees."""
         from limbwise.models.keypoints.estimator import BoxedPerson
 
-        regions = [region for pose in known for region in faces.regions_of_pose(pose)]
+        regions = [region for pose in known for region in faces.find_face_regions(pose)]
         to_pose = []
         for box, score in self._detector.detect(picture, _MIN_PERSON_SCORE):
             if score >= _MIN_SCORE_FOR_POSE and max(box[2] - box[0], box[3] - box[1]) >= _MIN_PIXELS_FOR_POSE:
                 to_pose.append(BoxedPerson(picture, box))
             else:
-                regions += faces.regions_of_detection(box, {})
+                regions += faces.find_detected_face_regions(box, {})
         for person, points in zip(to_pose, self._estimator.estimate(to_pose), strict=True):
-            regions += faces.regions_of_detection(person.box, points)
+            regions += faces.find_detected_face_regions(person.box, points)
         return regions
 
     def blur(self, picture: Image, known: Sequence[Pose], source: VideoSource, frame: int) -> Image:

@@ -46,8 +46,8 @@ def temporal_attention_at(project: Project, track: Track, frame: int) -> Task[Te
 def pose_3d_at(project: Project, track: Track, frame: int) -> Task[Pose3D]:
     trajectories, sample = yield from _read_around(project, track, frame)
     joints = lift_track(trajectories)
-    with_guesses = trajectories.lifter_input.paths(trajectories.paths, joints, guessed=True)
-    observed = trajectories.lifter_input.paths(trajectories.paths, joints, guessed=False)
+    with_guesses = trajectories.lifter_input.name_joints(trajectories.paths, joints, guessed=True)
+    observed = trajectories.lifter_input.name_joints(trajectories.paths, joints, guessed=False)
     return Pose3D.from_sample(with_guesses, observed, sample, f"Frame {frame}")
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limbwise.analysis.gait.filtering import LONGEST_BRIDGE
+from limbwise.analysis.gait.filtering import MAX_INTERPOLATED_GAP_SECONDS
 from limbwise.analysis.gait.lifter_input import LifterInput, build_lifter_input
 from limbwise.analysis.gait.trial import PointOriginCounts
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.videos.scene_cuts import cuts_within
+from limbwise.app.jobs.videos.scene_cuts import find_cuts_within
 from limbwise.arrays import Bitmap, Floats
-from limbwise.core.head import FACE
+from limbwise.core.head import FACE_KEYPOINTS
 from limbwise.core.labels import LOW_SCORE, Origin, PointLabel
 from limbwise.core.pose import Point, Pose, Track
 from limbwise.core.skeleton import Limb
@@ -57,7 +57,7 @@ def read_trajectories(project: Project, track: Track, frames: range | None = Non
         for name, (x, y) in pose.placed.items():
             if is_clear or pose.points[name].is_label:
                 points[name][frame - span.start] = x, -y, 0
-                if name not in FACE:
+                if name not in FACE_KEYPOINTS:
                     origins[_describe_origin(pose.points[name])] += 1
         for limb in Limb:
             worn[limb][frame - span.start] = bool(pose.worn[limb])
@@ -84,9 +84,9 @@ def _find_usable_frames(project: Project, track: Track, frames: range) -> Task[t
     if not covered:
         return [], True
     # The gap at a cut must be too long for the filter to bridge.
-    margin = int(LONGEST_BRIDGE * mean_fps(project.videos.index(track.video)) / 2) + 1
+    margin = int(MAX_INTERPOLATED_GAP_SECONDS * mean_fps(project.videos.index(track.video)) / 2) + 1
     try:
-        cuts = yield from cuts_within(project, track.video, range(covered[0] - margin, covered[-1] + margin + 1))
+        cuts = yield from find_cuts_within(project, track.video, range(covered[0] - margin, covered[-1] + margin + 1))
     except LimbwiseError:  # Labels can be measured without their video.
         return covered, False
     near_cuts = {frame for cut in cuts for frame in range(cut - margin, cut + margin)}
@@ -104,5 +104,5 @@ def _is_in_clear_view(pose: Pose, frame_width: int) -> bool:
 
 def _describe_origin(point: Point) -> str:
     if isinstance(point.source, PointLabel):
-        return "placed" if point.source.stamp.origin is Origin.PLACED else "accepted"
+        return "placed" if point.source.provenance.origin is Origin.PLACED else "accepted"
     return "doubtful" if point.score < LOW_SCORE else "proposed"

@@ -44,7 +44,7 @@ def open_sample() -> Task[VideoSource]:
 
 def cached_sample() -> Path | None:
     """Return where this machine has an intact copy, if it does."""
-    paths = (folder / FILE_NAME for folder in (offline.folder(), _cache_folder()) if folder)
+    paths = (folder / FILE_NAME for folder in (offline.find_offline_folder(), _cache_folder()) if folder)
     return next((path for path in paths if path.is_file() and _is_sample(path.read_bytes())), None)
 
 

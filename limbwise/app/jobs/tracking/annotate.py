@@ -10,7 +10,7 @@ from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.results import FrameProposals, Job, Task
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
 from limbwise.app.jobs.tracking.find_people import SAME_PERSON_OVERLAP, find_people
-from limbwise.app.jobs.tracking.frame_ranges import detection_frames, frames_to_track
+from limbwise.app.jobs.tracking.frame_ranges import detection_frames, select_frames_to_track
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest, SegmentRequest, TrackPeopleRequest
 from limbwise.app.jobs.tracking.segment import segment
 from limbwise.app.jobs.tracking.track_people import track_people
@@ -63,7 +63,7 @@ def annotate(plan: AnnotationPlan, folder: Path, out: Path, annotator: str, mode
         target = VideoTarget(folder, project.videos.add(plan.source).id, plan.settings)
         if project.videos.index(target.video) != plan.source.index:
             raise LimbwiseError(f"{plan.source.path}: has other frames than when it was added to {folder}.")
-        frames = frames_to_track(project, target.video, plan.frames)
+        frames = select_frames_to_track(project, target.video, plan.frames)
         if not plan.box and plan.at not in frames:
             plan = replace(plan, at=min(frames, key=lambda frame: abs(frame - plan.at)))
         if plan.keeps_project:

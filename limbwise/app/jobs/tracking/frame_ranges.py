@@ -7,7 +7,7 @@ from limbwise.errors import LimbwiseError
 from limbwise.store.project import Project
 
 
-def frames_to_track(project: Project, video_id: int, requested: range) -> list[int]:
+def select_frames_to_track(project: Project, video_id: int, requested: range) -> list[int]:
     """Return the requested frames that lie in a kept segment. There must be some."""
     video = project.videos.get(video_id)
     frames = project.curation.frames_in_segments(video, requested)

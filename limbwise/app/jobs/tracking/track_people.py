@@ -5,7 +5,7 @@ from limbwise.app.jobs.inference.proposer import Proposer, masks_by_part
 from limbwise.app.jobs.inference.video_context import VideoContext, open_video_context
 from limbwise.app.jobs.runtime.results import Job
 from limbwise.app.jobs.tracking.find_people import start_track, unclaimed_boxes
-from limbwise.app.jobs.tracking.frame_ranges import detection_frames, frames_to_track, group_into_runs
+from limbwise.app.jobs.tracking.frame_ranges import detection_frames, group_into_runs, select_frames_to_track
 from limbwise.app.jobs.tracking.multi_person import MultiPersonTracker
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.arrays import Box
@@ -29,7 +29,7 @@ def track_people(request: TrackPeopleRequest, models: ModelCache) -> Job[dict[in
     proposer = yield from Proposer.load(models, request.target.settings)
     detector = (yield from models.detector()) if request.tracks is None else None
     with open_video_context(request.target, proposer) as context:
-        frames = frames_to_track(context.project, request.target.video, request.frames)
+        frames = select_frames_to_track(context.project, request.target.video, request.frames)
         starts = {}
         for track in request.tracks or [track.id for track in context.project.people.tracks(request.target.video)]:
             start = _choose_start(context, request, frames, track)

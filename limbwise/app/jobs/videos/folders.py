@@ -13,7 +13,7 @@ from limbwise.video.source import open_source
 
 def open_folder(folder: Path) -> Task[OpenFolderResult]:
     """Index every video file in a folder and the folders within it. A broken one stops no other."""
-    paths = [path for path in paths_within(folder) if path.suffix[1:].lower() in VIDEO_SUFFIXES and path.is_file()]
+    paths = [path for path in list_paths_within(folder) if path.suffix[1:].lower() in VIDEO_SUFFIXES and path.is_file()]
     if not paths:
         raise LimbwiseError(f"{folder}: holds no video files.")
     opened = OpenFolderResult()
@@ -28,7 +28,7 @@ def open_folder(folder: Path) -> Task[OpenFolderResult]:
     return opened
 
 
-def paths_within(folder: Path) -> list[Path]:
+def list_paths_within(folder: Path) -> list[Path]:
     """Return every file and folder under this one, in order, except hidden ones and projects' stores."""
     if not folder.is_dir():
         raise LimbwiseError(f"{folder}: there is no such folder.")

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.videos.folders import paths_within
+from limbwise.app.jobs.videos.folders import list_paths_within
 from limbwise.app.jobs.videos.requests import RelinkRequest, RelinkResult
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
 from limbwise.video.index import FolderIndex
-from limbwise.video.source import UNSEEN, VideoSource
+from limbwise.video.source import UNSEEN_PREFIX, VideoSource
 
 
 def relink(request: RelinkRequest) -> Task[RelinkResult]:
@@ -43,7 +43,7 @@ def relink(request: RelinkRequest) -> Task[RelinkResult]:
         source = missing[video]
         if not paths:
             result.missing.append(video.name)
-        elif not source.fingerprint.startswith(UNSEEN) and _are_copies(source, paths):
+        elif not source.fingerprint.startswith(UNSEEN_PREFIX) and _are_copies(source, paths):
             result.found[video.id] = paths[0]
             pictures_in_use.update(_pictures_at(source, paths[0]))
         elif request.video is None and len(named := _named_as_before(source, paths, place)) == 1:
@@ -62,7 +62,7 @@ def relink(request: RelinkRequest) -> Task[RelinkResult]:
 
 def _find_candidates(missing: Mapping[Video, VideoSource], place: Path) -> Task[dict[Video, list[Path]]]:
     """Return the paths in and under `place` that fit each video, those with its old name first."""
-    paths = [place, *paths_within(place)]
+    paths = [place, *list_paths_within(place)]
     fingerprints: dict[Path, str] = {}
     candidates = {}
     for done, (video, source) in enumerate(missing.items()):

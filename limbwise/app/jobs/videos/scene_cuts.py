@@ -6,7 +6,7 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
 from limbwise.progress import Progress
 from limbwise.store.project import Project
-from limbwise.store.video_state import store_cuts, stored_cuts
+from limbwise.store.video_state import read_stored_cuts, store_cuts
 from limbwise.video import scene_cuts
 from limbwise.video.source import VideoSource
 
@@ -22,14 +22,14 @@ def find_cuts(request: SceneCutsRequest) -> Task[list[int]]:
 
 def ensure_cuts_stored(project: Project, video: int) -> Task[None]:
     """Search a video once, so that its cuts are known even when the file is no longer at hand."""
-    if stored_cuts(project, video) is None:
+    if read_stored_cuts(project, video) is None:
         source = project.videos.source(video)
         store_cuts(project, video, (yield from search_frames_for_cuts(source, range(len(source.index)))))
 
 
-def cuts_within(project: Project, video: int, frames: range) -> Task[list[int]]:
+def find_cuts_within(project: Project, video: int, frames: range) -> Task[list[int]]:
     """Return the cuts among these frames. The answer is the same whether or not they were stored before."""
-    stored = stored_cuts(project, video)
+    stored = read_stored_cuts(project, video)
     if stored is None:
         return (yield from search_frames_for_cuts(project.videos.source(video), frames))
     return [cut for cut in stored if cut in frames]

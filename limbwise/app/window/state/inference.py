@@ -49,7 +49,7 @@ class Inference(QObject):
         """Where the models run, such as "cpu", or "" until they are loaded."""
         return self._device
 
-    def video_ref(self) -> VideoTarget | None:
+    def video_target(self) -> VideoTarget | None:
         """Name the open video and the models for a job, or return None if no video can be read."""
         project = self._state.project
         video = self._state.video

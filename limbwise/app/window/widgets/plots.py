@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from limbwise.app.window.widgets import theme
 from limbwise.arrays import Floats, Image
 
-LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's colours, which colour-blind people can tell apart."""
 NO_CELL = (-1, -1)
 
@@ -51,7 +51,7 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         marked = slice(None, None, len(xs) // _MAX_SYMBOLS_PER_LINE + 1)
         key = []
         for index, (name, curve) in enumerate(curves.items()):
-            colour = LINES[index % len(LINES)]
+            colour = LINE_COLOURS[index % len(LINE_COLOURS)]
             symbol, character = _SYMBOLS[index % len(_SYMBOLS)]
             y_values = np.asarray(curve)
             self.plot(x_values, y_values, connect="finite", antialias=True, pen=pyqtgraph.mkPen(colour, width=1.5))
@@ -61,7 +61,7 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         return " &nbsp; ".join(key)
 
 
-class Cells(Plot):
+class MatrixPlot(Plot):
     """A matrix of coloured cells."""
 
     hovered = Signal(int, int)

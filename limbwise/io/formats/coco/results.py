@@ -40,7 +40,7 @@ class _ImageReference(msgspec.Struct):
     image_id: Scalar
 
 
-def image_ids(results: object, path: Path) -> set[str]:
+def list_image_ids(results: object, path: Path) -> set[str]:
     """Return the ids of the images that the parsed JSON has results for."""
     ids = set()
     with parse_errors(path, RESULTS) as cursor:
@@ -55,7 +55,7 @@ def read_results(
 ) -> list[ImportedPose]:
     """Return the results as proposals of a model that is named after the file.
 
-    `images` must have each of their `image_ids`. `names` are the keypoints of the set that the results were made for,
+    `images` must have each of their image ids. `names` are the keypoints of the set that the results were made for,
     and are used if a result has that many.
     """
     poses = []

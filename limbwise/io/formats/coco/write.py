@@ -169,7 +169,7 @@ def _build_source(source: PointLabel | PointProposal | MaskLabel | MaskProposal)
         return {"score": source.score, "presence": source.presence, "model": source.model}
     if isinstance(source, MaskProposal):
         return {"score": source.score, "model": source.model}
-    return _build_provenance(source.stamp)
+    return _build_provenance(source.provenance)
 
 
 def _build_provenance(provenance: Provenance) -> dict[str, Any]:

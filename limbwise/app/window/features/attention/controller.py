@@ -160,11 +160,11 @@ class AttentionController(QObject):
     def measure_regions(self) -> None:
         """Measure where the selected track's attention falls, in every frame."""
         app = self._app
-        target = app.inference.video_ref()
+        target = app.inference.video_target()
         track_id = app.selection.track_id
 
         def keep(regions: AttentionByRegion) -> None:
-            self._regions = regions if app.inference.video_ref() == target else None
+            self._regions = regions if app.inference.video_target() == target else None
             self._regions_track_id = track_id
             self.choice_changed.emit()
 
@@ -205,7 +205,7 @@ class AttentionController(QObject):
         """Ask for the selected pose's attention, and return what it depends on. Return None if there is no pose."""
         app = self._app
         pose = app.selection.pose
-        target = app.inference.video_ref()
+        target = app.inference.video_target()
         picture = app.player.picture
         if not (pose and pose.box and target and app.state.project and picture is not None):
             return None

@@ -16,7 +16,7 @@ from limbwise.app.window.features.attention.view_parts import MAX_MODELS, make_c
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column
-from limbwise.app.window.widgets.plots import Cells
+from limbwise.app.window.widgets.plots import MatrixPlot
 from limbwise.arrays import Image
 from limbwise.core.skeleton import display_name
 
@@ -86,7 +86,7 @@ class _Grid:
         return y // self.step_y * self.columns + x // self.step_x
 
 
-class _Mosaic(Cells):
+class _Mosaic(MatrixPlot):
     """A tile for each layer, and a last one for the output. A click on one chooses it."""
 
     def __init__(self, controller: AttentionController) -> None:

@@ -6,7 +6,7 @@ import pyqtgraph
 from PySide6.QtWidgets import QWidget
 
 from limbwise.analysis.attention import colour_scale
-from limbwise.analysis.gait.pose_3d import PART_PLACES, part_pairs
+from limbwise.analysis.gait.pose_3d import PART_NODE_POSITIONS, list_part_edges
 from limbwise.app.jobs.gait.requests import TemporalAttentionRequest
 from limbwise.app.window.features.attention.view_parts import (
     MATRIX_COLOUR_MAP,
@@ -20,7 +20,7 @@ from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column, row
-from limbwise.app.window.widgets.plots import Cells, Plot
+from limbwise.app.window.widgets.plots import MatrixPlot, Plot
 from limbwise.core.skeleton import short_name
 from limbwise.core.skeleton_3d import TemporalAttention
 
@@ -40,11 +40,11 @@ class LifterView(QWidget):
 
         self.layer = make_combo_box("The lifter's layer")
         self.layer.activated.connect(self._draw)
-        self.frames = Cells("Attention over time")
+        self.frames = MatrixPlot("Attention over time")
         self.frames.setAspectLocked()
         self.frames.hovered.connect(self._describe_weight)
         self._colour_bar = make_colour_bar(MATRIX_COLOUR_MAP)
-        self.edges = Cells("Edges over time")
+        self.edges = MatrixPlot("Edges over time")
         self.edges.hovered.connect(self._describe_edge)
         self.graph = Plot("Part graph")
         self.graph.invertY()
@@ -101,18 +101,18 @@ class LifterView(QWidget):
 
     def _draw_edges(self, attention: TemporalAttention) -> None:
         """Draw each edge's strength over time, and the graph of the body's parts in the middle frame."""
-        pairs = part_pairs()
+        pairs = list_part_edges()
         strengths = np.array([attention.edges[:, first, second] for first, second in pairs])  # (pairs, frames)
         colours = colour_scale.apply_colour_map(strengths, cv2.COLORMAP_CIVIDIS)
         self.edges.show_cells(colours, list(pairs.values()))
 
         middle = len(attention.edges) // 2
-        positions = np.array(list(PART_PLACES.values()))
+        positions = np.array(list(PART_NODE_POSITIONS.values()))
         for pair, strength, colour in zip(pairs, strengths[:, middle], colours[:, middle], strict=True):
             pen = pyqtgraph.mkPen(colour.tolist(), width=1 + _MAX_EXTRA_EDGE_WIDTH * float(strength))
             x, y = positions[list(pair)].T
             self.graph.plot(x, y, pen=pen, antialias=True)
-        for name, position in PART_PLACES.items():
+        for name, position in PART_NODE_POSITIONS.items():
             node = pyqtgraph.TextItem(
                 short_name(name), theme.colour("text"), anchor=(0.5, 0.5), fill=theme.colour("base")
             )
@@ -128,7 +128,7 @@ class LifterView(QWidget):
 
     def _describe_edge(self, index: int, token: int) -> None:
         if (attention := self.attention) and index >= 0:
-            (first, second), title = list(part_pairs().items())[index]
+            (first, second), title = list(list_part_edges().items())[index]
             strength = attention.edges[token, first, second]
             self.readout.setText(f"{title}, at {_format_offset(attention, token)}: {strength:.2f} of 1.")
 

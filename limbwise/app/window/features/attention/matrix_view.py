@@ -16,7 +16,7 @@ from limbwise.app.window.features.attention.view_parts import (
 )
 from limbwise.app.window.widgets.controls import ElidedLabel
 from limbwise.app.window.widgets.layout import column, row
-from limbwise.app.window.widgets.plots import Cells
+from limbwise.app.window.widgets.plots import MatrixPlot
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import display_name, short_name
 
@@ -35,7 +35,7 @@ class MatrixView(QWidget):
         self._attentions: list[Attention] = []
         self._matrices: list[Floats] = []
 
-        self.plots = [Cells("Attention matrix") for _ in range(MAX_MODELS)]
+        self.plots = [MatrixPlot("Attention matrix") for _ in range(MAX_MODELS)]
         self._titles = [ElidedLabel("heading") for _ in range(MAX_MODELS)]
         self._columns = row()
         for index, (title, plot) in enumerate(zip(self._titles, self.plots, strict=True)):
@@ -63,7 +63,9 @@ class MatrixView(QWidget):
                 self._draw_matrix(index, top)
             else:
                 self._columns.setStretch(index, 0)
-        self._colour_bar.show_scale(f"{colour_scale.FLOOR}×", "Times even attention, on a log scale", f"{top:.0f}×")
+        self._colour_bar.show_scale(
+            f"{colour_scale.LOG_SCALE_FLOOR}×", "Times even attention, on a log scale", f"{top:.0f}×"
+        )
         without_tokens = [attention.name for attention in self._controller.attentions if not attention.layers]
         self.readout.setText(no_tokens_message(without_tokens[0]) if without_tokens else _ADVICE)
 

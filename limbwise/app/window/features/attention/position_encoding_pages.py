@@ -12,7 +12,7 @@ from limbwise.app.window.features.attention.view_parts import make_colour_bar, m
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column
-from limbwise.app.window.widgets.plots import LINES, Cells, ColourBar, Plot
+from limbwise.app.window.widgets.plots import LINE_COLOURS, ColourBar, MatrixPlot, Plot
 from limbwise.arrays import Floats
 from limbwise.core.colours import point_colour
 from limbwise.core.skeleton import bones_to_draw, short_name
@@ -30,7 +30,7 @@ class AnglesPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.cells = Cells("Angles")
+        self.cells = MatrixPlot("Angles")
         # A white line on a wider black one shows on any colour.
         self._needles = [
             pyqtgraph.PlotCurveItem(connect="pairs", pen=pyqtgraph.mkPen(colour, width=width), antialias=True)
@@ -44,7 +44,7 @@ class AnglesPage(QWidget):
         self.setLayout(column(self.cells, colour_bar))
 
     def draw(self, positions: Positions, layer: int, head: HeadChoice) -> None:
-        angles = positions.turns(layer, head)
+        angles = positions.select_angles(layer, head)
         colours = colour_scale.apply_colour_map(angles / (2 * np.pi), cv2.COLORMAP_TWILIGHT)
         self.cells.show_cells(colours, [short_name(name) for name in positions.keypoints])
         self._draw_dials(angles if angles.shape[1] <= _MAX_DIAL_COLUMNS else np.zeros((0, 0)))
@@ -68,7 +68,7 @@ class AlignmentPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.cells = Cells("Alignment")
+        self.cells = MatrixPlot("Alignment")
         colour_bar = ColourBar(_DIVERGING_COLOURS[np.newaxis])
         colour_bar.show_scale("−1", "Mean of cos(θa − θb)", "1")
         self.setLayout(column(self.cells, colour_bar))
@@ -107,12 +107,12 @@ class OverviewPage(QWidget):
 
     def draw(self, positions: Positions, layer: int, head: HeadChoice) -> None:
         self._draw_body(positions)
-        x, y = positions.patch_frequencies(layer, head).T
-        self.frequencies.plot(x, y, pen=None, symbolSize=5, symbolPen=None, symbolBrush=LINES[0], clear=True)
+        x, y = positions.select_frequencies(layer, head).T
+        self.frequencies.plot(x, y, pen=None, symbolSize=5, symbolPen=None, symbolBrush=LINE_COLOURS[0], clear=True)
 
         layers = range(1, len(positions.angles) + 1)
         weights = {"Sine table, λ": positions.absolute, "Turned patches, ρ": positions.rotary}
-        self._alignment_legend.setText(self.alignment.show_lines(layers, positions.through_layers(head)))
+        self._alignment_legend.setText(self.alignment.show_lines(layers, positions.alignment_by_layer(head)))
         self._weights_legend.setText(self.weights.show_lines(layers, weights))
         for plot in (self.alignment, self.weights):
             plot.getAxis("bottom").setTickSpacing(levels=[(len(layers) // _MAX_LAYER_TICKS + 1, 0)])

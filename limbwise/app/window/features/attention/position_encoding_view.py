@@ -82,7 +82,7 @@ class PositionEncodingView(QWidget):
         if not self._positions or token < 0:
             self._controller.clear_highlights()
             return
-        degrees = np.degrees(self._positions.turns(self._layer, self._head)[token, pair])
+        degrees = np.degrees(self._positions.select_angles(self._layer, self._head)[token, pair])
         self.readout.show_text(f"{display_name(self._positions.keypoints[token])}, pair {pair + 1}: {degrees:.0f}°")
         self._highlight([token])
 

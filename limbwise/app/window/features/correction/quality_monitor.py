@@ -14,7 +14,7 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.state.worker_client import JobHandle
-from limbwise.store.video_state import store_cuts, stored_cuts
+from limbwise.store.video_state import read_stored_cuts, store_cuts
 
 _MIN_WEIGHT = 0.5
 _PAUSE_AFTER_EDIT_MS = 700
@@ -52,7 +52,7 @@ class QualityMonitor(QObject):
         project = self._app.state.project
         video = self._app.state.video
         if project and video and self._app.has_frames():
-            saved = stored_cuts(project, video.id)
+            saved = read_stored_cuts(project, video.id)
             if saved is None:
                 self._cut_search.request()
             else:
@@ -70,7 +70,9 @@ class QualityMonitor(QObject):
         self._stale_frames = NO_FRAMES
         if not (state.project and state.video and state.tracks and stale and self._app.has_frames()):
             return None
-        frames = range(max(stale.start - checks.CONTEXT, 0), min(stale.stop + checks.CONTEXT, self._app.player.count))
+        frames = range(
+            max(stale.start - checks.CONTEXT_FRAMES, 0), min(stale.stop + checks.CONTEXT_FRAMES, self._app.player.count)
+        )
 
         def replace_flags(found: list[QualityFlag]) -> None:
             kept = [flag for flag in self._found if flag.frame not in frames]
@@ -97,7 +99,7 @@ class QualityMonitor(QObject):
 
     def _show_flags(self, found: list[QualityFlag]) -> None:
         self._found = found
-        self.ranked = checks.rank_flags(found, checks.NEAR)
+        self.ranked = checks.rank_flags(found, checks.SAME_FLAG_FRAMES)
         doubtful: dict[int, NDArray[np.bool_]] = {}
         for flag in found:
             if flag.weight >= checks.MIN_FLAG_WEIGHT:

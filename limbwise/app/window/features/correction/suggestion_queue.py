@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
-from limbwise.analysis.quality.checks import NEAR, QualityFlag
+from limbwise.analysis.quality.checks import SAME_FLAG_FRAMES, QualityFlag
 from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
 from limbwise.app.window.shell.context import AppContext
 
@@ -82,7 +82,7 @@ class SuggestionQueue(QObject):
         if not state.project:
             return
         tracks = {track.id: track for track in state.tracks}
-        offsets = range(-NEAR, NEAR + 1)
+        offsets = range(-SAME_FLAG_FRAMES, SAME_FLAG_FRAMES + 1)
         visited = {(flag.track, flag.point, flag.frame + offset) for flag in self._visited for offset in offsets}
         for flag in self._monitor.ranked:
             is_kept = flag.track in tracks and any(flag.frame in kept for kept in state.kept_ranges)

@@ -87,7 +87,7 @@ class ScoresPanel(Panel):
         result = self._evaluation.result
         table = self._table
         cell = self.scores.currentIndex()
-        errors = result.report.faults.get((table.key, cell.row(), cell.column())) if result and table else None
+        errors = result.report.pose_errors.get((table.key, cell.row(), cell.column())) if result and table else None
         self._errors = errors or []
         if errors is None:
             self._worst_heading.setText("Pick a score to see its frames" if result else "")

@@ -18,7 +18,7 @@ from limbwise.app.window.widgets.notice import NoticeDialog
 from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
-from limbwise.io.importing.apply import ImportOptions, apply_import, remembered_names
+from limbwise.io.importing.apply import ImportOptions, apply_import, read_remembered_names
 from limbwise.io.importing.archive import discard_unpacked
 from limbwise.io.importing.summary import ImportSummary
 from limbwise.io.registry import list_import_suffixes
@@ -90,7 +90,7 @@ class ImportController(QObject):
             discard_unpacked(bundle.unpacked)
             return
         start = partial(self._start_writing, project, bundle)
-        dialog = ImportDialog(app.window, bundle, remembered_names(project), app.state.annotator, start)
+        dialog = ImportDialog(app.window, bundle, read_remembered_names(project), app.state.annotator, start)
         dialog.rejected.connect(lambda: discard_unpacked(bundle.unpacked))
         dialog.open()
 
@@ -143,7 +143,7 @@ class ImportController(QObject):
 
     def _show_summary(self, project: Project, summary: ImportSummary) -> None:
         if not summary.videos:  # All of it was erased before, so its pictures must not stay either.
-            discard_unpacked(summary.incoming.unpacked)
+            discard_unpacked(summary.bundle.unpacked)
         for video_id in summary.videos:
             video_state.record_progress(project, project.videos.get(video_id))
         self._show_imported_video(project, summary.videos)

@@ -18,7 +18,7 @@ _MAX_NOTES = 5
 
 
 class ImportDialog(QDialog):
-    """Asks what each unknown keypoint name means. `remembered_names` holds the answers given for earlier files."""
+    """Asks what each unknown keypoint name means. `read_remembered_names` holds the answers given for earlier files."""
 
     def __init__(
         self,

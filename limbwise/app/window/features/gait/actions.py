@@ -16,7 +16,7 @@ class GaitActions:
 
     def __init__(self, app: AppContext, gait: GaitController, reports: GaitReportController, page: DockPage) -> None:
         add = partial(app.actions.add, enabled=lambda: gait.track)
-        add_for_analysis = partial(app.actions.add, enabled=lambda: gait.study)
+        add_for_analysis = partial(app.actions.add, enabled=lambda: gait.analysis)
         add_for_event = partial(app.actions.add, enabled=lambda: gait.selected_event)
 
         self.toggle_panel = add("motion", "Show motion and gait", page.toggle, enabled=app.has_video, short="Motion")

@@ -12,7 +12,7 @@ from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.core.pose import Track
 from limbwise.core.trajectories import EventKind, GaitEvent, Side
-from limbwise.video.index import frame_at
+from limbwise.video.index import find_frame_at_time
 
 if TYPE_CHECKING:
     from limbwise.analysis.gait.analysis import GaitAnalysis
@@ -42,7 +42,7 @@ class GaitController(QObject):
         self._app = app
         self.is_active = False
         self.only_range = False
-        self.study: GaitAnalysis | None = None
+        self.analysis: GaitAnalysis | None = None
         self.selected_event: GaitEvent | None = None
         self.remark = ""
         self._request: GaitAnalysisRequest | None = None
@@ -72,7 +72,7 @@ class GaitController(QObject):
 
     def frame_at(self, time: float) -> int:
         source = self._app.player.source
-        return frame_at(source.index, time) if source else 0
+        return find_frame_at_time(source.index, time) if source else 0
 
     def go_to(self, time: float) -> None:
         self._app.player.go(self.frame_at(time))
@@ -94,7 +94,7 @@ class GaitController(QObject):
 
     def step_event(self, direction: int) -> None:
         """Select the next event (1) or the previous one (-1), counting from the frame on screen."""
-        events = self.study.gait.events[::direction] if self.study else []
+        events = self.analysis.gait.events[::direction] if self.analysis else []
         frame = self._app.player.wanted
         selected = self.selected_event
         if selected and selected in events and self.frame_at(selected.time) == frame:
@@ -139,7 +139,7 @@ class GaitController(QObject):
         if request == self._request:
             return
         self._request = request
-        self.study = None
+        self.analysis = None
         self.selected_event = None
         self.remark = "Measuring…" if request else "Select a person who has been tracked."
         self._latest.cancel()
@@ -149,8 +149,8 @@ class GaitController(QObject):
     def _follow_edit(self) -> None:
         """Show edits of events at once. Anything else waits for a pause in the editing, and for the worker."""
         if self._request:
-            if self.study:
-                self._set_analysis(self.study)
+            if self.analysis:
+                self._set_analysis(self.analysis)
             self._latest.request_later(_PAUSE_AFTER_EDIT_MS)
 
     def _make_job(self) -> "JobHandle[GaitAnalysis] | None":
@@ -161,7 +161,7 @@ class GaitController(QObject):
         )
 
     def _set_failure(self, message: str) -> None:
-        self.study = None
+        self.analysis = None
         self.remark = message
 
     def _set_analysis(self, analysis: "GaitAnalysis") -> None:
@@ -172,9 +172,9 @@ class GaitController(QObject):
             return
         placed = project.gait_events.for_track(track, is_there=True)
         removed = project.gait_events.for_track(track, is_there=False)
-        if (placed, removed) != (analysis.trial.placed, analysis.trial.removed):
-            analysis = replace(analysis, trial=replace(analysis.trial, placed=placed, removed=removed))
-        self.study = analysis
+        if (placed, removed) != (analysis.trial.placed_events, analysis.trial.removed_events):
+            analysis = replace(analysis, trial=replace(analysis.trial, placed_events=placed, removed_events=removed))
+        self.analysis = analysis
         if selected := self.selected_event:
             self.selected_event = next((event for event in analysis.gait.events if _is_same(event, selected)), None)
         self.changed.emit()

@@ -118,7 +118,7 @@ class EventLanes(QWidget):
         return min(in_reach, key=lambda event: distances[event], default=None)
 
     def _list_events(self, side: Side) -> list[GaitEvent]:
-        analysis = self._gait.study
+        analysis = self._gait.analysis
         return [event for event in analysis.gait.events if event.side == side] if analysis else []
 
     def _refresh(self) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QPlainTextEdit, QPu
 
 from limbwise.analysis.gait import summary
 from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
-from limbwise.analysis.gait.angles import TITLES
+from limbwise.analysis.gait.angles import ANGLE_TITLES
 from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.app.window.features.gait.actions import GaitActions
 from limbwise.app.window.features.gait.angle_curves import AngleCurves, PlotKind
@@ -108,7 +108,7 @@ class MotionPanel(Panel):
         self._show_angles()
 
     def _refresh(self) -> None:
-        analysis = self._gait.study
+        analysis = self._gait.analysis
         warnings = analysis.warnings if analysis else [self._gait.remark]
         self.remark.show_text(warnings[0] if warnings else DISCLAIMER)
         if analysis is self._analysis:
@@ -138,7 +138,7 @@ class MotionPanel(Panel):
         if joints != [self.joint.itemData(index) for index in range(self.joint.count())]:
             self.joint.clear()
             for joint in joints:
-                self.joint.addItem(TITLES[joint], joint)
+                self.joint.addItem(ANGLE_TITLES[joint], joint)
             self.joint.setCurrentIndex(max(self.joint.findData(chosen), 0))
 
     def _show_frame(self) -> None:
@@ -147,7 +147,7 @@ class MotionPanel(Panel):
 
     def _find_pose(self, time: float) -> Pose3D:
         """Return the 3D pose at this time, which is empty if the analysis does not cover it."""
-        if self._analysis and (paths := self._analysis.trial.figure):
+        if self._analysis and (paths := self._analysis.trial.display_paths):
             sample = paths.sample_at(time)
             if abs(paths.times[sample] - time) < _MAX_SAMPLE_OFFSET / paths.fps:
                 return Pose3D.from_sample(paths, self._analysis.trial.paths_3d, sample)

@@ -78,7 +78,7 @@ class Pose3dView(QWidget):
 
     def _draw_floor(self, painter: QPainter) -> None:
         painter.setPen(theme.colour("edge"))
-        for start, stop in self.pose.floor(self.turn, self.tilt):
+        for start, stop in self.pose.project_floor(self.turn, self.tilt):
             painter.drawLine(QLineF(self._to_widget(start), self._to_widget(stop)))
 
     def _draw_bones(self, painter: QPainter, points: _Projection) -> None:

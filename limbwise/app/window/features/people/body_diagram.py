@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from limbwise.app.window.widgets import theme
 from limbwise.core.anatomy import Anatomy, Level, Worn, describe_level
-from limbwise.core.body_diagram import ENDS, SIZE, TRUNK, limb_polyline, point_along_limb
+from limbwise.core.body_diagram import LEVEL_LENGTHS, SIZE, TRUNK, limb_polyline, point_along_limb
 from limbwise.core.skeleton import Limb, display_name
 
 # In pixels.
@@ -42,7 +42,7 @@ class BodyDiagram(QWidget):
     @staticmethod
     def spot(limb: Limb, level: Level) -> QPointF:
         """Return where to click for a level."""
-        return QPointF(*point_along_limb(limb, ENDS[level]))
+        return QPointF(*point_along_limb(limb, LEVEL_LENGTHS[level]))
 
     def show_body(self, anatomy: Anatomy, worn: Worn) -> None:
         self._anatomy = anatomy
@@ -91,8 +91,8 @@ class BodyDiagram(QWidget):
     def _draw_limb(self, painter: QPainter, limb: Limb, colour: QColor) -> None:
         """Draw what the person has in solid colour. Beyond it is a prosthesis, or a dotted line."""
         level = self._anatomy.level(limb) or Level.INTACT
-        end = ENDS[level]
-        tip = ENDS[Level.INTACT]
+        end = LEVEL_LENGTHS[level]
+        tip = LEVEL_LENGTHS[Level.INTACT]
         width = _ARM_WIDTH if limb.is_arm else _LEG_WIDTH
         if level is not Level.INTACT and self._worn[limb]:
             _draw_along(painter, limb, end, tip, _make_pen(theme.colour("text"), 3.5))

@@ -7,6 +7,8 @@ from limbwise.app.window.shell.menus import SEPARATOR, Section
 
 
 class ProjectActions:
+    """Holds the actions that open and copy projects."""
+
     def __init__(self, app: AppContext, projects: ProjectController, copying: CopyController) -> None:
         add = app.actions.add
         self.open_video = add("open", "Open video…", projects.ask_for_videos, short="Open video")

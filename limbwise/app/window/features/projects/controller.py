@@ -26,6 +26,8 @@ _VIDEO_FILTER = f"Videos ({' '.join(f'*.{suffix}' for suffix in VIDEO_SUFFIXES)}
 
 
 class ProjectController:
+    """Opens whatever the user names or drops: a project, a video, or the sample clip."""
+
     def __init__(self, app: AppContext, tracking: TrackingController) -> None:
         self._app = app
         self._tracking = tracking

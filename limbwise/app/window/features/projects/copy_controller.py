@@ -16,6 +16,8 @@ from limbwise.store.db.location import describe_sharing
 
 
 class CopyController:
+    """Asks where a copy of a project is to go, and makes it in the background."""
+
     def __init__(self, app: AppContext) -> None:
         self._app = app
         app.opener.local_copy_needed.connect(self._offer_local_copy)

@@ -9,6 +9,8 @@ from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class ProjectsFeature:
+    """Adds the ways of opening and copying projects."""
+
     def __init__(self, app: AppContext) -> None:
         self.controller = ProjectController(app, app.feature(TrackingFeature).controller)
         self.copying = CopyController(app)

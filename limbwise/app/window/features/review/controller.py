@@ -32,7 +32,7 @@ class ReviewController(QObject):
         self.batch: ReviewBatch | None = None
         self.checks: list[ReviewCheck] = []
         self.index = 0
-        self.mask_share = 1.0
+        self.mask_fraction = 1.0
         self.comment = ""
         app.state.lists_changed.connect(self._reload)
 
@@ -64,7 +64,7 @@ class ReviewController(QObject):
         with app.messages.reporting_errors():
             with app.state.edit_or_raise(NO_FRAMES) as project:
                 if batch.status is BatchStatus.WAITING:
-                    project.review.start(batch, app.state.annotator, self.mask_share)
+                    project.review.start(batch, app.state.annotator, self.mask_fraction)
                 self.batch = batch
             corrected = [index for index, check in enumerate(self.checks) if check.agreed is False]
             candidates = self._list_unchecked() or corrected or [0]

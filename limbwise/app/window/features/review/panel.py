@@ -65,7 +65,7 @@ class ReviewPanel(Panel):
         self.setLayout(layout)
 
     def _set_mask_percent(self, percent: int) -> None:
-        self._review.mask_share = percent / 100
+        self._review.mask_fraction = percent / 100
 
     def _set_comment(self, text: str) -> None:
         self._review.comment = text

@@ -19,7 +19,7 @@ class TrackingController:
     def find_people(self) -> None:
         app = self._app
         frame = app.player.frame
-        if video := app.inference.video_ref():
+        if video := app.inference.video_target():
             request = FindPeopleRequest(video, frame)
             app.inference.run_recorded("Find people", video.video, request, lambda ids: self._report_found(ids, frame))
 
@@ -37,7 +37,7 @@ class TrackingController:
         def report(count: int) -> None:
             app.messages.show(f"Refreshed {format_count(count, 'pose')}. No label has changed.")
 
-        if video := app.inference.video_ref():
+        if video := app.inference.video_target():
             app.inference.run_recorded("Refresh proposals", video.video, RefreshKeypointsRequest(video), report)
 
     def clear_proposals(self) -> None:
@@ -51,7 +51,7 @@ class TrackingController:
         self, title: str, track_ids: tuple[int, ...] | None, directions: tuple[int, ...], frames: range | None
     ) -> None:
         app = self._app
-        video = app.inference.video_ref()
+        video = app.inference.video_target()
         if not video:
             return
         frames = frames or app.selection.span

@@ -75,7 +75,7 @@ class PromptController:
         """Return the last request for a person who is being added in this frame, and has no mask yet."""
         app = self._app
         for request in reversed(self.pending):
-            is_here = request.frame == app.player.frame and request.target == app.inference.video_ref()
+            is_here = request.frame == app.player.frame and request.target == app.inference.video_target()
             if is_here and request.track not in app.state.coverage:
                 return request
         return None
@@ -83,7 +83,7 @@ class PromptController:
     def _segment(self, prompt: Prompt) -> None:
         app = self._app
         project = app.state.project
-        video = app.inference.video_ref()
+        video = app.inference.video_target()
         if not (project and video):
             return
         with app.messages.reporting_errors():

@@ -25,7 +25,7 @@ class TrackingQueue(QObject):
 
     def start(self) -> None:
         if (project := self._app.state.project) and not self.videos:
-            self.videos = batch_proposals.pending_videos(project)
+            self.videos = batch_proposals.list_pending_videos(project)
             self._failed_names = []
             self._run_next(project)
 
@@ -51,7 +51,7 @@ class TrackingQueue(QObject):
     def _find_next_request(self, project: Project) -> TrackPeopleRequest | None:
         """Drop finished videos from the front of the queue, and return the next piece of work."""
         while self.videos:
-            if requests := batch_proposals.pending_requests(project, self.videos[0], self._app.inference.settings):
+            if requests := batch_proposals.list_pending_requests(project, self.videos[0], self._app.inference.settings):
                 return requests[0]
             self.videos.pop(0)
         return None
