@@ -450,3 +450,16 @@ def is_shown(conflict, take_theirs, frame, name):
     text = conflict_text.describe_version(conflict, conflict.theirs if take_theirs else conflict.ours)
     frames = re.search(r"leaves out .* in frames? (\d+)(?: to (\d+))?", text)
     return bool(frames) and int(frames[1]) <= frame <= int(frames[2] or frames[1])
+
+
+def test_a_hand_out_of_a_hand_out_comes_back_only_by_the_way_that_it_went(pair, tmp_path):
+    ours, first = pair
+    label(first, 1, 0, body=0)
+    with Project(tmp_path / "second", writable=True) as second:
+        finish(second.team.fill_from(first.team, [1]))
+        label(second, 1, 1, body=0)
+        with pytest.raises(LimbwiseError, match="came from"):
+            merge(ours, second)
+        merge(first, second)
+    merge(ours, first)
+    assert bodies_of(ours)[0] == "0*0*0000"

@@ -11,6 +11,8 @@ from limbwise.store.db.settings import read_setting
 from limbwise.store.merge.differences import Digests
 
 COPY_SETTING = "copy"
+SOURCE_SETTING = "handed out from"
+"""In a hand-out, the copy id of the project that it was made from. The first release did not store it."""
 MILESTONE_KEY = ("", '["milestone"]')
 """The owner and record under which the time of the newest label that was merged is noted."""
 _TIME = struct.Struct("<d")
@@ -20,6 +22,17 @@ _LABEL_TABLES = ("point_label", "mask_label", "box_label", "gait_event")
 def read_copy_id(database: Database) -> str:
     """Return the UUID that a hand-out was given when it was made, or "" for any other project."""
     return str(read_setting(database, COPY_SETTING) or "")
+
+
+def is_base_of_another(ours: Database, theirs: Database) -> bool:
+    """Say whether theirs shares our videos, but was handed out from another copy of this project than ours.
+
+    Its base then counts that copy's labels as ours, and a merge would take them for ones that we had deleted.
+    """
+    source = read_setting(theirs, SOURCE_SETTING)
+    if source is None or source == read_copy_id(ours):
+        return False
+    return not set(ours.column("SELECT uuid FROM video")).isdisjoint(theirs.column("SELECT uuid FROM video"))
 
 
 class MergeBase:

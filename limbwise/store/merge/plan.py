@@ -16,7 +16,7 @@ from limbwise.progress import Progress, format_count
 from limbwise.store.db.database import Database
 from limbwise.store.db.settings import read_setting, scene_cuts_setting
 from limbwise.store.edits.erasure import make_tombstone
-from limbwise.store.merge.base import MergeBase, read_copy_id
+from limbwise.store.merge.base import MergeBase, is_base_of_another, read_copy_id
 from limbwise.store.merge.differences import REMOVED_VIDEO, Difference, Differences, Digests, Owner, compare_three_ways
 from limbwise.store.merge.rearrangement import Rearrangement
 from limbwise.store.merge.rearrangement_planner import RearrangementPlanner
@@ -127,6 +127,11 @@ class MergePlanner:
         copy = read_copy_id(theirs) or f"video {theirs.value('SELECT uuid FROM video ORDER BY id')}"
         if copy == read_copy_id(ours) or ours.path.samefile(theirs.path):
             raise LimbwiseError(f"{folder}: is this same project, or a plain copy of it. Use a hand-out instead.")
+        if is_base_of_another(ours, theirs):
+            raise LimbwiseError(
+                f"{folder}: was handed out from another copy of this project, whose labels would be missed. "
+                "Merge it back into the project that it came from, and then bring that project's work here."
+            )
         self._base = MergeBase(ours, theirs, copy)
         self._merge = MergePlan(folder.name, copy, self._base.has_forked, None if scope else self._base.milestone())
         self._merge.names = dict(row for side in (theirs, ours) for row in side.rows("SELECT uuid, name FROM person"))

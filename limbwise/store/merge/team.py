@@ -10,7 +10,7 @@ from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.db.settings import read_setting, scene_cuts_setting, write_setting
 from limbwise.store.edits.erasure import Erasure
-from limbwise.store.merge.base import COPY_SETTING, MILESTONE_KEY
+from limbwise.store.merge.base import COPY_SETTING, MILESTONE_KEY, SOURCE_SETTING, read_copy_id
 from limbwise.store.merge.differences import REMOVED_VIDEO, Difference, Owner
 from limbwise.store.merge.plan import DEFAULT_NAME, HandOutScope, MergePlan, MergePlanner
 from limbwise.store.merge.records import ANATOMY, NAME, hash_record, parse_record_key, read_records, write_record
@@ -53,6 +53,7 @@ class Team:
             drop_local_paths(self._database)
             SharedFields(self._database).set_shared_names(shared_fields)
             write_setting(self._database, COPY_SETTING, merge.copy)
+            write_setting(self._database, SOURCE_SETTING, read_copy_id(source._database))
 
 
 class _MergeWriter:
