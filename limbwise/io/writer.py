@@ -17,10 +17,11 @@ from limbwise.io.bundle import OCCLUDED, VISIBLE
 from limbwise.progress import format_count
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
-from limbwise.video.images import save_image
+from limbwise.video.images import IMAGE_SUFFIXES, WRITTEN_SUFFIXES, save_image
 from limbwise.video.index import FolderIndex, VideoIndex
 
 _MAX_NAMES_LISTED = 5
+_UNWRITTEN_SUFFIXES = IMAGE_SUFFIXES - WRITTEN_SUFFIXES
 _UUID_DIGITS = 8
 """As many as tell two videos of the same name apart."""
 
@@ -196,7 +197,7 @@ def iter_export_frames(project: Project, selection: ExportFilter) -> Iterator[Ex
         files = _name_images(index) if isinstance(index, FolderIndex) else []
         if stem_counts[stems[video].casefold()] > 1:
             folder = f"{stems[video]}-{sanitise_filename(video.uuid)[:_UUID_DIGITS]}/"
-        elif files == [video.name]:  # A single image needs no folder.
+        elif isinstance(index, FolderIndex) and index.files == [video.name]:  # A single image needs no folder.
             folder = ""
         else:
             folder = f"{stems[video]}/"
@@ -241,6 +242,7 @@ def _read_poses(
 def _name_images(index: FolderIndex) -> list[str]:
     """Return a file name for each image. Several formats pair an image with its labels by stem, so stems are unique."""
     names = [PurePosixPath(sanitise_filename(name)) for name in index.files]
+    names = [name.with_suffix(".jpg") if name.suffix.lower() in _UNWRITTEN_SUFFIXES else name for name in names]
     stem_counts = Counter(name.stem.casefold() for name in names)
     return [
         name.name if stem_counts[name.stem.casefold()] == 1 else f"{name.stem}-{frame}{name.suffix}"

@@ -4,7 +4,6 @@ The HLG and PQ curves are those of ITU-R BT.2100, and HDR's reference white is t
 """
 
 from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
@@ -29,7 +28,8 @@ _KNEE = 0.6
 _SCREEN_GAMMA = 2.4
 _HLG_SYSTEM_GAMMA = 1.2
 _FULL_SCALE = 65535
-_BT2020_LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]])
+_BT2020_LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]] * 3)
+"""It gives the luminance in each of three channels."""
 _BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 
 
@@ -49,13 +49,13 @@ def _is_high_definition(frame: VideoFrame) -> bool:
 def _tone_map(frame: VideoFrame, width: int, height: int) -> Image:
     """Each step is a table or a matrix on 16-bit values, in which full scale is the peak brightness."""
     signal = frame.to_ndarray(width=width, height=height, format="rgb48le")
-    light: NDArray[Any] = _tabulate_light(frame.color_trc).take(signal)
+    light = cv2.LUT(signal, _tabulate_light(frame.color_trc))
     if frame.color_trc == _HLG:  # It records the scene's light, which a screen shows with more contrast.
-        gain = _tabulate_hlg_gain().take(cv2.transform(light, _BT2020_LUMINANCE))
-        light = cv2.multiply(light, cv2.merge([gain] * 3), scale=1 / _FULL_SCALE)
+        gain = cv2.LUT(cv2.transform(light, _BT2020_LUMINANCE), _tabulate_hlg_gain())
+        light = cv2.multiply(light, gain, scale=1 / _FULL_SCALE)
     if frame.color_primaries != _BT709_PRIMARIES:
         light = cv2.transform(light, _BT2020_TO_BT709)
-    return _tabulate_screen_levels().take(light)
+    return np.asarray(cv2.LUT(light, _tabulate_screen_levels()))
 
 
 def _list_levels() -> NDArray[np.float64]:

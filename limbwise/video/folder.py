@@ -6,11 +6,16 @@ from pathlib import Path
 
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
-from limbwise.progress import Progress
-from limbwise.video.images import IMAGE_SUFFIXES, read_image, read_image_size
-from limbwise.video.index import FolderIndex
+from limbwise.progress import Progress, format_count
+from limbwise.video.images import IMAGE_KINDS, IMAGE_SUFFIXES, read_image, read_image_size
+from limbwise.video.index import FolderIndex, VideoIndex
 
 _FILES_PER_PROGRESS = 50
+_UNREAD_SUFFIXES = frozenset(
+    {".gif", ".jxl", ".jp2", ".psd", ".ppm", ".pgm", ".tga", ".exr", ".dcm"}
+    | {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
+)
+"""Of pictures that we do not read, including cameras' raw files."""
 
 
 def natural_sort_key(path: Path) -> tuple[list[str | int], str]:
@@ -26,13 +31,30 @@ def index_folder(source: Path) -> Generator[Progress, None, FolderIndex]:
         (path for path in listed if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()), key=natural_sort_key
     )
     if not files:
-        raise LimbwiseError(f"{source}: the folder holds no JPEG, PNG, BMP, TIFF or WebP pictures.")
+        raise LimbwiseError(f"{source}: the folder holds no {IMAGE_KINDS} pictures.")
     sizes = []
     for count, path in enumerate(files):
         if count % _FILES_PER_PROGRESS == 0:
             yield Progress(f"Reading {source.name}", count, len(files))
         sizes.append(list(read_image_size(path)))
     return FolderIndex([path.name for path in files], sizes)
+
+
+def describe_left_out(source: Path, index: VideoIndex) -> str:
+    """Return a sentence on the folder's pictures that are not among its frames, or "" if there are none."""
+    if not (isinstance(index, FolderIndex) and source.is_dir()):
+        return ""
+    stems = {Path(name).stem for name in index.files}  # A camera often saves a raw file beside each JPEG.
+    suffixes = IMAGE_SUFFIXES | _UNREAD_SUFFIXES
+    pictures = (path for path in source.iterdir() if path.suffix.lower() in suffixes and not path.name.startswith("."))
+    left_out = sorted((path for path in pictures if path.stem not in stems), key=natural_sort_key)
+    if not left_out:
+        return ""
+    if left_out[0].suffix.lower() in _UNREAD_SUFFIXES:
+        cause = f"Only {IMAGE_KINDS} is read."
+    else:
+        cause = "A folder keeps the frames that it had when it was added, so open these from a folder of their own."
+    return f"Left out {format_count(len(left_out), 'picture')} of {source.name}, such as {left_out[0].name}. {cause}"
 
 
 class FolderReader:

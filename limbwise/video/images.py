@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pi_heif
 import PIL.Image
 from PIL import ExifTags, ImageOps
 
@@ -13,12 +14,16 @@ from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
 from limbwise.video.index import check_size
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+WRITTEN_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+IMAGE_SUFFIXES = WRITTEN_SUFFIXES | {".jfif", ".heic", ".heif", ".hif", ".avif"}
+IMAGE_KINDS = "JPEG, PNG, HEIC, AVIF, BMP, TIFF or WebP"
 SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 """The EXIF orientations that exchange width and height."""
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF", "AVIF")
 _SAVE_OPTIONS = {"JPEG": {"quality": 95}, "WEBP": {"quality": 95}, "PNG": {"compress_level": 3}}
 _UPRIGHT = 1
+
+pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 @contextmanager
@@ -30,8 +35,8 @@ def _open_image(file: Path | IO[bytes], name: str) -> Iterator[PIL.Image.Image]:
     except FileNotFoundError as error:
         raise LimbwiseError(f"{name}: the picture is missing.") from error
     except PIL.UnidentifiedImageError as error:
-        raise LimbwiseError(f"{name}: not a JPEG, PNG, BMP, TIFF or WebP picture.") from error
-    except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError) as error:
+        raise LimbwiseError(f"{name}: not a {IMAGE_KINDS} picture.") from error
+    except (OSError, EOFError, ValueError, SyntaxError, RuntimeError, PIL.Image.DecompressionBombError) as error:
         raise LimbwiseError(f"{name}: the picture cannot be read: {error}") from error
 
 
@@ -48,7 +53,7 @@ def save_image(picture: Image, path: Path) -> None:
     """Save in the format that the suffix names, or else as JPEG. None of the source's metadata goes with it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     suffix = path.suffix.lower()
-    file_format = PIL.Image.registered_extensions()[suffix] if suffix in IMAGE_SUFFIXES else "JPEG"
+    file_format = PIL.Image.registered_extensions()[suffix] if suffix in WRITTEN_SUFFIXES else "JPEG"
     PIL.Image.fromarray(picture).save(path, file_format, **_SAVE_OPTIONS.get(file_format, {}))
 
 

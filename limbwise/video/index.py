@@ -6,7 +6,8 @@ import hashlib
 import json
 import os
 import zlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,10 @@ class FileIndex:
     quarter_turns: int
     """Anticlockwise, after the mirroring."""
     mirrored: bool
+    changes_shape: bool = False
+    """Whether frames of another shape than the first were seen. Labels cannot pass to an index that stretches them."""
+    keeps_shape: bool = field(default=False, compare=False)
+    """Whether such frames get black bars. Indexes that lack this field were labelled with them stretched."""
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -75,12 +80,29 @@ class FolderIndex:
 VideoIndex = FileIndex | FolderIndex
 
 
+def list_index_fields(index: VideoIndex) -> dict[str, Any]:
+    """Return the fields to store. Those that a stored index may lack are left out unless set."""
+    return {name: value for name, value in vars(index).items() if value or name not in ("changes_shape", "keeps_shape")}
+
+
 def pack_index(index: VideoIndex) -> bytes:
-    return zlib.compress(json.dumps(vars(index)).encode())
+    return zlib.compress(json.dumps(list_index_fields(index)).encode())
 
 
 def unpack_index(data: bytes) -> VideoIndex:
     return validate_index(json.loads(zlib.decompressobj().decompress(data, _MAX_INDEX_BYTES)))
+
+
+def have_same_shapes(first: bytes, second: bytes) -> bool:
+    """Say whether two packed indexes of one file show its frames in the same shape, so that labels fit both."""
+
+    def changes_shape(packed: bytes) -> bool:
+        with suppress(ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error):
+            index = unpack_index(packed)
+            return isinstance(index, FileIndex) and index.changes_shape
+        return False
+
+    return first == second or changes_shape(first) == changes_shape(second)
 
 
 def validate_index(fields: dict[str, Any]) -> VideoIndex:
@@ -101,6 +123,8 @@ def validate_index(fields: dict[str, Any]) -> VideoIndex:
             height=height,
             quarter_turns=int(fields["quarter_turns"]) % 4,
             mirrored=bool(fields["mirrored"]),
+            changes_shape=bool(fields.get("changes_shape")),
+            keeps_shape=bool(fields.get("keeps_shape")),
         )
     has_valid_sizes = all(0 < side <= MAX_SIDE for size in sizes for side in size)
     if not (len(index) and has_valid_sizes and 0 <= index.timestamp(len(index) - 1) < _MAX_DURATION_SECONDS):

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from limbwise.errors import LimbwiseError
-from limbwise.video.file import read_tags
+from limbwise.video.container import read_tags
 from limbwise.video.images import read_image_size
 
 FILM_TAGS = {"comment": "Made by Limbwise"}

@@ -10,7 +10,8 @@ import av
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
-from limbwise.video.file import FileReader, index_file
+from limbwise.video.file import FileReader
+from limbwise.video.file_indexing import index_file
 from limbwise.video.folder import FolderReader, index_folder
 from limbwise.video.images import IMAGE_SUFFIXES, read_image_size
 from limbwise.video.index import FileIndex, FolderIndex, VideoIndex, compute_fingerprint, sample_frames

@@ -35,6 +35,7 @@ from limbwise.store.merge.snapshots import TrackRow, read_tracks
 from limbwise.store.merge.tangles import VideoTracks
 from limbwise.store.tables.erased_poses import ErasedPoses
 from limbwise.store.tables.videos import candidate_paths
+from limbwise.video.index import have_same_shapes
 
 DEFAULT_NAME = re.compile(r"Person (\d{1,9})")
 _SPLIT_OFF = " UNION ".join(
@@ -98,11 +99,12 @@ class MergePlan:
         number: int | None = database.value(f"SELECT id FROM {kind} WHERE uuid = ?", [self.aliases.get(key, key)])
         if number is None and kind == "video":
             video = self.videos[key]
-            number = database.value(
-                "SELECT id FROM video WHERE fingerprint = ? AND frame_count = ? "
+            candidates = database.rows(
+                "SELECT id, frame_index FROM video WHERE fingerprint = ? AND frame_count = ? "
                 "AND uuid NOT IN (SELECT value FROM json_each(?))",
                 [video.fingerprint, video.frame_count, json.dumps(list(self.videos))],
             )
+            number = next((ours for ours, index in candidates if have_same_shapes(index, video.frame_index)), None)
         return number
 
 

@@ -5,7 +5,7 @@ import time
 import uuid
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from limbwise.store.db import network_shares
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step
 from limbwise.store.db.settings import delete_setting, scene_cuts_setting
-from limbwise.video.index import FolderIndex, VideoIndex, pack_index, unpack_index
+from limbwise.video.index import FileIndex, FolderIndex, VideoIndex, pack_index, unpack_index
 from limbwise.video.source import UNSEEN_PREFIX, VideoSource
 
 
@@ -143,6 +143,11 @@ class Videos:
                 writer.delete("removed_video", video)
         return self.get(video)
 
+    def adopt_index(self, source: VideoSource) -> VideoSource:
+        """Return a video file with the frames that the project numbers it by, if the project has it."""
+        video = self._find_known(source) if isinstance(source.index, FileIndex) else None
+        return source if video is None else replace(source, index=self.index(video))
+
     def relink(self, video: int, path: Path, project_folder: Path | None = None) -> None:
         """Record where a video is. Give `project_folder` for a project that is about to move there."""
         sql = "UPDATE video SET relative_path = ?, absolute_path = ? WHERE id = ?"
@@ -168,7 +173,9 @@ class Videos:
                     return int(video)
             elif isinstance(source.index, FolderIndex):
                 # A folder may have gained pictures, so it is checked against the list that was stored.
-                if VideoSource(source.path, self.index(video), fingerprint).is_available():
+                # A HEIC that was added as a video file is only its first tile, so the whole picture is another.
+                index = self.index(video)
+                if isinstance(index, FolderIndex) and VideoSource(source.path, index, fingerprint).is_available():
                     return int(video)
             elif fingerprint == source.fingerprint:
                 return int(video)

@@ -10,6 +10,7 @@ import typer
 from limbwise import user
 from limbwise.app.cli import arguments
 from limbwise.app.cli.open_project import open_for_editing
+from limbwise.app.cli.open_video import open_video
 from limbwise.app.cli.options import (
     BlurOption,
     EveryOption,
@@ -34,7 +35,7 @@ from limbwise.io.registry import list_export_names
 from limbwise.store import video_state
 from limbwise.store.db.folder import is_project
 from limbwise.store.project import Project
-from limbwise.video.source import VideoSource, open_source
+from limbwise.video.source import VideoSource
 
 _MAX_DETAIL_LINES = 40
 
@@ -142,7 +143,7 @@ def frames(
 ) -> None:
     """Save frames as PNG, and print the video's frame count and size as JSON."""
     wanted = arguments.parse_frame_list(at)
-    source = run_job(open_source(video))
+    source = open_video(video, blur_faces)
     if blur_faces:
         with Project(blur_faces) as project:
             video_id = _find_video(project, source)

@@ -9,6 +9,7 @@ from limbwise import user
 from limbwise.app import batch_proposals
 from limbwise.app.cli import arguments, lookup
 from limbwise.app.cli.open_project import back_up_if_due, open_existing
+from limbwise.app.cli.open_video import open_video
 from limbwise.app.cli.options import (
     DeviceOption,
     ModelOption,
@@ -29,7 +30,6 @@ from limbwise.filesystem.partials import scratch_folder
 from limbwise.io.outputs import write_file
 from limbwise.progress import format_count
 from limbwise.store import video_state
-from limbwise.video.source import open_source
 
 
 def annotate(
@@ -52,7 +52,7 @@ def annotate(
 ) -> None:
     """Track everyone in a video, or one boxed person, and write the proposals as COCO."""
     anatomy = arguments.parse_anatomy(limb or [])
-    source = run_job(open_source(video))
+    source = open_video(video, project)
     frame_range = arguments.parse_frame_range(frames, source)
     box_frame = frame_range.start if at is None else at
     source.check_frame(box_frame)

@@ -24,6 +24,7 @@ from limbwise.io.writer import (
 )
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
+from limbwise.video.index import list_index_fields
 
 CATEGORY = {
     "id": 1,
@@ -182,7 +183,7 @@ def _build_video(project: Project, video: Video) -> dict[str, Any]:
         "fields": project.curation.fields(video.id),
         "segments": [[segment.start, segment.stop] for segment in segments if len(segment) < video.frame_count],
         "fingerprint": project.videos.fingerprint(video.id),
-        "frames": vars(project.videos.index(video.id)),
+        "frames": list_index_fields(project.videos.index(video.id)),
     }
 
 

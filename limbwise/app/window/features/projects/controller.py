@@ -20,6 +20,7 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.progress import format_count
 from limbwise.store.db.folder import FILE_NAME, is_project
+from limbwise.video.folder import describe_left_out
 from limbwise.video.source import VideoSource
 
 _VIDEO_FILTER = f"Videos ({' '.join(f'*.{suffix}' for suffix in VIDEO_SUFFIXES)});;All files (*)"
@@ -121,6 +122,9 @@ class ProjectController:
     def _add(self, source: VideoSource, frame: int | None = None) -> None:
         state = self._app.state
         assert state.project
-        state.show_video(state.project.videos.add(source).id, frame)
+        video = state.project.videos.add(source)
+        state.show_video(video.id, frame)
+        if left_out := describe_left_out(source.path, state.project.videos.index(video.id)):
+            self._app.messages.show_error(left_out)
         if not state.tracks:
             self._tracking.find_people()
