@@ -43,8 +43,7 @@ class FileReader:
         try:
             decoded = self._decode(frame - 1 if is_second_field else frame)
             if decoded.interlaced_frame:
-                stream = find_video_stream(self._container, self._path)
-                decoded = deinterlace(decoded, keep_top=is_top_field_first(stream) != is_second_field)
+                decoded = deinterlace(decoded, keep_top=is_top_field_first(decoded) != is_second_field)
             return self._to_upright_image(decoded)
         except av.FFmpegError as error:
             raise LimbwiseError(f"{self._path}: frame {frame} cannot be decoded: {error.strerror}.") from error

@@ -3,26 +3,37 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.frame import VideoFrame
-from av.video.stream import VideoStream
 
 from limbwise.video.container import decode_frames, find_video_stream, open_container
 
 _PROGRESSIVE = 1
-_BOTTOM_FIELD_FIRST = (3, 5)
-"""These are values of FFmpeg's AVFieldOrder."""
+"""A value of FFmpeg's AVFieldOrder."""
 _FRAMES_TIMED = 8
 _SAME_FRAME_FRACTION = 0.75
 """A second field follows half a frame after the first, and the next frame a whole one."""
 
 
-def is_top_field_first(stream: VideoStream) -> bool:
-    """Say whether the even rows, counted from 0, were taken before the odd ones."""
-    return stream.codec_context.field_order not in _BOTTOM_FIELD_FIRST
+def is_top_field_first(frame: VideoFrame) -> bool:
+    """Say whether the even rows, counted from 0, were taken before the odd ones.
+
+    A file's header is often wrong about that, and PyAV shows the frame's own flag only to a filter.
+    """
+    graph = Graph()
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    graph.link_nodes(source, graph.add("select", "eq(interlace_type,TOPFIRST)"), graph.add("buffersink")).configure()
+    graph.push(frame)
+    try:
+        graph.pull()
+    except av.BlockingIOError:
+        return False
+    return True
 
 
 def measure_frame_ticks(path: Path) -> int | None:
