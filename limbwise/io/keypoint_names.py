@@ -4,10 +4,9 @@ import difflib
 import re
 from functools import lru_cache
 
-from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, FULL_SKELETON, Limb, normalise_name
+from limbwise.core.skeleton import FULL_SKELETON, Limb, normalise_name
+from limbwise.io.keypoint_layouts import LAYOUTS, list_layouts, number_keypoints
 
-NO_COUNTERPART = ("head_bottom", "head_top")
-"""PoseTrack's points that are known to be none of ours, so nobody is asked about them."""
 _PERSON_WORDS = ("person", "people", "human", "body", "pedestrian")
 _SIDE_ABBREVIATIONS = {"l": "left", "r": "right", "lt": "left", "rt": "right"}
 _MIN_SIMILARITY = 0.85
@@ -37,12 +36,25 @@ def _index_by_letters() -> dict[str, str]:
 
 _BY_WORDS = _index_by_words()
 _BY_LETTERS = _index_by_letters()
+_TOES = {_sort_words(f"{side} {toe}"): f"{side}_toe" for side in ("left", "right") for toe in ("big toe", "foot index")}
+_NOT_OURS = {_sort_words(name) for layout in LAYOUTS for name in layout.names if name not in FULL_SKELETON}
 
 
 @lru_cache(maxsize=1024)
 def match_keypoint_name(name: str) -> str | None:
     """Return our name for a keypoint, whatever its case, separators and order of words, or None if it is unknown."""
     return _BY_LETTERS.get(normalise_name(name)) or _BY_WORDS.get(_sort_words(name))
+
+
+@lru_cache(maxsize=1024)
+def match_imported_name(name: str) -> str | None:
+    """Return our name for a point in a file of labels, where the big toe and MediaPipe's foot index are the toe."""
+    return match_keypoint_name(name) or _TOES.get(_sort_words(name))
+
+
+def has_no_counterpart(name: str) -> bool:
+    """Say whether a point is well known and none of ours, such as the neck, so that nobody need be asked about it."""
+    return _sort_words(name) in _NOT_OURS
 
 
 def suggest_keypoint_name(name: str) -> str | None:
@@ -53,10 +65,7 @@ def suggest_keypoint_name(name: str) -> str | None:
 
 def default_keypoint_names(count: int) -> tuple[str, ...]:
     """Return names for a file that gives none: COCO's 17, the benchmark's 25, or else their numbers from 1."""
-    for skeleton in (COCO_SKELETON, BENCHMARK_SKELETON):
-        if len(skeleton) == count:
-            return skeleton.names
-    return tuple(str(number) for number in range(1, count + 1))
+    return next((layout.names for layout in list_layouts(count) if layout.is_customary), number_keypoints(count))
 
 
 def is_person_class(name: object) -> bool:
