@@ -15,7 +15,7 @@ import typer
 from benchmarks.keypoint_scoring import read_examples
 from benchmarks.measuring import format_percent, print_table
 from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
-from limbwise.analysis.gait.events import find_events
+from limbwise.analysis.gait.events import SpeedFractions, find_events
 from limbwise.analysis.gait.heading import measure_leg_length
 from limbwise.analysis.gait.lifter_input import build_lifter_input
 from limbwise.analysis.gait.trial import GaitTrial
@@ -31,9 +31,8 @@ from limbwise.models.keypoints.estimator import BoxedPerson
 from tests.support.cameras import Camera
 from tests.support.gait_laboratory import (
     VIDEO_FPS,
-    EventConstants,
     LaboratoryWalk,
-    fit_event_constants,
+    fit_speed_fractions,
     match_events,
     read_walks,
 )
@@ -122,7 +121,7 @@ def analyse_filmed(walk: LaboratoryWalk, filming: Filming, seed: int) -> GaitAna
     return analyse_gait(trial)
 
 
-def score_events(analysed: AnalysedWalks, constants: dict[str, EventConstants]) -> list[str]:
+def score_events(analysed: AnalysedWalks, constants: dict[str, SpeedFractions]) -> list[str]:
     detected = [(walk, find_events(analysis.paths, constants[walk.person])) for walk, analysis in analysed]
     strikes, offs = (match_events(detected, kind) for kind in EVENT_KINDS)
     knee_errors = [
@@ -140,7 +139,7 @@ def score_events(analysed: AnalysedWalks, constants: dict[str, EventConstants]) 
 
 
 def print_event_table(walks: Sequence[LaboratoryWalk], errors: dict[str, float]) -> None:
-    constants, overall = fit_event_constants(walks)
+    constants, overall = fit_speed_fractions(walks)
     print(f"Fitted to everyone: {overall}")
     filmings = {
         "From the side, exact": Filming(),

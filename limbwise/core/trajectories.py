@@ -113,10 +113,10 @@ class Trajectories:
         return self.trajectory(root), self.points[middle_name], lower
 
     def foot_name(self, side: Side) -> str | None:
-        """Return the point by which a leg steps: its ankle, a prosthesis's ankle, or a blade's tip."""
+        """Return the point by which a leg steps: its ankle, a prosthesis's, a blade's tip, or else its heel or toe."""
         leg = LEGS[side]
         _hip, _knee, ankle = leg.joints
-        return self.first_well_seen(ankle, leg.device_joints[ankle], leg.device_tip)
+        return self.first_well_seen(ankle, leg.device_joints[ankle], leg.device_tip, *leg.foot_points)
 
     def foot(self, side: Side) -> Floats:
         """Return samples x 3 for the point by which a leg steps, or all NaN if it has none."""

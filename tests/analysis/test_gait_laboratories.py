@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from limbwise.analysis.gait.angles import compute_joint_angles
-from limbwise.analysis.gait.events import EVENT_SPEED_FRACTIONS, find_events
+from limbwise.analysis.gait.events import WALKING_FRACTIONS, find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
 from limbwise.core.trajectories import EVENT_KINDS, SIDES
-from tests.support.gait_laboratory import fit_event_constants, match_events, read_walks
+from tests.support.gait_laboratory import fit_speed_fractions, match_events, read_walks
 from tests.support.helpers import shared_data
 from tests.support.synthetic_walker import film_side_on, turn_paths
 
@@ -20,12 +20,12 @@ def walks():
 @pytest.fixture(scope="module")
 def fitted(walks):
     """The thresholds fitted without each person in turn, and those fitted on everyone."""
-    return fit_event_constants(walks)
+    return fit_speed_fractions(walks)
 
 
 def test_the_thresholds_in_use_are_those_that_the_walks_give(fitted):
     _, on_everyone = fitted
-    assert on_everyone == pytest.approx(EVENT_SPEED_FRACTIONS)
+    assert on_everyone == pytest.approx(WALKING_FRACTIONS)
 
 
 @pytest.mark.parametrize("kind", EVENT_KINDS)

@@ -47,7 +47,7 @@ def test_times_lengths_and_speed_are_the_walkers(side):
 
 @pytest.mark.parametrize("side", SIDES)
 def test_stance_is_the_walkers_60_percent(side):
-    """It reads 63.3%. The thresholds are fitted to real feet, and this one's foot off is found 0.05 s late."""
+    """It reads 63.3%. A real ankle rolls forward for 0.05 s before its toe leaves, and this one leaves at once."""
     assert ANALYSIS.gait.mean("stance", side) == pytest.approx(100 * STANCE, abs=3.5)
     assert ANALYSIS.gait.mean("swing", side) == pytest.approx(100 * (1 - STANCE), abs=3.5)
 
@@ -101,7 +101,7 @@ def test_a_single_stride_gives_a_cadence_and_a_warning():
 def test_a_prosthesis_steps_as_a_foot_does(point):
     paths = replace_points(WALK, "right_ankle", **{point: WALK.points["right_ankle"]})
     analysis = analyse_walk(paths, BELOW_RIGHT_KNEE, {Limb.RIGHT_LEG: True})
-    assert select_events(analysis) == select_events(ANALYSIS)
+    assert select_events(analysis) == pytest.approx(select_events(ANALYSIS), abs=0.03)  # A tip is timed as a toe.
     assert analysis.side_title("right") == "Right (prosthesis)"
 
 

@@ -6,16 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from limbwise.analysis.gait.events import find_events
-from limbwise.analysis.gait.filtering import lowpass_filter
+from limbwise.analysis.gait.events import WALKING_FRACTIONS, FootPart, SpeedFractions, find_events
+from limbwise.analysis.gait.filtering import find_runs, lowpass_filter
 from limbwise.arrays import Floats
-from limbwise.core.trajectories import EVENT_KINDS, EventKind, GaitEvent, Trajectories
+from limbwise.core.trajectories import EVENT_KINDS, EventKind, GaitEvent, Side, Trajectories
+from limbwise.io.formats.marker_file import read_marker_file
 
 MAX_MATCH_SECONDS = 0.2
 VIDEO_FPS = 30
-EventConstants = dict[EventKind, float]
-"""The two constants of `find_events`."""
-_CANDIDATE_CONSTANTS = np.arange(0.05, 0.96, 0.05).tolist()
+_CANDIDATE_FRACTIONS = np.arange(-0.5, 0.95, 0.1).round(1).tolist()
+_LOADED_NEWTONS = 20
+_PLATE_COLUMNS: dict[Side, str] = {"right": "ground_force_vy", "left": "1_ground_force_vy"}
+_MIN_PHASE_SECONDS = 0.1
+"""A plate that is loaded or unloaded for less than this is only ringing."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,27 @@ def _read_walk(path: Path) -> LaboratoryWalk:
         )
 
 
+def read_plate_trial(folder: Path, name: str) -> LaboratoryWalk:
+    """Read one of OpenSim's treadmill trials, with an event wherever a plate's vertical force passes 20 N."""
+    paths = read_marker_file(folder / f"{name}.trc", {}).paths
+    titles, *rows = (folder / f"{name}-forces.mot").read_text().partition("endheader")[2].strip().splitlines()
+    columns = dict(zip(titles.split(), np.loadtxt(rows).T, strict=True))
+    times = columns["time"]
+    events = []
+    for side, title in _PLATE_COLUMNS.items():
+        force = columns[title]
+        for run in find_runs(force > _LOADED_NEWTONS):
+            is_cut = run.start == 0 or run.stop == len(force)
+            if times[run.stop - 1] - times[run.start] < _MIN_PHASE_SECONDS and not is_cut:
+                continue
+            for kind, after in zip(EVENT_KINDS, (run.start, run.stop), strict=True):
+                if 0 < after < len(force):
+                    share = (_LOADED_NEWTONS - force[after - 1]) / (force[after] - force[after - 1])
+                    events.append(GaitEvent(times[after - 1] + share * (times[after] - times[after - 1]), side, kind))
+    inside = sorted(event for event in events if event.time <= paths.times[-1])
+    return LaboratoryWalk(name, paths, inside, angles={}, figures={})
+
+
 @dataclass(frozen=True)
 class EventMatch:
     """The errors in seconds of the events that matched, and the counts of those that did not."""
@@ -109,20 +133,28 @@ def match_events(pairs: Iterable[tuple[LaboratoryWalk, list[GaitEvent]]], kind: 
     return EventMatch(errors, missed, false)
 
 
-def fit_event_constants(walks: Sequence[LaboratoryWalk]) -> tuple[dict[str, EventConstants], EventConstants]:
-    """Return each person's constants as fitted to all the other people, and the constants fitted to everyone."""
-    filtered = [(walk, lowpass_filter(walk.resample(VIDEO_FPS))) for walk in walks]
+def fit_speed_fractions(walks: Sequence[LaboratoryWalk]) -> tuple[dict[str, SpeedFractions], SpeedFractions]:
+    """Return each person's fractions as fitted to all the other people, and the fractions fitted to everyone."""
+    inputs: dict[FootPart, list[Trajectories]] = {
+        "sole": [lowpass_filter(walk.resample(VIDEO_FPS, without=("shoulder", "ankle"))) for walk in walks],
+        "ankle": [lowpass_filter(walk.resample(VIDEO_FPS)) for walk in walks],
+    }
     detected = {
-        constant: [(walk, find_events(paths, dict.fromkeys(EVENT_KINDS, constant))) for walk, paths in filtered]
-        for constant in _CANDIDATE_CONSTANTS
+        (part, fraction): [find_events(paths, dict.fromkeys(WALKING_FRACTIONS, fraction)) for paths in recordings]
+        for part, recordings in inputs.items()
+        for fraction in _CANDIDATE_FRACTIONS
     }
 
-    def fit(kind: EventKind, left_out: str | None) -> float:
-        def error(constant: float) -> float:
-            others = [(walk, events) for walk, events in detected[constant] if walk.person != left_out]
-            return match_events(others, kind).milliseconds
+    def fit(kind: EventKind, part: FootPart, left_out: str | None) -> float:
+        def error(fraction: float) -> float:
+            pairs = zip(walks, detected[part, fraction], strict=True)
+            return match_events(
+                [(walk, events) for walk, events in pairs if walk.person != left_out], kind
+            ).milliseconds
 
-        return float(min(detected, key=error))
+        return float(min(_CANDIDATE_FRACTIONS, key=error))
 
-    by_person = {walk.person: {kind: fit(kind, walk.person) for kind in EVENT_KINDS} for walk in walks}
-    return by_person, {kind: fit(kind, None) for kind in EVENT_KINDS}
+    def fit_all(left_out: str | None) -> SpeedFractions:
+        return {(kind, part): fit(kind, part, left_out) for kind, part in WALKING_FRACTIONS}
+
+    return {person: fit_all(person) for person in {walk.person for walk in walks}}, fit_all(None)

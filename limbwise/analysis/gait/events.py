@@ -1,56 +1,61 @@
-"""Detect foot strikes and foot offs, from how far each foot is ahead of the pelvis.
+"""Detect foot strikes and foot offs, in walking and in running.
 
-A foot swings forward, and then the body passes over it. An event comes a little after each turning point, when the
-foot has gained a certain fraction of its usual speed the other way. Nothing here depends on where the ground is.
+An event lies near the point at which a foot turns back against the pelvis. It is timed by the heel for a strike and by
+the toe for a foot off, or else by the ankle, when that point's speed passes a certain fraction of its usual one.
 """
 
-import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Literal
 
 import numpy as np
 
-from limbwise.analysis.gait.filtering import differentiate, find_runs
-from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
-from limbwise.analysis.gait.vectors import dot
+from limbwise.analysis.gait.activity import Activity, classify_reversals
+from limbwise.analysis.gait.filtering import differentiate
+from limbwise.analysis.gait.swings import MAX_DELAY_SECONDS, FootMotion, Reversal
 from limbwise.arrays import Floats
-from limbwise.core.trajectories import SIDES, EventKind, GaitEvent, Trajectories, opposite_side
+from limbwise.core.trajectories import LEGS, EventKind, GaitEvent, Side, Trajectories
 
-EVENT_SPEED_FRACTIONS: dict[EventKind, float] = {"strike": 0.6, "off": 0.3}
-"""Each event's fraction of the foot's root mean square speed against the pelvis. benchmarks/gait.py fits them."""
-_SAME_EVENT_SECONDS = 0.25
-"""An event that a user placed or deleted replaces any that was detected this near to it."""
-_MIN_SWING = 0.18
-"""In leg lengths."""
-_MIN_SWING_SPEED = 0.25
-"""In leg lengths a second."""
-_MAX_DELAY_SECONDS = 0.3
-"""How long after its turning point an event can come."""
+FootPart = Literal["sole", "ankle"]
+"""The sole is the heel for a strike, and the toe or a blade's tip for a foot off."""
+SpeedFractions = Mapping[tuple[EventKind, FootPart], float]
+"""A speed is positive in the direction that the foot takes after the event: backwards for a strike."""
+
+WALKING_FRACTIONS: SpeedFractions = {
+    ("strike", "sole"): 0.6,
+    ("strike", "ankle"): 0.6,
+    ("off", "sole"): -0.1,
+    ("off", "ankle"): 0.3,
+}
+"""Of the point's root mean square speed against the pelvis. benchmarks/marker_files.py fits them."""
+_RUNNING_FRACTIONS: SpeedFractions = {
+    ("strike", "sole"): 0.15,
+    ("strike", "ankle"): 0.25,
+    ("off", "sole"): -0.85,
+    ("off", "ankle"): -0.5,
+}
+"""Of the ground's speed against the pelvis. A runner's foot leaves the ground well before it turns back."""
+_LANDED_FRACTION = 0.9
+"""A runner's foot has surely landed when it has this fraction of the ground's speed."""
+_LANDED_HEIGHT = 0.03
+_LANDED_DESCENT = 0.15
+"""A point has landed when it is this near to its lowest, and falls no faster than this, in leg lengths and seconds."""
 _SPEED_WINDOW_SECONDS = 0.6
 """The usual speed is measured this far on either side of a turning point."""
-_HALTED_FRACTION = 0.1
-"""A swing has ended when its speed has fallen to this fraction of its peak."""
+_MAX_DISAGREEMENT_SECONDS = 0.12
+"""A heel or a toe that puts an event further than this from where the ankle does is misplaced."""
+_SAME_EVENT_SECONDS = 0.25
+"""An event that a user placed or deleted replaces any that was detected this near to it."""
 
-_Window = tuple[EventKind, int, int]
-"""A kind of event, and the first and last sample in which to look for it."""
 
-
-def find_events(
-    paths: Trajectories, speed_fractions: Mapping[EventKind, float] = EVENT_SPEED_FRACTIONS
-) -> list[GaitEvent]:
+def find_events(paths: Trajectories, walking_fractions: SpeedFractions = WALKING_FRACTIONS) -> list[GaitEvent]:
     """Return both feet's events in order of time. `paths` must be filtered already."""
-    heading = estimate_heading(paths)
-    length = measure_leg_length(paths) or np.nan
-    reaches = {side: dot(paths.foot(side) - paths.midpoint("hip"), heading) / length for side in SIDES}
-    turns_round = np.r_[False, dot(heading[1:], heading[:-1]) < 0]
+    motion = FootMotion(paths)
+    timer = _EventTimer(motion, walking_fractions)
     events = []
-    for side, reach in reaches.items():
-        for run in find_runs(np.isfinite(reach) & ~turns_round):
-            if run.stop - run.start <= 2:
-                continue
-            foot = _FootMotion(reach[run], reaches[opposite_side(side)][run], paths.fps)
-            for kind, start, stop in foot.find_windows():
-                if (sample := foot.find_crossing(kind, start, stop, speed_fractions[kind])) is not None:
-                    events.append(GaitEvent(paths.start + (run.start + sample) / paths.fps, side, kind))
+    for reversal, activity in zip(motion.reversals, classify_reversals(motion), strict=False):
+        if (sample := timer.time_event(reversal, activity)) is not None:
+            events.append(GaitEvent(paths.start + sample / paths.fps, reversal.side, reversal.kind))
     return sorted(events)
 
 
@@ -68,80 +73,91 @@ def apply_event_edits(
     return sorted([*placed, *(event for event in detected if not is_replaced(event))])
 
 
-class _FootMotion:
-    """One foot over a stretch without gaps. A reach is how far a foot is ahead of the pelvis, in leg lengths."""
+class _EventTimer:
+    """Times the event that goes with each reversal of a foot. Times are samples, with decimals."""
 
-    def __init__(self, reach: Floats, opposite_reach: Floats, fps: float) -> None:
-        self._reach = reach
-        self._opposite_reach = opposite_reach
-        self._fps = fps
-        self._speed = differentiate(reach, fps)
+    def __init__(self, motion: FootMotion, walking_fractions: SpeedFractions) -> None:
+        self._paths = motion.paths
+        self._leg_length = motion.leg_length
+        self._walking_fractions = walking_fractions
+        self._measure_speed = cache(motion.measure_speed)
+        self._name_points = cache(self._find_point_names)
+        self._max_delay = round(MAX_DELAY_SECONDS * self._paths.fps)
 
-    def find_windows(self) -> Iterator[_Window]:
-        """Yield where to look for the foot off and the strike of each swing."""
-        reach = self._reach
-        max_delay = _MAX_DELAY_SECONDS * self._fps
-        turns = _find_turning_points(reach)
-        for start, stop in itertools.pairwise(turns):
-            if self._is_swing(start, stop):
-                yield from self._find_swing_windows(start, stop)
-        if len(turns) < 2:
-            return
-        # A swing that the clip cuts short is known by the stance beside it.
-        if reach[turns[0]] > max(reach[turns[1]], _MIN_SWING) and turns[0] < max_delay:
-            yield "strike", turns[0], turns[0] + round(max_delay)
-        last = len(reach) - 1
-        if reach[turns[-1]] < min(reach[turns[-2]], -_MIN_SWING) and last - turns[-1] < max_delay:
-            yield "off", turns[-1], last
+    def time_event(self, reversal: Reversal, activity: Activity) -> float | None:
+        time_by = self._time_running if activity is Activity.RUNNING else self._time_walking
+        names = self._name_points(reversal.side, reversal.kind)
+        times = {part: time_by(reversal, name, part) for part, name in names.items()}
+        by_sole, by_ankle = times.get("sole"), times.get("ankle")
+        if by_sole is None or by_ankle is None:
+            return by_ankle if by_sole is None else by_sole
+        return by_sole if abs(by_sole - by_ankle) < _MAX_DISAGREEMENT_SECONDS * self._paths.fps else by_ankle
 
-    def find_crossing(self, kind: EventKind, start: int, stop: int, fraction: float) -> float | None:
-        """Return the sample, with decimals, at which the speed rises through this fraction of its usual value."""
-        speed = self._speed if kind == "off" else -self._speed
-        window = round(_SPEED_WINDOW_SECONDS * self._fps)
-        nearby = speed[max(start - window, 0) : start + window + 1]
-        threshold = fraction * np.sqrt(np.mean(nearby**2))
-        first = max(start - 1, 0)
-        beyond = np.flatnonzero(speed[first : stop + 1] >= threshold)
-        if not len(beyond) or beyond[0] == 0:
+    def _find_point_names(self, side: Side, kind: EventKind) -> dict[FootPart, str]:
+        """A foot that has no ankle is timed by the point that it steps by, as if that were one."""
+        leg = LEGS[side]
+        heel, toe = leg.foot_points
+        sole = (
+            self._paths.first_well_seen(heel) if kind == "strike" else self._paths.first_well_seen(toe, leg.device_tip)
+        )
+        foot = self._paths.foot_name(side)
+        names: dict[FootPart, str] = {}
+        if sole:
+            names["sole"] = sole
+        if foot and foot != sole:
+            names["ankle"] = foot
+        return names
+
+    def _time_walking(self, reversal: Reversal, name: str, part: FootPart) -> float | None:
+        speed = self._measure_speed(name)
+        if np.isnan(speed[reversal.sample]):
             return None
-        after = first + beyond[0]
-        return float(after - (speed[after] - threshold) / (speed[after] - speed[after - 1]))
+        window = round(_SPEED_WINDOW_SECONDS * self._paths.fps)
+        usual = np.sqrt(np.nanmean(speed[max(reversal.sample - window, 0) : reversal.sample + window + 1] ** 2))
+        return self._find_crossing(reversal, speed, self._walking_fractions[reversal.kind, part] * usual)
 
-    def _is_swing(self, start: int, stop: int) -> bool:
-        """In sitting down, both feet go ahead of the pelvis together. In a step, one gains on the other."""
-        advance = self._reach[stop] - self._reach[start]
-        gain = advance - np.nan_to_num(self._opposite_reach[stop] - self._opposite_reach[start])
-        return bool(advance > 0 and gain > _MIN_SWING and self._speed[start : stop + 1].max() > _MIN_SWING_SPEED)
+    def _time_running(self, reversal: Reversal, name: str, part: FootPart) -> float | None:
+        speed = self._measure_speed(name)
+        if np.isnan(speed[reversal.sample]):
+            return None
+        window = round(_SPEED_WINDOW_SECONDS * self._paths.fps)
+        ground = -np.nanmin(speed[max(reversal.sample - window, 0) : reversal.sample + window + 1])
+        time = self._find_crossing(reversal, speed, _RUNNING_FRACTIONS[reversal.kind, part] * ground)
+        if time is None or (reversal.kind, part) != ("strike", "sole"):
+            return time
+        latest = self._find_crossing(reversal, speed, _LANDED_FRACTION * ground)
+        if latest is None:
+            return time
+        landings = [self._find_landing(point, time, latest) for point in LEGS[reversal.side].foot_points]
+        return min(landings)
 
-    def _find_swing_windows(self, start: int, stop: int) -> Iterator[_Window]:
-        speed = self._speed
-        fastest = start + int(speed[start : stop + 1].argmax())
-        still = np.flatnonzero(speed[start:fastest] <= 0)
-        yield "off", start + int(still[-1]) if len(still) else start, fastest
-        halted = fastest + np.flatnonzero(speed[fastest:] <= _HALTED_FRACTION * speed[fastest])
-        if len(halted):
-            yield "strike", int(halted[0]), int(halted[0] + _MAX_DELAY_SECONDS * self._fps)
+    def _find_landing(self, name: str, earliest: float, latest: float) -> float:
+        """Return when, within these limits, a heel or a toe stops falling near the ground. Runners land on either."""
+        first = max(int(earliest) - 1, 0)
+        height = self._paths.trajectory(name)[first : first + self._max_delay + 3, 1] / self._leg_length
+        if np.isnan(height).any():
+            return latest
+        descent = -differentiate(height, self._paths.fps)
+        # It is under 1 where both conditions hold.
+        aloft = np.maximum((height - height.min()) / _LANDED_HEIGHT, descent / _LANDED_DESCENT)
+        landed = np.flatnonzero(aloft <= 1)
+        if not len(landed):
+            return latest
+        landing = first + _interpolate_crossing(-aloft, int(landed[0]), -1) if landed[0] else earliest
+        return float(np.clip(landing, earliest, latest))
+
+    def _find_crossing(self, reversal: Reversal, forward_speed: Floats, threshold: float) -> float | None:
+        """Return when the speed next rises through a threshold or, if it is above at the reversal, when it last did."""
+        first = max(reversal.sample - self._max_delay, 0)
+        speed = forward_speed[first : reversal.sample + self._max_delay + 1] * (1 if reversal.kind == "off" else -1)
+        middle = reversal.sample - first
+        crossings = np.flatnonzero((speed[:-1] < threshold) & (speed[1:] >= threshold)) + 1
+        nearest = (
+            crossings[crossings <= middle][-1:] if speed[middle] >= threshold else crossings[crossings > middle][:1]
+        )
+        return first + _interpolate_crossing(speed, int(nearest[0]), threshold) if len(nearest) else None
 
 
-def _find_turning_points(reach: Floats) -> list[int]:
-    """Return the samples of the highs and lows in turn, each at least a swing's length from the last."""
-    values = reach.tolist()
-    turns = []
-    low = high = 0
-    is_rising = None
-    for sample, value in enumerate(values):
-        if value < values[low]:
-            low = sample
-        if value > values[high]:
-            high = sample
-        if is_rising is not True and value - values[low] > _MIN_SWING:
-            turns.append(low)
-            high = sample
-            is_rising = True
-        elif is_rising is not False and values[high] - value > _MIN_SWING:
-            turns.append(high)
-            low = sample
-            is_rising = False
-    if turns:
-        turns.append(high if is_rising else low)
-    return turns
+def _interpolate_crossing(values: Floats, after: int, threshold: float) -> float:
+    """Return where the values rise through the threshold, just before the sample `after`."""
+    return float(after - (values[after] - threshold) / (values[after] - values[after - 1]))

@@ -4,7 +4,6 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,33 +12,13 @@ import numpy as np
 from limbwise.analysis import tables
 from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
 from limbwise.analysis.gait.angles import ANGLE_TITLES, compute_angle_range
-from limbwise.analysis.gait.filtering import differentiate, lowpass_filter
-from limbwise.analysis.gait.heading import estimate_heading
+from limbwise.analysis.gait.filtering import differentiate
+from limbwise.analysis.gait.opensim_files import format_angles_mot, format_markers_trc
 from limbwise.analysis.gait.spatiotemporal import MEASURES
-from limbwise.analysis.gait.vectors import UP, finite_median, unit_vectors
 from limbwise.analysis.tables import Cell, Table
 from limbwise.arrays import Floats
-from limbwise.core.skeleton_3d import MEAN_HEIGHT
 from limbwise.core.trajectories import SIDES, Side, opposite_side
-from limbwise.io.formats.opensim import format_mot, format_trc
 from limbwise.progress import format_count
-
-_OPENSIM_COORDINATES = {
-    "thigh": ("hip_flexion", 1),
-    "hip_abduction": ("hip_adduction", -1),
-    "knee": ("knee_angle", 1),
-    "ankle": ("ankle_angle", 1),
-    "trunk": ("lumbar_extension", -1),
-    "trunk_sway": ("lumbar_bending", 1),
-    "shoulder": ("arm_flex", 1),
-    "elbow": ("elbow_flex", 1),
-    "residual_leg": ("residual_leg", 1),
-    "residual_arm": ("residual_arm", 1),
-}
-"""Each angle's name and sign in the Rajagopal model, with its pelvis level. That model has no residual limbs."""
-_ANKLE_HEIGHT_METRES = 0.08
-_ALONG_X = np.array([1e-9, 0, 0])
-"""Added to the summed headings, so that someone who walks there and back still has a direction."""
 
 
 def gait_table(analysis: GaitAnalysis) -> Table:
@@ -156,32 +135,6 @@ def format_measures_csv(analysis: GaitAnalysis) -> str:
         count = len(gait.values[measure, side])
         rows.append([measure, MEASURES[measure].unit, side, analysis.wears_prosthesis(side), count, *rounded])
     return _format_csv(["measure", "unit", "side", "prosthesis", "count", "mean", "sd", "percent_of_other_side"], rows)
-
-
-def format_angles_mot(analysis: GaitAnalysis) -> str:
-    """Return the angles as an OpenSim .mot."""
-    columns = {}
-    for (joint, side), angle in analysis.angles[analysis.space].items():
-        if joint in _OPENSIM_COORDINATES:
-            name, sign = _OPENSIM_COORDINATES[joint]
-            columns[f"{name}_{side[0]}" if side else name] = sign * angle
-    return format_mot(analysis.paths.times, columns)
-
-
-def format_markers_trc(analysis: GaitAnalysis, file_name: str) -> str:
-    """Return the 3D points as a .trc, facing along x. A video's are made the person's size, and stood on the floor."""
-    paths = lowpass_filter(analysis.trial.paths_3d)
-    headings = estimate_heading(paths)[np.isfinite(paths.midpoint("hip")[:, 0])]
-    ahead = unit_vectors(np.nansum(headings, 0) + _ALONG_X)
-    rotation = np.stack([ahead, UP, np.cross(ahead, UP)], 1)
-    points = {name: path @ rotation for name, path in paths.points.items()}
-    if analysis.trial.paths_2d:
-        scale = (analysis.trial.height or MEAN_HEIGHT) / MEAN_HEIGHT
-        lowest = np.fmin.reduce([path[:, 1] for path in points.values()]) * scale
-        lift = UP * (_ANKLE_HEIGHT_METRES - finite_median(lowest))
-        points = {name: path * scale + lift for name, path in points.items()}
-    seen = {name: path for name, path in points.items() if np.isfinite(path).any()}
-    return format_trc(file_name, replace(paths, points=seen))
 
 
 WRITERS: dict[str, Callable[[GaitAnalysis, Path], str]] = {

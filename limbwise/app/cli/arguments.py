@@ -9,6 +9,7 @@ from limbwise.arrays import Box
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
+from limbwise.io.formats.marker_names import match_marker_role
 from limbwise.io.keypoint_names import match_keypoint_name
 from limbwise.video.source import VideoSource
 
@@ -97,7 +98,7 @@ def parse_markers(values: Sequence[str]) -> dict[str, str]:
     markers = {}
     for value in values:
         point, has_equals, marker = value.partition("=")
-        keypoint = match_keypoint_name(point)
+        keypoint = match_marker_role(point)
         if not (has_equals and keypoint):
             raise LimbwiseError(f"--marker {value}: give POINT=NAME, such as LHip=L_GT, or POINT= if there is none.")
         markers[keypoint] = marker.strip()

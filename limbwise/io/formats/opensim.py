@@ -9,10 +9,10 @@ from limbwise.core.trajectories import Trajectories
 from limbwise.io.formats.marker_names import marker_name
 
 
-def format_trc(name: str, trajectories: Trajectories) -> str:
-    """Return the text of a .trc file called `name`, in metres and seconds."""
+def format_trc(name: str, trajectories: Trajectories, more_markers: Mapping[str, Floats] | None = None) -> str:
+    """Return the text of a .trc file called `name`, in metres and seconds. `more_markers` keep their own names."""
     fps = f"{trajectories.fps:.6g}"
-    points = trajectories.points
+    points = {marker_name(point): path for point, path in trajectories.points.items()} | dict(more_markers or {})
     facts = {
         "DataRate": fps,
         "CameraRate": fps,
@@ -27,7 +27,7 @@ def format_trc(name: str, trajectories: Trajectories) -> str:
         ["PathFileType", 4, "(X/Y/Z)", " ".join(name.split())],
         facts.keys(),
         facts.values(),
-        ["Frame#", "Time", *(cell for point in points for cell in (marker_name(point), "", ""))],
+        ["Frame#", "Time", *(cell for point in points for cell in (point, "", ""))],
         ["", "", *(f"{axis}{number}" for number in range(1, len(points) + 1) for axis in "XYZ")],
         [],
     ]
@@ -37,7 +37,8 @@ def format_trc(name: str, trajectories: Trajectories) -> str:
 
 def format_mot(times: Floats, columns: Mapping[str, Floats]) -> str:
     """Return the text of a .mot file. `times` are in seconds, and each column has an angle in degrees for each."""
-    header = f"limbwise\nversion=1\nnRows={len(times)}\nnColumns={len(columns) + 1}\ninDegrees=yes\nendheader\n"
+    # With version 1, OpenSim stops reading at the first NaN.
+    header = f"limbwise\nversion=2\nnRows={len(times)}\nnColumns={len(columns) + 1}\ninDegrees=yes\nendheader\n"
     table = np.column_stack([times, *columns.values()])
     return header + _join_rows([["time", *columns], *map(_format_cells, table)])
 

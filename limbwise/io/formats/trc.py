@@ -5,35 +5,23 @@ import io
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from limbwise.arrays import Floats
-from limbwise.core.lengths import METRES_PER_UNIT
 from limbwise.core.skeleton import normalise_name
-from limbwise.core.trajectories import LEGS, Trajectories
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.marker_names import match_markers
-from limbwise.io.safe_read import read_text
+from limbwise.io.formats.marker_table import MarkerChoice, MarkerTable
 
-MAX_BYTES = 512 << 20
 MAX_SAMPLES = 2_000_000
 _SEPARATORS = "\t;, "
 _MAX_HEADER_LINES = 30
 _LEADING_COLUMNS = 2
 """Frame# and Time."""
 _GAPS = ("", "nan", "-nan", "na", "n/a", "#n/a", "null")
-_UNIT_WORDS = {"meters": "m", "metres": "m", "millimeters": "mm", "millimetres": "mm"}
-_MAX_COORDINATE = 1e6
-"""Some systems mark a gap with a huge number."""
 _TIME_ROUNDING_SECONDS = 0.0101
 _MIN_STEP_SECONDS = 1e-5
 _MAX_STEP_SECONDS = 0.25
-# How far the hips may lie above a leg's other markers on average, in metres, and a leg's length over that distance.
-_MIN_RISE = 0.08
-_MAX_RISE = 2
-_LEG_LENGTH_PER_RISE = 1.3
 
 
 @dataclass(frozen=True)
@@ -45,26 +33,18 @@ class _Table:
     """The line number and cells of each filled row below the markers' names."""
 
 
-def read_trc(path: Path, markers: Mapping[str, str]) -> Trajectories:
-    """Return our keypoints' trajectories in metres, with y up, at the file's own times.
-
-    `markers` has the user's choice of marker for some keypoints, or "" where there is none.
-    """
-    text = read_text(path, MAX_BYTES)
+def parse_trc(text: str, choose: MarkerChoice) -> MarkerTable:
+    """Return the markers that `choose` picks. A `LimbwiseError` from here does not name the file."""
     try:
         table = _find_table(text)
-        unit = _parse_unit(table.facts.get("units", "").lower())
-        positions = match_markers(table.marker_names, markers)
-        columns = [_LEADING_COLUMNS + 3 * position + axis for position in positions.values() for axis in range(3)]
+        positions = choose(table.marker_names)
+        columns = [_LEADING_COLUMNS + 3 * position + axis for position in positions for axis in range(3)]
         values = _read_columns(table, [*range(_LEADING_COLUMNS), *columns])
-        times = _choose_times(values[:, 0], values[:, 1], table.facts)
-        xyz = values[:, _LEADING_COLUMNS:].reshape(len(values), -1, 3)
-        is_gap = ~np.isfinite(xyz).all(-1) | ~xyz.any(-1) | (abs(xyz) > _MAX_COORDINATE).any(-1)
-        xyz[is_gap] = np.nan
-        points = dict(zip(positions, xyz.swapaxes(0, 1) * METRES_PER_UNIT[unit], strict=True))
-        return Trajectories.from_samples(_turn_y_up(points, unit), times)
-    except (LimbwiseError, csv.Error) as error:
-        raise LimbwiseError(f"{path}: {error}") from error
+    except csv.Error as error:
+        raise LimbwiseError(str(error)) from error
+    times = _choose_times(values[:, 0], values[:, 1], table.facts)
+    xyz = values[:, _LEADING_COLUMNS:].reshape(len(values), len(positions), 3)
+    return MarkerTable.from_coordinates(table.marker_names, positions, xyz, times, table.facts.get("units", ""))
 
 
 def _find_table(text: str) -> _Table:
@@ -87,13 +67,6 @@ def _find_facts(rows: list[list[str]]) -> dict[str, str]:
         if "units" in keys:
             return dict(zip(keys, values, strict=False))
     return {}
-
-
-def _parse_unit(word: str) -> str:
-    unit = _UNIT_WORDS.get(word, word)
-    if unit not in METRES_PER_UNIT:
-        raise LimbwiseError(f"its Units are {word!r}. They must be mm, cm or m.")
-    return unit
 
 
 def _read_columns(table: _Table, columns: list[int]) -> Floats:
@@ -138,25 +111,3 @@ def _choose_times(frames: Floats, times: Floats, facts: Mapping[str, str]) -> Fl
     if step > _MAX_STEP_SECONDS:
         raise LimbwiseError(f"its rows are {step:g} apart in Time. That must be seconds, at 4 rows a second or more.")
     return times
-
-
-def _turn_y_up(points: dict[str, Floats], unit: str) -> dict[str, Floats]:
-    """Rotate samples x 3 trajectories so that y is the axis along which the hips lie above the rest of the legs."""
-    rises = [np.zeros((0, 3))]
-    for leg in LEGS.values():
-        hip, *lower = (*leg.joints, *leg.ends, *leg.device_points)
-        if hip in points:
-            rises += [points[hip] - points[name] for name in lower if name in points]
-    known = np.concatenate(rises)
-    known = known[np.isfinite(known[:, 0])]
-    if not len(known):
-        raise LimbwiseError("no frame has both a hip and another marker of that leg.")
-    rise = known.mean(0)
-    distance = np.linalg.norm(rise)
-    if not _MIN_RISE < distance < _MAX_RISE:
-        leg_length = _LEG_LENGTH_PER_RISE * distance
-        raise LimbwiseError(f"its Units are {unit}, but then its legs would be about {leg_length:.3g} m long.")
-    up = int(abs(rise).argmax())
-    sign = np.sign(rise[up])
-    # Rolling the axes, and negating two of them at once, both keep left and right as they are.
-    return {name: np.roll(trajectory, 1 - up, axis=1) * [1, sign, sign] for name, trajectory in points.items()}

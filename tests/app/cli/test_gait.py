@@ -18,9 +18,9 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.core.trajectories import Trajectories
 from limbwise.errors import LimbwiseError
+from limbwise.io.formats.marker_file import read_marker_file
 from limbwise.io.formats.marker_names import marker_name
 from limbwise.io.formats.opensim import format_trc
-from limbwise.io.formats.trc import read_trc
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIPS, finish, run_cli
 from tests.support.synthetic_walker import (
@@ -85,7 +85,7 @@ def test_a_trc_as_people_have_it_gives_the_clean_result(tmp_path, capsys, saved)
     ("text", "cause"),
     [
         ("", "not a TRC file"),
-        (CLEAN.replace("LHip", "L_GT"), "--marker LHip=NAME"),
+        (CLEAN.replace("LHip", "Spare"), "--marker LHip=NAME"),
         (CLEAN.replace("LWrist", "left hip"), "both LHip and left hip"),
         (CLEAN.replace("\tm\t", "\tmm\t"), "Units are mm"),
         (CLEAN.replace("\tm\t", "\tcubits\t"), "cubits"),
@@ -119,7 +119,7 @@ def test_our_trc_round_trips(tmp_path, names, rate, seed):
     } | walk.points
     points["nose"][random.integers(len(walk))] = np.nan
     (path := tmp_path / "walk.trc").write_text(format_trc(path.name, Trajectories(points, rate)))
-    read = read_trc(path, {})
+    read = read_marker_file(path, {}).paths
     assert (read.points.keys(), read.fps) == (points.keys(), pytest.approx(rate))
     assert all(np.allclose(read.points[name], path, atol=1e-6, equal_nan=True) for name, path in points.items())
 
@@ -133,7 +133,7 @@ def test_a_garbled_trc_is_measured_or_refused(tmp_path, edits):
         text = text[:start] + new + text[start + length :]
     (path := tmp_path / "walk.trc").write_text(text)
     try:
-        assert analyse_walk(read_trc(path, {})).warnings
+        assert analyse_walk(read_marker_file(path, {}).paths).warnings
     except LimbwiseError as error:
         assert "walk.trc" in str(error)  # noqa: PT017
 
@@ -213,7 +213,7 @@ def test_a_project_gives_its_angles_for_opensim_and_as_csv(project, earlier_trac
 
     lines = (tmp_path / "walk.mot").read_text().splitlines()
     columns = lines[6].split("\t")
-    assert lines[1:6] == ["version=1", "nRows=120", f"nColumns={len(columns)}", "inDegrees=yes", "endheader"]
+    assert lines[1:6] == ["version=2", "nRows=120", f"nColumns={len(columns)}", "inDegrees=yes", "endheader"]
     written = np.loadtxt(lines[7:])[:, columns.index("knee_angle_l")]
     true = compute_joint_angles(make_walker(4, start=0))["knee", "left"]
     assert abs(written - true).mean() < 4
