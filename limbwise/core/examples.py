@@ -43,6 +43,8 @@ class Example:
     """If the person is known: the video, and the frame number or the picture's name."""
     skeleton: Skeleton = BENCHMARK_SKELETON
     """With another skeleton than the default, give `occluded` and `outside` too."""
+    time: tuple[str, float] | None = None
+    """If it is a frame of a video file: the video, and the seconds from its start."""
 
     @property
     def key(self) -> int:

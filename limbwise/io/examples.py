@@ -10,6 +10,7 @@ from limbwise.core.labels import PointState
 from limbwise.core.pose import Pose
 from limbwise.core.skeleton import BENCHMARK_SKELETON, STANDS_IN_FOR
 from limbwise.io.writer import ExportFrame
+from limbwise.video.index import FileIndex
 
 
 def build_example(frame: ExportFrame, pose: Pose, picture: Callable[[], Image]) -> Example:
@@ -36,4 +37,5 @@ def build_example(frame: ExportFrame, pose: Pose, picture: Callable[[], Image]) 
         outside=(states == PointState.OUTSIDE) & ~absent,
         origin=track.person.uuid if track.person else f"{frame.video.uuid}:{frame.frame}",
         moment=(frame.video.uuid, frame.frame) if track.person else None,
+        time=(frame.video.uuid, frame.timestamp) if isinstance(frame.index, FileIndex) else None,
     )

@@ -10,7 +10,7 @@ from limbwise.analysis.tables import Table
 from limbwise.arrays import Floats
 from limbwise.core.examples import Example
 from limbwise.core.labels import PointProposal
-from limbwise.core.skeleton import BENCHMARK_SKELETON, JOINT_GROUPS
+from limbwise.core.skeleton import DEVICE_POINTS, FOOT_POINTS, FULL_SKELETON, JOINT_GROUPS
 
 # Errors are in percent of the longer side of the person's box.
 _MIN_ERROR = 1.0
@@ -25,6 +25,7 @@ _RELATIVE_MARGIN = 0.5
 _STANDARD_ERRORS_MARGIN = 2
 
 _ALL_POINTS = "All points"
+_GROUPS = {_ALL_POINTS: FULL_SKELETON.names, **JOINT_GROUPS, "Prosthesis": DEVICE_POINTS, "Heel and toe": FOOT_POINTS}
 _GROUP_TITLES = {
     "ArmUp": "End above elbow",
     "ArmLow": "End below elbow",
@@ -34,10 +35,11 @@ _GROUP_TITLES = {
 
 
 def compute_errors(examples: Sequence[Example], poses: Sequence[Mapping[str, PointProposal]]) -> Floats:
-    """Return poses x 25, in percent of the box's longer side, with NaN where there is no label."""
-    errors = np.full((len(examples), len(BENCHMARK_SKELETON)), np.nan)
-    for row, (example, pose) in enumerate(zip(examples, poses, strict=True)):
-        predicted = np.array([pose[name].place if name in pose else (np.inf, np.inf) for name in BENCHMARK_SKELETON])
+    """Return poses x `FULL_SKELETON`, in percent of the box's longer side, with NaN where there is no label."""
+    errors = np.full((len(examples), len(FULL_SKELETON)), np.nan)
+    for row, (labelled, pose) in enumerate(zip(examples, poses, strict=True)):
+        example = labelled.with_skeleton(FULL_SKELETON)
+        predicted = np.array([pose[name].place if name in pose else (np.inf, np.inf) for name in FULL_SKELETON])
         left, top, right, bottom = example.box
         distances = 100 * np.linalg.norm(predicted - example.points, axis=1) / max(right - left, bottom - top)
         errors[row] = np.where(example.placed & ~example.absent, distances.clip(_MIN_ERROR, _MAX_ERROR), np.nan)
@@ -62,8 +64,8 @@ class ModelComparison:
         """Compare two results of `compute_errors` on the same examples."""
         groups = {}
         worse = []
-        for group, names in {_ALL_POINTS: BENCHMARK_SKELETON.names, **JOINT_GROUPS}.items():
-            is_counted = ~np.isnan(old) & BENCHMARK_SKELETON.mask(names)
+        for group, names in _GROUPS.items():
+            is_counted = ~np.isnan(old) & FULL_SKELETON.mask(names)
             if not is_counted.any():
                 continue
             title = _GROUP_TITLES.get(group, group)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,11 +17,11 @@ from limbwise.app.jobs.training.dataset import read_training_set
 from limbwise.app.jobs.training.plan import TrainRequest, choose_recipe, load_base_model
 from limbwise.core.labels import PointProposal
 from limbwise.core.model_header import FILE_NAME, read_header
-from limbwise.core.skeleton import BENCHMARK_SKELETON
+from limbwise.core.skeleton import BENCHMARK_SKELETON, FULL_SKELETON
 from limbwise.models.crop import Crop
 from limbwise.video.source import MultiVideoReader
 from tests.support.examples import WHOLE_BODY, make_examples
-from tests.support.helpers import finish, label_two_people, run_cli
+from tests.support.helpers import finish, label_two_people, propose, run_cli
 
 
 @pytest.fixture
@@ -89,6 +90,30 @@ def test_a_model_is_better_only_if_no_group_is_clearly_worse():
     stray = errors()
     stray[0, BENCHMARK_SKELETON.index("left_knee")] = 25
     assert ModelComparison.from_errors("starter", "", old, stray).is_better
+
+
+def test_a_model_that_is_worse_at_the_toes_is_not_better():
+    truth = [one.with_skeleton(FULL_SKELETON) for one in make_examples(a=6)]
+    truth = [replace(one, placed=one.placed | FULL_SKELETON.mask({"left_toe"})) for one in truth]
+
+    def errors(off, toe_off):
+        places = {name: place + off for name, place in truth[0].labelled_points.items()} | {"left_toe": (toe_off, 0)}
+        return compute_errors(truth, [{name: PointProposal(place, 1, 1, "") for name, place in places.items()}] * 6)
+
+    assert ModelComparison.from_errors("starter", "", errors(9, 0), errors(0, 0)).is_better
+    assert (
+        "clearly worse at heel and toe"
+        in ModelComparison.from_errors("starter", "", errors(9, 0), errors(0, 20)).verdict
+    )
+
+
+def test_learning_from_half_a_second_says_what_to_label_next_and_adopts_nothing(project, track, capfd):
+    propose(project, track, range(17))
+    project.pose_edits("A").accept([track], range(17))
+    project.close()
+    assert run_cli("learn", project.folder) == 1
+    assert "Label the person in 5 more frames" in " ".join(capfd.readouterr().err.split())
+    assert not list(project.folder.glob("models/*"))
 
 
 def test_the_papers_recipe_has_its_batch_length_and_schedule():

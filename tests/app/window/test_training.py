@@ -17,11 +17,12 @@ from limbwise.app.window.features.training.feature import TrainingFeature
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.store.project import Project
-from tests.support.helpers import WALKER, export_coco, run_cli
+from limbwise.video.writer import mp4_writer
+from tests.support.helpers import WALKER, export_coco, read_frames, run_cli
 from tests.support.window_user import CTRL, LEFT, Key
 
 END = "below_left_knee_end"
-FRAMES = range(100, 114)
+FRAMES = range(14)
 IDLE_PRIORITY = 19
 
 
@@ -32,9 +33,20 @@ def misplace_end(pose):
 
 @pytest.fixture
 def folder(sample, tmp_path):
-    """A project of the sample's walker, with that end labelled in all but her last two frames."""
-    options = ["--box", ",".join(map(str, WALKER)), "--at", 107, "--frames", "100:114", "--quality", "draft"]
-    assert run_cli("annotate", sample.path, "--out", tmp_path / "a.json", *options, "--project", tmp_path / "walk") == 0
+    """A project of the sample's walker, with that end labelled in all but her last two frames.
+
+    They are written a second apart, since learning refuses frames that are too close to test a model on.
+    """
+    with mp4_writer(tmp_path / "walk.mp4", sample.index.size(0), fps=1) as write:
+        for picture in read_frames(sample, range(100, 114)):
+            write(picture)
+    options = ["--box", ",".join(map(str, WALKER)), "--at", 7, "--quality", "draft"]
+    assert (
+        run_cli(
+            "annotate", tmp_path / "walk.mp4", "--out", tmp_path / "a.json", *options, "--project", tmp_path / "walk"
+        )
+        == 0
+    )
     with Project(tmp_path / "walk", writable=True) as project:
         project.people.set_anatomy(project.people.track(1), Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "test")
         track = project.people.track(1)
@@ -117,7 +129,7 @@ def check_pausing_stops_the_steps(tab):
 
 def check_a_restart_resumes_the_run(tab, paused_at):
     user = tab.user
-    user.state.project.labelling("test").place_point(user.state.tracks[0], 100, "nose", (1040, 550))
+    user.state.project.labelling("test").place_point(user.state.tracks[0], 0, "nose", (1040, 550))
     user.restart()
     user.wait(tab.count_steps)
     first_step, _ = tab.controller.curves.losses[0]
@@ -152,10 +164,10 @@ def check_refreshing_changes_only_the_proposed_points(user):
     project = user.state.project
     track = user.state.tracks[0]
     labels = export_coco(project)
-    before = project.poses.for_track(track, 113)
+    before = project.poses.for_track(track, 13)
     user.press("refresh")
     user.wait_for_jobs()
-    after = project.poses.for_track(track, 113)
+    after = project.poses.for_track(track, 13)
     assert export_coco(project) == labels
     assert after.mask == before.mask
     assert after.points[END].source.model.startswith("fine-tuned-1@")

@@ -9,7 +9,6 @@ from limbwise.analysis.scoring.model_comparison import ModelComparison, compute_
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.arrays import Floats
 from limbwise.core.examples import Example
-from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
 from limbwise.models.keypoints.postprocess.calibration import Calibration
 from limbwise.models.synthetic.examples import retouch
@@ -20,9 +19,9 @@ _BATCH_SIZE = 8
 
 
 def measure_errors(estimator: Estimator, examples: Sequence[Example]) -> Floats:
-    """Return `compute_errors` for a model's predictions. Only the benchmark's keypoints count."""
+    """Return `compute_errors` for a model's predictions."""
     poses = estimator.estimate([BoxedPerson(example.picture(), example.box) for example in examples])
-    return compute_errors([example.with_skeleton(BENCHMARK_SKELETON) for example in examples], poses)
+    return compute_errors(examples, poses)
 
 
 def compare_models(

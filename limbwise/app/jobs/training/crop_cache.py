@@ -43,6 +43,7 @@ class _CachedExample(msgspec.Struct):
     absent: list[int]
     occluded: list[int]
     outside: list[int]
+    time: tuple[str, float] | None = None
 
 
 class _CachedSet(msgspec.Struct):
@@ -103,6 +104,7 @@ def _to_cached(example: Example) -> _CachedExample:
         points=example.points.tolist(),
         origin=example.origin,
         moment=example.moment,
+        time=example.time,
         placed=np.flatnonzero(example.placed).tolist(),
         absent=np.flatnonzero(example.absent).tolist(),
         occluded=np.flatnonzero(example.occluded).tolist(),
@@ -127,6 +129,7 @@ def _from_cached(cached: _CachedExample, picture_path: Path) -> Example:
         outside=flags(cached.outside),
         origin=cached.origin,
         moment=cached.moment,
+        time=cached.time,
         skeleton=_SKELETON_BY_LENGTH[len(cached.points)],
     )
 

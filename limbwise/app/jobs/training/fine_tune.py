@@ -17,8 +17,9 @@ from limbwise.core.model_header import FILE_NAME, STARTER
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import atomic_write, reporting_write_errors
 from limbwise.models.devices import choose_device
+from limbwise.models.training import validation
 from limbwise.models.training.distributed import ProcessGroup
-from limbwise.models.training.validation import MIN_POSES
+from limbwise.models.training.validation import MIN_POSES, WHAT_TO_LABEL_NEXT
 from limbwise.progress import Progress, format_count
 from limbwise.video.source import MultiVideoReader
 
@@ -36,7 +37,7 @@ def fine_tune(request: FineTuneRequest) -> Task[FineTunedModel]:
         labels = crop_cache.load_cached_crops(run_folder / _CROPS_FOLDER)
     try:
         if not labels:
-            labels = yield from _cache_labels(project, run_folder)
+            labels = yield from _cache_labels(project, run_folder, by_time=request.by_time)
             _write_origin(request, run_folder)
         if not (run_folder / FILE_NAME).exists():
             yield Progress("Loading the keypoint model")
@@ -53,7 +54,7 @@ def fine_tune(request: FineTuneRequest) -> Task[FineTunedModel]:
     return project_models.list_models(project)[-1]
 
 
-def _cache_labels(project: Path, run_folder: Path) -> Task[TrainingSet]:
+def _cache_labels(project: Path, run_folder: Path, *, by_time: bool) -> Task[TrainingSet]:
     """Start a run afresh, with a copy of the labelled crops that later edits cannot change."""
     yield Progress("Reading the labels")
     project_models.discard_unfinished_run(project)
@@ -65,8 +66,12 @@ def _cache_labels(project: Path, run_folder: Path) -> Task[TrainingSet]:
                 f"Correct or accept at least {MIN_POSES}, and better 50."
             )
         examples = crop_cache.subsample_examples(labels.examples, _MAX_POSES)
-        validation = crop_cache.subsample_examples(labels.validation, _MAX_POSES)
-        sampled = TrainingSet(labels.name, examples, validation)
+        if not (labels.validation or validation.split(examples, lambda _: False, by_time=by_time).validation):
+            raise LimbwiseError(
+                f"The {len(examples)} labelled poses are too close in time and too alike to both train a model and "
+                f"test it, so nothing has changed. {WHAT_TO_LABEL_NEXT}."
+            )
+        sampled = TrainingSet(labels.name, examples, crop_cache.subsample_examples(labels.validation, _MAX_POSES))
         return (yield from crop_cache.cache_crops(sampled, run_folder / _CROPS_FOLDER))
 
 
