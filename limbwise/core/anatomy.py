@@ -101,7 +101,7 @@ class Anatomy:
 
     @property
     def is_inferred(self) -> bool:
-        """Whether imported labels imply a limb difference that nobody has confirmed yet."""
+        """Whether imported labels imply, or a model suggests, a limb difference that nobody has confirmed yet."""
         return not self.declared and self.present != _INTACT
 
     def with_level(self, limb: Limb, level: Level) -> Self:

@@ -1,6 +1,7 @@
 """What people and models say about a frame. A label and a proposal are different types, and never mix."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -12,6 +13,12 @@ BODY = "body"
 
 LOW_SCORE = 0.3
 """A proposal scored below this is drawn as a guess."""
+
+LIKELY = 0.5
+"""A model is believed where it gives a probability above this."""
+
+LIMB_MASK_PREFIX = "limb mask of "
+"""Comes before the name of a keypoint model, as the `model` of a prosthesis's mask that it proposed."""
 
 
 class PointState(StrEnum):
@@ -73,6 +80,17 @@ class PointProposal:
     presence: float
     """How sure it is that the person has this point, from 0 to 1."""
     model: str
+    visibility: float | None = None
+    """How sure it is that nothing hides the point, from 0 to 1, if the model can tell."""
+
+    @property
+    def is_occluded(self) -> bool:
+        return self.visibility is not None and self.visibility < LIKELY
+
+
+def knows_prostheses(pose: Mapping[str, PointProposal]) -> bool:
+    """Say whether a pose is from a model that has learned to see prostheses. Only those also tell visibility."""
+    return 2 * sum(point.visibility is not None for point in pose.values()) > len(pose)
 
 
 @dataclass(frozen=True)
@@ -90,6 +108,11 @@ class MaskProposal:
     mask: Mask
     score: float
     model: str
+
+    @property
+    def is_from_keypoint_model(self) -> bool:
+        """Whether it came with the keypoints, rather than from an outline that someone began."""
+        return self.model.startswith(LIMB_MASK_PREFIX)
 
 
 @dataclass(frozen=True)

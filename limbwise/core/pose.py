@@ -9,6 +9,7 @@ from limbwise.core.anatomy import Anatomy, Worn
 from limbwise.core.labels import BODY, MaskLabel, MaskProposal, Point2D, PointLabel, PointProposal, PointState
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
+from limbwise.core.suggestion import LimbSuggestion, LimbSuggestions, apply_levels
 
 _HALF_PIXEL = 0.5
 
@@ -32,10 +33,18 @@ class Track:
     video: int
     person: Person | None
     loose: bool
+    suggestions: LimbSuggestions = field(default_factory=dict, compare=False)
+    """What a model suggests of its limbs, less whatever would override the stated anatomy or hide a label."""
 
     @property
-    def anatomy(self) -> Anatomy:
+    def stated_anatomy(self) -> Anatomy:
+        """The anatomy that was declared, or inferred from imported labels."""
         return self.person.anatomy if self.person else Anatomy()
+
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        """The anatomy that its poses have: the stated one, with any suggested levels."""
+        return apply_levels(self.stated_anatomy, self.suggestions)
 
     @property
     def name(self) -> str:
@@ -74,9 +83,21 @@ class Pose:
     box: Box | None
     """The box round the mask, or the one that came with an imported pose."""
     kinds: Mapping[str, str] = field(default_factory=dict)
-    """The kind of each limb's prosthesis, where someone has said."""
+    """The kind of each limb's prosthesis, where someone has said or a model suggests it."""
     area: float | None = None
     """In square pixels: the mask's area, or the one that came with an imported box."""
+    suggestions: LimbSuggestions = field(default_factory=dict)
+    """The part of its anatomy, `worn` and `kinds` that is only suggested."""
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether a person has declared its anatomy, and nothing about its prostheses is only suggested."""
+        return self.track.anatomy.declared and not self.suggestions
+
+    @property
+    def stated_worn(self) -> Worn:
+        """`worn`, with None for a prosthesis that is only suggested."""
+        return {**self.worn, **{limb: None for limb, suggested in self.suggestions.items() if suggested.is_worn}}
 
     def state(self, name: str) -> PointState:
         return self.points[name].state if name in self.points else PointState.ABSENT
@@ -120,6 +141,9 @@ def build_pose(track: Track, frame: int, size: tuple[int, int], stored: PoseReco
     `size` is the frame's width and height.
     """
     worn = {limb: stored.worn.get(limb) if track.anatomy.can_wear(limb) else False for limb in Limb}
+    suggestions = _narrow_suggestions(track, stored)
+    worn |= {limb: True for limb, suggested in suggestions.items() if suggested.is_worn}
+    kinds = {**stored.kinds, **{limb: suggested.kind for limb, suggested in suggestions.items() if suggested.kind}}
     is_marked_absent = BODY in stored.mask_labels and not stored.mask_labels[BODY].mask
     point_proposals = {} if is_marked_absent else stored.point_proposals
     mask_proposals = {} if is_marked_absent else stored.mask_proposals
@@ -128,11 +152,11 @@ def build_pose(track: Track, frame: int, size: tuple[int, int], stored: PoseReco
     sockets = {end: parts[limb].mask for limb in Limb if limb in parts for end in limb.ends}
 
     points = {}
-    for name in track.anatomy.placeable_points(worn, stored.kinds):
+    for name in track.anatomy.placeable_points(worn, kinds):
         if label := stored.point_labels.get(name):
             points[name] = Point(label.state, label.place, label)
         elif proposal := point_proposals.get(name):
-            points[name] = Point(_proposed_state(proposal.place, size, sockets.get(name)), proposal.place, proposal)
+            points[name] = Point(_proposed_state(proposal, size, sockets.get(name)), proposal.place, proposal)
         else:
             points[name] = Point()
     whole_mask = Mask.union(part.mask for part in parts.values())
@@ -143,16 +167,29 @@ def build_pose(track: Track, frame: int, size: tuple[int, int], stored: PoseReco
         points=points,
         parts=parts,
         box=whole_mask.box if whole_mask else stored.box,
-        kinds=stored.kinds,
+        kinds=kinds,
         area=whole_mask.area if whole_mask else stored.area,
+        suggestions=suggestions,
     )
 
 
-def _proposed_state(place: Point2D, size: tuple[int, int], socket: Mask | None) -> PointState:
+def _narrow_suggestions(track: Track, stored: PoseRecord) -> LimbSuggestions:
+    """Return the track's suggestions, less what someone has said of its prostheses in this frame."""
+    narrowed = {}
+    for limb, suggested in track.suggestions.items():
+        needs_kind = stored.worn.get(limb, suggested.is_worn) and limb not in stored.kinds
+        is_worn = suggested.is_worn and limb not in stored.worn
+        if left := LimbSuggestion(suggested.level, is_worn, suggested.kind if needs_kind else None):
+            narrowed[limb] = left
+    return narrowed
+
+
+def _proposed_state(proposal: PointProposal, size: tuple[int, int], socket: Mask | None) -> PointState:
     """A limb's end that lies on its own prosthesis is in the socket, and so occluded."""
-    if socket and socket.contains(*place):
-        return PointState.OCCLUDED
-    return PointState.VISIBLE if is_in_frame(place, size) else PointState.OUTSIDE
+    if not is_in_frame(proposal.place, size):
+        return PointState.OUTSIDE
+    is_in_socket = socket is not None and socket.contains(*proposal.place)
+    return PointState.OCCLUDED if is_in_socket or proposal.is_occluded else PointState.VISIBLE
 
 
 def bounding_box(places: Iterable[Point2D]) -> Box | None:

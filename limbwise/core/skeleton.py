@@ -256,10 +256,13 @@ def nearest_joints(name: str) -> tuple[str, ...]:
 
 
 def bones_to_draw(placed: Container[str]) -> list[tuple[str, str]]:
-    """Return the lines to draw: the bones, and each prosthesis's points joined from the limb's end outwards."""
+    """Return the lines to draw: the bones, and each prosthesis from the limb's end outwards, and the feet."""
     edges = [(first, second) for first, second in _EDGES if first in placed and second in placed]
     for limb in Limb:
         edges += itertools.pairwise(name for name in (*limb.ends, *limb.device_points) if name in placed)
+        ankle = limb.joints[2]
+        foot = [name for name in (ankle, limb.device_joints[ankle], *limb.foot_points) if name in placed]
+        edges += itertools.pairwise(foot)
     return edges
 
 

@@ -98,7 +98,7 @@ class ExportSummary:
         """Add a frame that was written."""
         self.images += 1
         self.poses += len(frame.poses)
-        self.undeclared |= {pose.track.name: None for pose in frame.poses if not pose.track.anatomy.declared}
+        self.undeclared |= {pose.track.name: None for pose in frame.poses if not pose.is_declared}
         with_points = {pose.track.id for pose in frame.poses if pose.placed}
         if with_points and frame.outlines.keys() - with_points:
             self.partly_labelled += 1
@@ -110,7 +110,7 @@ class ExportSummary:
             names = ", ".join(list(self.undeclared)[:_MAX_NAMES_LISTED])
             if len(self.undeclared) > _MAX_NAMES_LISTED:
                 names += f" and {len(self.undeclared) - _MAX_NAMES_LISTED} more"
-            lines.append(f"Anatomy not declared, so written as intact or as inferred: {names}.")
+            lines.append(f"Anatomy not declared, so written as suggested, as inferred, or else as intact: {names}.")
         if self.partly_labelled:
             lines.append(
                 f"Only some people are labelled in {format_count(self.partly_labelled, 'frame')}: "

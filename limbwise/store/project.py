@@ -11,6 +11,7 @@ from limbwise.store.db.database import Database
 from limbwise.store.db.folder import is_project
 from limbwise.store.db.history import History, Step
 from limbwise.store.db.settings import read_setting, write_setting
+from limbwise.store.edits.confirmation import Suggestions
 from limbwise.store.edits.erasure import Erasure
 from limbwise.store.edits.import_writer import ImportWriter
 from limbwise.store.edits.labelling import Labelling
@@ -46,6 +47,7 @@ class Project:
         self.prostheses = Prostheses(self._database, self.history)
         self.poses = Poses(self._database, self.videos, self.people)
         self.track_edits = TrackEdits(self._database, self.history, self.people, self.prostheses)
+        self.suggestions = Suggestions(self._database, self.history, self.people, self.prostheses)
         self.curation = Curation(self._database, self.history)
         self.gait_events = GaitEvents(self._database, self.history, self.videos)
         self.review = Review(self._database, self.history, self.people)

@@ -62,7 +62,7 @@ def test_yolo_rows_are_whole_and_within_the_picture(export_to):
 
 def test_exports_warn_of_undeclared_anatomy_and_of_people_left_out(export_to):
     export_to("a.json")
-    assert "Anatomy not declared, so written as intact or as inferred: Person 2." in export_to.said
+    assert "Anatomy not declared, so written as suggested, as inferred, or else as intact: Person 2." in export_to.said
     assert "Only some people are labelled in 1 frame" in export_to.said
     export_to("a.json", "--proposals")
     assert "Only some" not in export_to.said

@@ -1,4 +1,4 @@
-"""Suggest a person's anatomy from a model's proposals. A suggestion is only shown: a user must confirm it."""
+"""Suggest an anatomy from a model that has not learned prostheses. This is only shown, until a user confirms it."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean

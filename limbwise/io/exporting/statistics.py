@@ -57,6 +57,6 @@ class DatasetStatistics:
     def _add_person(self, project: Project, person: Person, pose: Pose) -> None:
         if person not in self.genders:
             self.genders[person] = project.people.fields(person.id).get("gender", "").strip().casefold()
-        wears_any = any(pose.worn.values())
-        if wears_any or None not in pose.worn.values():
+        wears_any = any(pose.stated_worn.values())
+        if wears_any or None not in pose.stated_worn.values():
             self.wearing[person].add(wears_any)

@@ -41,7 +41,8 @@ class CsvWriter(FormatWriter):
 
 def _describe_point(pose: Pose, name: str) -> list[object]:
     x, y = pose.placed.get(name, ("", ""))
-    worn = pose.worn[LIMB_OF[name]] if name in LIMB_OF else None
+    limb = LIMB_OF.get(name)
+    worn = limb and (pose.worn[limb] if pose.worn[limb] == pose.stated_worn[limb] else "suggested")
     return [name, pose.state(name), x, y, worn, *_describe_source(pose.points.get(name))]
 
 

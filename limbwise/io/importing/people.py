@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.skeleton import Limb
+from limbwise.core.suggestion import LimbSuggestion, LimbSuggestions
 from limbwise.io.importing.infer_anatomy import find_contradictions, infer_anatomy
 from limbwise.io.importing.summary import ImportSummary
 from limbwise.store.edits.import_writer import ImportWriter
@@ -26,6 +27,9 @@ def describe_people(
     for first in range(0, len(people), _PEOPLE_PER_STEP):
         with writer.writing():
             for tracks in people[first : first + _PEOPLE_PER_STEP]:
+                for track, poses in tracks.items():
+                    if suggestions := _combine_suggestions(poses):
+                        writer.write_suggestions(track, suggestions)
                 anatomy = _write_anatomy(project, writer, tracks, summary)
                 for track, poses in tracks.items():
                     _write_prostheses(writer, track, poses, anatomy)
@@ -41,25 +45,37 @@ def _group_by_person(project: Project, poses_by_track: _PosesByTrack) -> list[_P
     return list(groups.values())
 
 
+def _combine_suggestions(poses: list[ImportedPose]) -> LimbSuggestions:
+    """Each pose has only the part of its track's suggestions that counted in its frame."""
+    combined: dict[Limb, LimbSuggestion] = {}
+    for pose in poses:
+        for limb, new in pose.suggestions.items():
+            old = combined.get(limb, new)
+            combined[limb] = LimbSuggestion(old.level or new.level, old.is_worn or new.is_worn, old.kind or new.kind)
+    return combined
+
+
 def _write_anatomy(project: Project, writer: ImportWriter, tracks: _PosesByTrack, summary: ImportSummary) -> Anatomy:
     """Take the file's anatomy, or else infer one. One that the project has declared stays, unless it is overwritten."""
     track_id, (first_pose, *_) = next(iter(tracks.items()))
     track = project.people.track(track_id)
     named = (pose.person for poses in tracks.values() for pose in poses if pose.person)
     person = max(named, key=lambda person: person.anatomy is not None, default=ImportedPerson())
-    frame_counts = writer.placed_counts(list(tracks))
+    # An end that was accepted under a suggestion says no more than the suggestion does.
+    suggested = track.anatomy.present - track.stated_anatomy.present
+    frame_counts = {name: count for name, count in writer.placed_counts(list(tracks)).items() if name not in suggested}
     given = person.anatomy
-    anatomy = track.anatomy
+    anatomy = track.stated_anatomy
     if given and (not anatomy.declared or (writer.overwrite and given.declared)):
         anatomy = given
     elif not anatomy.declared:
         anatomy = infer_anatomy(frame_counts, anatomy)
-    if anatomy != track.anatomy or (track.person and person.uuid == track.person.uuid):
+    if anatomy != track.stated_anatomy or (track.person and person.uuid == track.person.uuid):
         writer.write_anatomy(track_id, anatomy, person)
 
     in_file = first_pose.track.title if first_pose.track else first_pose.image.name
     who = f"{project.people.track(track_id).name} ({in_file})"
-    if anatomy.is_inferred and anatomy != track.anatomy:
+    if anatomy.is_inferred and anatomy != track.stated_anatomy:
         summary.to_confirm.append(f"{who}, {anatomy.summary().lower()}")
     if given and given.declared and given != anatomy:
         summary.contradictions.append(f"{who}: the file says {given.summary().lower()}. The project's anatomy stays.")

@@ -35,6 +35,7 @@ TABLES = (
     "review",
     "common",
     "gait_event",
+    "suggestion",
 )
 """The tables that undo covers."""
 

@@ -12,6 +12,7 @@ from limbwise.core.labels import BODY, MaskLabel, PointLabel, Provenance
 from limbwise.core.mask import Mask
 from limbwise.core.pose import PoseRecord, bounding_box
 from limbwise.core.skeleton import Limb
+from limbwise.core.suggestion import LimbSuggestions
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.edits.imported import NO_PROVENANCE, ImportedPerson, ImportedPose, ImportedVideo
@@ -20,6 +21,7 @@ from limbwise.store.tables.people import People
 from limbwise.store.tables.poses import Poses
 from limbwise.store.tables.proposals import ensure_model, put_point
 from limbwise.store.tables.prostheses import Prostheses, ProsthesisSpan, overlay_spans
+from limbwise.store.tables.suggestions import put_suggestions, read_suggestions
 from limbwise.store.tables.videos import insert_hidden, is_hidden
 from limbwise.video.index import pack_index
 
@@ -107,6 +109,11 @@ class ImportWriter:
         known = self._prostheses.spans(track, limb)
         combined = overlay_spans(known, spans) if self.overwrite else overlay_spans(spans, known)
         self._prostheses.put(self._writer, track, limb, combined)
+
+    def write_suggestions(self, track: int, suggestions: LimbSuggestions) -> None:
+        known = read_suggestions(self._database, track)
+        combined = {**known, **suggestions} if self.overwrite else {**suggestions, **known}
+        put_suggestions(self._database, self._writer, track, combined)
 
     def write_anatomy(self, track: int, anatomy: Anatomy, person: ImportedPerson) -> None:
         """Set the anatomy and fields of the track's person. The file's sign-offs count only for its own anatomy."""

@@ -7,6 +7,7 @@ from limbwise.arrays import Box
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import Origin, PointLabel, PointProposal, Provenance
 from limbwise.core.skeleton import Limb
+from limbwise.core.suggestion import LimbSuggestion
 from limbwise.store.tables.prostheses import ProsthesisSpan
 from limbwise.video.source import VideoSource
 
@@ -92,3 +93,5 @@ class ImportedPose:
     person: ImportedPerson | None = None
     worn: dict[Limb, tuple[bool, str | None]] = field(default_factory=dict)
     """For each limb where it is known: whether a prosthesis is worn, and of which kind."""
+    suggestions: dict[Limb, LimbSuggestion] = field(default_factory=dict)
+    """What a model only suggested. It is no part of `worn`, or of the person's anatomy."""

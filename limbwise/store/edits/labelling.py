@@ -8,6 +8,7 @@ from limbwise.arrays import Box
 from limbwise.core.labels import (
     BODY,
     MaskLabel,
+    MaskProposal,
     Origin,
     Point2D,
     PointLabel,
@@ -24,7 +25,8 @@ from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.tables.label_rows import put_accepted, put_box_label, put_mask_label, put_point_label
 from limbwise.store.tables.poses import Poses
-from limbwise.store.tables.proposals import put_point, put_points, put_prompt
+from limbwise.store.tables.proposals import add_masks, put_point, put_points, put_prompt
+from limbwise.store.tables.suggestions import update_suggestions
 from limbwise.store.tables.videos import Videos
 
 
@@ -71,14 +73,24 @@ class Labelling:
             put_accepted(writer, self._poses.for_track(track, frame), self._sign(origin))
 
     def set_mask(
-        self, track: Track, frame: int, part: str, mask: Mask, prompt: Prompt, *, points: Mapping[str, PointProposal]
+        self,
+        track: Track,
+        frame: int,
+        part: str,
+        mask: Mask,
+        prompt: Prompt,
+        *,
+        points: Mapping[str, PointProposal],
+        limb_masks: Mapping[str, MaskProposal] = {},
     ) -> None:
-        """Store a mask that a person prompted, with the keypoints that the model proposes for it."""
+        """Store a mask that a person prompted, with the keypoints and limbs' masks that the model proposes for it."""
         title = "Set mask" if part == BODY else f"Set {display_name(part).lower()} prosthesis mask"
         with self._edit(title, track, frame) as writer:
             put_mask_label(writer, track.id, frame, part, MaskLabel(mask, self._sign()))
             put_prompt(writer, track.id, frame, part, prompt)
             put_points(self._database, writer, track.id, frame, points)
+            add_masks(self._database, writer, track.id, frame, limb_masks)
+            update_suggestions(self._database, writer, track.id)
 
     def clear_mask(self, track: Track, frame: int, part: str) -> None:
         """Say that the part cannot be seen in this frame."""

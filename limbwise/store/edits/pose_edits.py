@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from limbwise.core.labels import BODY, MaskLabel, Origin, Point2D, PointLabel, PointState, Provenance
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Point, Track, is_in_frame
-from limbwise.core.skeleton import display_name, mirror_name
+from limbwise.core.skeleton import Limb, display_name, mirror_name
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
@@ -82,8 +82,12 @@ class PoseEdits:
                     put_point_label(writer, track.id, frame, name, label)
 
     def swap_sides(self, track: Track, frames: range, left: Collection[str]) -> None:
-        """Exchange these points with the other side's, where the person has both. Proposals stay proposals."""
-        names = [name for left_name in left for name in (left_name, mirror_name(left_name))]
+        """Exchange these points with the other side's, where the person has both. Proposals stay proposals.
+
+        A heel and toe go with their ankle.
+        """
+        feet = [name for limb in Limb if limb.joints[2] in left for name in limb.foot_points]
+        names = [name for left_name in dict.fromkeys([*left, *feet]) for name in (left_name, mirror_name(left_name))]
         with self._edit("Swap left and right", track, frames) as writer:
             for frame in frames:
                 placeable = self._poses.for_track(track, frame).points

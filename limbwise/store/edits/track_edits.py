@@ -11,6 +11,7 @@ from limbwise.store.tables.label_rows import LABEL_TABLES
 from limbwise.store.tables.people import People
 from limbwise.store.tables.proposals import PROPOSAL_TABLES, drop_proposals
 from limbwise.store.tables.prostheses import Prostheses, overlay_spans
+from limbwise.store.tables.suggestions import update_suggestions
 
 _POSE_TABLES = (*LABEL_TABLES, *PROPOSAL_TABLES, "prompt", "review", "gait_event")
 """The tables whose rows belong to one track in one frame. The track is the first column of each."""
@@ -63,6 +64,7 @@ class TrackEdits:
             for limb in Limb:
                 spans = overlay_spans(self._prostheses.spans(other.id, limb), self._prostheses.spans(kept.id, limb))
                 self._prostheses.put(writer, kept.id, limb, spans)
+            update_suggestions(self._database, writer, kept.id, other.id)
             self._people.put_track(writer, other.id, removed=True)
 
     def clear_proposals(self, video: int) -> None:
@@ -71,6 +73,7 @@ class TrackEdits:
         with self._history.edit(Step("Clear proposals", video)) as writer:
             for track in self._database.column("SELECT id FROM track WHERE video = ?", [video]):
                 drop_proposals(self._database, writer, PROPOSAL_TABLES, track, frames)
+                update_suggestions(self._database, writer, track)
 
     def _swap_rows(self, writer: StepWriter, first: int, second: int, start_frame: int) -> None:
         for table in _POSE_TABLES:
@@ -79,6 +82,7 @@ class TrackEdits:
             second_rows = self._database.rows(sql, [second, start_frame])
             writer.replace(table, first_rows, _move_rows(second_rows, first))
             writer.replace(table, second_rows, _move_rows(first_rows, second))
+        update_suggestions(self._database, writer, first, second)
 
     def _read_rows_in(self, table: str, track: int, frames: set[int]) -> list[Any]:
         rows = self._database.rows(f"SELECT frame, * FROM {table} WHERE track = ?", [track])

@@ -57,9 +57,10 @@ RECORD_KINDS = {
     "review": RecordKind("track", "review", ("batch", "frame", "name"), ("agreed", "reviewer", "comment")),
     "event": RecordKind("track", "gait_event", ("frame", "side", "kind"), ("is_there",), ("annotator", "time")),
     "prompt": RecordKind("track", "prompt", ("frame", "part"), ("box", "clicks"), disputable=False),
-    "points": RecordKind("track", "point_proposal", ("frame",), _POINT, disputable=False),
-    "spread": RecordKind("track", "point_spread", ("frame",), _POINT, disputable=False),
+    "points": RecordKind("track", "point_proposal", ("frame",), _POINT, ("visibility",), disputable=False),
+    "spread": RecordKind("track", "point_spread", ("frame",), _POINT, ("visibility",), disputable=False),
     "masks": RecordKind("track", "mask_proposal", ("frame",), ("part", "mask", "score", "model"), disputable=False),
+    "suggestions": RecordKind("track", "suggestion", (), ("limb", "level", "worn", "kind"), disputable=False),
 }
 NAME = '["name"]'
 ANATOMY = '["anatomy"]'

@@ -11,6 +11,7 @@ from limbwise.core.roster import NAME_FIELD, RosterEntry, roster_key
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
+from limbwise.store.tables.suggestions import read_fitted_suggestions
 
 CONTENT_TABLES = ("mask_proposal", "mask_label", "point_label", "point_proposal", "box_label")
 IN_USE = "NOT removed AND ({})".format(
@@ -142,7 +143,7 @@ class People:
 
     def set_anatomy(self, track: Track, anatomy: Anatomy, annotator: str) -> None:
         """Set the anatomy of the track's person, in every video. Those who confirmed another no longer count."""
-        title = "Sign off anatomy" if anatomy == track.anatomy else "Set anatomy"
+        title = "Sign off anatomy" if anatomy == track.stated_anatomy else "Set anatomy"
         with self._history.edit(Step(title, track.video, track=track.id)) as writer:
             self.put_anatomy(writer, self.ensure_person(writer, track.id), anatomy, [annotator])
 
@@ -198,12 +199,17 @@ class People:
 
     def _select_tracks(self, condition: str, values: list[int]) -> list[Track]:
         rows = self._database.rows(
-            "SELECT track.id, track.uuid, video, only_frame, person.id, person.uuid, name, anatomy "
+            "SELECT track.id, track.uuid, video, only_frame, person.id, person.uuid, name, anatomy, "
+            "EXISTS (SELECT 1 FROM suggestion WHERE suggestion.track = track.id) "
             f"FROM track LEFT JOIN person ON person.id = track.person WHERE {condition} ORDER BY track.id",
             values,
         )
         tracks = []
-        for track, track_uuid, video, only_frame, person_id, person_uuid, name, anatomy in rows:
-            person = Person(person_id, person_uuid, name, Anatomy.from_stored(anatomy)) if person_id else None
-            tracks.append(Track(track, track_uuid, video, person, loose=only_frame is not None))
+        for track, track_uuid, video, only_frame, person_id, person_uuid, name, stored, has_suggestions in rows:
+            anatomy = Anatomy.from_stored(stored)
+            person = Person(person_id, person_uuid, name, anatomy) if person_id else None
+            suggestions = read_fitted_suggestions(self._database, track, anatomy) if has_suggestions else {}
+            tracks.append(
+                Track(track, track_uuid, video, person, loose=only_frame is not None, suggestions=suggestions)
+            )
         return tracks

@@ -179,10 +179,10 @@ class Poses:
         return labels
 
     def _read_points(self, table: str, track: int, frame: int) -> dict[str, PointProposal]:
-        sql = f"SELECT name, x, y, score, presence, {_MODEL_NAME} FROM {table} {_OF_POSE}"
+        sql = f"SELECT name, x, y, score, presence, {_MODEL_NAME}, visibility FROM {table} {_OF_POSE}"
         return {
-            name: PointProposal((x, y), score, presence, model)
-            for name, x, y, score, presence, model in self._database.rows(sql, [track, frame])
+            name: PointProposal((x, y), score, presence, model, visibility)
+            for name, x, y, score, presence, model, visibility in self._database.rows(sql, [track, frame])
         }
 
     def _read_mask_labels(self, track: int, frame: int) -> dict[str, MaskLabel]:

@@ -1,16 +1,20 @@
 """Write what models propose. Nothing here can change a label."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field
 
 from limbwise.core.labels import MaskProposal, PointProposal, Prompt
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
+from limbwise.store.tables.suggestions import update_suggestions
 
 PROPOSAL_TABLES = ("point_proposal", "point_spread", "mask_proposal")
 """`point_spread` has the proposals that follow from a correction. They are shown in place of the model's."""
 _NAME_COLUMNS = {"point_proposal": "name", "point_spread": "name", "mask_proposal": "part"}
+_FRAMES_PER_SUGGESTION = 64
+"""A run suggests afresh after 1, 2, 4 and so on of a track's frames, and then at this interval."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,9 @@ class ProposalRun:
         self._database = database
         self._history = history
         self._step_number = history.open(step)
+        self._frame_counts = Counter[int]()
+        self._outdated: set[int] = set()
+        """The tracks whose proposals have changed since their suggestions were made."""
 
     def propose(self, track: int, frame: int, proposals: Proposals, prompts: Mapping[str, Prompt] = {}) -> None:
         """Replace the track's proposals in this frame."""
@@ -36,11 +43,19 @@ class ProposalRun:
             put_points(self._database, writer, track, frame, proposals.points)
             for part, prompt in prompts.items():
                 put_prompt(writer, track, frame, part, prompt)
+            self._frame_counts[track] += 1
+            count = self._frame_counts[track]
+            if count.bit_count() == 1 or count % _FRAMES_PER_SUGGESTION == 0:
+                update_suggestions(self._database, writer, track)
+                self._outdated.discard(track)
+            else:
+                self._outdated.add(track)
 
     def clear(self, track: int, frames: range) -> None:
         """Drop what the models proposed for the track in these frames. What follows from corrections stays."""
         with self._history.extend(self._step_number) as writer:
             drop_proposals(self._database, writer, ("mask_proposal", "point_proposal"), track, frames)
+        self._outdated.add(track)
 
     def transfer_proposals(self, found: int, known: int) -> None:
         """Move the proposals and prompts of a newly found track to the known track of the same person."""
@@ -52,9 +67,13 @@ class ProposalRun:
                     for _track, _frame, name, *values in rows:
                         writer.delete(table, found, frame, name)
                         writer.put(table, known, frame, name, *values)
+            update_suggestions(self._database, writer, found, known)
 
     def finish(self) -> None:
-        self._history.close(self._step_number)
+        with self._history.extend(self._step_number) as writer:
+            for track in self._outdated:
+                update_suggestions(self._database, writer, track)
+            self._history.close(self._step_number)
 
 
 def drop_proposals(database: Database, writer: StepWriter, tables: Iterable[str], track: int, frames: range) -> None:
@@ -74,7 +93,7 @@ def put_points(
             writer.delete("point_proposal", track, frame, name)
     model_ids = {model: ensure_model(database, model) for model in {point.model for point in points.values()}}
     for name, point in points.items():
-        values = *point.place, point.score, point.presence, model_ids[point.model]
+        values = *point.place, point.score, point.presence, model_ids[point.model], point.visibility
         writer.put("point_proposal", track, frame, name, *values)
 
 
@@ -83,7 +102,8 @@ def put_point(
 ) -> None:
     """Set one proposed point, or delete it if `point` is None. `key` is its track, frame and name."""
     if point:
-        writer.put(table, *key, *point.place, point.score, point.presence, ensure_model(database, point.model))
+        model = ensure_model(database, point.model)
+        writer.put(table, *key, *point.place, point.score, point.presence, model, point.visibility)
     else:
         writer.delete(table, *key)
 
@@ -106,6 +126,13 @@ def _put_masks(
     for part in _list_names(database, "mask_proposal", track, frame):
         if part not in masks:
             writer.delete("mask_proposal", track, frame, part)
+    add_masks(database, writer, track, frame, masks)
+
+
+def add_masks(
+    database: Database, writer: StepWriter, track: int, frame: int, masks: Mapping[str, MaskProposal]
+) -> None:
+    """Set these parts' proposed masks, and leave the other parts'."""
     for part, proposal in masks.items():
         model = ensure_model(database, proposal.model)
         writer.put("mask_proposal", track, frame, part, proposal.mask.to_bytes(), proposal.score, model)

@@ -7,6 +7,7 @@ from limbwise.core.pose import Track
 from limbwise.core.skeleton import Limb, display_name
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
+from limbwise.store.tables.suggestions import update_suggestions
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ class Prostheses:
         rows = self._database.rows(sql, [track, limb])
         return [ProsthesisSpan(range(start, stop), bool(worn), kind) for start, stop, worn, kind in rows]
 
+    def find_run(self, track: int, limb: Limb, frame: int, frame_count: int) -> range:
+        """Return the frames round this one that share its status: its span, or else the gap between two."""
+        edges = [edge for span in self.spans(track, limb) for edge in (span.frames.start, span.frames.stop)]
+        start = max((edge for edge in edges if edge <= frame), default=0)
+        return range(start, min((edge for edge in edges if edge > frame), default=frame_count))
+
     def set(self, track: Track, limb: Limb, frames: range, worn: bool | None, kind: str | None = None) -> None:
         """Set the status in these frames, as one step. If `worn` is None, it becomes unknown there."""
         new = None if worn is None else ProsthesisSpan(frames, worn, kind)
@@ -64,6 +71,8 @@ class Prostheses:
         step = Step(f"Set {display_name(limb).lower()} prosthesis", track.video, track=track.id)
         with self._history.edit(step) as writer:
             self.put(writer, track.id, limb, spans)
+            if not track.anatomy.declared:  # A limb that wears one cannot be whole, so it needs a level.
+                update_suggestions(self._database, writer, track.id)
 
     def put(self, writer: StepWriter, track: int, limb: Limb, spans: Sequence[ProsthesisSpan]) -> None:
         """Replace all of a limb's spans, as part of the writer's step."""

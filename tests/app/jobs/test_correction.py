@@ -48,6 +48,15 @@ def test_a_point_follows_the_picture_between_its_labels_and_stops_at_a_cut(proje
     assert np.abs(np.array(list(places.values())) - KNEE[:20]).max() < 3
 
 
+def test_an_occluded_label_spreads_its_state(project, swaying_track):
+    for frame in (1, 16):
+        project.labelling("test").place_point(swaying_track, frame, "left_knee", tuple(KNEE[frame]))
+    project.labelling("test").set_state(swaying_track, 1, "left_knee", PointState.OCCLUDED)
+    propagate_from(project, swaying_track, 1)
+    states = [project.poses.for_track(swaying_track, frame).state("left_knee") for frame in (0, 2, 15)]
+    assert states == [PointState.OCCLUDED, PointState.OCCLUDED, PointState.VISIBLE]
+
+
 def test_the_scene_cut_is_found(project, swaying_track):
     assert finish(find_cuts(SceneCutsRequest(project.folder, swaying_track.video))) == [20]
 

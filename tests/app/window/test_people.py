@@ -11,7 +11,9 @@ from limbwise.app.window.widgets import theme
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.store.db.history import Step
+from limbwise.store.tables.proposals import Proposals
 from tests.support.helpers import make_proposals
+from tests.support.wearers import make_wearer, propose_poses
 from tests.support.window_user import LEFT, Key
 
 
@@ -81,6 +83,23 @@ def test_a_suggested_anatomy_is_not_declared_until_a_person_confirms_it(editor):
     editor.qtbot.mouseClick(suggestion.confirm, LEFT)
     assert editor.pose.track.anatomy == Anatomy.from_levels([(Limb.RIGHT_ARM, Level.BELOW)])
     assert not suggestion.isVisible()
+
+
+def test_a_seen_prosthesis_has_no_ankle_and_one_press_confirms_it_all(editor):
+    panel = editor.app.feature(PeopleFeature).panel
+    propose_poses(editor.state.project, editor.pose.track, [make_wearer()] * 3 + [Proposals()] * 117)
+    editor.state.reload()
+    assert panel.suggestion.text.text() == "The model suggests: left leg below knee, with a blade."
+    assert "left_ankle" not in editor.pose.points
+    assert Limb.LEFT_LEG in editor.pose.parts
+    assert not editor.pose.is_declared
+    editor.qtbot.mouseClick(panel.suggestion.confirm, LEFT)
+    assert editor.pose.is_declared
+    assert editor.pose.kinds == {Limb.LEFT_LEG: "blade"}
+    assert not panel.suggestion.isVisible()
+    editor.press("undo")
+    assert panel.suggestion.isVisible()
+    assert editor.pose.stated_worn[Limb.LEFT_LEG] is None
 
 
 def test_a_track_is_split_and_joined_again(editor):

@@ -140,11 +140,30 @@ class _PointPropagator:
             path = point_tracking.track_from_label(pictures, start, proposed, scores)
         places = clip.to_full_size(path.places).round(2).tolist()
         unlabelled = frames[1:-1] if last else frames[1:]
+        visibilities = self._spread_visibility(frames, proposals, has_last_label=last is not None)
         return {
-            frame: PointProposal((x, y), _score_of(variance), 1, _MODEL_NAME)
-            for frame, (x, y), variance in zip(frames, places, path.variances.tolist(), strict=True)
+            frame: PointProposal((x, y), _score_of(variance), 1, _MODEL_NAME, visibility)
+            for frame, (x, y), variance, visibility in zip(
+                frames, places, path.variances.tolist(), visibilities, strict=True
+            )
             if frame in unlabelled
         }
+
+    def _spread_visibility(
+        self, frames: range, proposals: Sequence[PointProposal | None], *, has_last_label: bool
+    ) -> list[float | None]:
+        """Keep the model's view in each frame. Where the nearer label has shown it to be wrong, take the label's."""
+        overrides = []
+        for index in (0, -1 if has_last_label else 0):
+            state = self._poses.for_track(self._track, frames[index], proposals=False).state(self.name)
+            is_occluded = state is PointState.OCCLUDED
+            proposal = proposals[index]
+            overrides.append(None if is_occluded == bool(proposal and proposal.is_occluded) else float(not is_occluded))
+        visibilities = []
+        for index, proposal in enumerate(proposals):
+            override = overrides[2 * index >= len(frames)]
+            visibilities.append(proposal.visibility if proposal and override is None else override)
+        return visibilities
 
     def _until_boundary(self, frames: range) -> range:
         """Return these frames up to and with the next boundary or, if none is near, as far as one label reaches."""

@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 
-from limbwise.core.anatomy import prosthesis_kinds
+from limbwise.core.anatomy import Anatomy, Level, prosthesis_kinds
 from limbwise.core.labels import BODY, Origin, PointLabel, PointProposal, PointState, Provenance
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
+from limbwise.core.suggestion import LimbSuggestion
 from limbwise.io.bundle import Triple, normalise_id, triples_to_labels
 from limbwise.io.formats.coco.parse import CocoDocument
 from limbwise.io.formats.coco.pose_masks import add_presence
@@ -105,6 +106,7 @@ class CocoExtras:
         for limb, is_worn in (annotation.prosthesis or {}).items():
             if is_worn is not None:
                 pose.worn[limb] = bool(is_worn), _check_kind(limb, kinds.get(limb))
+        _separate_suggestions(pose, annotation)
         _add_points(pose, annotation)
         _add_point_sources(pose, annotation)
         _add_masks(pose, annotation)
@@ -164,6 +166,20 @@ def _parse_track(entry: _Track, video: ImportedVideo | None) -> ImportedTrack:
     return track
 
 
+def _separate_suggestions(pose: ImportedPose, annotation: CocoAnnotation) -> None:
+    """Take what was only suggested out of the anatomy and the prostheses, so that importing declares none of it."""
+    for limb, entry in (annotation.suggested or {}).items():
+        level = Level(entry.level) if entry.level else None
+        pose.suggestions[limb] = LimbSuggestion(level, bool(entry.prosthesis), _check_kind(limb, entry.kind))
+        if entry.prosthesis:
+            pose.worn.pop(limb, None)
+        elif entry.kind and limb in pose.worn:
+            pose.worn[limb] = pose.worn[limb][0], None
+        if level and pose.person and pose.person.anatomy and not pose.person.anatomy.declared:
+            stated = Anatomy(pose.person.anatomy.with_level(limb, Level.INTACT).present)
+            pose.person.anatomy = stated if stated.is_inferred else None
+
+
 def _add_points(pose: ImportedPose, annotation: CocoAnnotation) -> None:
     """Add the points beyond the 25, and the states that COCO's v cannot tell."""
     extra = annotation.extra_keypoints or {}
@@ -188,7 +204,7 @@ def _add_point_sources(pose: ImportedPose, annotation: CocoAnnotation) -> None:
             pose.points[name] = PointLabel(state, place, _parse_provenance(source))
         elif place:
             model = sys.intern(parse_text(source.model))
-            pose.points[name] = PointProposal(place, source.score, source.presence, model)
+            pose.points[name] = PointProposal(place, source.score, source.presence, model, source.visibility)
 
 
 def _add_masks(pose: ImportedPose, annotation: CocoAnnotation) -> None:

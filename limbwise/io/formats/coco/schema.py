@@ -5,7 +5,7 @@ Only ids are required. The methods here are the one place that knows how the dia
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -95,6 +95,15 @@ class LabelSource(msgspec.Struct):
     model: Scalar | None = None
     score: Number = 1
     presence: Number = 1
+    visibility: Number | None = None
+
+
+class SuggestedLimb(msgspec.Struct):
+    """What a model suggested of one limb, and nobody has declared."""
+
+    level: Literal["below", "above"] | None = None
+    prosthesis: Flag = False
+    kind: str | None = None
 
 
 class CocoAnnotation(msgspec.Struct):
@@ -122,6 +131,7 @@ class CocoAnnotation(msgspec.Struct):
     prosthesis: dict[Limb, Flag | None] | None = None
     prosthesis_kinds: dict[Limb, str | None] | None = None
     prosthesis_masks: dict[Limb, Any] | None = None
+    suggested: dict[Limb, SuggestedLimb] | None = None
     body_mask: Any = None
     extra_keypoints: dict[str, tuple[Number, Number, Number]] | None = None
     keypoint_states: list[PointState] | None = None

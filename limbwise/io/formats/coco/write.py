@@ -154,6 +154,10 @@ def _build_extras(frame: ExportFrame, pose: Pose) -> dict[str, Any]:
         "prosthesis": pose.worn,
         "prosthesis_kinds": {limb: kind for limb, kind in pose.kinds.items() if pose.worn[Limb(limb)]},
         "prosthesis_masks": prosthesis_masks,
+        "suggested": {
+            limb: {"level": suggested.level, "prosthesis": suggested.is_worn, "kind": suggested.kind}
+            for limb, suggested in pose.suggestions.items()
+        },
         "body_mask": encode_mask(body.mask, frame.size) if prosthesis_masks and body else None,
         "extra_keypoints": {name: coco_triple(pose, name) for name in list_extra_points(pose)},
         "keypoint_states": [pose.state(name) for name in BENCHMARK_SKELETON],
@@ -167,7 +171,8 @@ def _build_extras(frame: ExportFrame, pose: Pose) -> dict[str, Any]:
 
 def _build_source(source: PointLabel | PointProposal | MaskLabel | MaskProposal) -> dict[str, Any]:
     if isinstance(source, PointProposal):
-        return {"score": source.score, "presence": source.presence, "model": source.model}
+        visibility = {} if source.visibility is None else {"visibility": source.visibility}
+        return {"score": source.score, "presence": source.presence, "model": source.model} | visibility
     if isinstance(source, MaskProposal):
         return {"score": source.score, "model": source.model}
     return _build_provenance(source.provenance)

@@ -1,8 +1,7 @@
-"""Declare the selected person's anatomy and prostheses, and suggest an anatomy from the model's proposals."""
+"""Declare the selected person's anatomy and prostheses, or confirm what is suggested of them."""
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtWidgets import QFileDialog
 
 from limbwise.analysis.quality.anatomy_suggestion import suggest_anatomy
@@ -10,12 +9,16 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.project_state import one_frame
 from limbwise.app.window.state.selection import Tool
 from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.labels import knows_prostheses
+from limbwise.core.pose import Track
 from limbwise.core.skeleton import Limb
+from limbwise.core.suggestion import Suggestion
 from limbwise.io.formats.roster import read_roster
 from limbwise.progress import format_count
+from limbwise.store.project import Project
 
-_MAX_SAMPLED_FRAMES = 40
-"""A suggestion is made from frames spread over the track, so that a long track is as quick as a short one."""
+_FRAMES_PER_GUESS = 64
+"""While a track grows, its proposals are read again only when it has gained about this many frames."""
 _ROSTER_FILTER = "Tables (*.xlsx *.xlsm *.csv *.tsv *.txt);;All files (*)"
 
 
@@ -26,30 +29,27 @@ class AnatomyController:
         self._app = app
         self._state = app.state
         self._selection = app.selection
-        self._suggestions: dict[int, Anatomy | None] = {}
-        app.state.frames_changed.connect(lambda _: self._suggestions.clear())
+        self._guesses: dict[int, Anatomy | None] = {}
+        self._changed_frame_count = 0
+        app.state.frames_changed.connect(self._outdate_guesses)
 
-    def suggest(self) -> Anatomy | None:
-        """Return the anatomy that the selected person seems to have, unless theirs is declared."""
+    def suggest(self) -> Suggestion | None:
+        """Return what the selected person's limbs and prostheses seem to be, if any of that is not declared."""
         project = self._state.project
         pose = self._selection.pose
         if not (project and pose):
             return None
-        track = pose.track
-        if track.anatomy.is_inferred:
-            return Anatomy(track.anatomy.present, declared=True)
-        if track.anatomy.declared or track.id not in self._state.coverage:
+        if pending := project.suggestions.pending(pose.track):
+            return pending
+        if pose.track.anatomy.declared or pose.track.loose:
             return None
-        if track.id not in self._suggestions:
-            frames = np.flatnonzero(self._state.coverage[track.id])
-            sampled = frames[:: len(frames) // _MAX_SAMPLED_FRAMES + 1].tolist()
-            proposals = [project.poses.point_proposals(track.id, frame) for frame in sampled]
-            self._suggestions[track.id] = suggest_anatomy(proposals)
-        return self._suggestions[track.id]
+        anatomy = self._guess_anatomy(project, pose.track)
+        return Suggestion(anatomy, {}) if anatomy else None
 
     def confirm_suggestion(self) -> None:
-        if anatomy := self.suggest():
-            self._set_anatomy(anatomy, frames=None)
+        if (suggestion := self.suggest()) and (pose := self._selection.pose):
+            with self._state.edit() as project:
+                project.suggestions.confirm(pose.track, suggestion, self._state.annotator)
 
     def set_level(self, limb: Limb, level: Level) -> None:
         if pose := self._selection.pose:
@@ -84,9 +84,10 @@ class AnatomyController:
         if not pose:
             return
         with self._state.edit(one_frame(pose.frame)) as project:
-            for span in project.prostheses.spans(pose.track.id, limb):
-                if pose.frame in span.frames:
-                    project.prostheses.set(pose.track, limb, self._selection.span or span.frames, worn=True, kind=kind)
+            frames = self._selection.span or project.prostheses.find_run(
+                pose.track.id, limb, pose.frame, self._app.player.count
+            )
+            project.prostheses.set(pose.track, limb, frames, worn=True, kind=kind)
 
     def ask_for_roster(self) -> None:
         name = QFileDialog.getOpenFileName(self._app.window, "Read a roster", "", _ROSTER_FILTER)[0]
@@ -99,6 +100,19 @@ class AnatomyController:
             if new_count:
                 text += f" {new_count} are in no video yet: pick them with People > Is someone already in the project."
             self._app.messages.show(text)
+
+    def _guess_anatomy(self, project: Project, track: Track) -> Anatomy | None:
+        """A model that has not learned prostheses is too often wrong to be acted on, so its view is only shown."""
+        if track.id not in self._guesses:
+            poses = project.suggestions.sample_proposals(track.id)
+            self._guesses[track.id] = suggest_anatomy([pose for pose in poses if not knows_prostheses(pose)])
+        return self._guesses[track.id]
+
+    def _outdate_guesses(self, frames: range) -> None:
+        self._changed_frame_count += len(frames)
+        if self._changed_frame_count >= min(_FRAMES_PER_GUESS, self._app.player.count):
+            self._changed_frame_count = 0
+            self._guesses.clear()
 
     def _set_anatomy(self, anatomy: Anatomy, frames: range | None) -> None:
         if pose := self._selection.pose:

@@ -1,4 +1,4 @@
-"""Show the anatomy that an undeclared person seems to have. Nothing changes until the user confirms it."""
+"""Show the limbs and prostheses that a person seems to have. Nothing is declared until the user confirms it."""
 
 from PySide6.QtGui import QAction
 
@@ -28,6 +28,7 @@ class AnatomySuggestion(Panel):
         pose = self._selection.pose
         suggested = self._anatomy.suggest()
         if pose and suggested:
-            source = "The imported labels imply" if pose.track.anatomy.is_inferred else "The model suggests"
+            is_imported = pose.track.stated_anatomy.is_inferred and not pose.track.suggestions
+            source = "The imported labels imply" if is_imported else "The model suggests"
             self.text.setText(f"{source}: {suggested.summary().lower()}.")
         self.setVisible(suggested is not None)
