@@ -99,8 +99,8 @@ def print_turning_table(estimator: Estimator, people: Sequence[Example], athlete
         row = [title, str(len(group))]
         for search in (False, True):
             correct = []
-            for person, candidates in zip(group, predict_upright(estimator, boxed, [search] * len(group)), strict=True):
-                correct += check_points(person, best_proposals(candidates))
+            for person, prediction in zip(group, predict_upright(estimator, boxed, [search] * len(group)), strict=True):
+                correct += check_points(person, best_proposals(prediction.candidates))
             row.append(format_percent(correct))
         rows.append(row)
     print_table("Points within tolerance, %", ["People", "Count", "Turning off", "Turning on"], rows)

@@ -27,7 +27,7 @@ _TIMED: list[tuple[object, Callable[..., Any], str]] = [
     (Sam, Sam.track, "SAM's memory and decoder"),
     (Sam, Sam.encode_memory, "SAM's memory and decoder"),
     (tracker, propagate_masks, "Optical flow"),
-    (Proposer, Proposer.propose_points, _KEYPOINTS),
+    (Proposer, Proposer.propose_poses, _KEYPOINTS),
     (multi_person, postprocess_track, _STEADYING),
     (FrameCache, FrameCache.get, "Waiting for frames"),
     (UpdateRecorder, UpdateRecorder.record, "Saving"),

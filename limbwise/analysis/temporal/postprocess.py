@@ -11,8 +11,8 @@ import numpy as np
 from limbwise.analysis.temporal.side_swaps import detect_side_swaps
 from limbwise.analysis.temporal.smoothing import smooth_points
 from limbwise.arrays import Bitmap, Floats
-from limbwise.core.labels import Point2D, PointProposal
-from limbwise.core.skeleton import STANDS_IN_FOR, Limb
+from limbwise.core.labels import LIKELY, Point2D, PointProposal
+from limbwise.core.skeleton import STANDS_IN_FOR, Limb, mirror_name
 
 ProposedPoints = Mapping[str, PointProposal]
 LabelledPoints = Mapping[str, Point2D]
@@ -50,6 +50,55 @@ def repair_side_swaps(
                 for left, right in zip(limb.foot_points, limb.opposite.foot_points, strict=True):
                     _exchange(repaired[frame], left, right)
     return repaired
+
+
+def repair_learned_side_swaps(
+    poses: Sequence[ProposedPoints],
+    labels: Sequence[LabelledPoints],
+    present: Collection[str],
+    size: float,
+    settled: Mapping[Limb, Collection[int]],
+) -> tuple[list[dict[str, PointProposal]], list[list[Limb]]]:
+    """Do as `repair_side_swaps` for a model that has learned prostheses, whose device joints are at its real ones.
+
+    `present` has the person's device points too. For the left limb of each pair, `settled` has the frames that must
+    stay as they are. Also return, for each frame, the left limbs whose far ends were exchanged. Masks go with those.
+    """
+    repaired = [dict(pose) for pose in poses]
+    exchanged: list[list[Limb]] = [[] for _ in poses]
+    joint_labels = [{STANDS_IN_FOR.get(name, name): place for name, place in frame.items()} for frame in labels]
+    jointed = {STANDS_IN_FOR.get(name, name) for name in present}
+    for limb in (Limb.LEFT_ARM, Limb.LEFT_LEG):
+        names = [*limb.joints, *limb.opposite.joints]
+        if not jointed.issuperset(names):
+            continue
+        points, scores, is_fixed = _to_arrays(repaired, joint_labels, names)
+        is_fixed[list(settled[limb])] = True
+        is_fixed[[_shows_side(pose, limb, present) for pose in poses]] = True
+        shape = (len(repaired), 2, len(limb.joints))
+        swaps = detect_side_swaps(points.reshape(*shape, 2), scores.reshape(shape), is_fixed.reshape(shape), size)
+        for frame, joint in np.argwhere(swaps):
+            for name in _list_points_at(limb)[joint]:
+                _exchange(repaired[frame], name, mirror_name(name))
+            if limb.joints[joint] == limb.joints[2]:
+                exchanged[frame].append(limb)
+    return repaired, exchanged
+
+
+def _shows_side(pose: ProposedPoints, limb: Limb, present: Collection[str]) -> bool:
+    """Say whether just one of a pair wears a prosthesis, and the model sees it there. The sides are then right."""
+    tips = [limb.device_tip, limb.opposite.device_tip]
+    is_worn = [tip in present for tip in tips]
+    is_seen = [tip in pose and pose[tip].presence > LIKELY for tip in tips]
+    return is_worn == is_seen and sum(is_worn) == 1
+
+
+def _list_points_at(limb: Limb) -> list[tuple[str, ...]]:
+    """Return, for each of a limb's three joints, the points that change sides with it."""
+    root, middle, far = limb.joints
+    above, below = limb.ends
+    device = limb.device_joints
+    return [(root,), (middle, device[middle], above), (far, device[far], below, limb.device_tip, *limb.foot_points)]
 
 
 def _exchange(pose: dict[str, PointProposal], left: str, right: str) -> None:

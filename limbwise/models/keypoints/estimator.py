@@ -44,7 +44,9 @@ class Peaks:
     def proposal(self, peak: int = 0) -> PointProposal:
         """Return one of the peaks as a proposal, rounded as it will be stored."""
         x, y = self.points[peak].round(2).tolist()
-        return PointProposal((x, y), round(float(self.scores[peak]), 4), round(self.presence, 4), self.model)
+        visibility = None if self.visibility is None else round(self.visibility, 4)
+        score = round(float(self.scores[peak]), 4)
+        return PointProposal((x, y), score, round(self.presence, 4), self.model, visibility)
 
 
 KeypointCandidates = dict[str, Peaks]

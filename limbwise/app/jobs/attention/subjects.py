@@ -11,6 +11,7 @@ from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY, MaskProposal, Prompt
 from limbwise.core.mask import box_iou
 from limbwise.core.pose import PoseRecord, Track, build_pose
+from limbwise.core.suggestion import suggest_limbs
 from limbwise.models.keypoints.estimator import BoxedPerson
 from limbwise.models.keypoints.postprocess import rotation_search
 
@@ -25,16 +26,19 @@ def subject_from_image(
         if box is None:
             return None
     estimator = yield from models.estimator(request.models[0])
-    (candidates,) = rotation_search.predict_upright(estimator, [BoxedPerson(picture, box)], [True])
+    (prediction,) = rotation_search.predict_upright(estimator, [BoxedPerson(picture, box)], [True])
+    candidates = prediction.candidates
     points = {name: peaks.proposal() for name, peaks in candidates.items()}
     masks: dict[str, MaskProposal] = {}
     if request.settings.figure == "plate":  # Only this figure draws a mask.
         proposer = yield from Proposer.load(models, ModelSettings(request.models[0]))
         masks[BODY] = proposer.propose_mask(object(), picture, BODY, Prompt(box))
         outline = build_outline({BODY: masks[BODY].mask})
-        (points,) = proposer.propose_points([MaskedPerson(picture, outline, Anatomy())])
+        (proposals,) = proposer.propose_poses([MaskedPerson(picture, outline, Anatomy())])
+        points = dict(proposals.points)
+        masks |= proposals.masks
     record = PoseRecord(point_labels={}, point_proposals=points, mask_labels={}, mask_proposals=masks, worn={}, box=box)
-    track = Track(id=1, uuid="", video=0, person=None, loose=True)
+    track = Track(id=1, uuid="", video=0, person=None, loose=True, suggestions=suggest_limbs([points], ()))
     pose = build_pose(track, 0, (picture.shape[1], picture.shape[0]), record)
     return FigureSubject(BoxedPerson(picture, box, rotation_search.predicted_rotation(candidates)), pose, picture)
 

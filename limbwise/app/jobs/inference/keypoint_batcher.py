@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer
 from limbwise.app.jobs.runtime.results import FrameProposals, Job, TrackAbsent
+from limbwise.store.tables.proposals import Proposals
 
 
 class KeypointBatcher:
@@ -22,12 +23,13 @@ class KeypointBatcher:
             yield from self.flush()
 
     def flush(self) -> Job[None]:
-        """Yield all waiting updates, with their keypoints."""
+        """Yield all waiting updates, with their keypoints and the limbs' masks that came with those."""
         waiting = self._waiting
         self._waiting = []
-        poses = iter(self._proposer.propose_points([person for _, person in waiting if person]))
+        poses = iter(self._proposer.propose_poses([person for _, person in waiting if person]))
         for update, _ in waiting:
             if isinstance(update, FrameProposals):
-                yield replace(update, proposals=replace(update.proposals, points=next(poses)))
+                pose = next(poses)
+                yield replace(update, proposals=Proposals({**update.proposals.masks, **pose.masks}, pose.points))
             else:
                 yield update

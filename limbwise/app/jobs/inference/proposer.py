@@ -1,24 +1,27 @@
 """Proposals for people in frames: a mask from a prompt, and keypoints from the masks."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ModelSettings
 from limbwise.arrays import Box, Image
-from limbwise.core.anatomy import Anatomy
-from limbwise.core.labels import BODY, Click, MaskProposal, PointProposal, Prompt
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.labels import BODY, LIMB_MASK_PREFIX, Click, MaskProposal, PointProposal, Prompt
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
-from limbwise.core.skeleton import COCO_SKELETON, Limb
+from limbwise.core.skeleton import COCO_SKELETON, FULL_SKELETON, Limb
 from limbwise.models import hub
-from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, PersonPrediction
 from limbwise.models.keypoints.postprocess import mask_constraints, rotation_search
 from limbwise.models.keypoints.postprocess.device_points import place_device_points
+from limbwise.models.keypoints.postprocess.learned_limbs import fit_learned_pose
 from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
+from limbwise.models.keypoints.postprocess.sides import SeenLimbs, match_sides
 from limbwise.models.sam.segmenter import Segmenter
+from limbwise.store.tables.proposals import Proposals
 
 _MIN_CLICK_SCORE = 0.8
 _CLICKED_KEYPOINTS = tuple(name for name in COCO_SKELETON if not name.endswith(("eye", "ear", "wrist")))
@@ -43,10 +46,29 @@ class MaskedPerson:
     outline: PersonMasks
     anatomy: Anatomy
     rotation: RotationState = field(default_factory=RotationState)
+    known_to_wear: Collection[Limb] = ()
+    """The limbs that someone has said wear a prosthesis in this frame."""
+    tracked: Collection[Limb] = ()
+    """The prostheses of `outline` that were tracked into this frame. The others were outlined in it."""
+
+    @property
+    def differing(self) -> set[Limb]:
+        """The limbs that someone has said end early, or wear a prosthesis."""
+        shortened = [limb for limb in Limb if self.anatomy.declared and self.anatomy.level(limb) is not Level.INTACT]
+        return {*shortened, *self.known_to_wear}
 
 
 def masks_by_part(pose: Pose) -> dict[str, Mask]:
-    return {name: part.mask for name, part in pose.parts.items()}
+    """Return the masks that were labelled or that SAM made, without those that came with the keypoints."""
+    return {
+        name: part.mask
+        for name, part in pose.parts.items()
+        if not (isinstance(part, MaskProposal) and part.is_from_keypoint_model)
+    }
+
+
+def list_stated_prostheses(pose: Pose) -> list[Limb]:
+    return [limb for limb, is_worn in pose.stated_worn.items() if is_worn]
 
 
 def build_outline(masks: Mapping[str, Mask], others: Sequence[Mask] = ()) -> PersonMasks:
@@ -76,7 +98,7 @@ class Proposer:
 
         `key` names the picture, so that further prompts on it can reuse its embedding.
         """
-        masks = masks_by_part(pose) if pose else {}
+        masks = {name: source.mask for name, source in pose.parts.items()} if pose else {}
         near = Mask.union(masks.values())
         earlier = masks.get(part, Mask())
         if prompt.box and not prompt.clicks:
@@ -88,10 +110,11 @@ class Proposer:
         mask, score = self.segmenter.segment(key, picture, prompt, near, earlier, device=part != BODY)
         return MaskProposal(mask, round(score, 4), self.mask_model)
 
-    def propose_points(self, people: Sequence[MaskedPerson]) -> list[dict[str, PointProposal]]:
+    def propose_poses(self, people: Sequence[MaskedPerson]) -> list[Proposals]:
         """Propose every keypoint, whatever the anatomy, so that changing it later needs no model.
 
-        Someone without a body mask gets none.
+        If the model can, it also proposes the mask of the prosthesis that each limb would wear, unless that limb has an
+        outline that may stay. Someone without a body mask gets nothing.
         """
         visible = [person for person in people if person.outline.body]
         inputs = []
@@ -103,22 +126,48 @@ class Proposer:
             person.rotation.frames_seen += 1
         predictions = rotation_search.predict_upright(self.estimator, inputs, may_rotate)
         poses = []
-        for person, candidates in zip(visible, predictions, strict=True):
-            person.rotation.degrees = rotation_search.predicted_rotation(candidates)
-            poses.append(fit_to_masks(candidates, person.outline, person.anatomy))
+        for person, prediction in zip(visible, predictions, strict=True):
+            person.rotation.degrees = rotation_search.predicted_rotation(prediction.candidates)
+            poses.append(fit_pose(prediction, person))
         remaining = iter(poses)
-        return [next(remaining) if person.outline.body else {} for person in people]
+        return [next(remaining) if person.outline.body else Proposals() for person in people]
 
     def _keypoint_clicks(self, picture: Image, box: Box, anatomy: Anatomy) -> tuple[Click, ...]:
         """From a box alone, SAM may take just a coat or a pair of trousers. Joints say that the person is meant."""
-        (candidates,) = rotation_search.predict_upright(self.estimator, [BoxedPerson(picture, box)], [True])
-        points = [candidates[name].proposal() for name in _CLICKED_KEYPOINTS if name in anatomy.present]
+        (prediction,) = rotation_search.predict_upright(self.estimator, [BoxedPerson(picture, box)], [True])
+        points = [prediction.candidates[name].proposal() for name in _CLICKED_KEYPOINTS if name in anatomy.present]
         places = [point.place for point in points if point.score * point.presence >= _MIN_CLICK_SCORE]
         return tuple(Click(x, y) for x, y in places if box[0] <= x < box[2] and box[1] <= y < box[3])
 
 
+def fit_pose(prediction: PersonPrediction, person: MaskedPerson) -> Proposals:
+    """Turn what the model saw into a pose, as `Proposer.propose_poses` returns it."""
+    candidates = prediction.candidates
+    if prediction.masks is None or not all(name in candidates for name in FULL_SKELETON):
+        return Proposals(points=fit_to_masks(candidates, person.outline, person.anatomy))
+    outlines = person.outline.devices
+    given = {limb: mask for limb, mask in outlines.items() if limb not in person.tracked}
+    seen = SeenLimbs(candidates, {limb: prediction.masks.prosthesis(limb) for limb in Limb})
+    seen = match_sides(seen, person.differing, given)
+    points, masks = fit_learned_pose(seen, person.outline)
+
+    proposals: dict[str, MaskProposal] = {}
+    for limb, mask in masks.items():
+        # SAM follows looks alone, so it jumps to the other leg when both wear the same trousers and shoe.
+        has_strayed = limb in outlines and limb not in given and _has_strayed(seen, limb, outlines[limb])
+        if has_strayed or (mask and limb not in outlines):
+            tip = points[limb.device_tip]
+            proposals[limb] = MaskProposal(mask, tip.score, LIMB_MASK_PREFIX + tip.model)
+    return Proposals(proposals, points)
+
+
+def _has_strayed(seen: SeenLimbs, limb: Limb, outline: Mask) -> bool:
+    """Say whether a tracked outline has left its limb. If the model sees neither of the pair, it cannot tell."""
+    return bool(seen.masks[limb] or seen.masks[limb.opposite]) and not seen.is_on(limb, outline)
+
+
 def fit_to_masks(candidates: KeypointCandidates, outline: PersonMasks, anatomy: Anatomy) -> dict[str, PointProposal]:
-    """Turn what the model saw into a pose that agrees with the person's masks."""
+    """For a model that has not learned prostheses, let the masks place what it cannot."""
     points = mask_constraints.choose_peaks(candidates, outline, anatomy.present)
     for limb in outline.devices:
         points |= place_device_points(limb, candidates, points, outline, anatomy)

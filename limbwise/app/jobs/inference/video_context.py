@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer, build_outline
+from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer, build_outline, list_stated_prostheses
 from limbwise.app.jobs.runtime.settings import VideoTarget
 from limbwise.core.anatomy import Anatomy
-from limbwise.core.labels import PointProposal
+from limbwise.core.labels import BODY, MaskProposal
 from limbwise.core.mask import Mask
-from limbwise.core.pose import Pose, Track
+from limbwise.core.pose import Pose
+from limbwise.core.skeleton import Limb
 from limbwise.store.project import Project
+from limbwise.store.tables.proposals import Proposals
 from limbwise.video.cache import FrameCache
 from limbwise.video.index import mean_fps
 from limbwise.video.source import VideoSource
@@ -32,13 +34,26 @@ class VideoContext:
         """Return the poses of everyone who has a mask or a box in the frame."""
         return [pose for pose in self.project.poses.in_frame(self.target.video, frame) if pose.box]
 
-    def propose_points(self, frame: int, masks: Mapping[str, Mask], track: Track | None) -> dict[str, PointProposal]:
-        """Propose keypoints for one person's masks."""
-        others = [pose.mask for pose in self.poses(frame) if pose.track != track]
-        anatomy = track.anatomy if track else Anatomy()
-        person = MaskedPerson(self.frames.get(frame, step=0), build_outline(masks, others), anatomy)
-        (points,) = self.proposer.propose_points([person])
-        return points
+    def propose_pose(self, frame: int, masks: Mapping[str, Mask], pose: Pose | None, part: str = BODY) -> Proposals:
+        """Propose keypoints and limbs' masks for someone whose `part` has just been outlined, and who was in `pose`."""
+        others = [other.mask for other in self.poses(frame) if not pose or other.track != pose.track]
+        person = MaskedPerson(self.frames.get(frame, step=0), build_outline(masks, others), Anatomy())
+        if pose:
+            tracked = [limb for limb in self.list_tracked_prostheses(pose) if limb != part]
+            person = replace(
+                person, anatomy=pose.track.anatomy, known_to_wear=list_stated_prostheses(pose), tracked=tracked
+            )
+        (proposals,) = self.proposer.propose_poses([person])
+        return proposals
+
+    def list_tracked_prostheses(self, pose: Pose) -> list[Limb]:
+        """Return the limbs whose prosthesis has a mask that nobody labelled or prompted in this frame."""
+        return [
+            limb
+            for limb in Limb
+            if isinstance(pose.parts.get(limb), MaskProposal)
+            and not self.project.poses.prompt(pose.track.id, pose.frame, limb)
+        ]
 
     def frame_key(self, frame: int) -> tuple[str, int]:
         """Name a frame for the mask model, which keeps its embedding."""

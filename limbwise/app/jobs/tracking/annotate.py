@@ -136,5 +136,5 @@ def _outline_boxes(
         outlined = yield from segment(SegmentRequest(target, track, plan.at, part, prompt), models)
         if not outlined.mask.mask:
             raise LimbwiseError(f"{plan.source.path}: nothing could be outlined in the box {box}.")
-        masks = {**project.poses.read_record(track, plan.at).mask_proposals, part: outlined.mask}
+        masks = {**project.poses.read_record(track, plan.at).mask_proposals, **outlined.limb_masks, part: outlined.mask}
         yield FrameProposals(track, plan.at, Proposals(masks, outlined.points), {part: prompt})

@@ -54,7 +54,7 @@ def start_track(context: VideoContext, frame: int, box: Box) -> Job[int | None]:
     if is_known or not body.mask:
         return None
     track_uuid = str(uuid.uuid4())
-    points = context.propose_points(frame, {BODY: body.mask}, None)
-    yield TrackCreated(track_uuid, frame, prompt, Proposals({BODY: body}, points))
+    pose = context.propose_pose(frame, {BODY: body.mask}, None)
+    yield TrackCreated(track_uuid, frame, prompt, Proposals({**pose.masks, BODY: body}, pose.points))
     tracks = context.project.people.tracks(context.target.video)
     return next((track.id for track in tracks if track.uuid == track_uuid), None)

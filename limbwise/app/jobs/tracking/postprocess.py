@@ -1,17 +1,19 @@
 """After tracking, repair left-right swaps and smooth the proposed keypoints. Labels guide this, and never change."""
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from limbwise.analysis.temporal.postprocess import remove_jitter, repair_side_swaps
+from limbwise.analysis.temporal.postprocess import remove_jitter, repair_learned_side_swaps, repair_side_swaps
 from limbwise.app.jobs.inference.proposer import build_outline, masks_by_part
 from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.results import FrameProposals, Job
 from limbwise.app.jobs.tracking.frame_ranges import group_into_runs
+from limbwise.core.labels import MaskProposal, knows_prostheses
 from limbwise.core.pose import Track
-from limbwise.models.keypoints.postprocess.mask_constraints import confine_to_masks, revert_drift
+from limbwise.core.skeleton import Limb, mirror_name
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, confine_to_masks, revert_drift
 from limbwise.progress import Progress
 from limbwise.store.tables.proposals import Proposals
 from limbwise.video.index import mean_fps
@@ -48,11 +50,38 @@ def _postprocess_run(context: VideoContext, track: Track, run: range, wanted: se
     labels = [poses.for_track(track, frame, proposals=False).placed for frame in run]
     originals = [poses.point_proposals(track.id, frame) for frame in run]
     leading_context = max(min(wanted) - run.start, 0)
-    repaired = repair_side_swaps(originals, labels, track.anatomy.present, size, leading_context)
+    is_learned = all(map(knows_prostheses, originals))
+    if is_learned:
+        present = poses.for_track(track, run[len(run) // 2], proposals=False).points
+        settled = _find_settled_frames(context, track, run, leading_context)
+        repaired, exchanged = repair_learned_side_swaps(originals, labels, present, size, settled)
+    else:
+        repaired = repair_side_swaps(originals, labels, track.anatomy.present, size, leading_context)
+        exchanged = [[] for _ in run]
     smoothed = remove_jitter(repaired, labels, size, mean_fps(context.source.index))
-    for frame, original, rough, smooth in zip(run, originals, repaired, smoothed, strict=True):
+    for frame, original, rough, smooth, limbs in zip(run, originals, repaired, smoothed, exchanged, strict=True):
         # The user may have outlined this frame again meanwhile, which brought keypoints of its own.
         if frame in wanted and poses.point_proposals(track.id, frame) == original:
-            outline = build_outline(masks_by_part(poses.for_track(track, frame)))
-            points = confine_to_masks(revert_drift(smooth, rough, outline), outline)
-            yield FrameProposals(track.id, frame, Proposals(poses.read_record(track.id, frame).mask_proposals, points))
+            pose = poses.for_track(track, frame)
+            if is_learned:
+                points = revert_drift(smooth, rough, PersonMasks(pose.mask))
+            else:
+                outline = build_outline(masks_by_part(pose))
+                points = confine_to_masks(revert_drift(smooth, rough, outline), outline)
+            masks = _exchange_masks(poses.read_record(track.id, frame).mask_proposals, limbs)
+            yield FrameProposals(track.id, frame, Proposals(masks, points))
+
+
+def _find_settled_frames(context: VideoContext, track: Track, run: range, leading: int) -> dict[Limb, set[int]]:
+    """Return, for each left limb, the places in the run that are done already, or where a prosthesis was outlined."""
+    settled = {}
+    for left in (Limb.LEFT_ARM, Limb.LEFT_LEG):
+        anchors = [frame for limb in (left, left.opposite) for frame in context.project.poses.anchors(track.id, limb)]
+        settled[left] = {*range(leading), *(run.index(frame) for frame in anchors if frame in run)}
+    return settled
+
+
+def _exchange_masks(masks: Mapping[str, MaskProposal], left_limbs: Collection[Limb]) -> dict[str, MaskProposal]:
+    """Give each of these limbs the opposite one's mask, and the other way round."""
+    moved = {*left_limbs, *(limb.opposite for limb in left_limbs)}
+    return {mirror_name(part) if part in moved else part: mask for part, mask in masks.items()}

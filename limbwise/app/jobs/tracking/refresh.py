@@ -1,10 +1,17 @@
-"""Propose keypoints afresh, in the masks and boxes that a video has. No label and no mask changes."""
+"""Propose keypoints afresh, in the masks and boxes that a video has. No label and no body's mask changes."""
 
 from collections import defaultdict
 
 from limbwise.app.jobs.inference.keypoint_batcher import KeypointBatcher
 from limbwise.app.jobs.inference.model_cache import ModelCache
-from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer, RotationState, build_outline, masks_by_part
+from limbwise.app.jobs.inference.proposer import (
+    MaskedPerson,
+    Proposer,
+    RotationState,
+    build_outline,
+    list_stated_prostheses,
+    masks_by_part,
+)
 from limbwise.app.jobs.inference.video_context import open_video_context
 from limbwise.app.jobs.runtime.results import FrameProposals, Job
 from limbwise.app.jobs.tracking.postprocess import postprocess_track
@@ -36,7 +43,14 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
                 mask_proposals = project.poses.read_record(track.id, frame).mask_proposals
                 if masks.get(BODY):
                     outline = build_outline(masks, [other.mask for other in everyone if other is not pose])
-                    person = MaskedPerson(picture, outline, track.anatomy, rotations[track.id])
+                    person = MaskedPerson(
+                        picture,
+                        outline,
+                        track.anatomy,
+                        rotations[track.id],
+                        known_to_wear=list_stated_prostheses(pose),
+                        tracked=context.list_tracked_prostheses(pose),
+                    )
                     batcher.add(FrameProposals(track.id, frame, Proposals(mask_proposals)), person)
                     if not track.loose:
                         visited[track.id].add(frame)

@@ -1,5 +1,6 @@
 """Requests for the tracking jobs. The window imports these, so each imports its job only when started."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from limbwise.app.jobs.runtime.request import Request
@@ -13,7 +14,9 @@ class SegmentResult:
     """The part's new mask, and the person's keypoints with it."""
 
     mask: MaskProposal
-    points: dict[str, PointProposal]
+    points: Mapping[str, PointProposal]
+    limb_masks: Mapping[str, MaskProposal]
+    """The keypoint model's mask of the prosthesis that each limb would wear, where it has no outline."""
 
 
 @dataclass(frozen=True)

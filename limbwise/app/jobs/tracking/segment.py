@@ -16,4 +16,5 @@ def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
         picture = context.frames.get(request.frame, step=0)
         proposal = proposer.propose_mask(context.frame_key(request.frame), picture, request.part, request.prompt, pose)
         masks = masks_by_part(pose) | {request.part: proposal.mask}
-        return SegmentResult(proposal, context.propose_points(request.frame, masks, track))
+        proposals = context.propose_pose(request.frame, masks, pose, request.part)
+        return SegmentResult(proposal, proposals.points, proposals.masks)

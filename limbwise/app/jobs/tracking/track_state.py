@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from limbwise.app.jobs.inference.keypoint_batcher import KeypointBatcher
-from limbwise.app.jobs.inference.proposer import MaskedPerson, RotationState, build_outline, masks_by_part
+from limbwise.app.jobs.inference.proposer import (
+    MaskedPerson,
+    RotationState,
+    build_outline,
+    list_stated_prostheses,
+    masks_by_part,
+)
 from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.results import FrameProposals, TrackAbsent
 from limbwise.app.jobs.tracking.frame_ranges import group_into_runs
@@ -38,6 +44,7 @@ class TrackState:
         self._step = step
         self._anchors = {part: set(self._poses.anchors(track, part)) for part in (BODY, *Limb)}
         self._rotation = RotationState()
+        self._known_to_wear: list[Limb] = []
         self.track = context.project.people.track(track)
         self.tracker: MaskTracker | None = None
         """None while the person is lost."""
@@ -63,6 +70,7 @@ class TrackState:
         self.track = self._context.project.people.track(self.track.id)  # The user may have changed the anatomy.
         pose = self._poses.for_track(self.track, frame)
         self.given_masks = self._find_given_masks(pose)
+        self._known_to_wear = list_stated_prostheses(pose)
         self.prediction = None
         if self.given_masks.get(BODY):
             positions = self.given_masks if self.tracker else masks_by_part(pose)
@@ -86,7 +94,14 @@ class TrackState:
         """
         self._update_tracker(picture)
         if is_wanted:
-            person = MaskedPerson(picture, build_outline(self.masks, others), self.track.anatomy, self._rotation)
+            person = MaskedPerson(
+                picture,
+                build_outline(self.masks, others),
+                self.track.anatomy,
+                self._rotation,
+                known_to_wear=self._known_to_wear,
+                tracked=[limb for limb in Limb if limb not in self.given_masks],
+            )
             batcher.add(FrameProposals(self.track.id, frame, Proposals(self._mask_proposals(frame))), person)
         remaining = self._frames[self._frames.index(frame) + 1 :]
         patience = self._context.seconds_to_frames(_PATIENCE_SECONDS)

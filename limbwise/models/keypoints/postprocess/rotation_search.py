@@ -9,7 +9,7 @@ import numpy as np
 from limbwise.core.head import locate_trunk
 from limbwise.core.labels import Point2D
 from limbwise.core.skeleton import COCO_SKELETON
-from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates
+from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, PersonPrediction
 
 _MAX_UPRIGHT_DEGREES = 50
 """Up to this lean, the picture is not rotated."""
@@ -44,25 +44,29 @@ def predicted_rotation(candidates: KeypointCandidates) -> float:
 
 def predict_upright(
     estimator: Estimator, people: Sequence[BoxedPerson], may_search: Sequence[bool]
-) -> list[KeypointCandidates]:
+) -> list[PersonPrediction]:
     """Predict for each person at their given rotation, and where `may_search` allows it, try better rotations."""
-    first_tries = estimator.predict_candidates(people)
+    first_tries = estimator.predict(people)
     return [
-        _search(estimator, person, candidates) if allowed else candidates
-        for person, candidates, allowed in zip(people, first_tries, may_search, strict=True)
+        _search(estimator, person, prediction) if allowed else prediction
+        for person, prediction, allowed in zip(people, first_tries, may_search, strict=True)
     ]
 
 
-def _search(estimator: Estimator, person: BoxedPerson, candidates: KeypointCandidates) -> KeypointCandidates:
+def _search(estimator: Estimator, person: BoxedPerson, prediction: PersonPrediction) -> PersonPrediction:
     """Try the quarter turns if the network is unsure, and then the rotation that the pose itself suggests."""
-    confidence = pose_confidence(candidates)
+    confidence = _rate(prediction)
     if confidence < _LOW_CONFIDENCE:
         turned = [replace(person, degrees=degrees) for degrees in _QUARTER_TURNS if degrees != person.degrees]
-        best = max(estimator.predict_candidates(turned), key=pose_confidence)
-        if pose_confidence(best) > confidence + _MIN_CONFIDENCE_GAIN:
+        best = max(estimator.predict(turned), key=_rate)
+        if _rate(best) > confidence + _MIN_CONFIDENCE_GAIN:
             return best
-    degrees = predicted_rotation(candidates)
+    degrees = predicted_rotation(prediction.candidates)
     if abs(math.remainder(degrees - person.degrees, 360)) > _MAX_UPRIGHT_DEGREES:
-        (upright,) = estimator.predict_candidates([replace(person, degrees=degrees)])
-        return max(candidates, upright, key=pose_confidence)
-    return candidates
+        (upright,) = estimator.predict([replace(person, degrees=degrees)])
+        return max(prediction, upright, key=_rate)
+    return prediction
+
+
+def _rate(prediction: PersonPrediction) -> float:
+    return pose_confidence(prediction.candidates)

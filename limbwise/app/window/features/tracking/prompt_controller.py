@@ -107,7 +107,13 @@ class PromptController:
             track = project.people.track(request.track)
             labelling = project.labelling(app.state.annotator)
             labelling.set_mask(
-                track, request.frame, request.part, answer.mask.mask, request.prompt, points=answer.points
+                track,
+                request.frame,
+                request.part,
+                answer.mask.mask,
+                request.prompt,
+                points=answer.points,
+                limb_masks=answer.limb_masks,
             )
             if app.selection.tool is Tool.ADD_PERSON and app.state.is_open(track.video):
                 app.selection.select_after_edit(track.id, Tool.MASK)

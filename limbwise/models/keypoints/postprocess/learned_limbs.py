@@ -1,0 +1,92 @@
+"""Make a pose from a model that has learned prostheses. Masks help to choose among its peaks, and never move them.
+
+Each limb gets its real joints, its device's points and its device's mask, whatever the anatomy. So declaring or ticking
+a prosthesis later needs no model.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from limbwise.arrays import Floats
+from limbwise.core.labels import LIKELY, PointProposal
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
+from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, choose_peaks, confine_to_masks
+from limbwise.models.keypoints.postprocess.sides import SeenLimbs
+
+_HAND_PER_FOREARM = 0.5
+"""How far the tip of a hand that looks like any other is put beyond its wrist."""
+_SAMPLES_PER_SEGMENT = 8
+
+
+def list_seen_prostheses(candidates: KeypointCandidates) -> list[Limb]:
+    """Return the limbs on which the model sees a prosthesis."""
+    return [limb for limb in Limb if candidates[limb.device_tip].presence > LIKELY]
+
+
+def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, PointProposal], dict[Limb, Mask]]:
+    """Return every keypoint, and the mask of the prosthesis that each limb would wear. A mask may be empty."""
+    candidates = dict(seen.candidates)
+    wearing = list_seen_prostheses(candidates)
+    # SAM often leaves a blade or a pylon out of a person, which must not count against the peaks that lie on it.
+    person = PersonMasks(Mask.union([outline.whole, *(seen.masks[limb] for limb in wearing)]), {}, outline.others)
+
+    jointed = set()
+    for limb in Limb:
+        for joint, device_joint in limb.device_joints.items():
+            if candidates[joint].presence + candidates[device_joint].presence > LIKELY:
+                jointed.add(joint)
+            if candidates[device_joint].presence > candidates[joint].presence:
+                candidates[joint] = _borrow_peaks(candidates[joint], candidates[device_joint])
+    points = choose_peaks(candidates, person, jointed)
+    for limb in Limb:
+        for joint, device_joint in limb.device_joints.items():
+            points[device_joint] = replace(points[joint], presence=points[device_joint].presence)
+        if limb not in wearing:
+            points[limb.device_tip] = _find_natural_tip(limb, points)
+
+    # An end that the model does not see is only a guess, which at least must not lie out where a foot or hand would.
+    guessed_ends = {end: points[end] for end in BENCHMARK_SKELETON.ends if points[end].presence <= LIKELY}
+    points |= confine_to_masks(guessed_ends, person)
+    return points, {limb: _keep_own_pieces(limb, seen.masks[limb], points) for limb in Limb}
+
+
+def _borrow_peaks(own: Peaks, other: Peaks) -> Peaks:
+    """A real joint and a device's are in one place, which the one that the model believes in knows better."""
+    return replace(other, presence=own.presence)
+
+
+def _find_natural_tip(limb: Limb, points: Mapping[str, PointProposal]) -> PointProposal:
+    """Return where the tip is if a prosthesis cannot be told from a real limb: at the toe, or beyond the wrist."""
+    presence = points[limb.device_tip].presence
+    if not limb.is_arm:
+        return replace(points[limb.foot_points[-1]], presence=presence)
+    _shoulder, elbow, wrist = (points[joint] for joint in limb.joints)
+    x, y = (np.array(wrist.place) + _HAND_PER_FOREARM * np.subtract(wrist.place, elbow.place)).round(2).tolist()
+    return replace(wrist, place=(x, y), score=min(wrist.score, elbow.score), presence=presence)
+
+
+def _keep_own_pieces(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]) -> Mask:
+    """Drop each separate piece of a limb's mask that lies nearer to the opposite limb. The nearest always stays."""
+    if not mask:
+        return mask
+    count, pieces, _, centres = cv2.connectedComponentsWithStats(mask.bitmap.view(np.uint8))
+    if count <= 2:  # The background is a piece too.
+        return mask
+    places = centres[1:, None] + (mask.left, mask.top)
+    own, opposite = (np.linalg.norm(places - _trace(one, points), axis=-1).min(1) for one in (limb, limb.opposite))
+    is_kept = (own <= opposite) | (own == own.min())
+    return Mask.from_bitmap(np.r_[False, is_kept][pieces], mask.left, mask.top)
+
+
+def _trace(limb: Limb, points: Mapping[str, PointProposal]) -> Floats:
+    """Return places x 2 along a limb, from its elbow or knee to its tip. A blade has no ankle to pass through."""
+    _root, middle, far = limb.joints
+    has_far = points[far].presence + points[limb.device_joints[far]].presence > LIKELY
+    names = [middle, far, limb.device_tip] if has_far else [middle, limb.device_tip]
+    corners = np.array([points[name].place for name in names])
+    return np.asarray(np.linspace(corners[:-1], corners[1:], _SAMPLES_PER_SEGMENT).reshape(-1, 2))

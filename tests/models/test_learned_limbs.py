@@ -1,0 +1,97 @@
+"""Poses and prostheses' masks from a model that has learned them, on a synthetic stick figure."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from limbwise.analysis.temporal.postprocess import repair_learned_side_swaps
+from limbwise.app.jobs.inference.proposer import MaskedPerson, fit_pose
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.mask import Mask
+from limbwise.core.skeleton import FULL_SKELETON, Limb, mirror_name
+from limbwise.models.keypoints.estimator import Peaks, PersonPrediction
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
+from tests.support.helpers import rectangle_mask
+
+LEFT, RIGHT = Limb.LEFT_LEG, Limb.RIGHT_LEG
+HEIGHTS = {"shoulder": 50, "elbow": 100, "wrist": 150, "hip": 150, "end": 260, "knee": 230, "ankle": 310}
+HEIGHTS |= {"heel": 318, "toe": 320, "tip": 325}
+BODY = rectangle_mask(50, 10, 150, 250)
+SHANKS = {LEFT: rectangle_mask(130, 240, 150, 330), RIGHT: rectangle_mask(50, 240, 70, 330)}
+
+
+@dataclass
+class DrawnMasks:
+    masks: dict
+
+    def prosthesis(self, limb):
+        return self.masks.get(limb, Mask())
+
+
+def predict(seen_on=None, masks=SHANKS):
+    """The left limbs are at x = 140 and the right at 60. A point that the figure lacks is a little off."""
+    anatomy = Anatomy.from_levels([(seen_on, Level.BELOW)] if seen_on else [])
+    present = anatomy.placeable_points({limb: limb is seen_on for limb in Limb})
+    candidates = {}
+    for name in FULL_SKELETON:
+        place = (140 if "left" in name else 60) + 4 * (name not in present), HEIGHTS.get(name.rpartition("_")[2], 20)
+        candidates[name] = Peaks(np.array([place], float), np.array([0.8]), 0.9 * (name in present), "made-up", 0.9)
+    return PersonPrediction(candidates, DrawnMasks(masks))
+
+
+def fit(prediction, devices=None, **told):
+    return fit_pose(prediction, MaskedPerson(None, PersonMasks(BODY, devices or {}), Anatomy(), **told))
+
+
+def test_a_prosthesis_that_looks_like_a_leg_has_the_points_that_a_leg_would():
+    pose = fit(predict(), known_to_wear=[LEFT])
+    assert pose.points == fit(predict()).points
+    assert pose.points["left_device_ankle"].place == pose.points["left_ankle"].place == (140, 310)
+    assert pose.points["left_leg_device_tip"].place == pose.points["left_toe"].place
+    assert pose.masks[LEFT].mask == SHANKS[LEFT]
+
+
+def test_outlining_only_the_pylon_moves_no_learned_point():
+    plain = fit(predict(LEFT))
+    outlined = fit(predict(LEFT), {LEFT: rectangle_mask(137, 285, 143, 305)})
+    for name in ("below_left_knee_end", "left_device_ankle", "left_leg_device_tip"):
+        assert outlined.points[name] == plain.points[name]
+        assert plain.points[name].place == (140, HEIGHTS[name.rpartition("_")[2]])
+    assert LEFT not in outlined.masks
+
+
+@pytest.mark.parametrize("told", [{"known_to_wear": [LEFT]}, {"devices": {LEFT: SHANKS[RIGHT]}}])
+def test_the_users_word_decides_which_side_a_prosthesis_is(told):
+    pose = fit(predict(RIGHT), **told)
+    assert (pose.points["left_leg_device_tip"].place, pose.points["right_ankle"].place) == ((60, 325), (140, 310))
+    assert pose.points["left_hip"].place == (60, 150)
+    assert pose.masks[RIGHT].mask == SHANKS[LEFT]
+
+
+@pytest.mark.parametrize("strayed", [SHANKS[RIGHT], Mask.union(SHANKS.values())])
+def test_a_tracked_outline_that_crosses_to_the_other_leg_is_replaced(strayed):
+    pose = fit(predict(), {LEFT: strayed}, tracked=[LEFT])
+    assert (pose.masks[LEFT].mask, pose.points["left_device_ankle"].place) == (SHANKS[LEFT], (140, 310))
+    assert LEFT not in fit(predict(), {LEFT: rectangle_mask(132, 250, 148, 328)}, tracked=[LEFT]).masks
+
+
+def test_a_piece_of_a_limbs_mask_on_the_other_leg_is_dropped():
+    masks = {LEFT: Mask.union([SHANKS[LEFT], rectangle_mask(55, 315, 65, 325)])}
+    assert fit(predict(LEFT, masks)).masks[LEFT].mask == SHANKS[LEFT]
+
+
+@pytest.mark.parametrize("worn", [None, LEFT])
+def test_repairing_swapped_legs_takes_feet_device_points_and_visibility_along(worn):
+    truth = dict(fit(predict()).points)
+    truth["left_heel"] = replace(truth["left_heel"], visibility=0.1)
+    legs = {name for limb in (LEFT, RIGHT) for name in FULL_SKELETON.on_limb(limb)}
+    swapped = {name: truth[mirror_name(name) if name in legs else name] for name in truth}
+    anatomy = Anatomy.from_levels([(worn, Level.BELOW)] if worn else [])
+    present = anatomy.placeable_points({limb: limb is worn for limb in Limb})
+    settled = {Limb.LEFT_ARM: (), LEFT: ()}
+    repaired, exchanged = repair_learned_side_swaps(
+        [truth] * 8 + [swapped] * 2 + [truth] * 8, [{}] * 18, present, 320, settled
+    )
+    assert repaired == [truth] * 18
+    assert [frame for frame, limbs in enumerate(exchanged) if limbs == [LEFT]] == [8, 9]
