@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
 from limbwise.video.cache import FrameCache
+from limbwise.video.index import mean_fps
 from limbwise.video.source import VideoSource
 
 _PREFETCH_BYTES = 16 << 20
@@ -20,7 +21,8 @@ _MAX_SKIPPED_FRAMES = 8
 class Player(QObject):
     """`frame` and `picture` change together, so an overlay is never drawn on another frame's picture.
 
-    `wanted` is the frame last asked for. It is ahead of `frame` while it is being decoded.
+    `wanted` is the frame last asked for. It is ahead of `frame` while it is being decoded. If `loop` is set, playback
+    goes round those frames.
     """
 
     shown = Signal()
@@ -36,6 +38,8 @@ class Player(QObject):
         self.frame = 0
         self.wanted = 0
         self.picture: Image | None = None
+        self.loop: range | None = None
+        self._speed = 1.0
         self._cache: FrameCache | None = None
         self._prefetch_cache: FrameCache | None = None
         self._direction = 1
@@ -57,6 +61,15 @@ class Player(QObject):
     def is_seeking(self) -> bool:
         """Whether the frame on screen is not yet the wanted one."""
         return self.frame != self.wanted
+
+    @property
+    def speed(self) -> float:
+        """Seconds of video that are played in each second."""
+        return self._speed
+
+    def set_speed(self, speed: float) -> None:
+        self._speed = speed
+        self._set_clock(self.wanted)
 
     def load(self, source: VideoSource | None, frame: int = 0) -> None:
         self._timer.stop()
@@ -101,15 +114,24 @@ class Player(QObject):
             self.pause()
             return
         self._timer.start()
-        self._seek(self.wanted if self.wanted < self.count - 1 else 0)
-        self._clock_start = time.monotonic() - self.source.index.timestamp(self.wanted)
+        frames = self.loop or range(self.count)
+        self._play_from(self.wanted if self.wanted in frames[:-1] else frames.start)
+
+    def _play_from(self, frame: int) -> None:
+        self._set_clock(frame)
+        self._seek(frame, direction=1)
+
+    def _set_clock(self, frame: int) -> None:
+        if self.source:
+            self._clock_start = time.monotonic() - self.source.index.timestamp(self._clamp(frame)) / self._speed
 
     def _clamp(self, frame: int) -> int:
         return max(0, min(frame, self.count - 1))
 
-    def _seek(self, frame: int) -> None:
+    def _seek(self, frame: int, direction: int = 0) -> None:
+        """Ask for a frame. Unless `direction` is given, those to decode next lie the way that this move goes."""
         frame = self._clamp(frame)
-        self._direction = -1 if frame < self.wanted else 1
+        self._direction = direction or (-1 if frame < self.wanted else 1)
         self.wanted = frame
         self._show_wanted()
         self.moved.emit()
@@ -134,13 +156,19 @@ class Player(QObject):
     def _advance(self) -> None:
         if not self.source or self.is_seeking:
             return
-        if self.frame == self.count - 1:
+        if self.frame == self.count - 1 and not self.loop:
             self.pause()
             return
-        timestamp = self.source.index.timestamp
-        due = bisect.bisect(range(self.count), time.monotonic() - self._clock_start, key=timestamp) - 1
+        frames = self.loop or range(self.count)
+        index = self.source.index
+        now = (time.monotonic() - self._clock_start) * self._speed
+        has_run_out = self.frame == frames[-1] and now >= index.timestamp(self.frame) + 1 / mean_fps(index)
+        if has_run_out or self.frame not in frames:
+            self._play_from(frames.start)
+            return
+        due = min(bisect.bisect(range(self.count), now, key=index.timestamp) - 1, frames[-1])
         if due > self.frame + _MAX_SKIPPED_FRAMES:
             due = self.frame + _MAX_SKIPPED_FRAMES
-            self._clock_start = time.monotonic() - timestamp(due)
+            self._set_clock(due)
         if due > self.frame:
             self._seek(due)
