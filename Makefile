@@ -75,11 +75,13 @@ screenshots: setup
 lifter: setup
 	$(BIN)/python -m scripts.train_lifter $(DATA)/mocap
 
-MINUTES ?= 1200
+MINUTES ?= 600
+# With a GPU, START= trains a new head and the whole backbone instead.
+START ?= starter
 STARTER := $(DATA)/pose build/starter
 
 starter: setup build/starter/labelled
-	$(BIN)/python -m scripts.starter.train $(STARTER) --minutes $(MINUTES)
+	$(BIN)/python -m scripts.starter.train $(STARTER) --minutes $(MINUTES) $(if $(START),--start $(START))
 	$(BIN)/python -m scripts.starter.add_whitening build/starter/starter $(DATA)/pose/coco-train.zip limbwise/resources/starter
 
 # MediaPipe needs older packages than Limbwise does, so it has an environment of its own.

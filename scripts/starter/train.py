@@ -1,6 +1,6 @@
-"""Train the starter from DINOv2's published weights.
+"""Train the starter, from DINOv2's published weights or from an earlier starter.
 
-Usage: python -m scripts.starter.train PACKS WORK --minutes N
+Usage: python -m scripts.starter.train PACKS WORK --minutes N [--start MODEL]
 
 The schedule is fitted to the minutes, and a run that is stopped goes on from its last checkpoint. A few shoots are held
 out until `HELD_OUT_UNTIL` of the time has passed. The model of that moment is kept in WORK/held-out, for choosing
@@ -8,121 +8,33 @@ settings, and gives the calibration for wearers. The rest of the run uses every 
 """
 
 import argparse
-import copy
-import math
 import multiprocessing
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import cv2
 import torch
-from torch import nn
 from torch.utils.data import DataLoader
 
 from limbwise.app.cli.terminal import run_job
 from limbwise.core.model_header import FILE_NAME, read_header
 from limbwise.models import hub
 from limbwise.models.keypoints.architectures.starter.dino import PATCH_SIZE
-from limbwise.models.keypoints.architectures.starter.head import StarterConfig
 from limbwise.models.keypoints.architectures.starter.network import Starter
 from limbwise.models.keypoints.postprocess.calibration import Calibration
-from limbwise.models.keypoints.weights import KeypointModel
+from limbwise.models.keypoints.weights import KeypointModel, load_model
 from scripts.starter import validation
-from scripts.starter.losses import compute_losses, recolour
+from scripts.starter.learner import CONFIG, Learner
 from scripts.starter.packs import WEARERS
 from scripts.starter.portraits import TrainingPerson, list_inputs, load_person
 from scripts.starter.samples import PACK_WEIGHTS, Batch, CropShapes, Samples
-from scripts.starter.targets import KEYPOINTS
 
-CONFIG = StarterConfig(KEYPOINTS, cell_width=48, tuned_backbone=True, whole_backbone=True, extra_outputs=True)
 SHAPES = CropShapes(tuple((columns * PATCH_SIZE, rows * PATCH_SIZE) for rows, columns in CONFIG.grids), CONFIG.margin)
 HELD_OUT_UNTIL = 0.75
-WARM_UP = 0.04
-REPORTS = 6
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The optimisers' settings."""
-
-    head_lr: float = 1.5e-3
-    backbone_lr: float = 2e-4
-    """That of the last block. Each earlier one has `layer_decay` times the next one's."""
-    layer_decay: float = 0.85
-    drop_path: float = 0.15
-    weight_decay: float = 0.05
-    backbone_muon: bool = False
-    average_decay: float = 0.998
-
-
-class Learner:
-    """The network with its optimisers, and the moving average of its weights, which is what is kept."""
-
-    def __init__(self, dino: Path, settings: Settings, device: torch.device) -> None:
-        self.device = device
-        self.steps = 0
-        self.samples = 0
-        self._settings = settings
-        self.network = Starter(CONFIG, dino).to(device).train()
-        self.average = copy.deepcopy(self.network).eval().requires_grad_(requires_grad=False)
-
-        blocks = [*self.network.dino.fixed, *self.network.dino.tuned]
-        rates: list[tuple[nn.Module, float]] = [(self.network.head, settings.head_lr)]
-        for index, block in enumerate(blocks):
-            block.drop_path = settings.drop_path * index / (len(blocks) - 1)
-            rates.append(
-                (block.requires_grad_(), settings.backbone_lr * settings.layer_decay ** (len(blocks) - 1 - index))
-            )
-        muon_groups: list[dict[str, Any]] = []
-        adam_groups: list[dict[str, Any]] = []
-        for module, rate in rates:
-            matrices = [one for one in module.parameters() if one.dim() == 2 and min(one.shape) >= 64]
-            others = [one for one in module.parameters() if all(one is not matrix for matrix in matrices)]
-            groups = muon_groups if module is self.network.head or settings.backbone_muon else adam_groups
-            groups.append({"params": matrices, "peak_lr": rate, "weight_decay": settings.weight_decay})
-            adam_groups.append({"params": others, "peak_lr": rate, "weight_decay": 0})
-        self.optimisers = [
-            torch.optim.Muon(muon_groups, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(adam_groups, betas=(0.9, 0.99), fused=True),
-        ]
-        self._stateful: list[Any] = [self.network, self.average, *self.optimisers]
-
-    def step(self, batch: Batch, progress: float) -> torch.Tensor:
-        """Learn from one batch, at the rate for this fraction of the run. Return the terms of the loss."""
-        pixels = recolour(batch["pixels"])
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-            output = self.network(pixels)
-        losses = torch.stack(list(compute_losses(output, batch).values()))
-        torch.autograd.backward(losses.sum())
-        nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
-        factor = min(progress / WARM_UP, 0.51 + 0.49 * math.cos(math.pi * min(progress, 1)))
-        for optimiser in self.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak_lr"] * factor
-            optimiser.step()
-            optimiser.zero_grad()
-        self.steps += 1
-        self.samples += len(pixels)
-        weight = max(1 - self._settings.average_decay, 10 / (self.steps + 9))
-        with torch.no_grad():
-            torch._foreach_lerp_(list(self.average.parameters()), list(self.network.parameters()), weight)
-        return losses.detach()
-
-    def save_checkpoint(self, path: Path, progress: float) -> None:
-        states = [part.state_dict() for part in self._stateful]
-        torch.save([states, self.steps, self.samples, progress], path.with_suffix(".partial"))
-        path.with_suffix(".partial").replace(path)
-
-    def load_checkpoint(self, path: Path) -> float:
-        """Return the fraction of the run that was done."""
-        states, self.steps, self.samples, progress = torch.load(path, self.device, weights_only=True)
-        for part, state in zip(self._stateful, states, strict=True):
-            part.load_state_dict(state)
-        return float(progress)
+REPORTS = 12
 
 
 def load_people(packs: Path, work: Path) -> list[TrainingPerson]:
@@ -181,14 +93,20 @@ def main() -> None:
     parser.add_argument("packs", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--minutes", type=float, required=True)
-    parser.add_argument("--batch", type=int, default=192 if torch.cuda.is_available() else 32)
-    parser.add_argument("--dino", type=Path, help="DINOv2's folder, in place of the hub's")
+    parser.add_argument("--batch", type=int, default=192 if torch.cuda.is_available() else 16)
+    parser.add_argument("--start", help="a starter to go on from, which suits a machine without a GPU")
     arguments = parser.parse_args()
     people = load_people(arguments.packs, arguments.work)
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    learner = Learner(arguments.dino or run_job(hub.fetch(hub.DINO)), Settings(), device)
+    if arguments.start:
+        network = run_job(load_model(arguments.start)).network
+        if not isinstance(network, Starter):
+            parser.error(f"{arguments.start} is not a starter")
+        learner = Learner.from_starter(network, device)
+    else:
+        learner = Learner.from_dino(run_job(hub.fetch(hub.DINO)), device)
     train(learner, people, arguments.work, 60 * arguments.minutes, arguments.batch)
 
 
