@@ -15,6 +15,7 @@ from limbwise.store.edits.confirmation import Suggestions
 from limbwise.store.edits.erasure import Erasure
 from limbwise.store.edits.import_writer import ImportWriter
 from limbwise.store.edits.labelling import Labelling
+from limbwise.store.edits.photographs import Photographs
 from limbwise.store.edits.pose_edits import PoseEdits
 from limbwise.store.edits.track_edits import TrackEdits
 from limbwise.store.merge.team import Team
@@ -48,6 +49,7 @@ class Project:
         self.poses = Poses(self._database, self.videos, self.people)
         self.track_edits = TrackEdits(self._database, self.history, self.people, self.prostheses)
         self.suggestions = Suggestions(self._database, self.history, self.people, self.prostheses)
+        self.photographs = Photographs(self._database, self.history, self.videos, self.people)
         self.curation = Curation(self._database, self.history)
         self.gait_events = GaitEvents(self._database, self.history, self.videos)
         self.review = Review(self._database, self.history, self.people)

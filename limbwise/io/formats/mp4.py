@@ -1,4 +1,4 @@
-"""Write each video's kept frames as an MP4, with the masks and skeletons drawn on them."""
+"""Write each video's kept frames as an MP4, with the masks, skeletons and measurements drawn on them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -8,8 +8,10 @@ from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
 from limbwise.filesystem.atomic import sanitise_filename
 from limbwise.io.exporting.overlay import draw_poses
+from limbwise.io.exporting.strokes import draw_strokes
 from limbwise.io.format_spec import ExportSpec, FormatSpec, ImageUse
 from limbwise.io.writer import ExportFilter, ExportFrame, FormatWriter, select_videos
+from limbwise.store.measurements import MeasurementTracer
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
 from limbwise.video.index import mean_fps
@@ -23,6 +25,7 @@ class Mp4FolderWriter(FormatWriter):
         super().__init__(project, selection, out)
         self._paths = self._name_films(select_videos(project, selection))
         self._video: Video | None = None
+        self._tracer: MeasurementTracer
         self._write_image: Callable[[Image], None]
 
     def count_frames(self) -> dict[Video, int]:
@@ -43,12 +46,14 @@ class Mp4FolderWriter(FormatWriter):
         if frame.video != self._video:
             self.resources.close()
             self._video = frame.video
+            self._tracer = MeasurementTracer(self.project, frame.video.id, proposals=self.selection.proposals)
             film = mp4_writer(self._paths[frame.video], frame.size, mean_fps(frame.index))
             self._write_image = self.resources.enter_context(film)
 
     def add_image(self, frame: ExportFrame, image: Image) -> None:
-        """Draw the poses on the image, and add it to the film."""
-        self._write_image(draw_poses(image, frame.poses))
+        """Draw the poses and measurements on the image, and add it to the film."""
+        strokes = self._tracer.trace_all(frame.frame, frame.poses)
+        self._write_image(draw_strokes(draw_poses(image, frame.poses), strokes))
 
     def _name_films(self, videos: list[Video]) -> dict[Video, Path]:
         if not videos:

@@ -1,6 +1,6 @@
 """Edits of a whole pose, or of a range of frames."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 
 from limbwise.core.labels import BODY, MaskLabel, Origin, Point2D, PointLabel, PointState, Provenance
@@ -8,6 +8,7 @@ from limbwise.core.mask import Mask
 from limbwise.core.pose import Point, Track, is_in_frame
 from limbwise.core.skeleton import Limb, display_name, mirror_name
 from limbwise.errors import LimbwiseError
+from limbwise.progress import format_count
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.tables.label_rows import put_accepted, put_mask_label, put_point_label
@@ -35,6 +36,13 @@ class PoseEdits:
             for track in tracks:
                 for frame in frames:
                     put_accepted(writer, self._poses.for_track(track, frame), provenance)
+
+    def accept_each(self, poses: Sequence[tuple[Track, int]]) -> None:
+        """Accept the pose of each of these tracks in the frame that is paired with it."""
+        provenance = self._sign(Origin.ACCEPTED_IN_BULK)
+        with self._history.edit(Step(f"Accept {format_count(len(poses), 'pose')}", poses[0][0].video)) as writer:
+            for track, frame in poses:
+                put_accepted(writer, self._poses.for_track(track, frame), provenance)
 
     def set_state(self, track: Track, frames: range, name: str | None, state: PointState) -> None:
         """Mark one point or, with no `name`, every point that is labelled or proposed.

@@ -18,6 +18,7 @@ from limbwise.app.cli.options import (
     VideoArgument,
     VideosOption,
 )
+from limbwise.app.cli.photographs import PhotographsOption, check_photographs_option, settle_photographs
 from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.exchange.export import find_videos
 from limbwise.app.jobs.runtime.recorder import run_recorded
@@ -49,10 +50,12 @@ def annotate(
     quality: Annotated[Quality, typer.Option(help="'draft' is rougher and quicker; 'best' is slow.")] = Quality.FAST,
     sam: Annotated[SamSize, typer.Option(help="The size of SAM 2.1.")] = SamSize.TINY,
     device: DeviceOption = ComputeDevice.AUTO,
+    photographs: PhotographsOption = None,
 ) -> None:
     """Track everyone in a video, or one boxed person, and write the proposals as COCO."""
     anatomy = arguments.parse_anatomy(limb or [])
     source = open_video(video, project)
+    check_photographs_option(source, stated=photographs)
     frame_range = arguments.parse_frame_range(frames, source)
     box_frame = frame_range.start if at is None else at
     source.check_frame(box_frame)
@@ -77,6 +80,7 @@ def annotate(
             anatomy=anatomy,
             prostheses=prostheses,
             keeps_project=project is not None,
+            photographs=photographs,
         )
         summary = run_job(annotate_job(plan, project or scratch, partial, user.login_name(), ModelCache(device)))
     print_message(summary.summary(out))
@@ -87,6 +91,7 @@ def propose(
     model: ProjectModelOption = None,
     quality: Annotated[Quality, typer.Option(help="As for 'annotate'.")] = Quality.FAST,
     device: DeviceOption = ComputeDevice.AUTO,
+    photographs: PhotographsOption = None,
 ) -> None:
     """Track everyone in each video that has not been done yet. Run it again to go on after a stop."""
     failed_names = []
@@ -96,13 +101,16 @@ def propose(
 
         models = ModelCache(device)
         settings = ModelSettings(lookup.choose_model(store, model), quality=quality, device=device)
+        for video in store.videos.all():
+            settle_photographs(store, video, stated=photographs)
         videos = batch_proposals.list_pending_videos(store)
         if videos:
             run_job(models.load(settings))  # A model that cannot load would otherwise fail once for each video.
         for number, video in enumerate(videos, 1):
             print_message(f"{number} of {len(videos)}: {video.name}")
             try:
-                run_job(ensure_cuts_stored(store, video.id))
+                if not store.photographs.read(video.id):
+                    run_job(ensure_cuts_stored(store, video.id))
                 for request in batch_proposals.list_pending_requests(store, video, settings):
                     run_job(run_recorded(track_people(request, models), store, video.id, "Track everyone"))
                     batch_proposals.record_done(store, request)

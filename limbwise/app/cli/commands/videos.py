@@ -7,20 +7,40 @@ import typer
 
 from limbwise.app.cli.open_project import open_existing, open_for_editing
 from limbwise.app.cli.options import ProjectArgument
+from limbwise.app.cli.photographs import PhotographsOption, check_photographs_option, settle_photographs
 from limbwise.app.cli.terminal import print_message, run_job
-from limbwise.app.jobs.videos.requests import OpenFolderRequest, RelinkRequest
+from limbwise.app.jobs.videos.folders import list_paths_within
+from limbwise.app.jobs.videos.requests import VIDEO_SUFFIXES, OpenFolderRequest, RelinkRequest
 from limbwise.errors import LimbwiseError
 from limbwise.progress import format_count
 from limbwise.store.project import Project
+from limbwise.video.images import IMAGE_SUFFIXES
 from limbwise.video.source import VideoSource, open_source
 
 
-def add(project: ProjectArgument, path: Annotated[Path, typer.Argument(help="A video, or a folder of them.")]) -> None:
+def add(
+    project: ProjectArgument,
+    path: Annotated[Path, typer.Argument(help="A video, a folder of them, or a folder of pictures.")],
+    photographs: PhotographsOption = None,
+) -> None:
     """Add videos to a project, which is made if it is new."""
-    sources = _open_folder(path) if path.is_dir() else [run_job(open_source(path))]
+    sources = _open_folder(path) if _is_folder_of_videos(path, stated=photographs) else [run_job(open_source(path))]
+    for source in sources:
+        check_photographs_option(source, stated=photographs)
     with open_for_editing(project) as store, store.transaction():
         added = {store.videos.add(source) for source in sources}
+        for video in added:
+            settle_photographs(store, video, stated=photographs)
     print_message(f"Added {format_count(len(added), 'video')} to {project}.")
+
+
+def _is_folder_of_videos(path: Path, *, stated: bool | None) -> bool:
+    """A folder that holds both videos and pictures is one of videos, unless the user speaks of its pictures."""
+    if not path.is_dir():
+        return False
+    if not any(child.suffix.lower() in IMAGE_SUFFIXES for child in path.iterdir()):
+        return True
+    return stated is None and any(child.suffix[1:].lower() in VIDEO_SUFFIXES for child in list_paths_within(path))
 
 
 def _open_folder(folder: Path) -> list[VideoSource]:

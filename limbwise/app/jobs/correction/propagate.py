@@ -35,6 +35,8 @@ def propagate_labels(request: PropagateRequest) -> Task[PropagatedPoints]:
     """Work out afresh the spans on both sides of a frame in which these points were labelled, or no longer are."""
     with Project(request.project) as project:
         track = project.people.track(request.track)
+        if project.photographs.decide(track.video):
+            return {}
         source = project.videos.source(track.video)
         propagators = [_PointPropagator(project, track, name, source) for name in request.names]
         spans = {propagator: propagator.find_spans(request.frame) for propagator in propagators}

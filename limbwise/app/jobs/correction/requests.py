@@ -34,6 +34,8 @@ class QualityCheckRequest(Request[list[QualityFlag]]):
     project: Path
     video: int
     frames: range
+    track: int | None = None
+    """Check only this one."""
 
     def start(self) -> Task[list[QualityFlag]]:
         from limbwise.app.jobs.correction.quality_checks import check_quality

@@ -35,6 +35,23 @@ class ExportRequest(Request[ExportSummary]):
 
 
 @dataclass(frozen=True)
+class SaveStillRequest(Request[None]):
+    """Save one frame as a PNG, with its measurements and perhaps its masks and skeletons."""
+
+    project: Path
+    video: int
+    frame: int
+    out: Path
+    with_poses: bool
+    blur_faces: bool
+
+    def start(self) -> Task[None]:
+        from limbwise.app.jobs.exchange.save_still import save_still
+
+        return save_still(self)
+
+
+@dataclass(frozen=True)
 class ReadImportRequest(Request[ImportBundle]):
     """Read a file, folder or zip of labels, ready for importing. The store is not changed."""
 
@@ -44,6 +61,8 @@ class ReadImportRequest(Request[ImportBundle]):
     """What gives a model's results their pictures."""
     video: Path | None = None
     """The video whose frames the pictures are."""
+    photographs: bool | None = None
+    """Whether the pictures in its folders are unrelated. None leaves that to the project, or else to their looks."""
 
     def start(self) -> Task[ImportBundle]:
         from limbwise.app.jobs.exchange.read_import import read_import

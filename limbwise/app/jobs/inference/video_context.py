@@ -29,6 +29,7 @@ class VideoContext:
     source: VideoSource
     frames: FrameCache
     proposer: Proposer
+    is_photographs: bool = False
 
     def poses(self, frame: int) -> list[Pose]:
         """Return the poses of everyone who has a mask or a box in the frame."""
@@ -68,4 +69,6 @@ def open_video_context(target: VideoTarget, proposer: Proposer) -> Iterator[Vide
     with Project(target.project) as project:
         source = project.videos.source(target.video)
         with closing(FrameCache(source, _CACHE_BYTES)) as frames:
-            yield VideoContext(target, project, source, frames, proposer)
+            yield VideoContext(
+                target, project, source, frames, proposer, bool(project.photographs.decide(target.video))
+            )

@@ -29,9 +29,12 @@ class UpdateRecorder:
 
     def record(self, update: ProjectUpdate) -> None:
         match update:
-            case TrackCreated(key, frame, prompt, proposals):
+            case TrackCreated(key, frame, prompt, proposals, is_loose):
                 with self._project.transaction():
-                    track = self._project.people.new_track(self._video, key=key)
+                    if is_loose:
+                        track = self._project.photographs.new_track(self._video, frame, key)
+                    else:
+                        track = self._project.people.new_track(self._video, key=key)
                     self._run.propose(track, frame, proposals, {BODY: prompt})
             case FrameProposals(track, frame, proposals, prompts):
                 self._run.propose(track, frame, proposals, prompts)

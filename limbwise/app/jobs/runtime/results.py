@@ -17,6 +17,8 @@ class TrackCreated:
     frame: int
     prompt: Prompt
     proposals: Proposals
+    is_loose: bool = False
+    """Whether they are in a photograph, so that their track has only this frame."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ class AnnotationPlan:
     prostheses: Mapping[Limb, Box | None] = field(default_factory=dict)
     keeps_project: bool = False
     """Whether the project outlasts this run, so that it is worth searching the video for scene cuts."""
+    photographs: bool | None = None
+    """Whether a folder's pictures are unrelated. None leaves that to the project, or else to their looks."""
 
 
 def annotate(plan: AnnotationPlan, folder: Path, out: Path, annotator: str, models: ModelCache) -> Task[ExportSummary]:
@@ -63,10 +65,11 @@ def annotate(plan: AnnotationPlan, folder: Path, out: Path, annotator: str, mode
         target = VideoTarget(folder, project.videos.add(plan.source).id, plan.settings)
         if project.videos.index(target.video) != plan.source.index:
             raise LimbwiseError(f"{plan.source.path}: has other frames than when it was added to {folder}.")
+        is_photographs = project.photographs.settle(target.video, stated=plan.photographs)
         frames = select_frames_to_track(project, target.video, plan.frames)
         if not plan.box and plan.at not in frames:
             plan = replace(plan, at=min(frames, key=lambda frame: abs(frame - plan.at)))
-        if plan.keeps_project:
+        if plan.keeps_project and not is_photographs:
             yield from ensure_cuts_stored(project, target.video)
         track = _declare_person(plan, plan.box, project, target.video, annotator) if plan.box else None
         tracks: tuple[int, ...] | None = None if is_everyone or track is None else (track,)
@@ -100,25 +103,32 @@ def _box_lone_person(plan: AnnotationPlan, models: ModelCache) -> Task[Annotatio
 
 def _declare_person(plan: AnnotationPlan, box: Box, project: Project, video: int, annotator: str) -> int:
     """Return the boxed person's track, new unless the project has one, with what the plan says of them."""
-    poses = [pose for pose in project.poses.in_frame(video, plan.at) if not pose.track.loose]
+    is_photographs = project.photographs.read(video)
+    poses = [pose for pose in project.poses.in_frame(video, plan.at) if is_photographs or not pose.track.loose]
     overlap, known = max(((box_iou(pose.box, box), pose.track.id) for pose in poses if pose.box), default=(0, 0))
     with project.transaction():
-        track = project.people.track(known if overlap >= SAME_PERSON_OVERLAP else project.people.new_track(video))
+        if overlap < SAME_PERSON_OVERLAP:
+            known = project.photographs.new_track(video, plan.at) if is_photographs else project.people.new_track(video)
+        track = project.people.track(known)
+        frames = range(plan.at, plan.at + 1) if is_photographs else plan.frames
         if plan.anatomy:
             project.people.set_anatomy(track, plan.anatomy, annotator)
         for limb in plan.prostheses:
-            project.prostheses.set(track, limb, plan.frames, worn=True)
+            project.prostheses.set(track, limb, frames, worn=True)
     return track.id
 
 
 def _outline_and_track(
     plan: AnnotationPlan, project: Project, request: TrackPeopleRequest, boxed_track: int | None, models: ModelCache
 ) -> Job[dict[int, int]]:
+    is_photographs = project.photographs.read(request.target.video)
     if boxed_track is not None:
         yield from _outline_boxes(plan, project, request.target, boxed_track, models)
-    elif not project.people.tracks(request.target.video):
+    elif not (is_photographs or project.people.tracks(request.target.video)):
         # People that the project knows may not have been tracked as far as this frame, and would be found twice.
         yield from find_people(FindPeopleRequest(request.target, plan.at), models)
+    if is_photographs and request.tracks:
+        return {}
     return (yield from track_people(request, models))
 
 

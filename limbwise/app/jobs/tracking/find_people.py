@@ -11,6 +11,7 @@ from limbwise.app.jobs.tracking.requests import FindPeopleRequest
 from limbwise.arrays import Box
 from limbwise.core.labels import BODY, Prompt
 from limbwise.core.mask import box_iou
+from limbwise.models.detector import PersonDetector
 from limbwise.progress import Progress
 from limbwise.store.tables.proposals import Proposals
 
@@ -35,6 +36,16 @@ def find_people(request: FindPeopleRequest, models: ModelCache) -> Job[list[int]
         return tracks
 
 
+def find_in_each_picture(context: VideoContext, detector: PersonDetector, frames: Sequence[int]) -> Job[None]:
+    """Outline everyone who has no pose yet in these photographs. Nothing passes from one picture to another."""
+    for done, frame in enumerate(frames):
+        progress = Progress("Finding people", done, len(frames), f"picture {frame}")
+        yield progress
+        for box in unclaimed_boxes(context, frame, detector.find(context.frames.get(frame, step=1))):
+            yield progress
+            yield from start_track(context, frame, box)
+
+
 def unclaimed_boxes(context: VideoContext, frame: int, boxes: Sequence[Box]) -> list[Box]:
     """Return the boxes that are left when each person already in the frame has claimed one."""
     unclaimed = list(boxes)
@@ -55,6 +66,8 @@ def start_track(context: VideoContext, frame: int, box: Box) -> Job[int | None]:
         return None
     track_uuid = str(uuid.uuid4())
     pose = context.propose_pose(frame, {BODY: body.mask}, None)
-    yield TrackCreated(track_uuid, frame, prompt, Proposals({**pose.masks, BODY: body}, pose.points))
-    tracks = context.project.people.tracks(context.target.video)
+    proposals = Proposals({**pose.masks, BODY: body}, pose.points)
+    yield TrackCreated(track_uuid, frame, prompt, proposals, is_loose=context.is_photographs)
+    people = context.project.people
+    tracks = [*people.tracks(context.target.video), *people.loose_tracks(context.target.video, frame)]
     return next((track.id for track in tracks if track.uuid == track_uuid), None)

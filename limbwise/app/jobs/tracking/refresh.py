@@ -52,7 +52,7 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
                         tracked=context.list_tracked_prostheses(pose),
                     )
                     batcher.add(FrameProposals(track.id, frame, Proposals(mask_proposals)), person)
-                    if not track.loose:
+                    if not (track.loose or context.is_photographs):
                         visited[track.id].add(frame)
                 elif pose.box:
                     (points,) = proposer.estimator.estimate([BoxedPerson(picture, pose.box)])

@@ -4,13 +4,14 @@ from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.inference.proposer import Proposer, masks_by_part
 from limbwise.app.jobs.inference.video_context import VideoContext, open_video_context
 from limbwise.app.jobs.runtime.results import Job
-from limbwise.app.jobs.tracking.find_people import start_track, unclaimed_boxes
+from limbwise.app.jobs.tracking.find_people import find_in_each_picture, start_track, unclaimed_boxes
 from limbwise.app.jobs.tracking.frame_ranges import detection_frames, group_into_runs, select_frames_to_track
 from limbwise.app.jobs.tracking.multi_person import MultiPersonTracker
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.arrays import Box
 from limbwise.core.labels import BODY
 from limbwise.core.skeleton import Limb
+from limbwise.errors import LimbwiseError
 from limbwise.models.detector import PersonDetector
 from limbwise.progress import Progress
 
@@ -22,7 +23,7 @@ _MIN_EDGE_CLEARANCE = 0.01
 
 
 def track_people(request: TrackPeopleRequest, models: ModelCache) -> Job[dict[int, int]]:
-    """Track within the kept segments of the requested frames.
+    """Track within the kept segments of the requested frames. In photographs, only find the people in each.
 
     Return, for each track that turned out to be a duplicate, the track that it was joined to.
     """
@@ -30,6 +31,11 @@ def track_people(request: TrackPeopleRequest, models: ModelCache) -> Job[dict[in
     detector = (yield from models.detector()) if request.tracks is None else None
     with open_video_context(request.target, proposer) as context:
         frames = select_frames_to_track(context.project, request.target.video, request.frames)
+        if context.is_photographs:
+            if not detector:
+                raise LimbwiseError(f"{context.source.path.name}: nobody can be tracked between unrelated photographs.")
+            yield from find_in_each_picture(context, detector, frames)
+            return {}
         starts = {}
         for track in request.tracks or [track.id for track in context.project.people.tracks(request.target.video)]:
             start = _choose_start(context, request, frames, track)

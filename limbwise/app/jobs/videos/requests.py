@@ -5,6 +5,7 @@ from pathlib import Path
 
 from limbwise.app.jobs.runtime.request import Request
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.arrays import Box, Image
 from limbwise.progress import format_count
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
@@ -106,3 +107,31 @@ class SceneCutsRequest(Request[list[int]]):
         from limbwise.app.jobs.videos.scene_cuts import find_cuts
 
         return find_cuts(self)
+
+
+@dataclass(frozen=True)
+class ComparePicturesRequest(Request[bool | None]):
+    """Say whether a folder's pictures are unrelated photographs. The result is None if they cannot be read."""
+
+    project: Path
+    video: int
+
+    def start(self) -> Task[bool | None]:
+        from limbwise.app.jobs.videos.photographs import compare_pictures
+
+        return compare_pictures(self)
+
+
+@dataclass(frozen=True)
+class ReadCropsRequest(Request[list[Image]]):
+    """Cut boxes out of frames, each at most `longer_side` pixels long."""
+
+    source: VideoSource
+    areas: tuple[tuple[int, Box], ...]
+    """Each is a frame, and a box of whole pixels within it."""
+    longer_side: int
+
+    def start(self) -> Task[list[Image]]:
+        from limbwise.app.jobs.videos.crops import read_crops
+
+        return read_crops(self)

@@ -58,6 +58,7 @@ class ProjectState(QObject):
         self._project: Project | None = None
         self._video: Video | None = None
         self._video_error = ""
+        self._is_photographs = False
         self._videos: list[Video] = []
         self._kept_ranges: list[range] = []
         self._tracks: list[Track] = []
@@ -86,6 +87,11 @@ class ProjectState(QObject):
     def video_error(self) -> str:
         """Why the open video cannot be shown, or "" if it can."""
         return self._video_error
+
+    @property
+    def is_photographs(self) -> bool:
+        """Whether the open video is a folder of unrelated pictures, in which everyone has a loose track."""
+        return self._is_photographs
 
     @property
     def videos(self) -> Sequence[Video]:
@@ -195,10 +201,12 @@ class ProjectState(QObject):
         """Read these frames of the open video again, or all of them, and tell the views."""
         self._catch_up_timer.stop()
         if self._project and self._video:
+            self._is_photographs = bool(self._project.photographs.read(self._video.id))
             self._tracks = self._project.people.tracks(self._video.id)
             self._kept_ranges = self._project.curation.segments(self._video)
             self._read_coverage(self._project, self._video, frames)
         else:
+            self._is_photographs = False
             self._tracks = []
             self._kept_ranges = []
             self._coverage = {}
@@ -223,7 +231,7 @@ class ProjectState(QObject):
             else:
                 coverage = project.poses.coverage(track.id, range(video.frame_count))
             self._coverage[track.id] = coverage
-        if frames is None or (frames and self._loose_coverage.any()):
+        if frames is None or (frames and (self._is_photographs or self._loose_coverage.any())):
             self._loose_coverage = project.poses.loose_coverage(video, frames, self._loose_coverage)
 
     def _read_poses(self) -> None:

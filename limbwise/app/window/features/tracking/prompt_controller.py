@@ -12,6 +12,7 @@ from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.arrays import Box
 from limbwise.core.labels import BODY, Click, Prompt
 from limbwise.errors import LimbwiseError
+from limbwise.store.project import Project
 
 _MIN_BOX_PIXELS = 2
 
@@ -76,7 +77,7 @@ class PromptController:
         app = self._app
         for request in reversed(self.pending):
             is_here = request.frame == app.player.frame and request.target == app.inference.video_target()
-            if is_here and request.track not in app.state.coverage:
+            if is_here and all(pose.track.id != request.track for pose in app.state.poses):
                 return request
         return None
 
@@ -89,7 +90,7 @@ class PromptController:
         with app.messages.reporting_errors():
             if app.selection.tool is Tool.ADD_PERSON:
                 new_person = self._find_new_person_request() if prompt.clicks else None
-                track_id = new_person.track if new_person else project.people.new_track(video.video)
+                track_id = new_person.track if new_person else self._add_track(project, video.video)
                 part = BODY
             else:
                 track_id = app.selection.track_id or 0
@@ -98,6 +99,11 @@ class PromptController:
             app.inference.warm_up()
             job = JobHandle("Outlining", request, urgent=True, on_done=lambda answer: self._save_mask(request, answer))
             app.workers.models.submit(job)
+
+    def _add_track(self, project: Project, video_id: int) -> int:
+        if project.photographs.decide(video_id):
+            return project.photographs.new_track(video_id, self._app.player.frame)
+        return project.people.new_track(video_id)
 
     def _save_mask(self, request: SegmentRequest, answer: SegmentResult) -> None:
         app = self._app
