@@ -62,7 +62,7 @@ class User:
     @property
     def message(self):
         """The text in the banner."""
-        return self.window.banner.message.text()
+        return self.window.banner.message.full_text
 
     def read_point(self, frame, name):
         """Return one of the selected person's points, as the project has it in any frame."""

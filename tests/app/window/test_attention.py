@@ -93,7 +93,7 @@ def test_attention_is_explored_compared_and_saved_for_print(tab, tmp_path, monke
     check_attention_by_region(tab)
     check_a_second_model_is_shown_beside_the_first(tab)
     check_the_figure_has_the_same_choices(tab, tmp_path, monkeypatch)
-    tab.user.app.sidebar.setCurrentIndex(0)
+    tab.user.press("label_workspace")
     assert tab.heatmap is None
 
 

@@ -41,7 +41,7 @@ def tab(user, project, track):
     project.close()
     user.drop(project.folder)
     user.wait_for_frame()
-    user.press("motion")
+    user.press("motion_workspace")
     return MotionTab(user)
 
 

@@ -8,15 +8,16 @@ from limbwise.app.window.features.backup.feature import BackupFeature
 from limbwise.app.window.features.navigation.feature import NavigationFeature
 from limbwise.app.window.features.registry import FEATURES
 from limbwise.app.window.shell.menus import Section
+from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class NotesFeature:
     def __init__(self, app):
-        self.page = app.dock.add_panel("Notes", lambda: QLabel(app.state.video.name))
+        self.page = app.workspaces.add_panel("Notes", lambda: QLabel(app.state.video.name), Workspace.REVIEW)
         toggle = app.actions.add("notes", "Show my notes", self.page.toggle, enabled=app.has_video)
         app.menus.add(Section.VIEW, toggle)
-        app.slots.toolbar_panels.append(ActionButton(toggle))
+        app.slots.toolbar[Workspace.REVIEW].append(ActionButton(toggle))
 
 
 @pytest.fixture

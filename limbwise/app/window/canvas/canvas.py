@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from limbwise.app.window.canvas.display import DisplaySettings
+from limbwise.app.window.canvas.follower import PersonFollower
 from limbwise.app.window.canvas.gestures import Gestures
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.canvas.renderer import CanvasLayer, Renderer
@@ -29,6 +30,8 @@ _MESSAGE_MARGIN = 40
 class Canvas(QWidget):
     """Features listen to the signals of its `gestures`, and draw on it by `add_layer`."""
 
+    following_stopped = Signal()
+
     def __init__(self, state: ProjectState, selection: Selection, player: Player) -> None:
         super().__init__()
         self._state = state
@@ -36,8 +39,9 @@ class Canvas(QWidget):
         self._player = player
         self.viewport = Viewport()
         self.display = DisplaySettings()
-        self.gestures = Gestures(state, selection, player, self.viewport)
+        self.gestures = Gestures(selection, player, self.viewport)
         self.renderer = Renderer(state, selection, player, self.gestures)
+        self.follower = PersonFollower(self.viewport)
         self._is_busy = False
         self._revealed: tuple[int | None, int, str | None] | None = None
         """The track, frame and point that were last brought into sight."""
@@ -46,6 +50,7 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         selection.changed.connect(self._refresh)
+        selection.changed.connect(lambda: self.follower.follow(selection.pose))
         selection.changed.connect(self._reveal_point)
         selection.focus_requested.connect(self._fit_focused_person)
         state.video_changed.connect(self.fit)
@@ -83,12 +88,23 @@ class Canvas(QWidget):
         self.update()
 
     def fit(self) -> None:
+        """Show the whole frame, in which there is no need to follow anyone."""
+        self.follower.is_on = False
+        self.following_stopped.emit()
         self.viewport.fit()
         self.update()
 
     def fit_person(self) -> None:
         pose = self._selection.pose
         self.viewport.fit(pose.box if pose else None)
+        self.update()
+
+    def toggle_following(self) -> None:
+        """Start or stop following the selected person. If the whole frame is in view, zoom to them first."""
+        self.follower.is_on = not self.follower.is_on
+        if self.follower.is_on and not self.viewport.is_zoomed:
+            self.fit_person()
+        self.follower.follow(self._selection.pose)
         self.update()
 
     def pan(self, x: int, y: int) -> None:
@@ -198,6 +214,7 @@ class Canvas(QWidget):
         pose = self._selection.pose
         if project and pose and (box := project.poses.for_track(pose.track, self._player.wanted).box):
             self.viewport.fit(box)
+            self.follower.forget()
             self._revealed = None
             self.update()
 

@@ -9,7 +9,6 @@ from PySide6.QtCore import QLineF, QObject, QPointF, Qt, Signal
 
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.state.player import Player
-from limbwise.app.window.state.project_state import ProjectState
 from limbwise.app.window.state.selection import Selection, Tool
 from limbwise.arrays import Box
 from limbwise.core import mask_tools
@@ -64,9 +63,8 @@ class Gestures(QObject):
     ruler_drawn = Signal(object, object)
     """The places of both ends of a line."""
 
-    def __init__(self, state: ProjectState, selection: Selection, player: Player, viewport: Viewport) -> None:
+    def __init__(self, selection: Selection, player: Player, viewport: Viewport) -> None:
         super().__init__()
-        self._state = state
         self._selection = selection
         self._player = player
         self._viewport = viewport
@@ -128,7 +126,7 @@ class Gestures(QObject):
             return None
         transform = self._viewport.transform
         hits = []
-        for pose in self._state.poses:
+        for pose in self._selection.shown_poses:
             is_other_person = pose.track.id != self._selection.track_id
             for name, place in pose.placed.items():
                 distance = QLineF(transform.map(QPointF(*place)), position).length()
@@ -138,7 +136,7 @@ class Gestures(QObject):
 
     def find_person(self, position: QPointF) -> Pose | None:
         place = self._viewport.to_frame(position)
-        return next((pose for pose in self._state.poses if pose.mask.contains(*place)), None)
+        return next((pose for pose in self._selection.shown_poses if pose.mask.contains(*place)), None)
 
     def press(self, button: Qt.MouseButton, position: QPointF, *, whole_pose: bool = False) -> None:
         """Begin a gesture. With `whole_pose`, the points tool grabs all of the selected person's points."""

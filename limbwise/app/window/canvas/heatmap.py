@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF, QTransform
 
-from limbwise.app.window.canvas import overlay
+from limbwise.app.window.canvas.tags import TagPlacer
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.widgets import theme
 from limbwise.arrays import Floats, Image
@@ -44,11 +44,11 @@ class HeatmapOverlay:
         painter.drawImage(QPointF(-0.5, -0.5), image)  # A cell's centre is at its whole-numbered column and row.
         painter.restore()
 
-    def draw_marks(self, painter: QPainter, viewport: Viewport) -> None:
+    def draw_marks(self, painter: QPainter, viewport: Viewport, tags: TagPlacer) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for corners in self.patches:
             for colour, width in ((theme.STAGE, 4), (theme.MIDDLE, 2)):
                 painter.setPen(QPen(colour, width))
                 painter.drawPolygon(QPolygonF([viewport.to_widget((x, y)) for x, y in corners.tolist()]))
         for name, place in self.points.items():
-            overlay.draw_highlight(painter, viewport.to_widget(place), name)
+            tags.draw_point_name(place, name)

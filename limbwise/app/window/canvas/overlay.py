@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from limbwise.app.window.canvas.viewport import Viewport
@@ -10,7 +10,6 @@ from limbwise.app.window.widgets import theme
 from limbwise.core.labels import BODY, MaskLabel, Prompt
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
-from limbwise.core.skeleton import display_name
 
 _MASK_OPACITY = 0.16
 _SELECTED_MASK_OPACITY = 0.26
@@ -25,14 +24,11 @@ _POINTER_PENS = (QPen(theme.SHADOW, 3.5), QPen(theme.MIDDLE, 1.5))
 _BOX_PENS = (QPen(theme.SHADOW, 2.5), QPen(theme.MIDDLE, 1.3, Qt.PenStyle.DashLine))
 _CROSS_HAIR_GAP = 4
 _CROSS_HAIR_RADIUS = 14
-_HIGHLIGHT_RADIUS = 12
 _CLICK_RADIUS = 7
 _POSITIVE_CLICK = QColor("#128a4b")
 _NEGATIVE_CLICK = QColor("#d03434")
 
 _MAX_TAG_WIDTH = 200
-_TAG_ABOVE_PERSON = QPointF(0, -16)
-_TAG_BELOW_POINT = QPointF(0, 28)
 
 
 def draw_masks(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
@@ -88,28 +84,15 @@ def draw_cross_hair(painter: QPainter, centre: QPointF) -> None:
             painter.drawLine(centre + direction * _CROSS_HAIR_GAP, centre + direction * _CROSS_HAIR_RADIUS)
 
 
-def draw_highlight(painter: QPainter, centre: QPointF, name: str) -> None:
-    """Ring a keypoint, and write its name under it."""
-    draw_ring(painter, centre, _HIGHLIGHT_RADIUS)
-    draw_tag(painter, centre + _TAG_BELOW_POINT, display_name(name), theme.MIDDLE, filled=False)
-
-
-def draw_name_tag(painter: QPainter, viewport: Viewport, pose: Pose, *, is_selected: bool) -> None:
-    """Write a person's name above them, if the top of their box is in view."""
-    if not pose.box:
-        return
-    left, top, right, _ = pose.box
-    top_centre = viewport.to_widget(((left + right) / 2, top))
-    if painter.window().contains(top_centre.toPoint()):
-        colour = theme.person_colour(pose.track.id)
-        draw_tag(painter, top_centre + _TAG_ABOVE_PERSON, pose.track.name, colour, filled=is_selected)
+def measure_tag(painter: QPainter, text: str) -> QSizeF:
+    metrics = painter.fontMetrics()
+    return QSizeF(min(metrics.horizontalAdvance(text), _MAX_TAG_WIDTH) + 14, metrics.height() + 4)
 
 
 def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: QColor, filled: bool) -> None:
     """Draw text on a rounded plate, moved in from the top and sides. The colour is the plate's if `filled`."""
-    metrics = painter.fontMetrics()
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, _MAX_TAG_WIDTH)
-    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
+    plate = QRectF(QPointF(), measure_tag(painter, text))
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _MAX_TAG_WIDTH)
     x = min(max(centre.x(), plate.width() / 2), painter.window().width() - plate.width() / 2)
     y = max(centre.y(), plate.height() / 2 + 2)
     plate.moveCenter(QPointF(x, y))

@@ -10,6 +10,7 @@ from limbwise.app.window.canvas.display import DisplaySettings, draw_picture
 from limbwise.app.window.canvas.gestures import Gestures
 from limbwise.app.window.canvas.heatmap import HeatmapOverlay
 from limbwise.app.window.canvas.skeleton import draw_skeleton
+from limbwise.app.window.canvas.tags import TagPlacer
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.state.player import Player
 from limbwise.app.window.state.project_state import ProjectState
@@ -55,11 +56,9 @@ class Renderer:
         if display.neighbours:
             self._draw_neighbours(painter, viewport, display)
         if display.overlay:
-            self._draw_people(painter, viewport, with_tags=with_tags)
-        if display.overlay and with_tags:
-            self._draw_point_highlight(painter, viewport)
-        if self.heatmap and with_tags:
-            self.heatmap.draw_marks(painter, viewport)
+            self._draw_people(painter, viewport)
+        if with_tags:
+            self._draw_tags(painter, viewport, display)
         for layer in self.layers:
             layer(painter, viewport)
         self._draw_tool(painter, viewport)
@@ -79,22 +78,29 @@ class Renderer:
                 draw_skeleton(painter, viewport, project.poses.for_track(pose.track, frame), {}, is_selected=False)
         painter.setOpacity(1)
 
-    def _draw_people(self, painter: QPainter, viewport: Viewport, *, with_tags: bool) -> None:
+    def _draw_people(self, painter: QPainter, viewport: Viewport) -> None:
         tool = self._selection.tool
         selected = self._selection.pose
-        for pose in sorted(self._state.poses, key=lambda pose: pose is selected):
+        for pose in sorted(self._selection.shown_poses, key=lambda pose: pose is selected):
             is_selected = pose is selected
             # Over a heatmap, the selected person's tint could be mistaken for attention.
             hides_masks = self.heatmap and is_selected and tool is Tool.POINTS
             if not hides_masks:
                 overlay.draw_masks(painter, viewport, pose, is_selected=is_selected)
-                if with_tags:
-                    overlay.draw_name_tag(painter, viewport, pose, is_selected=is_selected)
             if tool in (Tool.POINTS, Tool.MOVE):
                 moved = self._gestures.moved_points if is_selected else {}
                 draw_skeleton(painter, viewport, pose, moved, is_selected=is_selected)
 
-    def _draw_point_highlight(self, painter: QPainter, viewport: Viewport) -> None:
+    def _draw_tags(self, painter: QPainter, viewport: Viewport, display: DisplaySettings) -> None:
+        tags = TagPlacer(painter, viewport, self._state.poses)
+        if self.heatmap:
+            self.heatmap.draw_marks(painter, viewport, tags)
+        if display.overlay:
+            self._draw_point_highlight(tags)
+            for pose in self._selection.shown_poses:
+                tags.draw_person_name(pose, is_selected=pose.track.id == self._selection.track_id)
+
+    def _draw_point_highlight(self, tags: TagPlacer) -> None:
         """Ring and name the point under the mouse, or else the selected one."""
         gestures = self._gestures
         moved = gestures.moved_points
@@ -103,7 +109,7 @@ class Renderer:
             hovered = gestures.find_point(gestures.mouse)
         pose, name = hovered or (self._selection.pose, self._selection.point)
         if pose and name and (place := (pose.placed | moved).get(name)):
-            overlay.draw_highlight(painter, viewport.to_widget(place), name)
+            tags.draw_point_name(place, name)
 
     def _draw_tool(self, painter: QPainter, viewport: Viewport) -> None:
         selection = self._selection

@@ -39,6 +39,15 @@ class Viewport:
         """The position of the widget's centre."""
         return QPointF(self.widget.width() / 2, self.widget.height() / 2)
 
+    @property
+    def is_zoomed(self) -> bool:
+        return self._zoomed_area is not None
+
+    @property
+    def visible_area(self) -> QRectF:
+        """All that the widget shows, in the frame's pixels. It may reach beyond the frame."""
+        return self.transform.inverted()[0].mapRect(QRectF(QPointF(), self.widget))
+
     def to_widget(self, place: Point2D) -> QPointF:
         return self.transform.map(QPointF(*place))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from limbwise.app.window.features.attention.feature import AttentionFeature
 from limbwise.app.window.features.backup.feature import BackupFeature
+from limbwise.app.window.features.bystanders.feature import BystandersFeature
 from limbwise.app.window.features.correction.feature import CorrectionFeature
 from limbwise.app.window.features.editing.feature import EditingFeature
 from limbwise.app.window.features.evaluation.feature import EvaluationFeature
@@ -26,6 +27,7 @@ FEATURES: tuple[Callable[[AppContext], object], ...] = (
     ProjectsFeature,
     VideosFeature,
     PeopleFeature,
+    BystandersFeature,
     EditingFeature,
     CorrectionFeature,
     ReviewFeature,

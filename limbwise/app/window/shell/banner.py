@@ -1,37 +1,40 @@
-"""A message over the foot of the picture. News goes away by itself, and an error stays until it is closed."""
+"""A message, shown in place of the hint. News goes away by itself, and an error stays until it is closed."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from limbwise.app.window.widgets.action_button import ActionButton
-from limbwise.app.window.widgets.controls import Panel, label
+from limbwise.app.window.widgets.controls import Panel
 from limbwise.app.window.widgets.layout import row
+from limbwise.app.window.widgets.notice import NoticeDialog
+from limbwise.app.window.widgets.short_text import ShortText
 
 _NEWS_MS = 12_000
+_MAX_HEIGHT = 56
 
 
 class Banner(Panel):
-    """Shows one message at a time. A new one replaces the last."""
+    """Shows one message at a time, and never over the picture. A new one replaces the last."""
 
     def __init__(self) -> None:
         super().__init__("banner")
         self.hide()
-        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
-        self.setCursor(Qt.CursorShape.ArrowCursor)
-        self.message = label(wrap=True)
+        self.message = ShortText()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.message.setMinimumWidth(1)
+        read_all = QAction("Read all", self, objectName="read_message", toolTip="Show the whole message")
+        read_all.triggered.connect(self._show_whole_message)
+        read_all_button = ActionButton(read_all, "small")
+        self.message.fitted.connect(read_all_button.setVisible, Qt.ConnectionType.QueuedConnection)
         close = QAction("Close the message", self)
         close.triggered.connect(self.hide)
-        layout = row(8, self.message, ActionButton(close, "flat", "close"), margin=4)
+        layout = row(8, self.message, read_all_button, ActionButton(close, "flat", "close"), gap=2)
         layout.setStretchFactor(self.message, 1)
         self.setLayout(layout)
         self._timer = QTimer(self, singleShot=True, interval=_NEWS_MS)
         self._timer.timeout.connect(self.hide)
 
     def show_message(self, message: str, is_error: bool) -> None:
-        self.message.setText(message)
         self.setProperty("problem", is_error)
         self.style().polish(self)
         if is_error:
@@ -40,9 +43,15 @@ class Banner(Panel):
             self._timer.start()
         self.show()
         self._place()
+        self.message.show_text(message)
+
+    def hide_news(self) -> None:
+        """Uncover the hint, unless the message is an error."""
+        if self._timer.isActive():
+            self.hide()
 
     def attach_to(self, parent: QWidget) -> None:
-        """Lie over a widget rather than beside it, so that the picture never shifts under the mouse."""
+        """Lie over the top of a widget rather than beside it, so that nothing shifts under the mouse."""
         was_hidden = self.isHidden()
         self.setParent(parent)
         self.setHidden(was_hidden)
@@ -56,6 +65,8 @@ class Banner(Panel):
 
     def _place(self) -> None:
         if parent := self.parentWidget():
-            height = self.heightForWidth(parent.width())
-            self.setGeometry(0, parent.height() - height, parent.width(), height)
+            self.setGeometry(0, 0, parent.width(), min(parent.height(), _MAX_HEIGHT))
             self.raise_()
+
+    def _show_whole_message(self) -> None:
+        NoticeDialog(self.window(), "Message", "The whole message:", [self.message.full_text]).show()

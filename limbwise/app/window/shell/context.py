@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QMainWindow
 
 from limbwise.app.window.canvas.canvas import Canvas
 from limbwise.app.window.shell.actions import Actions
-from limbwise.app.window.shell.dock import BottomDock
+from limbwise.app.window.shell.guide import Guide
 from limbwise.app.window.shell.menus import Menus
-from limbwise.app.window.shell.sidebar import Sidebar
 from limbwise.app.window.shell.slots import Slots
+from limbwise.app.window.shell.workspaces import Workspaces
 from limbwise.app.window.state.inference import Inference
 from limbwise.app.window.state.last_folder import LastFolder
 from limbwise.app.window.state.messages import Messages
@@ -46,8 +46,8 @@ class AppContext:
         self.actions = Actions(window, settings)
         self.menus = Menus()
         self.slots = Slots()
-        self.sidebar = Sidebar()
-        self.dock = BottomDock()
+        self.workspaces = Workspaces()
+        self.guide = Guide(self.workspaces)
         self.canvas = Canvas(self.state, self.selection, self.player)
         self.timeline = Timeline(self.state, self.selection, self.player)
 

@@ -1,4 +1,4 @@
-"""The panel on the right of the canvas, for the selected person. Features supply its sections."""
+"""The Person page of the panel, for the selected person. Features supply its sections."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ class Inspector(QStackedWidget):
         self._empty_page.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty_page.setMargin(24)
 
-        layout = column(*sections, margin=12)
+        layout = column(*sections, margin=10)
         layout.setStretchFactor(sections[-1], 1)
         content = Panel("side")
         content.setLayout(layout)
@@ -35,8 +35,9 @@ class Inspector(QStackedWidget):
 
         self.addWidget(self._empty_page)
         self.addWidget(self._person_page)
-        self.setFixedWidth(content.minimumSizeHint().width() + _SCROLL_BAR_WIDTH)
+        self.setMinimumWidth(content.minimumSizeHint().width() + _SCROLL_BAR_WIDTH)
         selection.changed.connect(self._show_page)
+        self._show_page()
 
     def _show_page(self) -> None:
         self.setCurrentWidget(self._person_page if self._selection.pose else self._empty_page)

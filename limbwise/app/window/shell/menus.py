@@ -28,6 +28,8 @@ class Section(Enum):
     RANGE_EDITS = auto()
     TRACKING = auto()
     PEOPLE = auto()
+    BYSTANDERS = auto()
+    OVERVIEW = auto()
     VIDEOS = auto()
     ANNOTATOR = auto()
     SIGN_OFF = auto()
@@ -36,6 +38,9 @@ class Section(Enum):
     SUGGESTIONS = auto()
     PLAYBACK = auto()
     SUGGESTION_ORDER = auto()
+    NEXT_STEP = auto()
+    WORKSPACES = auto()
+    WATCHING = auto()
     VIEW = auto()
     MODELS = auto()
     TRAINING = auto()
@@ -44,12 +49,23 @@ class Section(Enum):
     SCORES = auto()
     ATTENTION = auto()
     GAIT = auto()
+    MEASURING = auto()
     HELP = auto()
 
 
-MENU_BAR: dict[str, list[Section | None]] = {
+@dataclass(frozen=True)
+class Nested:
+    """Sections that lie in a submenu. It is left out while they are empty."""
+
+    text: str
+    sections: Sequence[Section | None]
+
+
+MENU_BAR: dict[str, list[Section | Nested | None]] = {
     "&File": [
         Section.OPEN,
+        SEPARATOR,
+        Nested("Videos", [Section.VIDEOS]),
         SEPARATOR,
         Section.IMPORT_EXPORT,
         SEPARATOR,
@@ -59,19 +75,38 @@ MENU_BAR: dict[str, list[Section | None]] = {
         SEPARATOR,
         Section.QUIT,
     ],
-    "&Edit": [Section.HISTORY, SEPARATOR, Section.LABELS, Section.PROPAGATION, SEPARATOR, Section.TOOLS],
-    "Mas&k": [Section.MASKS],
-    "&Range": [Section.RANGE, SEPARATOR, Section.RANGE_EDITS],
-    "&People": [Section.TRACKING, SEPARATOR, Section.PEOPLE],
-    "Vide&os": [Section.VIDEOS],
+    "&Edit": [
+        Section.HISTORY,
+        SEPARATOR,
+        Section.LABELS,
+        Section.PROPAGATION,
+        SEPARATOR,
+        Section.TOOLS,
+        Nested("Mask", [Section.MASKS]),
+        Nested("Range", [Section.RANGE, SEPARATOR, Section.RANGE_EDITS]),
+    ],
+    "&View": [
+        Nested("Workspace", [Section.WORKSPACES]),
+        Nested("Go", [Section.SUGGESTIONS, Section.PLAYBACK, SEPARATOR, Section.SUGGESTION_ORDER]),
+        Nested("Watch", [Section.WATCHING]),
+        Nested("Attention", [Section.ATTENTION]),
+        SEPARATOR,
+        Section.VIEW,
+    ],
+    "&People": [Section.TRACKING, Section.OVERVIEW, SEPARATOR, Section.BYSTANDERS, SEPARATOR, Section.PEOPLE],
     "&Team": [Section.ANNOTATOR, Section.SIGN_OFF, SEPARATOR, Section.REVIEW, SEPARATOR, Section.MERGE],
-    "&Go": [Section.SUGGESTIONS, Section.PLAYBACK, SEPARATOR, Section.SUGGESTION_ORDER],
-    "&View": [Section.VIEW],
-    "&Models": [Section.MODELS],
-    "&Learn": [Section.TRAINING, Section.SHARE_MODEL, SEPARATOR, Section.PROPOSALS, SEPARATOR, Section.SCORES],
-    "&Attention": [Section.ATTENTION],
-    "Motio&n": [Section.GAIT],
-    "&Help": [Section.HELP],
+    "&Learn": [
+        Section.TRAINING,
+        Section.SHARE_MODEL,
+        SEPARATOR,
+        Section.PROPOSALS,
+        SEPARATOR,
+        Section.SCORES,
+        SEPARATOR,
+        Nested("Models", [Section.MODELS]),
+    ],
+    "&Motion": [Section.GAIT, SEPARATOR, Nested("Measure on the picture", [Section.MEASURING])],
+    "&Help": [Section.NEXT_STEP, Section.HELP],
 }
 
 
@@ -100,12 +135,20 @@ class Menus:
     def build(self, bar: QMenuBar, actions: Iterable[QAction]) -> None:
         """Fill the menu bar. Every action must be in it, or neither its keys nor the palette would reach it."""
         for title, sections in MENU_BAR.items():
-            entries: list[MenuEntry] = []
-            for section in sections:
-                entries += [SEPARATOR] if section is SEPARATOR else self._sections[section]
-            self._fill(bar.addMenu(title), entries, title.replace("&", ""))
+            self._fill(bar.addMenu(title), self._list_entries(sections), title.replace("&", ""))
         if missing := [action.objectName() for action in actions if action not in self.paths]:
             raise ValueError(f"These actions are in no menu: {', '.join(missing)}.")
+
+    def _list_entries(self, sections: Sequence[Section | Nested | None]) -> list[MenuEntry]:
+        entries: list[MenuEntry] = []
+        for section in sections:
+            if section is SEPARATOR:
+                entries.append(SEPARATOR)
+            elif isinstance(section, Section):
+                entries += self._sections[section]
+            elif nested := self._list_entries(section.sections):
+                entries.append(Submenu(section.text, nested))
+        return entries
 
     def _fill(self, menu: QMenu, entries: Sequence[MenuEntry], path: str) -> None:
         menu.setToolTipsVisible(True)

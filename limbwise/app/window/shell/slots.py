@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.app.window.state.selection import Tool
 
 
@@ -13,11 +14,10 @@ class Slots:
     """Within a slot, things come in the order in which features are registered."""
 
     def __init__(self) -> None:
-        # The toolbar, from left to right.
+        self.toolbar: dict[Workspace, list[QWidget]] = {workspace: [] for workspace in Workspace}
+        """Each workspace's own buttons, in the middle of the toolbar."""
         self.toolbar_file: list[QWidget] = []
-        self.toolbar_tools: list[QWidget] = []
-        self.toolbar_models: list[QWidget] = []
-        self.toolbar_panels: list[QWidget] = []
+        """The buttons on the right of the toolbar, in every workspace."""
 
         # The toolbar's Export menu, from top to bottom.
         self.export_labels: list[QAction] = []
@@ -27,10 +27,15 @@ class Slots:
         self.tool_options: dict[QAction, Collection[Tool]] = {}
         """Buttons above the canvas, each shown while one of its tools is in use."""
 
-        # The bar below the canvas, from left to right.
-        self.playback: list[QWidget] = []
+        # The buttons above the canvas while a range is selected, from left to right.
         self.range_edits: list[QWidget] = []
         self.range_controls: list[QWidget] = []
+
+        self.beside_video: list[QWidget] = []
+        """Widgets that share the canvas's width equally with it. Each is hidden until it is used."""
+
+        # The bar below the canvas, from left to right.
+        self.playback: list[QWidget] = []
         self.zoom: list[QWidget] = []
         self.below_timeline: list[QWidget] = []
 

@@ -1,10 +1,12 @@
 """What the user has selected: a person, a point, a range of frames and a tool."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from PySide6.QtCore import QObject, Signal
 
 from limbwise.app.window.state.player import Player
+from limbwise.app.window.state.point_order import sort_for_listing
 from limbwise.app.window.state.project_state import ProjectState, one_frame
 from limbwise.app.window.state.saved_view import SavedView
 from limbwise.core.labels import BODY
@@ -48,6 +50,8 @@ class Selection(QObject):
     """The selection, the tool, the frame on screen or its poses may have changed."""
     focus_requested = Signal()
     """The user was taken to a person, who should now be shown large."""
+    click_awaited = Signal()
+    """A tool was taken up, or a point picked to be placed, so the user needs to know what to click."""
 
     def __init__(self, state: ProjectState, player: Player) -> None:
         super().__init__()
@@ -62,6 +66,7 @@ class Selection(QObject):
         self._is_placing = False
         self._is_placing_in_turn = False
         self._is_boxing = False
+        self._hides_bystanders = False
         state.video_opening.connect(self._restore)
         state.poses_changed.connect(self._follow_poses)
 
@@ -78,6 +83,16 @@ class Selection(QObject):
     def pose(self) -> Pose | None:
         """The selected person in the frame on screen."""
         return next((pose for pose in self._state.poses if pose.track.id == self._track_id), None)
+
+    @property
+    def hides_bystanders(self) -> bool:
+        """Whether everyone but the selected person is hidden."""
+        return self._hides_bystanders
+
+    @property
+    def shown_poses(self) -> Sequence[Pose]:
+        """Everyone in the frame on screen who is not hidden."""
+        return [pose for pose in self._state.poses if self.is_shown(pose.track)]
 
     @property
     def point(self) -> str | None:
@@ -126,6 +141,13 @@ class Selection(QObject):
         """Whether two clicks make a box."""
         return self._is_boxing
 
+    def is_shown(self, track: Track) -> bool:
+        return not self._hides_bystanders or track.id == self._track_id
+
+    def toggle_bystanders(self) -> None:
+        self._hides_bystanders = not self._hides_bystanders
+        self.changed.emit()
+
     def select(self, track_id: int | None, point: str | None = None, *, placing: bool = False) -> None:
         if track_id != self._track_id:
             self._part = BODY
@@ -135,6 +157,8 @@ class Selection(QObject):
         if point:
             self._tool = Tool.POINTS
         self._validate_and_announce()
+        if placing:
+            self.click_awaited.emit()
 
     def select_after_edit(self, track_id: int, tool: Tool | None = None) -> None:
         """From inside an edit, select a track that the views will know only when the edit ends. The point stays."""
@@ -163,7 +187,7 @@ class Selection(QObject):
         """Start at the selected point, or else at the person's first."""
         self._is_placing_in_turn = not self._is_placing_in_turn
         if self._is_placing_in_turn:
-            names = self.pose.points if self.pose else {}
+            names = sort_for_listing(self.pose.points) if self.pose else []
             self.select(self._track_id, self._point or next(iter(names), None), placing=True)
         else:
             self.select(self._track_id)
@@ -177,6 +201,8 @@ class Selection(QObject):
         self._is_placing_in_turn = False
         self._is_boxing = False
         self._validate_and_announce()
+        if tool is not Tool.POINTS:
+            self.click_awaited.emit()
 
     def clear(self) -> None:
         """Put down the tool and deselect the point. If there is neither, deselect the range."""

@@ -147,7 +147,7 @@ class Timeline(QWidget):
 
     def _choose_lanes(self) -> None:
         """Show the page of lanes that holds the selected person's."""
-        tracks = self._state.tracks
+        tracks = [track for track in self._state.tracks if self._selection.is_shown(track)]
         selected = next((index for index, track in enumerate(tracks) if track.id == self._selection.track_id), 0)
         first = max(0, min(selected - selected % _MAX_LANES, len(tracks) - _MAX_LANES))
         self._tracks = tracks[first : first + _MAX_LANES]

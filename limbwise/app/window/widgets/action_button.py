@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton
 
 from limbwise.app.window.widgets import theme
 
-ButtonLook = Literal["plain", "primary", "small", "flat"]
+ButtonLook = Literal["plain", "primary", "small", "flat", "tab"]
 """Styles in `style.qss`. A flat button shows only its icon."""
 
 
@@ -25,12 +25,7 @@ class ActionButton(QToolButton):
         self.setObjectName(action.objectName())
         self.setIconSize(QSize(18, 18))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        if look == "flat":
-            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
-        elif icon:
-            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        else:
-            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self.set_compact(is_compact=False)
         if wide:
             self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.clicked.connect(self._trigger)
@@ -41,6 +36,15 @@ class ActionButton(QToolButton):
     def show_icon(self, icon: str) -> None:
         self._icon = icon
         self._refresh()
+
+    def set_compact(self, *, is_compact: bool) -> None:
+        """Leave out the text of a button that has an icon."""
+        if not self._icon:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        elif is_compact or self._look == "flat":
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        else:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
     def _trigger(self) -> None:
         self._action.trigger()

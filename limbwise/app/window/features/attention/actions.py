@@ -6,13 +6,13 @@ from limbwise.app.window.features.attention.controller import AttentionControlle
 from limbwise.app.window.features.attention.figure_dialog import FigureDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import SEPARATOR, Section
-from limbwise.app.window.shell.sidebar import SidebarPage
+from limbwise.app.window.shell.workspaces import PanelPage
 
 
 class AttentionActions:
     """Holds the action that the Attention tab and the Export menu show."""
 
-    def __init__(self, app: AppContext, attention: AttentionController, page: SidebarPage) -> None:
+    def __init__(self, app: AppContext, attention: AttentionController, page: PanelPage) -> None:
         add = partial(app.actions.add, enabled=lambda: app.selection.pose and app.selection.pose.box)
         self.export_figure = add("figure", "Export figure…", lambda: FigureDialog(app, attention).open())
         app.menus.add(

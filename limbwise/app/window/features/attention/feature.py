@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from limbwise.app.window.features.attention.actions import AttentionActions
 from limbwise.app.window.features.attention.controller import AttentionController
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.workspaces import Workspace
 
 
 class AttentionFeature:
@@ -14,7 +15,7 @@ class AttentionFeature:
         self._app = app
         self.controller = AttentionController(app)
         self.controller.heatmap_changed.connect(app.canvas.show_heatmap)
-        self.page = app.sidebar.add_panel("Attention", self._make_panel, wide=True)
+        self.page = app.workspaces.add_panel("Attention", self._make_panel, Workspace.ATTENTION)
         self.page.current_changed.connect(self._follow_tab)
         self._actions = AttentionActions(app, self.controller, self.page)
         app.slots.export_figures.append(self._actions.export_figure)

@@ -1,10 +1,12 @@
 """Plug the frames worth a look, and the spreading of corrections, into the window."""
 
 from limbwise.app.window.features.correction.actions import CorrectionActions
+from limbwise.app.window.features.correction.guide_steps import CheckingSteps
 from limbwise.app.window.features.correction.propagation_controller import PropagationController
 from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
 from limbwise.app.window.features.correction.suggestion_queue import SuggestionQueue
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.guide import GuideStage
 from limbwise.app.window.state.selection import Tool
 
 
@@ -17,3 +19,4 @@ class CorrectionFeature:
         self.suggestions = SuggestionQueue(app, self.monitor)
         actions = CorrectionActions(app, self.suggestions, self.propagation)
         app.slots.tool_options[actions.next] = (Tool.POINTS, Tool.MOVE)
+        app.guide.add_stage(GuideStage.CHECK, CheckingSteps(app, self.monitor, self.suggestions).find_step)

@@ -14,6 +14,7 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.project_state import NO_FRAMES
 from limbwise.app.window.state.worker_client import JobHandle
+from limbwise.core.anatomy import Anatomy
 from limbwise.store.video_state import read_stored_cuts, store_cuts
 
 _MIN_WEIGHT = 0.5
@@ -33,14 +34,22 @@ class QualityMonitor(QObject):
         self.cuts: list[int] = []
         self._found: list[QualityFlag] = []
         self._stale_frames = NO_FRAMES
+        self._checked_frames = NO_FRAMES
+        self._anatomies: dict[int, Anatomy] = {}
         self._check = LatestRequest(app.workers.background, self._make_check_job)
         self._cut_search = LatestRequest(app.workers.background, self._make_cut_job)
+        self._check.ended.connect(self.changed)
         app.state.frames_changed.connect(self._mark_stale)
         app.state.video_changed.connect(self._start_over)
 
     @property
     def is_busy(self) -> bool:
         return self._check.is_busy
+
+    @property
+    def is_checking_widely(self) -> bool:
+        """Whether the checks have yet to cover more than one edited frame, as after tracking."""
+        return self.is_busy and max(len(self._stale_frames), len(self._checked_frames)) > 1
 
     def _start_over(self) -> None:
         self._check.cancel()
@@ -59,6 +68,10 @@ class QualityMonitor(QObject):
                 self._show_cuts(saved)
 
     def _mark_stale(self, frames: range) -> None:
+        anatomies = {track.id: track.anatomy for track in self._app.state.tracks}
+        if any(anatomies.get(track_id, old) != old for track_id, old in self._anatomies.items()):
+            frames = range(self._app.player.count)  # An anatomy decides which points there are in every frame.
+        self._anatomies = anatomies
         if frames:
             stale = self._stale_frames or frames
             self._stale_frames = range(min(stale.start, frames.start), max(stale.stop, frames.stop))
@@ -66,7 +79,7 @@ class QualityMonitor(QObject):
 
     def _make_check_job(self) -> JobHandle[Any] | None:
         state = self._app.state
-        stale = self._stale_frames
+        stale = self._checked_frames = self._stale_frames
         self._stale_frames = NO_FRAMES
         if not (state.project and state.video and state.tracks and stale and self._app.has_frames()):
             return None
@@ -76,6 +89,7 @@ class QualityMonitor(QObject):
 
         def replace_flags(found: list[QualityFlag]) -> None:
             kept = [flag for flag in self._found if flag.frame not in frames]
+            self._checked_frames = NO_FRAMES
             self._show_flags(kept + [flag for flag in found if flag.weight >= _MIN_WEIGHT])
 
         request = QualityCheckRequest(state.project.folder, state.video.id, frames)

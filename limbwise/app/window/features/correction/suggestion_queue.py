@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from limbwise.analysis.quality.checks import SAME_FLAG_FRAMES, QualityFlag
 from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
 from limbwise.app.window.shell.context import AppContext
+from limbwise.core.pose import Track
 
 _UNDECLARED = "Anatomy not declared"
 _PREFETCH_DELAY_MS = 150
@@ -36,19 +37,29 @@ class SuggestionQueue(QObject):
         if self.stride:
             self._step_by_stride(1)
         elif flag := self._find_next():
-            self._visited.append(flag)
-            self._show(flag)
-            self._prefetch_timer.start()
+            self.visit(flag)
         elif self._monitor.is_busy:
             messages.show("Still looking through this video. Try again in a moment.")
         else:
             messages.show("Nothing else in this video looks doubtful. Play it through, then accept the rest.")
             self._forget_visits()
 
+    def visit(self, flag: QualityFlag) -> None:
+        self._visited.append(flag)
+        self._show(flag)
+        self._prefetch_timer.start()
+
+    def list_visited_frames(self, track: Track) -> list[int]:
+        """Return the frames that the user has been taken to for a doubt about this person's pose."""
+        return [flag.frame for flag in self._visited if flag.track == track.id and flag.reason != _UNDECLARED]
+
     def go_back(self) -> None:
         if self.stride:
             self._step_by_stride(-1)
-        elif self._visited:
+            return
+        shown = {track.id for track in self._app.state.tracks if self._app.selection.is_shown(track)}
+        self._visited = [flag for flag in self._visited if flag.track in shown]
+        if self._visited:
             if len(self._visited) > 1 and self._visited[-1].frame == self._app.player.wanted:
                 self._visited.pop()
             self._show(self._visited[-1])
@@ -69,7 +80,7 @@ class SuggestionQueue(QObject):
         current = self._app.player.wanted
         visited_tracks = {flag.track for flag in self._visited if flag.reason == _UNDECLARED}
         for track in state.tracks:
-            if track.anatomy.declared or track.id in visited_tracks:
+            if track.anatomy.declared or track.id in visited_tracks or not self._app.selection.is_shown(track):
                 continue
             frames = np.flatnonzero(state.coverage[track.id])
             if len(frames):
@@ -81,7 +92,7 @@ class SuggestionQueue(QObject):
         state = self._app.state
         if not state.project:
             return
-        tracks = {track.id: track for track in state.tracks}
+        tracks = {track.id: track for track in state.tracks if self._app.selection.is_shown(track)}
         offsets = range(-SAME_FLAG_FRAMES, SAME_FLAG_FRAMES + 1)
         visited = {(flag.track, flag.point, flag.frame + offset) for flag in self._visited for offset in offsets}
         for flag in self._monitor.ranked:

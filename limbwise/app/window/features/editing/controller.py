@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.state.point_order import sort_for_listing
 from limbwise.app.window.state.project_state import one_frame
 from limbwise.app.window.state.selection import Tool
 from limbwise.core import mask_tools
@@ -45,7 +46,7 @@ class EditingController:
         pose = self._selection.pose
         if not pose:
             return
-        names = list(pose.points)
+        names = sort_for_listing(pose.points)
         point = self._selection.point
         index = names.index(point) + step if point else min(step, 0)
         self._selection.select(pose.track.id, names[index % len(names)], placing=True)
@@ -89,7 +90,7 @@ class EditingController:
 
     def accept_range_for_everyone(self) -> None:
         frames = self._selection.frames
-        tracks = [pose.track for pose in self._state.poses]
+        tracks = [pose.track for pose in self._selection.shown_poses]
         self._edit_poses(lambda edits, _: edits.accept(tracks, frames), frames)
 
     def set_range_state(self, state: PointState) -> None:
@@ -132,9 +133,11 @@ class EditingController:
     def _select_next_to_place(self) -> None:
         """Go on to the next point, or stop after the last. Heels and toes are optional, so they are passed over."""
         pose = self._selection.pose
-        names = [name for name in pose.points if name not in FOOT_POINTS] if pose else []
-        if self._selection.point in names[:-1]:
-            self.step_point(1)
+        names = sort_for_listing(pose.points) if pose else []
+        point = self._selection.point
+        later = names[names.index(point) + 1 :] if point in names else []
+        if following := next((name for name in later if name not in FOOT_POINTS), None):
+            self._selection.select(self._selection.track_id, following, placing=True)
         else:
             self._selection.use_tool(Tool.POINTS)
 

@@ -5,6 +5,7 @@ from limbwise.app.window.features.editing.controller import EditingController
 from limbwise.app.window.features.editing.panel import KeypointPanel
 from limbwise.app.window.features.editing.undo import UndoActions
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.app.window.state.selection import Tool
 from limbwise.app.window.widgets.action_button import ActionButton
 from limbwise.core.labels import PointState
@@ -37,11 +38,10 @@ class EditingFeature:
         slots = app.slots
         slots.inspector.append(self.panel)
         slots.toolbar_file += [ActionButton(history.undo, "flat", "undo"), ActionButton(history.redo, "flat", "redo")]
-        slots.toolbar_tools += [
-            ActionButton(tools.points, icon="points"),
-            ActionButton(masks.mask, icon="mask"),
-            ActionButton(tools.add_person, icon="add_person"),
-        ]
+        for workspace in (Workspace.LABEL, Workspace.REVIEW):
+            buttons = [ActionButton(tools.points, icon="points"), ActionButton(masks.mask, icon="mask")]
+            slots.toolbar[workspace][:0] = buttons  # The tools come before what is done with them.
+        slots.toolbar[Workspace.LABEL].insert(len(buttons), ActionButton(tools.add_person, icon="add_person"))
         slots.tool_options |= {
             points.in_turn: _POINT_TOOLS,
             tools.move: _POINT_TOOLS,

@@ -7,6 +7,7 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from limbwise.app.window.canvas.skeleton import draw_marker, is_doubtful
+from limbwise.app.window.state.point_order import sort_for_listing
 from limbwise.app.window.state.selection import Selection
 from limbwise.app.window.widgets import theme
 from limbwise.core.definitions import describe_point
@@ -52,7 +53,7 @@ class KeypointList(QTreeWidget):
 
     def _refresh(self) -> None:
         pose = self._selection.pose
-        points = pose.points if pose else {}
+        points = {name: pose.points[name] for name in sort_for_listing(pose.points)} if pose else {}
         if list(points) != self.names:
             self._list_names(list(points))
         for index, (name, point) in enumerate(points.items()):

@@ -10,15 +10,17 @@ from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.core.definitions import describe_point
 
+_LEGEND = "○ proposed    ● set    ◆ limb end    ■ device point\nBlue is their left, and orange their right."
+
 
 class KeypointPanel(QWidget):
-    """The list of keypoints, the selected one's definition, and the buttons that set its state."""
+    """The list of keypoints, the selected one's definition or else the legend, and the buttons that set its state."""
 
     def __init__(self, selection: Selection, actions: PointActions) -> None:
         super().__init__()
         self._selection = selection
         self.keypoints = KeypointList(selection)
-        self.definition = label(style="muted", wrap=True)
+        self.definition = label(_LEGEND, "muted", wrap=True)
         heading = row(label("Keypoints", "heading"), STRETCH, ActionButton(actions.accept, "primary", "accept"))
         buttons = [ActionButton(action, wide=True) for action in (*actions.states, actions.delete)]
         layout = column(heading, self.keypoints, self.definition, row(*buttons, gap=4))
@@ -28,5 +30,4 @@ class KeypointPanel(QWidget):
 
     def _show_definition(self) -> None:
         point = self._selection.point
-        self.definition.setText(f"{describe_point(point)}." if point else "")
-        self.definition.setVisible(point is not None)
+        self.definition.setText(f"{describe_point(point)}." if point else _LEGEND)

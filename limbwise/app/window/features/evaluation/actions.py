@@ -2,14 +2,14 @@
 
 from limbwise.app.window.features.evaluation.controller import EvaluationController
 from limbwise.app.window.shell.context import AppContext
-from limbwise.app.window.shell.dock import DockPage
 from limbwise.app.window.shell.menus import Section
+from limbwise.app.window.shell.workspaces import PanelPage
 
 
 class EvaluationActions:
     """Holds the actions that the Scores panel has buttons for."""
 
-    def __init__(self, app: AppContext, evaluation: EvaluationController, page: DockPage) -> None:
+    def __init__(self, app: AppContext, evaluation: EvaluationController, page: PanelPage) -> None:
         add = app.actions.add
 
         def can_score() -> bool:

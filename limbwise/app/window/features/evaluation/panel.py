@@ -1,7 +1,7 @@
 """The Scores panel: tables of scores and, for the score that is picked, the poses that did worst."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox
 
 from limbwise.analysis.scoring.report import PoseError
 from limbwise.analysis.tables import Table
@@ -51,13 +51,12 @@ class ScoresPanel(Panel):
             self.split,
             ActionButton(actions.score_file),
             STRETCH,
-            self.tables,
             ActionButton(actions.save),
         )
-        worst = QWidget()
-        worst.setLayout(column(self._worst_heading, self.worst, gap=2))
-        worst.setFixedWidth(340)
-        self.setLayout(row(column(controls, self.scores, self.note, gap=4), worst, margin=10, gap=16))
+        layout = column(controls, self.tables, self.scores, self.note, self._worst_heading, self.worst, margin=10)
+        layout.setStretchFactor(self.scores, 3)
+        layout.setStretchFactor(self.worst, 2)
+        self.setLayout(layout)
 
     @property
     def _table(self) -> Table | None:

@@ -5,8 +5,8 @@ from functools import partial
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.features.gait.report_controller import GaitReportController
 from limbwise.app.window.shell.context import AppContext
-from limbwise.app.window.shell.dock import DockPage
 from limbwise.app.window.shell.menus import SEPARATOR, Section
+from limbwise.app.window.shell.workspaces import PanelPage
 from limbwise.app.window.state.selection import Tool
 from limbwise.core.trajectories import EVENT_KINDS, SIDES
 
@@ -14,12 +14,12 @@ from limbwise.core.trajectories import EVENT_KINDS, SIDES
 class GaitActions:
     """Holds the actions that the toolbar, the Motion panel and the event lanes show."""
 
-    def __init__(self, app: AppContext, gait: GaitController, reports: GaitReportController, page: DockPage) -> None:
+    def __init__(self, app: AppContext, gait: GaitController, reports: GaitReportController, page: PanelPage) -> None:
         add = partial(app.actions.add, enabled=lambda: gait.track)
         add_for_analysis = partial(app.actions.add, enabled=lambda: gait.analysis)
         add_for_event = partial(app.actions.add, enabled=lambda: gait.selected_event)
 
-        self.toggle_panel = add("motion", "Show motion and gait", page.toggle, enabled=app.has_video, short="Motion")
+        toggle_panel = add("motion", "Show motion and gait", page.toggle, enabled=app.has_video)
         self.only_range = add(
             "motion_range", "Measure only the range", gait.toggle_range, checked=lambda: gait.only_range
         )
@@ -59,7 +59,7 @@ class GaitActions:
 
         app.menus.add(
             Section.GAIT,
-            self.toggle_panel,
+            toggle_panel,
             self.only_range,
             *self.scaling,
             SEPARATOR,

@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QWidget
 from limbwise.app.window.features.gait.actions import GaitActions
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.features.gait.event_lanes import EventLanes
+from limbwise.app.window.features.gait.guide_steps import GaitSteps
 from limbwise.app.window.features.gait.report_controller import GaitReportController
 from limbwise.app.window.shell.context import AppContext
-from limbwise.app.window.widgets.action_button import ActionButton
+from limbwise.app.window.shell.guide import GuideStage
+from limbwise.app.window.shell.workspaces import Workspace
 
 
 class GaitFeature:
@@ -17,12 +19,16 @@ class GaitFeature:
         self._app = app
         self.controller = GaitController(app)
         self.reports = GaitReportController(app, self.controller)
-        self.page = app.dock.add_panel("Motion", self._make_panel)
+        self.page = app.workspaces.add_panel("Motion", self._make_panel, Workspace.MOTION)
         self._actions = GaitActions(app, self.controller, self.reports, self.page)
         self.lanes = EventLanes(app, self.controller, self._actions)
         app.slots.below_timeline.append(self.lanes)
-        app.slots.toolbar_panels.append(ActionButton(self._actions.toggle_panel, icon="motion"))
         app.slots.export_figures.append(self._actions.report)
+
+        steps = GaitSteps(app, self.controller, self._actions.report, self.page)
+        app.guide.add_stage(GuideStage.REPORT, steps.find_measuring_step)
+        app.guide.add_stage(GuideStage.REPORT, steps.find_report_step, Workspace.MOTION)
+        self.controller.changed.connect(app.guide.changed)
 
     def _make_panel(self) -> QWidget:
         from limbwise.app.window.features.gait.panel import MotionPanel  # pyqtgraph is slow to import.

@@ -37,11 +37,14 @@ class MotionPanel(Panel):
         self.curves = AngleCurves(gait)
         self.remark = ElidedLabel("warning")
         pose = self._build_pose_view()
-        controls = self._build_controls(actions)
-        results = row(self.curves, self._build_tabs(), gap=12)
-        results.setStretch(0, 5)
-        results.setStretch(1, 4)
-        self.setLayout(row(pose, column(controls, results, self.remark, gap=3), margin=8, gap=12))
+        controls = self._build_controls()
+        plots = row(pose, self.curves, gap=8)
+        plots.setStretchFactor(self.curves, 1)
+        tabs = self._build_tabs()
+        layout = column(controls, plots, tabs, self.remark, self._build_buttons(actions), margin=8, gap=4)
+        layout.setStretchFactor(plots, 4)
+        layout.setStretchFactor(tabs, 5)
+        self.setLayout(layout)
 
         gait.changed.connect(self._refresh)
         app.player.shown.connect(self._show_frame)
@@ -59,7 +62,7 @@ class MotionPanel(Panel):
         right = self._make_turn_button("▶", "right", -_TURN_DEGREES)
         widget = QWidget()
         widget.setLayout(column(self.pose_view, row(left, right, gap=2), gap=2))
-        widget.setFixedWidth(180)
+        widget.setFixedWidth(150)
         return widget
 
     def _make_turn_button(self, text: str, direction: str, degrees: float) -> QPushButton:
@@ -68,7 +71,7 @@ class MotionPanel(Panel):
         widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         return widget
 
-    def _build_controls(self, actions: GaitActions) -> QBoxLayout:
+    def _build_controls(self) -> QBoxLayout:
         self.joint = _make_combo_box("Angle")
         self.space = _make_combo_box("In the picture or in 3D")
         self.space.addItems(["2D", "3D"])
@@ -78,16 +81,15 @@ class MotionPanel(Panel):
         self.joint.activated.connect(self._show_angles)
         self.plot_kind.activated.connect(self._show_angles)
         self._legend = QLabel()
+        return row(self.joint, self.space, self.plot_kind, STRETCH, self._legend, gap=4)
+
+    def _build_buttons(self, actions: GaitActions) -> QBoxLayout:
         return row(
-            self.joint,
-            self.space,
-            self.plot_kind,
-            self._legend,
-            STRETCH,
             MenuButton("Events", actions.event_edits),
             MenuButton("Scale", actions.scaling),
             MenuButton("More", [actions.compare, *actions.exports, actions.blur_faces, actions.only_range]),
-            ActionButton(actions.report, "primary"),
+            STRETCH,
+            ActionButton(actions.report),
             gap=4,
         )
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPixmap
 
 from limbwise.app.window.canvas import overlay
 from limbwise.app.window.canvas.display import draw_picture
+from limbwise.app.window.canvas.tags import TagPlacer
 from limbwise.app.window.canvas.viewport import Viewport
 from limbwise.app.window.widgets import theme
 from limbwise.arrays import Box, Image
@@ -60,7 +61,7 @@ def draw_version(picture: Image, conflict: Difference, version: Rows) -> QPixmap
                 overlay.draw_area(painter, viewport, mask, theme.DEVICE)
         else:
             for position in _read_positions(version):
-                overlay.draw_highlight(painter, viewport.to_widget(position), key[1])
+                TagPlacer(painter, viewport, []).draw_point_name(position, key[1])
     return pixmap
 
 

@@ -70,6 +70,15 @@ class ViewActions:
         self.zoom_in = add("zoom_in", "Zoom in", lambda: canvas.zoom(_ZOOM_FACTOR))
         self.zoom_out = add("zoom_out", "Zoom out", lambda: canvas.zoom(1 / _ZOOM_FACTOR))
         self.fit = add("fit", "Fit the frame", canvas.fit)
+        self.follow = add(
+            "follow",
+            "Follow the person",
+            canvas.toggle_following,
+            checked=lambda: canvas.follower.is_on,
+            short="Follow",
+            tip="Zoom to the selected person, and keep them in view as they move",
+        )
+        canvas.following_stopped.connect(app.actions.update)
         pans = [add(f"pan_{name}", name.capitalize(), partial(canvas.pan, x, y)) for name, (x, y) in DIRECTIONS.items()]
         app.menus.add(
             Section.VIEW,
@@ -77,6 +86,7 @@ class ViewActions:
             self.zoom_out,
             self.fit,
             add("zoom_person", "Zoom to the person", canvas.fit_person, enabled=has_box),
+            self.follow,
             Submenu("Pan", pans),
             add("timeline_in", "Zoom the timeline in", lambda: app.timeline.zoom(2)),
             add("timeline_out", "Zoom the timeline out", lambda: app.timeline.zoom(0.5)),

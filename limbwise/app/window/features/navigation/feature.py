@@ -22,6 +22,7 @@ class NavigationFeature:
 
         view = ViewActions(app)
         app.slots.zoom += [
+            ActionButton(view.follow, "small"),
             ActionButton(view.zoom_out, "flat", "zoom_out"),
             ActionButton(view.zoom_in, "flat", "zoom_in"),
             ActionButton(view.fit, "flat", "fit"),

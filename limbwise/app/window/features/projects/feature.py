@@ -16,7 +16,7 @@ class ProjectsFeature:
         self.copying = CopyController(app)
         actions = ProjectActions(app, self.controller, self.copying)
         app.slots.openers[None] = self.controller.open
-        app.slots.toolbar_file.append(ActionButton(actions.open_video, icon="open"))
+        app.slots.toolbar_file.append(ActionButton(actions.open_video, "flat", "open"))
         app.slots.welcome_open += [
             ActionButton(actions.open_video, "primary", "open"),
             ActionButton(actions.open_folder, icon="open"),

@@ -4,6 +4,7 @@ from limbwise.app.window.features.review.actions import ReviewActions
 from limbwise.app.window.features.review.controller import ReviewController
 from limbwise.app.window.features.review.panel import ReviewPanel
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.workspaces import Workspace
 
 
 class ReviewFeature:
@@ -12,7 +13,7 @@ class ReviewFeature:
     def __init__(self, app: AppContext) -> None:
         self.controller = ReviewController(app)
         self.panel = ReviewPanel(self.controller, ReviewActions(app, self.controller))
-        self.page = app.sidebar.add_panel("Review", lambda: self.panel)
+        self.page = app.workspaces.add_panel("Batches", lambda: self.panel, Workspace.REVIEW)
         self.controller.changed.connect(self._open_while_checking)
 
     def _open_while_checking(self) -> None:

@@ -1,8 +1,11 @@
 """Find and track people in the open video, and refresh or clear its proposals."""
 
+import numpy as np
+
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest, RefreshKeypointsRequest, TrackPeopleRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.selection import Tool
+from limbwise.core.pose import Track
 from limbwise.progress import format_count
 
 FORWARDS = (1,)
@@ -15,6 +18,12 @@ class TrackingController:
 
     def __init__(self, app: AppContext) -> None:
         self._app = app
+        self._tracked: set[str] = set()
+        """The UUIDs of the tracks that tracking has been run to its end for."""
+
+    def has_tracked(self, track: Track) -> bool:
+        """Say whether this person is in several frames, or tracking has found them in no other."""
+        return track.uuid in self._tracked or np.count_nonzero(self._app.state.coverage[track.id]) > 1
 
     def find_people(self) -> None:
         app = self._app
@@ -57,8 +66,13 @@ class TrackingController:
         frames = frames or app.selection.span
         request = TrackPeopleRequest(video, track_ids, frames or range(app.player.count), app.player.frame, directions)
         where = f" in frames {frames[0]} to {frames[-1]}" if frames else ""
-        note = f"Tracking is done{where}. Press N for the frames most worth a look, correct them, accept, and export."
-        app.inference.run_recorded(title, video.video, request, lambda _: app.messages.show(note))
+
+        def report(_: object) -> None:
+            tracks = [track for track in app.state.tracks if track_ids is None or track.id in track_ids]
+            self._tracked |= {track.uuid for track in tracks if np.count_nonzero(app.state.coverage[track.id]) == 1}
+            app.messages.show(f"Tracking is done{where}. Next, check the frames most worth a look.")
+
+        app.inference.run_recorded(title, video.video, request, report)
         app.selection.use_tool(Tool.POINTS)
 
     def _report_found(self, track_ids: list[int], frame: int) -> None:
@@ -75,4 +89,14 @@ class TrackingController:
             text += " If one is already listed from another frame, tracking joins the two."
             if app.selection.pose and app.selection.pose.is_empty:
                 app.selection.select(track_ids[0])
+        elif len(track_ids) > 1 and set(track_ids) == set(coverage):
+            text += self._select_largest()
         app.messages.show(text)
+
+    def _select_largest(self) -> str:
+        """Select the person whom a new video is most likely of, and return a sentence that says so."""
+        largest = max(self._app.state.poses, key=lambda pose: pose.area or 0, default=None)
+        if not (largest and largest.area):
+            return ""
+        self._app.selection.select(largest.track.id)
+        return f" {largest.track.name} is the largest, and is selected. Click anyone else to work on them."

@@ -2,8 +2,11 @@
 
 from limbwise.app.window.features.tracking.actions import TrackingActions
 from limbwise.app.window.features.tracking.controller import TrackingController
+from limbwise.app.window.features.tracking.guide_steps import TrackingSteps
 from limbwise.app.window.features.tracking.prompt_controller import PromptController
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.guide import GuideStage
+from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.app.window.widgets.action_button import ActionButton
 
 
@@ -13,11 +16,14 @@ class TrackingFeature:
     def __init__(self, app: AppContext) -> None:
         self.controller = TrackingController(app)
         self.actions = TrackingActions(app, self.controller)
-        app.slots.toolbar_models += [
+        app.slots.toolbar[Workspace.LABEL] += [
             ActionButton(self.actions.find, icon="find"),
-            ActionButton(self.actions.track, "primary", "track"),
+            ActionButton(self.actions.track, icon="track"),
             ActionButton(self.actions.track_everyone, icon="track"),
         ]
+        steps = TrackingSteps(app, self.controller)
+        app.guide.add_stage(GuideStage.FIND, steps.find_search_step)
+        app.guide.add_stage(GuideStage.TRACK, steps.find_tracking_step)
 
         self.prompts = PromptController(app)
         app.canvas.gestures.prompt_clicked.connect(self.prompts.add_click)

@@ -2,28 +2,21 @@
 
 from limbwise.app.window.features.training.controller import TrainingController
 from limbwise.app.window.shell.context import AppContext
-from limbwise.app.window.shell.dock import DockPage
 from limbwise.app.window.shell.menus import Section
+from limbwise.app.window.shell.workspaces import PanelPage
 
 
 class TrainingActions:
-    """Holds the actions that the toolbar and the Training panel have buttons for."""
+    """Holds the actions that the Training panel has buttons for."""
 
-    def __init__(self, app: AppContext, training: TrainingController, page: DockPage) -> None:
+    def __init__(self, app: AppContext, training: TrainingController, page: PanelPage) -> None:
         add = app.actions.add
 
         def train() -> None:
             page.open()
             training.start()
 
-        self.toggle_panel = add(
-            "training_panel",
-            "Training panel",
-            page.toggle,
-            enabled=app.has_video,
-            short="Learn",
-            tip="Teach the model your corrections, and score it",
-        )
+        toggle_panel = add("training_panel", "Training panel", page.toggle, enabled=app.has_video)
         self.train = add(
             "train",
             "Train on this project's labels",
@@ -46,5 +39,5 @@ class TrainingActions:
             enabled=lambda: training.job or training.is_unfinished,
             short="Cancel",
         )
-        app.menus.add(Section.TRAINING, self.toggle_panel, self.train, self.pause, self.cancel)
+        app.menus.add(Section.TRAINING, toggle_panel, self.train, self.pause, self.cancel)
         training.worker.changed.connect(app.actions.update)

@@ -20,7 +20,7 @@ from limbwise.progress import format_count
 
 
 class TrainingPanel(Panel):
-    """Three columns: the controls, the run's curves, and the models with their comparisons."""
+    """From top to bottom: the controls, the run's curves, and the models with their comparisons."""
 
     def __init__(
         self, training: TrainingController, inference: Inference, actions: TrainingActions, refresh: QAction
@@ -34,9 +34,9 @@ class TrainingPanel(Panel):
         self.held_out = ElidedLabel("muted")
         middle = column(self.curves, self.held_out, gap=0)
         results = self._build_results(refresh)
-        layout = row(controls, middle, results, margin=10, gap=16)
-        layout.setStretchFactor(middle, 5)
-        layout.setStretchFactor(results, 4)
+        layout = column(controls, middle, results, margin=10, gap=10)
+        layout.setStretchFactor(middle, 1)
+        layout.setStretchFactor(results, 1)
         self.setLayout(layout)
 
         training.changed.connect(self._show_run)
@@ -63,18 +63,9 @@ class TrainingPanel(Panel):
         buttons = row(
             ActionButton(actions.train, "primary"), ActionButton(actions.pause), ActionButton(actions.cancel), STRETCH
         )
-        layout = column(
-            buttons,
-            self.status,
-            STRETCH,
-            row(self.automatic, self.every, STRETCH),
-            row(label("For at most"), self.minutes, STRETCH),
-            self.by_time,
-            gap=4,
-        )
+        limits = row(self.automatic, self.every, 12, label("For at most"), self.minutes, STRETCH)
         controls = QWidget()
-        controls.setLayout(layout)
-        controls.setFixedWidth(controls.sizeHint().width())
+        controls.setLayout(column(buttons, self.status, limits, self.by_time))
         return controls
 
     def _build_results(self, refresh: QAction) -> QWidget:

@@ -1,0 +1,1 @@
+"""Hiding and dismissing everyone but the selected person."""
