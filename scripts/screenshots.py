@@ -1,16 +1,21 @@
 """Make the manual's screenshots from the sample clip: python -m scripts.screenshots FOLDER [--dark]
 
 Limbwise tracks the people in them. The labels in them are accepted proposals, and a script's small changes to those.
-It needs Poppler's pdftoppm.
+Nobody in the clip has a limb difference: one is declared for the first picture, to show the body diagram at work.
+`--tracked FOLDER` keeps the tracked projects for the next run, and `--skip SCENE` leaves a scene out. The gait report's
+picture needs Poppler's pdftoppm.
 """
 
+import shutil
 import subprocess
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 import PIL.Image
 import typer
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from limbwise.app.cli.main import run_command
@@ -21,15 +26,17 @@ from limbwise.app.jobs.merge.teamwork import preview_merge
 from limbwise.app.window.features.attention.feature import AttentionFeature
 from limbwise.app.window.features.gait.feature import GaitFeature
 from limbwise.app.window.features.merge.conflicts_dialog import ConflictsDialog
+from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.features.projects.feature import ProjectsFeature
 from limbwise.app.window.features.review.feature import ReviewFeature
 from limbwise.app.window.features.training.feature import TrainingFeature
 from limbwise.app.window.widgets import theme
-from limbwise.core.anatomy import Anatomy
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.skeleton import Limb
 from limbwise.store.project import Project
 from tests.support.window_driver import WindowDriver
 
-_FRAMES = range(70, 130)
+_FRAMES = range(66, 112)
 _ACCEPTED_FRAMES = _FRAMES[:12]
 _SHOWN_FRAME = 107
 _WALKER_BOX = "908,520,1046,934"
@@ -42,15 +49,23 @@ def run_limbwise(*arguments: object) -> None:
         raise typer.Exit(1)
 
 
+def track_sample(folder: Path) -> None:
+    """Make the projects that are missing: Sample, with everyone in a few frames, and Walk, with one whole walk."""
+    annotate = ("annotate", run_job(open_sample()).path)
+    for name, options in (
+        ("Sample", ("--frames", f"{_FRAMES.start}:{_FRAMES.stop}")),
+        ("Walk", ("--box", _WALKER_BOX, "--at", _SHOWN_FRAME)),
+    ):
+        if not (folder / name).exists():
+            run_limbwise(*annotate, *options, "--out", folder / f"{name}.json", "--project", folder / name)
+
+
 class Screenshots:
     """Takes the window through the manual's scenes. Each scene goes on from the one before."""
 
     def __init__(self, out: Path, scratch: Path, *, dark: bool) -> None:
         self._out = out
         self._scratch = scratch
-        annotate = ("annotate", run_job(open_sample()).path, "--out", scratch / "labels.json")
-        run_limbwise(*annotate, "--frames", f"{_FRAMES.start}:{_FRAMES.stop}", "--project", scratch / "Sample")
-        run_limbwise(*annotate, "--box", _WALKER_BOX, "--at", _SHOWN_FRAME, "--project", scratch / "Walk")
         self._driver = WindowDriver(scratch / "Sample", scratch)
         if dark:
             theme.is_dark = lambda: True
@@ -64,14 +79,24 @@ class Screenshots:
         poses = self._project.poses.in_frame(_VIDEO_ID, _SHOWN_FRAME)
         self._walker = max(poses, key=lambda pose: pose.box[3] if pose.box else 0)  # The nearest to the camera.
 
-    def take_all(self) -> None:
-        self._take_window()
-        self._take_correcting()
-        self._take_review()
-        self._take_merge()
-        self._take_learning()
-        self._take_attention()
-        self._take_gait()
+    def take_all(self, skipped: Collection[str]) -> None:
+        scenes = {
+            "window": self._take_window,
+            "correcting": self._take_correcting,
+            "review": self._take_review,
+            "merge": self._take_merge,
+            "learning": self._take_learning,
+            "attention": self._take_attention,
+            "figure": self._take_figure,
+            "motion": self._take_motion,
+            "report": self._take_report,
+        }
+        with self._app.state.edit_or_raise() as project:
+            project.pose_edits(_ANNOTATOR).accept([self._walker.track], _ACCEPTED_FRAMES)
+        for name, take in scenes.items():
+            if name not in skipped:
+                take()
+        self._window.close()
 
     def _save(self, widget: QWidget, name: str) -> None:
         self._driver.wait_until_idle()
@@ -84,11 +109,14 @@ class Screenshots:
                 project.people.set_anatomy(track, Anatomy(declared=True), _ANNOTATOR)
 
     def _take_window(self) -> None:
-        with self._app.state.edit_or_raise() as project:
-            project.pose_edits(_ANNOTATOR).accept([self._walker.track], _ACCEPTED_FRAMES)
         self._app.selection.go_to(self._walker.track.id, _SHOWN_FRAME, None)
-        self._app.canvas.fit()
+        self._driver.wait_until_idle()
+        diagram = self._app.feature(PeopleFeature).panel.limbs.diagram
+        shin = diagram.spot(Limb.LEFT_LEG, Level.BELOW).toPoint()
+        QTest.mouseClick(diagram, Qt.MouseButton.LeftButton, pos=shin)
+        self._app.selection.select(self._walker.track.id, "below_left_knee_end")
         self._save(self._window, "window")
+        self._driver.trigger("undo")
 
     def _take_correcting(self) -> None:
         self._driver.trigger("next_doubt", "magnifier")
@@ -134,7 +162,6 @@ class Screenshots:
                 for name in ("left_hip", "right_hip"):
                     x, y = pose.placed[name]
                     labelling.place_point(pose.track, frame, name, (x, y - 20))
-        self._app.sidebar.setCurrentIndex(0)
         self._app.actions["train"].trigger()
         training = self._app.feature(TrainingFeature).controller
         self._driver.wait_until(lambda: not training.job)
@@ -143,15 +170,16 @@ class Screenshots:
         self._save(self._window, "learning")
 
     def _take_attention(self) -> None:
-        self._app.dock.hide()
-        self._driver.trigger("attention")
-        fine_tuned = self._app.feature(TrainingFeature).controller.models[0].folder
+        self._driver.trigger("attention_workspace")
+        self._app.selection.go_to(self._walker.track.id, _SHOWN_FRAME, None)
         attention = self._app.feature(AttentionFeature).controller
         attention.choose(keypoint="left_hip", layer=2)
-        attention.compare_with(str(fine_tuned))
+        if fine_tuned := self._app.feature(TrainingFeature).controller.models:
+            attention.compare_with(str(fine_tuned[0].folder))
         self._driver.pause(1)
         self._save(self._window, "attention-tab")
 
+    def _take_figure(self) -> None:
         figure = self._out / "attention.png"
         person = self._project.people.track(self._walker.track.id).name
         options = ("--at", 114, "--model", "starter", "--person", person)
@@ -159,25 +187,28 @@ class Screenshots:
         with PIL.Image.open(figure) as image:
             image.reduce(2).save(figure)
 
-    def _take_gait(self) -> None:
-        self._app.sidebar.setCurrentIndex(0)
+    def _take_motion(self) -> None:
         self._app.feature(ProjectsFeature).controller.open(self._scratch / "Walk")
         self._declare_everyone_intact()
         self._app.selection.go_to(self._app.state.tracks[0].id, _SHOWN_FRAME, None)
-        self._driver.trigger("motion")
+        self._driver.trigger("motion_workspace")
         gait = self._app.feature(GaitFeature).controller
         self._driver.wait_until(lambda: gait.analysis and not gait.is_busy)
         self._save(self._window, "motion")
-        self._window.close()
 
+    def _take_report(self) -> None:
         report = self._scratch / "report.pdf"
         run_limbwise("gait", self._scratch / "Walk", "--out", report)
         subprocess.run(["pdftoppm", "-png", "-r", "90", "-singlefile", report, self._out / "gait-report"], check=True)
 
 
-def main(folder: Path, *, dark: bool = False) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        Screenshots(folder, Path(scratch), dark=dark).take_all()
+def main(folder: Path, *, dark: bool = False, tracked: Path | None = None, skip: list[str] | None = None) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        track_sample(tracked or scratch)
+        if tracked:
+            shutil.copytree(tracked, scratch, dirs_exist_ok=True)
+        Screenshots(folder, scratch, dark=dark).take_all(skip or ())
 
 
 if __name__ == "__main__":

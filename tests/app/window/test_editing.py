@@ -28,14 +28,14 @@ def test_states_are_set_by_mouse_and_keys(editor):
 def test_a_point_is_placed_without_dragging_and_undo_shows_where(editor):
     editor.key(Key.Key_Down)
     editor.click((200, 100))
-    assert editor.pose.placed["nose"] == pytest.approx((200, 100), abs=0.5)
+    assert editor.pose.placed["left_hip"] == pytest.approx((200, 100), abs=0.5)
     editor.scrub(50)
     editor.press("undo")
     editor.wait_for_frame()
     assert editor.player.frame == 0
-    assert editor.pose.placed["nose"] == (60, 20)
+    assert editor.pose.placed["left_hip"] == (60, 75)
     editor.press("redo")
-    assert editor.pose.points["nose"].is_label
+    assert editor.pose.points["left_hip"].is_label
 
 
 def test_a_pose_is_labelled_by_keys_alone(editor):
@@ -51,13 +51,13 @@ def test_a_pose_is_labelled_by_keys_alone(editor):
     editor.key(Key.Key_Down)
     editor.key(Key.Key_Right, SHIFT)
     editor.key(Key.Key_Down, SHIFT | CTRL)
-    assert editor.pose.placed["nose"] == (61, 30)
+    assert editor.pose.placed["left_hip"] == (61, 85)
     editor.key(Key.Key_K)
     editor.key(Key.Key_C)
     editor.key(Key.Key_O)
-    assert editor.pose.placed["nose"] == pytest.approx((159.5, 89.5), abs=1)
-    assert editor.pose.state("left_eye") == PointState.OUTSIDE
-    assert editor.selection.point == "right_eye"
+    assert editor.pose.placed["left_hip"] == pytest.approx((159.5, 89.5), abs=1)
+    assert editor.pose.state("left_knee") == PointState.OUTSIDE
+    assert editor.selection.point == "below_left_knee_end"
     editor.key(Key.Key_Return)
     assert not editor.pose.has_proposals
 

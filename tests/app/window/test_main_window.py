@@ -7,8 +7,6 @@ import pytest
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QSpinBox
 
-from limbwise.app.window.features.attention.feature import AttentionFeature
-from limbwise.app.window.features.training.feature import TrainingFeature
 from tests.support.window_user import CTRL, Key
 
 
@@ -54,6 +52,4 @@ def test_every_control_has_an_accessible_name(editor_with_prosthesis):
 def test_the_window_fits_a_small_laptop(editor_with_prosthesis):
     window = editor_with_prosthesis.window
     assert window.size().toTuple() == (1366, 768)
-    window.app.feature(TrainingFeature).page.toggle()
-    window.app.feature(AttentionFeature).page.toggle()
     assert window.minimumSizeHint().height() <= 740

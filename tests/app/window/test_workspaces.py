@@ -16,7 +16,7 @@ WINDOW_PIXELS = 1366 * 768
 @pytest.fixture
 def editor(editor, monkeypatch):
     """Attention and Motion would start the models."""
-    monkeypatch.setattr(type(editor.app.workers.models), "submit", lambda *_: None)
+    monkeypatch.setattr(editor.app.workers.models, "submit", lambda job: None)
     return editor
 
 

@@ -55,9 +55,9 @@ class HintBar(Panel):
 
         layout = row(self.step_button, self.hint, *self._options, self._range_bar, gap=4)
         layout.setStretchFactor(self.hint, 1)
-        layout.setContentsMargins(8, 0, 8, 0)
+        layout.setContentsMargins(8, 0, 8, 1)
         self.setLayout(layout)
-        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 6)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
         for signal in (app.selection.changed, app.inference.changed, app.workspaces.changed, app.guide.changed):
             signal.connect(self._refresh)
         self._refresh()

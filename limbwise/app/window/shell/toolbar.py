@@ -27,7 +27,7 @@ class ToolBar(Panel):
         tabs = row(*(ActionButton(switch, "tab") for switch in switches), gap=0)
         export = MenuButton("Export", [*slots.export_labels, *slots.export_figures, *slots.export_dataset], "export")
         layout = row(tabs, STRETCH, *self._groups.values(), STRETCH, *slots.toolbar_file, export, gap=2)
-        layout.setContentsMargins(4, 2, 8, 2)
+        layout.setContentsMargins(4, 1, 8, 1)
         self.setLayout(layout)
         workspaces.changed.connect(self._show_group)
         self._show_group()

@@ -18,7 +18,7 @@ from limbwise.core.pose import Track
 from limbwise.core.skeleton import Limb
 
 _MIN_LANES = 2
-_MAX_LANES = 4
+_MAX_LANES = 3
 _MIN_SHOWN_FRAMES = 20
 _EDGE_FRACTION = 0.04
 """When the playhead comes this near to either end of the view, the view is centred on it."""
