@@ -82,7 +82,7 @@ def test_corrections_train_a_model_that_survives_a_crash_and_a_quit_and_is_adopt
     monkeypatch.setattr("limbwise.app.window.features.training.controller.FineTuneRequest", short_run)
     user.drop(folder)
     user.wait_for_jobs()
-    user.press("training_panel")
+    user.press("learn_workspace")
     tab = TrainingTab(user)
 
     check_training_starts_after_enough_poses(tab)

@@ -50,6 +50,7 @@ def test_a_folder_is_queued_and_a_missing_video_stops_no_other(user, sample, tmp
 
     user.wait_for_background_jobs()
     (folder / "b.mp4").unlink()
+    user.app.feature(VideosFeature).page.open()
     user.press("propose_all")
     assert [row.note for row in user.app.feature(VideosFeature).panel.videos.rows] == [
         "Being tracked…",

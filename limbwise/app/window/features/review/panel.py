@@ -1,4 +1,4 @@
-"""The Review tab: the batches that were handed in, and the sampled labels of the one being checked."""
+"""The Batches page: the batches that were handed in, and the sampled labels of the one being checked."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QWidget
@@ -12,7 +12,7 @@ from limbwise.app.window.widgets.row_list import Row, RowList
 from limbwise.core.skeleton import display_name
 from limbwise.store.tables.review import BatchStatus, ReviewCheck
 
-_ADVICE = "Pick a batch to check 5% of its keypoints. Agree, or correct it and say why."
+_ADVICE = "Labels that are handed in make a batch. Pick one to check 5% of its keypoints. Agree, or correct it and say why."
 
 
 class ReviewPanel(Panel):
@@ -53,8 +53,8 @@ class ReviewPanel(Panel):
         self._checking.setLayout(column(self._progress, self.checks, self.comment, verdicts))
         layout = column(
             ActionButton(actions.hand_in, wide=True),
-            self.batches,
             self._advice,
+            self.batches,
             self.mask_percent,
             self._checking,
             ActionButton(actions.agreement, wide=True),
