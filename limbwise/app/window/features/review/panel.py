@@ -12,7 +12,7 @@ from limbwise.app.window.widgets.row_list import Row, RowList
 from limbwise.core.skeleton import display_name
 from limbwise.store.tables.review import BatchStatus, ReviewCheck
 
-_ADVICE = "Labels that are handed in make a batch. Pick one to check 5% of its keypoints. Agree, or correct it and say why."
+_ADVICE = "Labels are handed in as a batch. Pick one to check 5% of its keypoints. Agree, or correct it and say why."
 
 
 class ReviewPanel(Panel):
