@@ -143,7 +143,8 @@ def build_pose(track: Track, frame: int, size: tuple[int, int], stored: PoseReco
     worn = {limb: stored.worn.get(limb) if track.anatomy.can_wear(limb) else False for limb in Limb}
     suggestions = _narrow_suggestions(track, stored)
     worn |= {limb: True for limb, suggested in suggestions.items() if suggested.is_worn}
-    kinds = {**stored.kinds, **{limb: suggested.kind for limb, suggested in suggestions.items() if suggested.kind}}
+    kinds = dict(stored.kinds)
+    kinds |= {limb: suggested.kind for limb, suggested in suggestions.items() if suggested.kind}
     is_marked_absent = BODY in stored.mask_labels and not stored.mask_labels[BODY].mask
     point_proposals = {} if is_marked_absent else stored.point_proposals
     mask_proposals = {} if is_marked_absent else stored.mask_proposals

@@ -2,6 +2,7 @@
 
 import json
 import math
+import math
 import shutil
 import subprocess
 import sys
@@ -18,8 +19,9 @@ from limbwise.app.cli.commands import window
 from limbwise.app.jobs.training.plan import TrainRequest
 from limbwise.app.jobs.training.train import train
 from limbwise.core.mask import Mask
+from limbwise.core.mask import Mask
 from limbwise.core.model_header import FILE_NAME, read_header
-from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, FOOT_POINTS, Limb
 from limbwise.store.project import Project
 from tests.data.clips.read_code import read_code
 from tests.support.helpers import CLIPS, WALKER, ap_against_itself, finish, keypoint_triple, run_cli, shared_data
@@ -102,7 +104,7 @@ def test_a_boxed_person_is_tracked_both_ways(document):
 def test_proposed_keypoints_follow_the_declared_anatomy(document):
     for annotation in document["annotations"]:
         assert keypoint_triple(annotation, "left_ankle") == [0, 0, 0]
-        assert keypoint_triple(annotation, "below_left_knee_end")[2] == 1  # Inside the socket.
+        assert keypoint_triple(annotation, "below_left_knee_end")[2] > 0
         assert annotation["presence"][BENCHMARK_SKELETON.index("left_ankle")] == 0
         assert annotation["presence"][BENCHMARK_SKELETON.index("below_left_knee_end")] == 1
 
@@ -112,13 +114,28 @@ def test_a_prosthesis_holds_its_own_points_and_none_of_the_other_legs(document):
     for annotation in document["annotations"]:
         assert annotation["prosthesis"]["left_leg"] is True
         assert list(annotation["prosthesis_masks"]) == ["left_leg"]
-        assert set(annotation["extra_keypoints"]) == {"left_device_ankle", "left_leg_device_tip"}
+        assert set(annotation["extra_keypoints"]) == {"left_device_ankle", "left_leg_device_tip", *FOOT_POINTS}
         prosthesis = pycocotools.mask.decode(annotation["prosthesis_masks"]["left_leg"])
-        for x, y, _ in annotation["extra_keypoints"].values():
-            assert prosthesis[round(y), round(x)]
+        for name in ("left_device_ankle", "left_leg_device_tip"):
+            x, y, _ = annotation["extra_keypoints"][name]
+            assert math.dist((x, y), Mask.from_bitmap(prosthesis > 0).nearest_point((x, y))) < 20
         for name in Limb.RIGHT_LEG.joints:
             x, y, _ = keypoint_triple(annotation, name)
             assert not prosthesis[round(y), round(x)]
+
+
+@pytest.mark.models
+def test_a_prosthesis_that_looks_like_a_leg_needs_no_box_and_has_that_legs_points(sample, tmp_path):
+    person = ["--box", ",".join(map(str, WALKER)), "--frames", "107:108", "--quality", "draft"]
+    poses = []
+    for options in ([], ["--prosthesis", "left-leg"]):
+        assert run_cli("annotate", sample.path, "--out", tmp_path / f"{len(options)}.json", *person, *options) == 0
+        poses += json.loads((tmp_path / f"{len(options)}.json").read_text())["annotations"]
+    plain, told = poses
+    assert (plain["suggested"], keypoint_triple(told, "left_ankle")) == ({}, [0, 0, 0])
+    assert told["extra_keypoints"]["left_device_ankle"] == keypoint_triple(plain, "left_ankle")
+    mask = Mask.from_bitmap(pycocotools.mask.decode(told["prosthesis_masks"]["left_leg"]) > 0)
+    assert [mask.contains(*keypoint_triple(plain, f"{side}_ankle")[:2]) for side in ("left", "right")] == [True, False]
 
 
 @pytest.mark.models

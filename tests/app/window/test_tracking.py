@@ -37,7 +37,8 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.qtbot.mouseClick(
         user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].worn, LEFT, pos=QPoint(8, 8)
     )
-    assert "Click the left leg prosthesis" in user.window.hint_bar.hint.text()
+    assert user.pose.parts[Limb.LEFT_LEG].is_from_keypoint_model
+    user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].outline.click()
     user.click((1028, 880))
     user.wait_for_jobs()
     assert 0 < user.pose.parts[Limb.LEFT_LEG].mask.area < user.pose.mask.area / 3

@@ -162,8 +162,8 @@ def fit_pose(prediction: PersonPrediction, person: MaskedPerson) -> Proposals:
 
 
 def _has_strayed(seen: SeenLimbs, limb: Limb, outline: Mask) -> bool:
-    """Say whether a tracked outline has left its limb. If the model sees neither of the pair, it cannot tell."""
-    return bool(seen.masks[limb] or seen.masks[limb.opposite]) and not seen.is_on(limb, outline)
+    """Say whether a tracked outline has crossed to the opposite limb, wholly or in good part."""
+    return outline.overlap_area(seen.masks[limb.opposite]) > 0 and not seen.is_on(limb, outline)
 
 
 def fit_to_masks(candidates: KeypointCandidates, outline: PersonMasks, anatomy: Anatomy) -> dict[str, PointProposal]:
