@@ -30,6 +30,7 @@ test: setup
 benchmark: setup
 	$(BIN)/python -m benchmarks.keypoint_accuracy $(DATA) --plot docs/calibration.png
 	$(BIN)/python -m benchmarks.real_bodies $(DATA) --sheets build/wearers
+	$(BIN)/python -m benchmarks.prostheses $(DATA) --sheets build/prostheses
 	$(BIN)/python -m benchmarks.limb_differences $(DATA)/pose/coco-val.zip
 	$(BIN)/python -m benchmarks.mask_constraints $(DATA)
 	$(BIN)/python -m benchmarks.temporal_postprocess $(DATA)
@@ -40,6 +41,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.ablation $(DATA)
 	$(BIN)/python -m benchmarks.fine_tuning $(DATA) --plot docs/fine-tuning.png
+	$(BIN)/python -m benchmarks.learning $(DATA)
 	$(BIN)/python -m benchmarks.background_training
 	$(BIN)/python -m benchmarks.attention_tab
 	$(BIN)/python -m benchmarks.lifting $(DATA)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import math
 import shutil
 import subprocess
 import sys
@@ -18,7 +17,6 @@ from limbwise.analysis.scoring.coco_ap import score_coco_results
 from limbwise.app.cli.commands import window
 from limbwise.app.jobs.training.plan import TrainRequest
 from limbwise.app.jobs.training.train import train
-from limbwise.core.mask import Mask
 from limbwise.core.mask import Mask
 from limbwise.core.model_header import FILE_NAME, read_header
 from limbwise.core.skeleton import BENCHMARK_SKELETON, FOOT_POINTS, Limb

@@ -17,6 +17,11 @@ from tests.support.helpers import WALKER, ap_against_itself, keypoint_triple
 from tests.support.window_user import CTRL, LEFT, Key
 
 
+def outline_the_proposed_prosthesis(user):
+    assert user.pose.parts[Limb.LEFT_LEG].is_from_keypoint_model
+    user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].outline.click()
+
+
 @pytest.mark.models
 def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.press("open_sample")
@@ -37,8 +42,7 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.qtbot.mouseClick(
         user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].worn, LEFT, pos=QPoint(8, 8)
     )
-    assert user.pose.parts[Limb.LEFT_LEG].is_from_keypoint_model
-    user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].outline.click()
+    outline_the_proposed_prosthesis(user)
     user.click((1028, 880))
     user.wait_for_jobs()
     assert 0 < user.pose.parts[Limb.LEFT_LEG].mask.area < user.pose.mask.area / 3
