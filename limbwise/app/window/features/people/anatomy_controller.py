@@ -73,7 +73,7 @@ class AnatomyController:
         if not pose:
             return
         frames = self._selection.span or range(pose.frame if from_here else 0, self._app.player.count)
-        with self._state.edit(one_frame(pose.frame)) as project:
+        with self._state.edit(frames) as project:
             project.prostheses.set(pose.track, limb, frames, worn, kind)
         if (pose := self._selection.pose) and pose.worn[limb] and limb not in pose.parts:
             self._selection.use_tool(Tool.MASK, limb)
