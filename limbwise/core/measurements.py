@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from limbwise.arrays import Box
 from limbwise.core import colours
 from limbwise.core.colours import Colour
 from limbwise.core.joint_angles import direction_of, measure_joint_angles, turn_between
 from limbwise.core.labels import Point2D
 from limbwise.core.pose import Pose
+from limbwise.core.skeleton import STANDS_IN_FOR, mirror_name
 
 _ARC_STEPS = 16
 _JOINT_RADII_PER_PERSON = 14
 _ARC_FRACTION_OF_ARM = 0.35
 _SIZE_WITHOUT_BOX = 300
+_CAPTION_GAP_IN_HEIGHTS = 0.2
 
 
 class MeasurementKind(StrEnum):
@@ -60,16 +63,19 @@ class Stroke:
 
 
 def trace_joint_angles(pose: Pose) -> list[Stroke]:
-    """Return a wedge at each joint. The left side's captions go to the left, so that a side view stays legible."""
+    """Return a wedge at each joint. The captions of a left and a right joint point away from each other."""
     size = max(pose.box[2] - pose.box[0], pose.box[3] - pose.box[1]) if pose.box else _SIZE_WITHOUT_BOX
     radius = size / _JOINT_RADII_PER_PERSON
     placed = pose.placed
     angles = measure_joint_angles(pose)
+    corners = {STANDS_IN_FOR.get(angle.joint, angle.joint): placed[angle.joint] for angle in angles}
+    centre = ((pose.box[0] + pose.box[2]) / 2, 0.0) if pose.box else (0.0, 0.0)
     strokes = []
     for angle in angles:
         x, y = corner = placed[angle.joint]
         is_left = angle.joint.startswith("left")
-        side = -1 if is_left else 1
+        opposite = corners.get(mirror_name(STANDS_IN_FOR.get(angle.joint, angle.joint)), centre)
+        side = -1 if (x, not is_left) < (opposite[0], is_left) else 1
         caption = f"{'L' if is_left else 'R'} {round(angle.degrees)}°{'?' if angle.is_doubtful else ''}"
         wedge = [corner, *_trace_arc(corner, radius, angle.neutral, angle.turn), corner]
         strokes.append(Stroke(wedge, colours.LEFT if is_left else colours.RIGHT, caption, (x + side * radius, y), side))
@@ -99,6 +105,23 @@ def trace_distance(start: Point2D, stop: Point2D, metres_per_pixel: float | None
 
 def trace_plumb_line(place: Point2D, frame_height: int) -> list[Stroke]:
     return [Stroke([(place[0], 0), (place[0], frame_height - 1)])]
+
+
+def place_caption(place: Point2D, side: int, size: tuple[float, float], taken: Sequence[Box]) -> Box:
+    """Return the box of a caption of this width and height. It moves down rather than cover a box that is `taken`."""
+    width, height = size
+    gap = _CAPTION_GAP_IN_HEIGHTS * height
+    left = place[0] - width / 2 + side * (width / 2 + gap)
+    top = place[1] - height / 2 if side else place[1] - height - gap
+    for other_left, other_top, other_right, other_bottom in sorted(taken, key=lambda box: box[1]):
+        if left < other_right and other_left < left + width and top < other_bottom and other_top < top + height:
+            top = other_bottom + 1
+    return left, top, left + width, top + height
+
+
+def list_captioned(strokes: Sequence[Stroke]) -> list[Stroke]:
+    """Return the strokes that have a caption, in the order in which to place those: from the top down."""
+    return sorted((stroke for stroke in strokes if stroke.caption), key=lambda stroke: stroke.caption_place[1])
 
 
 def _trace_arc(centre: Point2D, radius: float, start: float, turn: float) -> list[Point2D]:

@@ -9,8 +9,8 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from limbwise.arrays import Image
-from limbwise.core.measurements import Stroke
+from limbwise.arrays import Box, Image
+from limbwise.core.measurements import Stroke, list_captioned, place_caption
 
 _FRACTION_BITS = 4
 """OpenCV takes coordinates as whole numbers, with this many bits of fraction."""
@@ -47,25 +47,23 @@ def _draw(picture: Image, strokes: Sequence[Stroke]) -> Image:
                 shift=_FRACTION_BITS,
             )
     captioned = PIL.Image.fromarray(result)
-    for stroke in strokes:
-        if stroke.caption:
-            _draw_caption(captioned, stroke, letter_pixels)
+    _draw_captions(captioned, strokes, letter_pixels)
     return np.asarray(captioned)
 
 
-def _draw_caption(picture: PIL.Image.Image, stroke: Stroke, letter_pixels: int) -> None:
-    """Write the caption on a dark plate, moved in from the picture's edges."""
+def _draw_captions(picture: PIL.Image.Image, strokes: Sequence[Stroke], letter_pixels: int) -> None:
+    """Write each caption on a dark plate, moved in from the picture's sides."""
     font = _load_font(letter_pixels)
-    half_width = font.getlength(stroke.caption) / 2 + letter_pixels / 3
-    half_height = 0.7 * letter_pixels
-    x, y = stroke.caption_place
-    x += stroke.caption_side * (half_width + letter_pixels / 4)
-    y -= 0 if stroke.caption_side else letter_pixels
-    x = min(max(x, half_width), picture.width - half_width)
-    y = min(max(y, half_height), picture.height - half_height)
     draw = ImageDraw.Draw(picture)
-    draw.rounded_rectangle((x - half_width, y - half_height, x + half_width, y + half_height), letter_pixels / 3, _DARK)
-    draw.text((x, y), stroke.caption, stroke.colour, font, anchor="mm")
+    padding = letter_pixels / 4
+    plates: list[Box] = []
+    for stroke in list_captioned(strokes):
+        size = font.getlength(stroke.caption) + 2 * padding, letter_pixels + 2 * padding
+        left, top, right, bottom = place_caption(stroke.caption_place, stroke.caption_side, size, plates)
+        inwards = max(-left, 0) + min(picture.width - right, 0)
+        plates.append((left + inwards, top, right + inwards, bottom))
+        draw.rounded_rectangle(plates[-1], padding, _DARK)
+        draw.text(((left + right) / 2 + inwards, (top + bottom) / 2), stroke.caption, stroke.colour, font, anchor="mm")
 
 
 @cache

@@ -62,6 +62,8 @@ class Gestures(QObject):
     """A `Box` with a mask tool, clipped to the frame. It may be empty."""
     ruler_drawn = Signal(object, object)
     """The places of both ends of a line."""
+    measure_clicked = Signal(object)
+    """The place of a click with the measuring tool."""
 
     def __init__(self, selection: Selection, player: Player, viewport: Viewport) -> None:
         super().__init__()
@@ -221,6 +223,8 @@ class Gestures(QObject):
         place = self._viewport.to_frame(position)
         if button == _MIDDLE:
             self._viewport.pan(self._viewport.centre - position)
+        elif selection.tool is Tool.MEASURE and button == _LEFT:
+            self.measure_clicked.emit(place)
         elif selection.is_boxing or selection.tool in (Tool.MOVE, Tool.RULER):
             self._click_one_of_two(place, button)
         elif selection.tool.prompts:

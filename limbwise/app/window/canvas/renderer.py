@@ -53,7 +53,7 @@ class Renderer:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.heatmap:
             self.heatmap.draw(painter, viewport)
-        if display.neighbours:
+        if display.neighbours and not self._state.is_photographs:
             self._draw_neighbours(painter, viewport, display)
         if display.overlay:
             self._draw_people(painter, viewport)
@@ -87,7 +87,7 @@ class Renderer:
             hides_masks = self.heatmap and is_selected and tool is Tool.POINTS
             if not hides_masks:
                 overlay.draw_masks(painter, viewport, pose, is_selected=is_selected)
-            if tool in (Tool.POINTS, Tool.MOVE):
+            if tool in (Tool.POINTS, Tool.MOVE, Tool.MEASURE):
                 moved = self._gestures.moved_points if is_selected else {}
                 draw_skeleton(painter, viewport, pose, moved, is_selected=is_selected)
 

@@ -12,8 +12,10 @@ from limbwise.app.window.shell.workspaces import Workspace, Workspaces
 class GuideStage(IntEnum):
     """In the order in which they are offered."""
 
+    FIND_IN_PHOTOGRAPHS = auto()
     FIND = auto()
     ANATOMY = auto()
+    CHECK_PHOTOGRAPH = auto()
     TRACK = auto()
     CHECK = auto()
     REPORT = auto()

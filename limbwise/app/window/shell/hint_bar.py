@@ -22,6 +22,7 @@ _TOOL_HINTS = {
     Tool.ERASER: "Click or drag to rub out the mask. Then track again.",
     Tool.MOVE: "Drag the pose, or click it and then where it belongs. Shift and an arrow key nudges it.",
     Tool.RULER: "Click both ends of something of known length, on the path that they walk. Esc cancels.",
+    Tool.MEASURE: "Click on the picture. A click on a keypoint follows it from frame to frame. Esc cancels.",
     Tool.ADD_PERSON: "Click the new person, or drag a box round them. Esc cancels.",
 }
 _WORKSPACE_HINTS = {

@@ -28,6 +28,7 @@ class Tool(Enum):
     ERASER = auto()
     MOVE = auto()
     RULER = auto()
+    MEASURE = auto()
 
     @property
     def paints(self) -> bool:
@@ -267,6 +268,6 @@ class Selection(QObject):
         if self._part != BODY and self._part not in worn_limbs:
             self._tool = Tool.POINTS
             self._part = BODY
-        if not pose and self._tool not in (Tool.ADD_PERSON, Tool.RULER):
+        if not pose and self._tool not in (Tool.ADD_PERSON, Tool.RULER, Tool.MEASURE):
             self._tool = Tool.POINTS
         self.changed.emit()

@@ -72,3 +72,7 @@ class MenuButton(ActionButton):
         menu = QMenu(self)
         menu.addActions(actions)
         open_menu.triggered.connect(lambda: menu.popup(self.mapToGlobal(self.rect().bottomLeft())))
+
+    def show_title(self, title: str) -> None:
+        """Change the button's text, such as to the choice that was made. Its tooltip stays."""
+        self._action.setText(f"{title} ▾")

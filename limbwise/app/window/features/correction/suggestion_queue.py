@@ -36,6 +36,8 @@ class SuggestionQueue(QObject):
         messages = self._app.messages
         if self.stride:
             self._step_by_stride(1)
+        elif self._app.state.is_photographs:
+            self._app.actions["next_in_photographs"].trigger()
         elif flag := self._find_next():
             self.visit(flag)
         elif self._monitor.is_busy:
@@ -56,6 +58,9 @@ class SuggestionQueue(QObject):
     def go_back(self) -> None:
         if self.stride:
             self._step_by_stride(-1)
+            return
+        if self._app.state.is_photographs:
+            self._app.actions["previous_in_photographs"].trigger()
             return
         shown = {track.id for track in self._app.state.tracks if self._app.selection.is_shown(track)}
         self._visited = [flag for flag in self._visited if flag.track in shown]

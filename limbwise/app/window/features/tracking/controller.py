@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from limbwise.app import batch_proposals
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest, RefreshKeypointsRequest, TrackPeopleRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.selection import Tool
@@ -34,7 +35,10 @@ class TrackingController:
 
     def track_everyone(self, frames: range | None = None) -> None:
         """Track through these frames, or else the selected range, or else the whole video."""
-        self._track("Track everyone", None, BOTH_WAYS, frames)
+        if self._app.state.is_photographs:
+            self._find_everyone(frames or self._app.selection.span or range(self._app.player.count))
+        else:
+            self._track("Track everyone", None, BOTH_WAYS, frames)
 
     def track_selected(self, directions: tuple[int, ...] = BOTH_WAYS) -> None:
         if pose := self._app.selection.pose:
@@ -55,6 +59,20 @@ class TrackingController:
             with app.state.edit() as project:
                 project.track_edits.clear_proposals(video.id)
                 app.messages.show("This video's proposals are cleared. Undo brings them back.")
+
+    def _find_everyone(self, frames: range) -> None:
+        app = self._app
+        project = app.state.project
+        video = app.inference.video_target()
+        if not (project and video):
+            return
+        request = TrackPeopleRequest(video, None, frames, frames.start)
+
+        def report(_: object) -> None:
+            batch_proposals.record_done(project, request)
+            app.messages.show("The pictures have been searched. Press N to go from person to person.")
+
+        app.inference.run_recorded("Find everyone", video.video, request, report)
 
     def _track(
         self, title: str, track_ids: tuple[int, ...] | None, directions: tuple[int, ...], frames: range | None

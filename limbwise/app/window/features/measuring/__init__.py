@@ -1,0 +1,1 @@
+"""Measuring on the picture: joint angles, trails, plumb lines, and free angles and distances."""

@@ -1,0 +1,1 @@
+"""Folders of unrelated photographs, which are labelled one by one."""

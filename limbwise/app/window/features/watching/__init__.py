@@ -1,0 +1,1 @@
+"""Watching: slower playback, looping, and two recordings side by side."""
