@@ -63,7 +63,7 @@ def test_a_zip_made_on_a_mac_is_read(tmp_path, document):
         ("annotations", {"keypoints": [1, 2, 2]}, "annotation 1.*3 keypoint values"),
         ("annotations", {"image_id": 9}, "not listed"),
         ("annotations", {"bbox": [0, 0, "wide", 4]}, "annotation 1"),
-        ("annotations", {"bbox": [float("nan"), 0, 4, 4]}, "not a number"),
+        ("annotations", {"bbox": [float("inf"), 0, 4, 4]}, "not a number"),
         ("annotations", {"iscrowd": 1}, "no boxed person"),
         ("categories", {"keypoints": ["nose", "tail", "paw", "claw"]}, "no boxed person"),
         ("images", {"file_name": "gone.png"}, "gone.png"),

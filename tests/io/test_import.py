@@ -70,21 +70,6 @@ def save_labelme(path, shapes, **more):
     return path
 
 
-@pytest.fixture
-def import_file(tmp_path, capfd):
-    """Import into one project, and return its export. `said` then holds what was printed."""
-
-    def import_file(path, *options, proposals=False, status=0):
-        assert run_cli("import", tmp_path / "project", path, *options) == status
-        import_file.said = "".join(capfd.readouterr())
-        if not status:
-            with Project(tmp_path / "project") as project:
-                return export_coco(project, proposals)
-        return None
-
-    return import_file
-
-
 @pytest.mark.parametrize(
     "name", ["LEFT_SHOULDER", "Left Shoulder", "left-shoulder", "leftShoulder", "LShoulder", "l_shoulder", "shoulder.L"]
 )
@@ -396,7 +381,7 @@ def test_clearing_one_videos_proposals_changes_no_label_and_no_other_video(impor
     ],
 )
 def test_real_files_of_each_tool(import_file, name, poses, nose):
-    annotations = import_file(shared_data(f"formats/{name}"))["annotations"]
+    annotations = import_file(shared_data(f"formats/{name}"), proposals=True)["annotations"]
     assert len(annotations) == poses
     assert nose in [keypoint_triple(annotation, "nose") for annotation in annotations]
 

@@ -158,7 +158,7 @@ def _choose_category(document: CocoDocument, cursor: ParseCursor) -> tuple[str, 
     key = max(document.categories, key=count_known, default=None)
     names = () if key is None else document.categories[key].keypoint_names()
     if key is not None and not names:
-        value_count = max((len(pose.keypoints or ()) for pose in document.iter_annotations(cursor)), default=0)
+        value_count = max((len(pose.keypoint_values) for pose in document.iter_annotations(cursor)), default=0)
         names = document.categories[key].keypoint_names(value_count)
     if key is None or not any(match_keypoint_name(name) in BENCHMARK_SKELETON for name in names):
         raise LimbwiseError(f"{document.path}: none of its keypoints is one that Limbwise knows.")
@@ -185,6 +185,7 @@ def _arrange(triples: Iterable[Triple]) -> Floats:
 
 def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], image_row: int) -> _TruePose:
     points = _arrange(annotation.label_triples(names))
+    area = annotation.checked_area()
     placed = {name: (x, y) for name, (x, y, v) in zip(BENCHMARK_SKELETON, points.tolist(), strict=True) if v > 0}
     box = annotation.box() or bounding_box(placed.values()) or (0, 0, 0, 0)
     left, top, right, bottom = box
@@ -194,7 +195,7 @@ def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], image_row
         image_row=image_row,
         points=points,
         box=box,
-        area=_BOX_FILL * (right - left) * (bottom - top) if annotation.area is None else annotation.area,
+        area=_BOX_FILL * (right - left) * (bottom - top) if area is None else area,
         is_crowd=bool(annotation.iscrowd),  # As pycocotools has it, also for CVAT's files.
         head_size=head_size or estimate_head(placed, box)[1],
         is_head_estimated=bool(placed) and not head_size,
@@ -238,7 +239,7 @@ def _parse_whole_file(data: object, path: Path, truth: GroundTruth) -> list[_Pre
 
 def _parse_predicted_pose(result: CocoAnnotation, names: Sequence[str], image_row: int) -> _PredictedPose:
     """A model with 17 keypoints can be scored on a set with 25, and the other way round."""
-    value_count = len(result.keypoints or ())
+    value_count = len(result.keypoint_values)
     by_count = default_keypoint_names(value_count // 3)
     if value_count != 3 * len(names) and by_count and match_keypoint_name(by_count[0]):
         names = by_count

@@ -10,7 +10,8 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.marker_names import match_marker_role
-from limbwise.io.keypoint_names import match_keypoint_name
+from limbwise.io.keypoint_layouts import LAYOUTS, KeypointLayout, find_layout
+from limbwise.io.keypoint_names import has_no_counterpart, match_imported_name, match_keypoint_name
 from limbwise.video.source import VideoSource
 
 _FRAME_RANGE = re.compile(r"\s*(?P<start>\d{0,18})\s*:\s*(?P<stop>\d{0,18})\s*")
@@ -103,6 +104,21 @@ def parse_markers(values: Sequence[str]) -> dict[str, str]:
             raise LimbwiseError(f"--marker {value}: give POINT=NAME, such as LHip=L_GT, or POINT= if there is none.")
         markers[keypoint] = marker.strip()
     return markers
+
+
+def parse_layout(value: str) -> KeypointLayout:
+    """Parse `--layout`, which is a known layout, or the points' names in order. An empty name leaves a point out."""
+    if layout := find_layout(value):
+        return layout
+    given = [name.strip() for name in value.split(",")]
+    unknown = [name for name in given if name and not (match_imported_name(name) or has_no_counterpart(name))]
+    if unknown or len(given) == 1:
+        raise LimbwiseError(
+            f"--layout: {(unknown or given)[0]!r} is unknown. Give one of {', '.join(one.name for one in LAYOUTS)}, "
+            "or the points in order, such as nose,left_eye,right_eye."
+        )
+    names = (match_imported_name(name) or name or str(number) for number, name in enumerate(given, 1))
+    return KeypointLayout("given", "your list", tuple(names))
 
 
 def parse_name_map(values: Sequence[str]) -> dict[str, str | None]:

@@ -3,11 +3,13 @@
 A row is a class, a box's centre and size, and each keypoint's x, y and v. Lengths are fractions of the image's sides.
 """
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import yaml
@@ -15,10 +17,31 @@ import yaml
 from limbwise.arrays import Box
 from limbwise.core.pose import Pose
 from limbwise.core.skeleton import BENCHMARK_SKELETON
-from limbwise.io.bundle import VISIBLE, ImportBundle, Triple, has_scores, triples_to_labels, triples_to_proposals
+from limbwise.io.bundle import (
+    ODD_POINTS,
+    VISIBLE,
+    ImportBundle,
+    count_odd_points,
+    has_scores,
+    parse_triples,
+    score_labels,
+    triples_to_labels,
+    triples_to_proposals,
+)
 from limbwise.io.format_spec import ExportSpec, FormatSpec, ImageUse
-from limbwise.io.image_files import ImageFileFinder
-from limbwise.io.keypoint_names import default_keypoint_names, is_person_class
+from limbwise.io.formats.yolo_rows import (
+    BOX_VALUES,
+    MAX_TRAILING_VALUES,
+    PAIR,
+    TRIPLE,
+    RowShape,
+    infer_row_shape,
+    parse_cell,
+    split_rows,
+)
+from limbwise.io.image_files import ImageFileFinder, split_frame_number
+from limbwise.io.keypoint_layouts import number_keypoints
+from limbwise.io.keypoint_names import is_person_class
 from limbwise.io.reader import FormatReader, LabelFile
 from limbwise.io.safe_read import (
     Flag,
@@ -31,14 +54,12 @@ from limbwise.io.safe_read import (
     read_yaml,
 )
 from limbwise.io.writer import ExportFrame, ExportSummary, FormatWriter, coco_triple
-from limbwise.store.edits.imported import ImportedImage, ImportedPose
+from limbwise.store.edits.imported import ImportedImage, ImportedPerson, ImportedPoints, ImportedPose, ImportedTrack
 from limbwise.video.images import IMAGE_SUFFIXES, read_image_size
 
 _TITLE = "YOLO-pose"
 _PERSON_CLASS = 0
-_BOX_VALUES = 4
-_PAIR = 2
-_TRIPLE = 3
+_MODEL = "yolo"
 _MAX_KEYPOINTS = 1000
 _MAX_FRACTION = 1.5
 """A box with a larger value than this must be in pixels."""
@@ -69,7 +90,7 @@ class YoloWriter(FormatWriter):
             "val": f"images/{splits[0]}",
             **{split: f"images/{split}" for split in splits},
             "names": {_PERSON_CLASS: "person"},
-            "kpt_shape": [len(BENCHMARK_SKELETON), _TRIPLE],
+            "kpt_shape": [len(BENCHMARK_SKELETON), TRIPLE],
             "flip_idx": BENCHMARK_SKELETON.flip_indices,
             "kpt_names": {_PERSON_CLASS: list(BENCHMARK_SKELETON)},
             "kpt_oks_sigmas": list(BENCHMARK_SKELETON.sigmas),
@@ -99,23 +120,35 @@ class _Description(msgspec.Struct):
 
     names: dict[int, Any] | list[Any] | None = None
     kpt_shape: tuple[int, int] | None = None
+    flip_idx: list[int] | None = None
     kpt_names: dict[Any, list[Any] | None] | list[Any] | None = None
+    keypoint_names: Any = None
+    keypoints: Any = None
     classes: dict[Any, list[Any] | None] | list[Any] | None = None
     has_visible: Flag | None = None
 
 
 @dataclass(frozen=True)
 class _RowLayout:
-    """What the values of a row mean."""
+    """What the values of a row mean, as far as a description says."""
 
+    shape: RowShape | None = None
     keypoint_names: tuple[str, ...] = ()
-    values_per_point: int = _TRIPLE
+    flip_indices: tuple[int, ...] = ()
     person_classes: frozenset[int] = frozenset()
     """If no class is named as people, every class is taken."""
 
 
+class _Row(NamedTuple):
+    path: Path
+    line: int
+    image: ImportedImage
+    values: Sequence[float]
+    """All but its class."""
+
+
 class YoloReader(FormatReader):
-    """It needs each image, for its size."""
+    """What a row's values mean can depend on the whole set, so they become poses only once all are read."""
 
     description = _TITLE
     suffixes = (".txt",)
@@ -126,39 +159,80 @@ class YoloReader(FormatReader):
         super().__init__(bundle, chosen, files)
         self._layout = _find_layout(chosen, files)
         self._finder = ImageFileFinder()
-        self._poses: list[ImportedPose] = []
+        self._rows: list[_Row] = []
+        self._tracks: dict[tuple[Path, str, int], tuple[ImportedTrack, ImportedPerson]] = {}
+        """By folder, the video's name and the id."""
 
     def recognises(self, file: LabelFile) -> bool:
-        """Look for a row that starts with a class, and has more than a box after it."""
+        """Look for a row that starts with a class, and has more than a box after it. In a known set, a box will do."""
+        fewest_cells = 1 + BOX_VALUES + (0 if self._layout.shape else 1)
         return any(
-            len(cells) > 1 + _BOX_VALUES and re.fullmatch(r"\d+(\.0*)?", cells[0])
-            for _, cells in _split_rows(file.text)
+            len(cells) >= fewest_cells and re.fullmatch(r"\d+(\.0*)?", cells[0]) for _, cells in split_rows(file.text)
         )
 
     def read(self, file: LabelFile) -> None:
-        """Gather one image's poses."""
+        """Gather one image's rows."""
         self.bundle.kind = _TITLE
-        image_file = self._find_image(file.path)
-        if not image_file:
-            self.bundle.skipped["files of labels whose picture is missing, since its size is needed"] += 1
-            return
-        size = read_image_size(image_file)
-        image = ImportedImage(image_file.name, image_file, size)
+        if image_file := self._find_image(file.path):
+            image = ImportedImage(image_file.name, image_file, read_image_size(image_file))
+        else:
+            folder = file.path.absolute().parent.name
+            image = ImportedImage(f"{parse_text(folder)}/{parse_text(file.path.name)}", file.path, is_in_fractions=True)
         person_classes = self._layout.person_classes
         with parse_errors(file.path, _TITLE) as cursor:
-            for line, (class_cell, *cells) in _split_rows(file.text):
+            for line, (class_cell, *cells) in split_rows(file.text):
                 cursor.place = f"line {line}"
                 if person_classes and int(parse_number(class_cell)) not in person_classes:
                     self.bundle.skipped["objects that are not people"] += 1
-                    continue
-                values = list(map(parse_number, cells))
-                triples = _parse_keypoints(values[_BOX_VALUES:], self._layout, size)
-                points = triples_to_proposals(triples, "yolo") if has_scores(triples) else triples_to_labels(triples)
-                self._poses.append(ImportedPose(image, points, _parse_box(values[:_BOX_VALUES], size)))
+                else:
+                    self._rows.append(_Row(file.path, line, image, array("d", map(parse_cell, cells))))
 
     def finish(self) -> None:
         """Add all the files as one set of labels."""
-        self.bundle.parts.append(self._poses)
+        shape = self._layout.shape or infer_row_shape([row.values for row in self._rows])
+        names = self._layout.keypoint_names or number_keypoints(shape.point_count)
+        self.bundle.keypoint_names = list(names)
+        self.bundle.flip_indices = list(self._layout.flip_indices)
+        is_binary = names != BENCHMARK_SKELETON.names and not any(
+            VISIBLE in row.values[BOX_VALUES + PAIR : shape.value_count : TRIPLE] for row in self._rows
+        )
+        # One value after the points is a score if any such is a fraction, and otherwise an id.
+        ends_in_score = any(row.values[-1] % 1 > 0 for row in self._rows if len(row.values) == shape.value_count + 1)
+        poses = []
+        for row in self._rows:
+            with parse_errors(row.path, _TITLE) as cursor:
+                cursor.place = f"line {row.line}"
+                box = _parse_box(row.values[:BOX_VALUES], row.image)
+                score, track_id = _parse_ending(row.values, shape, ends_in_score=ends_in_score)
+                points, is_proposed = self._parse_points(row, shape, names, score, is_binary=is_binary)
+                pose = ImportedPose(row.image, points, box, is_box_proposed=is_proposed)
+                if track_id is not None:
+                    key = row.path.parent, split_frame_number(row.path.name)[0], track_id
+                    new = ImportedTrack(f"track {track_id}"), ImportedPerson()
+                    pose.track, pose.person = self._tracks.setdefault(key, new)
+                poses.append(pose)
+        self.bundle.parts.append(poses)
+
+    def _parse_points(
+        self, row: _Row, shape: RowShape, names: Sequence[str], score: float | None, *, is_binary: bool
+    ) -> tuple[ImportedPoints, bool]:
+        """Return a row's points, and whether they are a model's."""
+        values = row.values[BOX_VALUES : shape.value_count]
+        triples = parse_triples(values, names)
+        self.bundle.skipped[ODD_POINTS] += count_odd_points(values, triples)
+        # Ultralytics moves a point that its model is unsure of to 0, 0, and keeps the score.
+        is_scored = has_scores(triples)
+        triples = [triple for triple in triples if triple.x or triple.y or not is_scored]
+        if row.image.size:
+            width, height = row.image.size
+            triples = [one._replace(x=round(one.x * width, 2), y=round(one.y * height, 2)) for one in triples]
+        if is_scored:
+            return triples_to_proposals(triples, _MODEL), True
+        if score is not None:
+            return triples_to_proposals(score_labels(triples, score), _MODEL), True
+        if len(row.values) > shape.value_count and shape.values_per_point == PAIR:  # A tracker's, with no score.
+            return triples_to_proposals(score_labels(triples, 1), _MODEL), True
+        return triples_to_labels(triples, is_binary=is_binary), False
 
     def _find_image(self, labels: Path) -> Path | None:
         """Look where `images` takes the place of the last `labels` in the path, and then beside the labels."""
@@ -174,14 +248,6 @@ class YoloReader(FormatReader):
                 if found := self._finder.find_at(f"{prefix}{labels.stem}{suffix}", folder):
                     return found
         return None
-
-
-def _split_rows(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield each line's number and cells, but for empty lines and comments."""
-    for number, line in enumerate(text.splitlines(), 1):
-        cells = re.findall(r"[^\s,;]+", line)
-        if cells and not cells[0].startswith("#"):
-            yield number, cells
 
 
 def _find_layout(chosen: Path, files: Sequence[Path]) -> _RowLayout:
@@ -202,41 +268,62 @@ def _parse_layout(description: _Description) -> _RowLayout:
     listed = description.names or list(description.classes or ())
     classes = listed if isinstance(listed, dict) else dict(enumerate(listed))
     person_classes = frozenset(number for number, name in classes.items() if is_person_class(name))
-    names = description.kpt_names or description.classes or []
+    names = description.kpt_names or description.classes or _find_other_names(description)
     if isinstance(names, dict):  # By a class's number, or by its name.
         first = min(person_classes, default=0)
-        names = names.get(first) or names.get(str(classes.get(first))) or []
-    count, values_per_point = description.kpt_shape or (len(names), _TRIPLE if description.has_visible else _PAIR)
-    if values_per_point not in (_PAIR, _TRIPLE) or not 0 < count <= _MAX_KEYPOINTS or len(names) not in (0, count):
+        names = names.get(first) or names.get(str(first)) or names.get(str(classes.get(first))) or []
+    count, values_per_point = description.kpt_shape or (len(names), TRIPLE if description.has_visible else PAIR)
+    if values_per_point not in (PAIR, TRIPLE) or not 0 < count <= _MAX_KEYPOINTS or len(names) not in (0, count):
         raise InvalidDataError("its kpt_shape does not fit its names")
-    return _RowLayout(tuple(map(parse_text, names)) or default_keypoint_names(count), values_per_point, person_classes)
+    return _RowLayout(
+        RowShape(count, values_per_point),
+        tuple(map(parse_text, names)),
+        tuple(description.flip_idx or ()),
+        person_classes,
+    )
 
 
-def _parse_keypoints(values: list[float], layout: _RowLayout, size: tuple[int, int]) -> list[Triple]:
-    """Return the points in pixels."""
-    width, height = size
-    step = layout.values_per_point
-    names = layout.keypoint_names or default_keypoint_names(len(values) // _TRIPLE)
-    if len(values) - step * len(names) not in (0, 1):  # A prediction may end with its score.
-        raise InvalidDataError(f"it has {len(values)} keypoint values, and {step * len(names)} were expected")
-    triples = []
-    for row, name in enumerate(names):
-        x, y, *rest = values[row * step : (row + 1) * step]
-        implied = VISIBLE if min(x, y) >= 0 and max(x, y) > 0 else 0
-        triples.append(Triple(name, round(x * width, 2), round(y * height, 2), rest[0] if rest else implied))
-    return triples
+def _find_other_names(description: _Description) -> list[Any]:
+    """Return the names that people add to a `data.yaml` under fields of their own, in a list or by number."""
+    for field in (description.keypoint_names, description.keypoints):
+        names = list(field.values()) if isinstance(field, dict) else field
+        is_complete = isinstance(names, list) and description.kpt_shape and len(names) == description.kpt_shape[0]
+        if is_complete and all(isinstance(name, str) for name in names):
+            return list(names)
+    return []
 
 
-def _parse_box(values: list[float], size: tuple[int, int]) -> Box | None:
-    """Return the box in pixels, or None if it is empty."""
-    if len(values) < _BOX_VALUES:
-        raise InvalidDataError(f"it has only {len(values)} of a box's {_BOX_VALUES} values")
-    if max(values) > _MAX_FRACTION:
+def _parse_ending(values: Sequence[float], shape: RowShape, *, ends_in_score: bool) -> tuple[float | None, int | None]:
+    """Return the score and the track's id that follow a row's points, each if it is there."""
+    trailing_count = len(values) - shape.value_count
+    if len(values) > BOX_VALUES and not 0 <= trailing_count <= MAX_TRAILING_VALUES:
+        raise InvalidDataError(
+            f"it has {len(values) - BOX_VALUES} keypoint values, and {shape.value_count - BOX_VALUES} were expected"
+        )
+    score = track_id = math.nan
+    if trailing_count == MAX_TRAILING_VALUES:
+        score, track_id = values[-2:]
+    elif trailing_count == 1 and ends_in_score:
+        score = values[-1]
+    elif trailing_count == 1:
+        track_id = values[-1]
+    if score > 1 or track_id % 1 > 0:
+        raise InvalidDataError("what follows its keypoints is not a score, a track's id, or both")
+    return None if math.isnan(score) else score, int(track_id) if track_id >= 0 else None
+
+
+def _parse_box(values: Sequence[float], image: ImportedImage) -> Box | None:
+    """Return the box, in pixels if the image's size is known, or None if it is empty."""
+    if len(values) < BOX_VALUES:
+        raise InvalidDataError(f"it has only {len(values)} of a box's {BOX_VALUES} values")
+    if any(value > _MAX_FRACTION for value in values):
         raise InvalidDataError("its box is in pixels, and must be in shares of the picture")
     x, y, box_width, box_height = values
-    width, height = size
-    left, right = round((x - box_width / 2) * width, 2), round((x + box_width / 2) * width, 2)
-    top, bottom = round((y - box_height / 2) * height, 2), round((y + box_height / 2) * height, 2)
+    left, top, right, bottom = x - box_width / 2, y - box_height / 2, x + box_width / 2, y + box_height / 2
+    if image.size:
+        width, height = image.size
+        left, right = round(left * width, 2), round(right * width, 2)
+        top, bottom = round(top * height, 2), round(bottom * height, 2)
     return (left, top, right, bottom) if left < right and top < bottom else None
 
 

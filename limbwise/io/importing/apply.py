@@ -9,12 +9,13 @@ from limbwise.core.skeleton import display_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.importing.erased import drop_erased
+from limbwise.io.importing.guess_layout import assume_names
 from limbwise.io.importing.image_ids import remember_image_ids
 from limbwise.io.importing.normalise import normalise_pose
 from limbwise.io.importing.people import describe_people
 from limbwise.io.importing.summary import ImportSummary
 from limbwise.io.importing.tracks import TrackAssigner
-from limbwise.io.keypoint_names import match_keypoint_name
+from limbwise.io.keypoint_names import match_imported_name
 from limbwise.io.safe_read import parse_text
 from limbwise.progress import Progress
 from limbwise.store.db.history import Step
@@ -47,7 +48,19 @@ def read_remembered_names(project: Project) -> dict[str, str | None]:
 def resolve_keypoint_names(bundle: ImportBundle, chosen: _NameMap) -> dict[str, str | None]:
     """Return our name for each of the file's. Raise if nothing would be taken, or two points would become one."""
     skeletons = dict.fromkeys(tuple(pose.points) for pose in bundle.poses)
-    names = {name: chosen.get(name, match_keypoint_name(name)) for skeleton in skeletons for name in skeleton}
+    assumed = assume_names(bundle, chosen)
+
+    def resolve(name: str) -> str | None:
+        meant = assumed.get(name, name)
+        return chosen.get(name, chosen.get(meant, match_imported_name(meant)))
+
+    names = {name: resolve(name) for name in dict.fromkeys(name for skeleton in skeletons for name in skeleton)}
+    order = bundle.point_order
+    if order and not assumed and chosen.keys().isdisjoint(order.numbers):
+        raise LimbwiseError(
+            f"{bundle.path}: none of its keypoints can be told. {order.describe()} If it is of people, give their "
+            f"order with --layout, such as --layout nose,left_eye,…, or each one with --map {order.numbers[0]}=nose."
+        )
     if names and not any(names.values()):
         raise LimbwiseError(
             f"{bundle.path}: none of its keypoints is one that Limbwise knows: "
@@ -67,13 +80,15 @@ def apply_import(
 ) -> Generator[Progress, None, ImportSummary]:
     """Write the bundle. If that is cut short, what was written is still one step, and importing again adds the rest."""
     names = resolve_keypoint_names(bundle, options.names)
+    assumed = assume_names(bundle, options.names)
     drop_erased(bundle, project, names)
     total = sum(map(len, bundle.parts))
     model = parse_text(bundle.path.stem) if options.as_proposals else None
     with closing(project.start_import(Step(f"Import {parse_text(bundle.path.name)}"))) as writer:
         writer.annotator = options.annotator
         writer.overwrite = options.overwrite
-        summary = ImportSummary(bundle, writer.tally, left_out=[name for name, ours in names.items() if not ours])
+        left_out = [assumed.get(name, name) for name, ours in names.items() if not ours]
+        summary = ImportSummary(bundle, writer.tally, left_out=left_out, is_layout_used=bool(assumed))
         assigner = TrackAssigner(project, writer)
         with writer.writing():
             video_ids = {video: writer.add_video(video) for video in _list_videos(bundle, names)}
@@ -87,7 +102,7 @@ def apply_import(
             yield Progress("Working out the anatomies")
         with writer.writing():
             _remember_names(project, options.names)
-            remember_image_ids(project, bundle)
+            remember_image_ids(project, bundle, assumed)
     summary.videos = list(dict.fromkeys(video_ids.values()))
     return summary
 
@@ -107,6 +122,8 @@ def _normalise_part(
         pose = normalise_pose(given, names, model)
         if given.points and not pose.points:
             skipped["poses with none of our keypoints"] += 1
+        elif pose.is_box_proposed and not (pose.points or pose.masks):
+            skipped["boxes that a model drew, with no points"] += 1
         elif pose.box or pose.masks or any(point.place for point in pose.points.values()):
             by_video[pose.image.video].append(pose)
         else:
@@ -116,5 +133,5 @@ def _normalise_part(
 
 def _remember_names(project: Project, chosen: _NameMap) -> None:
     """Mere numbers may mean other points in the next file, and so may a name of ours that was mapped to another."""
-    lasting = {name: ours for name, ours in chosen.items() if not (name.isdigit() or match_keypoint_name(name))}
+    lasting = {name: ours for name, ours in chosen.items() if not (name.isdigit() or match_imported_name(name))}
     project.set_setting(_NAMES_SETTING, read_remembered_names(project) | lasting)

@@ -1,9 +1,10 @@
 """Find the frames that a model's results are of. They name an image only by its id in some COCO file."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
 from limbwise.io.formats.coco.image_numbering import ImageNumbering
@@ -17,6 +18,8 @@ ASK_FOR_DATASET = "Name the COCO file that the results were made for, with --dat
 _SETTING = "image ids"
 _SAMPLE_SIZE = 200
 _MIN_FRACTION_ON_PEOPLE = 0.5
+_BY_NUMBER = {str(number): name for number, name in enumerate(BENCHMARK_SKELETON, 1)}
+"""What unnamed points most likely are. It serves only to see whether they lie on people."""
 
 _IdTable = dict[str, list[int]]
 """For each image id: its video's id, its frame, and the EXIF orientation of its labels."""
@@ -31,14 +34,17 @@ class _Numbering:
     is_imported: bool
 
 
-def remember_image_ids(project: Project, bundle: ImportBundle) -> None:
-    """Keep an imported file's ids, so that results that were made for it can be imported later."""
+def remember_image_ids(project: Project, bundle: ImportBundle, assumed: Mapping[str, str]) -> None:
+    """Keep an imported file's ids, so that results that were made for it can be imported later.
+
+    `assumed` has what its numbered points were taken to be.
+    """
     table = {
         key: [image.video.video_id, image.frame, image.orientation]
         for key, image in bundle.image_ids.items()
         if image.video and image.video.video_id
     }
-    entry = {"names": bundle.keypoint_names, "table": table}
+    entry = {"names": [assumed.get(name, name) for name in bundle.keypoint_names], "table": table}
     known = project.setting(_SETTING) or []
     if table and entry not in known:
         project.set_setting(_SETTING, [*known, entry])
@@ -115,5 +121,6 @@ def _lie_on_known_people(project: Project, poses: list[ImportedPose]) -> bool:
     matched = 0
     for pose in sample:
         video_id = pose.image.video.video_id if pose.image.video else None
-        matched += bool(match_poses([pose], project.poses.records_in_frame(video_id or 0, pose.image.frame or 0)))
+        named = replace(pose, points={_BY_NUMBER.get(name, name): point for name, point in pose.points.items()})
+        matched += bool(match_poses([named], project.poses.records_in_frame(video_id or 0, pose.image.frame or 0)))
     return matched > _MIN_FRACTION_ON_PEOPLE * len(sample)

@@ -2,18 +2,19 @@
 
 import hashlib
 import io
+import itertools
 import os
-import re
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from limbwise.errors import LimbwiseError
-from limbwise.filesystem.atomic import atomic_write, output_folder
+from limbwise.filesystem.atomic import atomic_write, output_folder, sanitise_filename
 from limbwise.io.bundle import ImportBundle
-from limbwise.io.image_files import ImageFileFinder
+from limbwise.io.image_files import ImageFileFinder, find_subset
+from limbwise.io.importing.video_frames import FramePlacer
 from limbwise.progress import Progress, format_count
 from limbwise.store.db import network_shares
 from limbwise.store.edits.erasure import make_tombstone
@@ -24,10 +25,13 @@ from limbwise.video.images import IMAGE_SUFFIXES, SIDEWAYS_ORIENTATIONS, read_im
 from limbwise.video.index import FolderIndex, check_size, compute_fingerprint
 from limbwise.video.source import UNSEEN_PREFIX, VideoSource
 
-_GENERIC_FOLDER_NAMES = ("images", "default", "train", "val", "test", "annotations")
+POSES_WITHOUT_PICTURES = "poses whose picture is missing and is needed to place them"
+"""What `ImportBundle.skipped` counts them as."""
+_GENERIC_FOLDER_NAMES = ("images", "default", "train", "val", "valid", "validation", "test", "annotations")
 _LOOKUPS_PER_REPORT = 500
 _READS_PER_REPORT = 50
 _MAX_VIDEOS_LISTED = 5
+_MAX_NAME_PARTS = 3
 
 _ImagesByName = dict[str, list[ImportedImage]]
 """For each file of one folder, the images that stand for it. Several files of labels may name the same one."""
@@ -44,6 +48,8 @@ class ImageLocator:
         """The project's videos, by UUID and by fingerprint."""
         self._known_files: dict[Path, tuple[ImportedVideo, int]] = {}
         """The video and frame of each image file that has one so far."""
+        self._known_names: set[str] = set()
+        self._new_videos: list[ImportedVideo] = []
         if project:
             self._index_project(project)
 
@@ -55,8 +61,7 @@ class ImageLocator:
         with_poses = dict.fromkeys(pose.image for pose in bundle.poses)
         images = list(with_poses | dict.fromkeys(bundle.image_ids.values()))
         if video:
-            self._place_in_video(images, video)
-            bundle.videos = []
+            yield from self._place_in_video(bundle, images, video)
             return
         available = {listed for listed in bundle.videos if self._find_video(listed)}
         unplaced = [image for image in images if image.video not in available]
@@ -67,6 +72,7 @@ class ImageLocator:
         for folder, named in missing.items():
             yield from self._place_in_folder(folder, named, exists=False)
 
+        _tell_names_apart(self._new_videos, self._known_names)
         bundle.videos = [listed for listed in bundle.videos if listed not in replaced]
         missing_files = {(image.video, image.frame) for image in _iter_images(missing.values()) if image in with_poses}
         missing_videos = [listed.name for listed in bundle.videos if listed not in available]
@@ -75,10 +81,11 @@ class ImageLocator:
             bundle.notes.append("The exported pictures stand in for their videos, and are numbered afresh.")
         for part in bundle.parts:
             placed = [pose for pose in part if pose.image.video]
-            bundle.skipped["poses whose picture is missing and of unknown size"] += len(part) - len(placed)
+            bundle.skipped[POSES_WITHOUT_PICTURES] += len(part) - len(placed)
             part[:] = placed
 
     def _index_project(self, project: Project) -> None:
+        self._known_names = {known.name for known in project.videos.all()}
         erased = project.erasure.tombstones()
         for known in project.videos.ever_added():
             if make_tombstone(known.uuid) in erased:
@@ -114,37 +121,64 @@ class ImageLocator:
         """Return the images whose files were found, and those that are missing but have a size, both by folder."""
         found: dict[Path, _ImagesByName] = defaultdict(lambda: defaultdict(list))
         missing: dict[Path, _ImagesByName] = defaultdict(lambda: defaultdict(list))
+        files = yield from self._look_up(images)
+        for image in images:
+            if file := files.get(image):
+                found[file.parent][file.name].append(image)
+            elif image.size and not (image.video or image.is_video_frame):
+                file = self._expect_file(image)
+                missing[file.parent][file.name].append(image)
+        return found, missing
+
+    def _look_up(self, images: list[ImportedImage]) -> Generator[Progress, None, dict[ImportedImage, Path]]:
+        """Return the file of each image that has one. Two of a file's images never get it by their bare name alone."""
+        claims = defaultdict(list)
         for done, image in enumerate(images):
             if done % _LOOKUPS_PER_REPORT == 0:
                 yield Progress("Finding the pictures", done, len(images))
-            if file := self._finder.find(image.name, image.listed_in) or self._save_embedded(image):
-                found[file.parent][file.name].append(image)
-            elif not image.video and image.size:
-                file = network_shares.resolve_path(image.name.replace("\0", ""), image.listed_in.resolve().parent)
-                missing[file.parent][file.name].append(image)
-        return found, missing
+            if image.is_in_fractions:
+                continue
+            if file := self._finder.find(image.name, image.listed_in, image.subset) or self._save_embedded(image):
+                claims[image.listed_in, file].append(image)
+        return {image: file for (_, file), rivals in claims.items() for image in _settle_claims(file, rivals)}
+
+    def _expect_file(self, image: ImportedImage) -> Path:
+        """Return where a missing image belongs. CVAT keeps a subset's in `images/SUBSET`, beside `annotations`."""
+        folder = image.listed_in.resolve().parent
+        name = image.name.replace("\0", "")
+        beside = network_shares.resolve_path(name, folder)
+        subset = image.subset or find_subset(image.listed_in.name)
+        is_told_apart = subset.lower() in ("", "default", *name.lower().split("/")[:-1]) or name.startswith("images/")
+        # An earlier release put a subset's images beside its labels, and a project may still have them there.
+        if is_told_apart or (beside in self._known_files and not image.subset):
+            return beside
+        root = folder.parent if folder.name.lower() == "annotations" else folder
+        return network_shares.resolve_path(name, root / "images" / sanitise_filename(subset))
 
     def _save_embedded(self, image: ImportedImage) -> Path | None:
         if not image.embedded:
             return None
         read_image(io.BytesIO(image.embedded), f"{image.listed_in}: its imageData")
         folder = self._keep_in / f"pictures-{_hash(bytes(image.listed_in.resolve().parent))}"
-        file = folder / f"{image.listed_in.stem}-{_hash(image.embedded)}.jpg"
+        stem = image.listed_in.stem
+        if image.frame is not None:  # One file holds frames of several videos, which must keep their order.
+            video_name = str(PurePosixPath(image.name).parent)
+            folder = self._keep_in / f"pictures-{_hash(bytes(image.listed_in.resolve()) + video_name.encode())}"
+            stem = f"{image.frame:06d}"
+        file = folder / f"{stem}-{_hash(image.embedded)}.jpg"
         with output_folder(folder), atomic_write(file) as partial:
             partial.write_bytes(image.embedded)
         image.embedded = None
         return file.resolve()
 
-    def _place_in_video(self, images: list[ImportedImage], source: VideoSource) -> None:
-        """An image is the frame that its file of labels says, or else that of the last number in its name."""
+    def _place_in_video(
+        self, bundle: ImportBundle, images: list[ImportedImage], source: VideoSource
+    ) -> Generator[Progress, None, None]:
         video = self._known_videos.get(source.fingerprint) or ImportedVideo(source, _name_video(source.path))
-        for image in images:
-            frame = image.frame
-            if frame is None and (numbers := re.findall(r"\d{1,9}", PurePosixPath(image.name).stem)):
-                frame = int(numbers[-1])
-            if frame is None or not 0 <= frame < len(video.source.index):
-                raise LimbwiseError(f"{image.listed_in}: {image.name} is not numbered as a frame of {source.path}.")
-            _assign_frame(image, video, frame, None)
+        files = yield from self._look_up(images)
+        # The project's own record of the video may name a place from which it has since been moved.
+        yield from FramePlacer(bundle, video, replace(video.source, path=source.path)).place(images, files)
+        bundle.videos = []
 
     def _place_in_folder(self, folder: Path, named: _ImagesByName, *, exists: bool) -> Generator[Progress, None, None]:
         """Make a video of the folder's files that are in none yet, and give each image its frame."""
@@ -175,7 +209,37 @@ class ImageLocator:
         known = self._known_videos.get(fingerprint)
         if known and known.source.index == index:
             return known
-        return ImportedVideo(VideoSource(folder, index, fingerprint), _name_video(folder))
+        self._new_videos.append(ImportedVideo(VideoSource(folder, index, fingerprint), _name_video(folder)))
+        return self._new_videos[-1]
+
+
+def _settle_claims(file: Path, rivals: list[ImportedImage]) -> list[ImportedImage]:
+    """Of images that were all traced to one file, return those whose folders agree the furthest with its own."""
+    if len(rivals) == 1:
+        return rivals
+
+    def count_agreeing(path: PurePosixPath) -> int:
+        pairs = zip(reversed(path.parts), reversed(file.parts), strict=False)
+        return len(list(itertools.takewhile(lambda pair: pair[0].casefold() == pair[1].casefold(), pairs)))
+
+    paths = {image: PurePosixPath(image.subset, image.name.casefold()) for image in rivals}
+    # A name that is wholly the end of the file's path beats one of which only the last part is.
+    ranks = {path: (count_agreeing(path), -len(path.parts)) for path in paths.values()}
+    best = [path for path, rank in ranks.items() if rank == max(ranks.values())]
+    return [image for image in rivals if best == [paths[image]]]
+
+
+def _tell_names_apart(videos: list[ImportedVideo], taken: set[str]) -> None:
+    """Lengthen the name of each new video that shares it: `set/train` and `set/test` become set-train and set-test."""
+    counts = Counter([*taken, *(video.name for video in videos)])
+    for video in videos:
+        if counts[video.name] > 1:
+            parts = [os.fsencode(part).decode(errors="replace") for part in video.source.path.parts[1:]]
+            telling = [part for part in parts if part.lower() not in ("images", "annotations")]
+            longer = ["-".join(telling[-length:]) for length in range(2, min(len(telling), _MAX_NAME_PARTS) + 1)]
+            numbered = (f"{video.name}-{number}" for number in itertools.count(2))
+            video.name = next(name for name in itertools.chain(longer, numbered) if name not in counts)
+            counts[video.name] = 1
 
 
 def _assign_frame(image: ImportedImage, video: ImportedVideo, frame: int, file: Path | None) -> None:

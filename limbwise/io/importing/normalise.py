@@ -42,7 +42,7 @@ def _convert_to_proposals(pose: ImportedPose, model: str) -> ImportedPose:
     for part, (packed, source) in pose.masks.items():
         if isinstance(source, Provenance):
             masks[part] = packed, (1, model)
-    return replace(pose, points=points, masks=masks)
+    return replace(pose, points=points, masks=masks, is_box_proposed=pose.is_box_proposed or bool(points))
 
 
 def _fit_to_frame(label: PointLabel, size: tuple[int, int]) -> PointLabel:

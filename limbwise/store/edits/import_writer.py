@@ -94,7 +94,7 @@ class ImportWriter:
         old = stored or PoseRecord({}, {}, {}, {}, {}, None)
         self._write_points(track, frame, pose, old)
         self._write_masks(track, frame, pose, old)
-        if pose.box and self._needs_box(pose, old):
+        if pose.box and not pose.is_box_proposed and self._needs_box(pose, old):
             put_box_label(self._writer, track, frame, pose.box, self._complete(NO_PROVENANCE), area=pose.area)
 
     def write_absence(self, track: int, frames: Mapping[int, Provenance]) -> None:

@@ -48,6 +48,12 @@ class ImportedImage:
     """The EXIF orientation that its labels have yet to be turned by."""
     embedded: bytes | None = None
     """The image's own file, if it came inside the file of labels."""
+    subset: str = ""
+    """Which part of a data set it is in, if the file says. Each part may have an image of the same name."""
+    is_in_fractions: bool = False
+    """Whether its file is missing, and its labels are fractions of its sides until a video gives it a size."""
+    is_video_frame: bool = False
+    """Whether it never was a file, so that only its video can stand for it."""
 
     def __post_init__(self) -> None:
         self.name = str(PurePosixPath(self.name.replace("\\", "/")))
@@ -93,5 +99,9 @@ class ImportedPose:
     person: ImportedPerson | None = None
     worn: dict[Limb, tuple[bool, str | None]] = field(default_factory=dict)
     """For each limb where it is known: whether a prosthesis is worn, and of which kind."""
+    group: str | None = None
+    """A number that tells it from the others in its image, and may or may not follow the person to the next."""
+    is_box_proposed: bool = False
+    """Whether a model drew the box. It then helps to match the pose, and is not stored, since a box is a label."""
     suggestions: dict[Limb, LimbSuggestion] = field(default_factory=dict)
     """What a model only suggested. It is no part of `worn`, or of the person's anatomy."""

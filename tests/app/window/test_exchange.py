@@ -6,12 +6,14 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
+from limbwise.app.window.features.exchange.import_dialog import ImportDialog
 from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.features.videos.feature import VideosFeature
 from limbwise.core.anatomy import Level
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.exporting import faces, releases
 from tests.io.test_import import BELOW_KNEE, POSE, save_coco, shift_right
+from tests.io.test_import_layouts import LABELS
 from tests.support.helpers import export_coco, keypoint_triple, placed_points
 from tests.support.window_user import CTRL, LEFT, Key
 
@@ -49,6 +51,36 @@ def test_two_names_cannot_be_mapped_to_one_keypoint(user, import_dialog):
     confirm(user)
     assert "would both be the left shoulder" in user.dialog().problem.text()
     import_dialog.reject()
+
+
+def test_a_guessed_layout_is_shown_and_can_be_changed(user):
+    user.drop(LABELS / "yolo-openpose-25")
+    user.wait(lambda: not user.app.workers.files.jobs)
+    dialog = user.dialog()
+    assert dialog.layouts.currentText() == "In the order of OpenPose BODY_25"
+    assert not dialog.names["14"].isVisible()
+    dialog.layouts.setCurrentText("In another order")
+    assert dialog.names["14"].currentText() == "Left knee"
+    dialog.names["14"].setCurrentText("Right knee")
+    dialog.names["11"].setCurrentText("Left knee")
+    confirm(user)
+    user.wait(lambda: user.pose)
+    assert (user.pose.placed["right_knee"], user.pose.placed["left_heel"]) == ((177, 170), (177, 222))
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"), [("frame-numbers/roboflow", [10, 20, 30]), ("ultralytics/video-run", [0, 1])]
+)
+def test_labels_are_put_on_the_frames_of_a_chosen_video(user, monkeypatch, name, frames):
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str((LABELS / name).with_name("walk.mp4")), ""))
+    user.drop(LABELS / name)
+    user.wait(lambda: user.window.findChild(ImportDialog))
+    if "roboflow" in name:
+        user.dialog().video_button.click()
+        user.wait(lambda: not user.app.workers.files.jobs)
+    confirm(user)
+    user.wait(lambda: user.pose)
+    assert user.state.project.poses.frames_in_use(user.state.video.id, proposals=True) == frames
 
 
 def test_dropped_labels_are_imported_under_the_mapped_names(user, imported):

@@ -29,6 +29,7 @@ from limbwise.io.bundle import ImportBundle
 from limbwise.io.exporting import faces
 from limbwise.io.importing.apply import ImportOptions, apply_import, read_remembered_names, resolve_keypoint_names
 from limbwise.io.importing.archive import discard_unpacked
+from limbwise.io.importing.guess_layout import choose_layout
 from limbwise.io.importing.summary import ImportSummary
 from limbwise.io.keypoint_names import suggest_keypoint_name
 from limbwise.io.registry import list_export_names
@@ -52,11 +53,17 @@ def import_labels(
     proposals: Annotated[bool, typer.Option("--proposals", help="Take its labels as proposals.")] = False,
     dataset: Annotated[Path | None, typer.Option(help="The COCO file that a model's results were made for.")] = None,
     video: Annotated[Path | None, typer.Option(help="The video whose frames its pictures are.")] = None,
+    layout: Annotated[
+        str | None, typer.Option(help="The order of unnamed points: a layout such as body-25, or a list of names.")
+    ] = None,
 ) -> None:
     """Bring in another tool's labels, or a model's results as proposals. It is one step of Undo."""
     given_names = arguments.parse_name_map(names or ())
+    given_layout = None if layout is None else arguments.parse_layout(layout)
     bundle = run_job(ReadImportRequest(project, file, dataset=dataset, video=video).start())
     try:
+        if given_layout:
+            choose_layout(bundle, given_layout)
         name_map = _read_name_map(project) | given_names
         resolve_keypoint_names(bundle, name_map)  # It refuses a bad map before a new project is made.
         options = ImportOptions(user.login_name(), name_map, overwrite=overwrite, as_proposals=proposals)

@@ -6,12 +6,15 @@ from pathlib import Path
 from limbwise.app.jobs.exchange.requests import ReadImportRequest
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.errors import LimbwiseError
-from limbwise.io.bundle import ImportBundle
+from limbwise.io.bundle import ASK_FOR_VIDEO, ImportBundle
 from limbwise.io.formats.coco.results import list_image_ids, read_results
 from limbwise.io.importing.archive import discard_unpacked, unpack_zip
 from limbwise.io.importing.detect_format import read_labels
+from limbwise.io.importing.groups import track_groups
+from limbwise.io.importing.guess_layout import guess_layout
 from limbwise.io.importing.image_ids import match_results_to_frames
-from limbwise.io.importing.locate import ImageLocator
+from limbwise.io.importing.locate import POSES_WITHOUT_PICTURES, ImageLocator
+from limbwise.io.numbered_names import split_numbered_people
 from limbwise.store.db.folder import IMPORTED, is_project
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
@@ -44,17 +47,24 @@ def _read_and_locate(request: ReadImportRequest, project: Project | None, keep_i
         bundle.unplaced_results = None
         if request.dataset is None:
             bundle.parts = [match_results_to_frames(results, request.path, project)]
+            guess_layout(bundle)
             return bundle
         dataset = yield from _read_bundle(request.dataset, keep_in)
         if unknown := list_image_ids(results, request.path) - dataset.image_ids.keys():
             raise LimbwiseError(f"{request.path}: {request.dataset} has no image with the id {min(unknown)}.")
         bundle.parts = [read_results(results, request.path, dataset.image_ids, dataset.keypoint_names)]
         bundle.videos = dataset.videos
+        bundle.keypoint_names = dataset.keypoint_names
+    for part in bundle.parts:
+        part[:] = [person for pose in part for person in split_numbered_people(pose)]
     video = (yield from open_source(request.video)) if request.video else None
     yield from ImageLocator(project, keep_in).locate(bundle, video)
     if not any(bundle.parts):
-        skipped = "".join(f" Skipped {what}: {count}." for what, count in bundle.skipped.items() if count)
-        raise LimbwiseError(f"{request.path}: is {bundle.kind}, but holds no pose that can be imported.{skipped}")
+        advice = [ASK_FOR_VIDEO] if bundle.skipped[POSES_WITHOUT_PICTURES] else []
+        cause = f"{request.path}: is {bundle.kind}, but holds no pose that can be imported."
+        raise LimbwiseError(" ".join([cause, *bundle.describe_skipped(), *advice]))
+    guess_layout(bundle)
+    track_groups(bundle)
     return bundle
 
 

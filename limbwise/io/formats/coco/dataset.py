@@ -19,7 +19,7 @@ from limbwise.io.formats.coco.extras import read_person_uuids
 from limbwise.io.formats.coco.parse import KEYPOINT_SET, CocoDocument, parse_coco
 from limbwise.io.formats.coco.pose_masks import POSE_MASKS, parse_pose_masks, parse_presence
 from limbwise.io.formats.coco.schema import CocoAnnotation, CocoCategory
-from limbwise.io.keypoint_names import match_keypoint_name
+from limbwise.io.keypoint_names import match_imported_name, match_keypoint_name
 from limbwise.io.safe_read import Scalar, parse_errors, parse_text
 
 _Rows = tuple[int | None, ...]
@@ -53,6 +53,7 @@ def parse_entries(data: object, files: DatasetFiles, *, extras: bool = False) ->
     rows_by_category = {category.id: _match_rows(category) for category in document.categories.values()}
     entries = []
     with parse_errors(files.path, KEYPOINT_SET) as cursor:
+        is_binary = document.has_binary_visibility(cursor)
         builder = _ExampleBuilder(document, files)
         for annotation in document.iter_annotations(cursor):
             category = document.find_category(annotation)
@@ -61,6 +62,8 @@ def parse_entries(data: object, files: DatasetFiles, *, extras: bool = False) ->
                 example = builder.build(annotation, _list_names(category), rows, box)
                 if extras:
                     example = _add_extras(example, annotation, _list_names(category))
+                if is_binary:
+                    example = replace(example, occluded=np.zeros_like(example.occluded))
                 entries.append(DatasetEntry(annotation.image_id, annotation.category_id, rows, example))
     if not entries:
         raise LimbwiseError(f"{files.path}: holds no boxed person with keypoint names that Limbwise knows.")
@@ -127,11 +130,11 @@ class _ExampleBuilder:
 
 
 def _add_extras(example: Example, annotation: CocoAnnotation, names: tuple[str, ...]) -> Example:
-    """Add the device points, heels and toes, from among the category's keypoints or from `extra_keypoints`."""
+    """Add the device points, heels and toes, from among the category's keypoints, `extra_keypoints` or `foot_kpts`."""
     extra = [(name, *triple) for name, triple in (annotation.extra_keypoints or {}).items()]
     labels = {
-        match_keypoint_name(name) or name: (PointState.OCCLUDED if v == OCCLUDED else PointState.VISIBLE, (x, y))
-        for name, x, y, v in (*annotation.label_triples(names), *extra)
+        match_imported_name(name) or name: (PointState.OCCLUDED if v == OCCLUDED else PointState.VISIBLE, (x, y))
+        for name, x, y, v in (*annotation.foot_triples(), *annotation.label_triples(names), *extra)
         if v > 0
     }
     worn = {limb: bool(is_worn) for limb, is_worn in (annotation.prosthesis or {}).items() if is_worn is not None}

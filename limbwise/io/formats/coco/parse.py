@@ -1,13 +1,13 @@
 """Parse a COCO keypoint file or a list of results. Importing, training and scoring all start from here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from limbwise.io.bundle import normalise_id, parse_size
+from limbwise.io.bundle import OCCLUDED, normalise_id, parse_size
 from limbwise.io.formats.coco.schema import CocoAnnotation, CocoCategory, CocoImage
 from limbwise.io.safe_read import InvalidDataError, ParseCursor, convert, parse_errors, parse_text
 from limbwise.store.edits.imported import ImportedImage
@@ -39,6 +39,23 @@ class CocoDocument:
     def iter_annotations(self, cursor: ParseCursor) -> Iterator[CocoAnnotation]:
         """Yield each annotation, with the cursor on it."""
         return _iter_checked(self._lists.annotations, "annotation", cursor)
+
+    def iter_with_fields(self, cursor: ParseCursor) -> Iterator[tuple[CocoAnnotation, Mapping[str, Any]]]:
+        """Yield each annotation together with all that the file has for it."""
+        return zip(self.iter_annotations(cursor), self._lists.annotations, strict=True)
+
+    def has_binary_visibility(self, cursor: ParseCursor) -> bool:
+        """Say whether no v is above 1, so that 1 cannot mean occluded. Our own files always mean what COCO does."""
+        return not any(
+            annotation.keypoint_states or any(v and v > OCCLUDED for v in self._list_visibilities(annotation))
+            for annotation in self.iter_annotations(cursor)
+        )
+
+    def _list_visibilities(self, annotation: CocoAnnotation) -> list[float | None]:
+        category = self.categories.get(annotation.category_key or "")
+        values = annotation.keypoint_values
+        is_pairs = category and len(values) == 2 * len(category.keypoints or ())
+        return [] if is_pairs else values[2::3]
 
     def find_image(self, annotation: CocoAnnotation) -> CocoImage:
         """Return the image that an annotation is of."""

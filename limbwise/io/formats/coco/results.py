@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from limbwise.io.bundle import OCCLUDED, VISIBLE, normalise_id, triples_to_proposals
+from limbwise.io.bundle import OCCLUDED, VISIBLE, normalise_id, score_labels, triples_to_proposals
 from limbwise.io.format_spec import FormatSpec
 from limbwise.io.formats.coco.parse import RESULTS, iter_results
-from limbwise.io.keypoint_names import default_keypoint_names
+from limbwise.io.keypoint_layouts import number_keypoints
 from limbwise.io.reader import FormatReader, LabelFile
-from limbwise.io.safe_read import Scalar, convert, parse_errors, parse_number, parse_text
-from limbwise.store.edits.imported import ImportedImage, ImportedPose
+from limbwise.io.safe_read import InvalidDataError, Scalar, convert, parse_errors, parse_number, parse_text
+from limbwise.store.edits.imported import ImportedImage, ImportedPerson, ImportedPose, ImportedTrack
 
 _TITLE = "COCO results"
 
@@ -56,20 +56,30 @@ def read_results(
     """Return the results as proposals of a model that is named after the file.
 
     `images` must have each of their image ids. `names` are the keypoints of the set that the results were made for,
-    and are used if a result has that many.
+    and are used if a result has that many. Otherwise its points are numbered.
     """
     poses = []
+    tracks: dict[tuple[object, str], tuple[ImportedTrack, ImportedPerson]] = {}
+    unnamed_counts = set()
     with parse_errors(path, RESULTS) as cursor:
         for result in iter_results(results, cursor):
-            value_count = len(result.keypoints or ())
-            fits = value_count == 3 * len(names)
-            triples = result.triples(names if fits else default_keypoint_names(value_count // 3))
-            if all(triple.v in (0, OCCLUDED, VISIBLE) for triple in triples):
+            count = result.count_points()
+            if count and count != len(names):
+                unnamed_counts.add(count)
+            if len(unnamed_counts) > 1:
+                raise InvalidDataError(f"it has {count} points, where others have {(unnamed_counts - {count}).pop()}")
+            triples = result.scored_triples(names if count == len(names) else number_keypoints(count))
+            triples += result.foot_triples()
+            if not result.scores and all(triple.v in (0, OCCLUDED, VISIBLE) for triple in triples):
                 # As in COCO's own example, only the whole pose has a score.
-                score = 1 if result.score is None else parse_number(result.score)
-                triples = [triple._replace(v=score) for triple in triples if triple.v]
+                triples = score_labels(triples, 1 if result.score is None else parse_number(result.score))
+            image = images[result.image_key]
             points = triples_to_proposals(triples, parse_text(path.stem))
-            poses.append(ImportedPose(images[result.image_key], points, result.box()))
+            pose = ImportedPose(image, points, result.box(), is_box_proposed=True)
+            if track := result.track_key:
+                new = ImportedTrack(f"track {parse_text(track)}"), ImportedPerson()
+                pose.track, pose.person = tracks.setdefault((image.video or image.name.rpartition("/")[0], track), new)
+            poses.append(pose)
     return poses
 
 

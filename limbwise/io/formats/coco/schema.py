@@ -4,7 +4,7 @@ Only ids are required. The methods here are the one place that knows how the dia
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -13,15 +13,20 @@ import numpy as np
 from limbwise.arrays import Box, Floats
 from limbwise.core.labels import Origin, PointState
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
-from limbwise.io.bundle import VISIBLE, Triple, normalise_id, parse_triples
+from limbwise.io.bundle import OCCLUDED, VISIBLE, Triple, normalise_id, parse_triples
+from limbwise.io.keypoint_layouts import WHOLEBODY_FEET
 from limbwise.io.keypoint_names import default_keypoint_names
-from limbwise.io.safe_read import Flag, InvalidDataError, Number, Scalar, convert, parse_text
+from limbwise.io.safe_read import Flag, InvalidDataError, Number, Scalar, convert, parse_number, parse_text
 
 HEAD_SIZE_PER_DIAGONAL = 0.6
 """PoseTrack's head size is this fraction of the diagonal of the head's box."""
 _NO_TRACK = ("", "-1")
 _MIN_POLYGON_POINTS = 3
-_Bbox = tuple[Number, Number, Number, Number]
+_MAX_V = 3
+"""No visibility or score is above this, so a larger value is a coordinate."""
+_Bbox = tuple[float, float, float, float]
+_Values = list[float | None]
+"""Numbers of which any may be null or NaN. They are checked as they are used."""
 
 
 class CocoCategory(msgspec.Struct):
@@ -81,9 +86,12 @@ class CocoImage(msgspec.Struct):
 
 
 class CvatAttributes(msgspec.Struct):
-    """What CVAT adds to an annotation."""
+    """What CVAT adds to an annotation, and sleap-io after it."""
 
     track_id: Scalar | None = None
+    object_id: Scalar | None = None
+    occluded: Any = None
+    score: Any = None
 
 
 class LabelSource(msgspec.Struct):
@@ -111,17 +119,22 @@ class CocoAnnotation(msgspec.Struct):
 
     image_id: Scalar
     category_id: Scalar | None = None
-    keypoints: list[Number] | None = None
-    bbox: list[Number] | None = None
-    area: Number | None = None
+    keypoints: list[float | _Values | None] | None = None
+    bbox: _Values | None = None
+    area: float | None = None
     iscrowd: Flag | None = None
     segmentation: Any = None
     """It is checked by `rle.decode_mask`, so that whoever needs no masks does not pay for them."""
     score: float | None = None
     track_id: Scalar | None = None
+    object_id: Scalar | None = None
+    group_id: Scalar | None = None
     attributes: CvatAttributes | list[Any] | None = None
+    # COCO-WholeBody's:
+    foot_kpts: _Values | None = None
+    foot_valid: Flag | None = None
     # PoseTrack's:
-    scores: list[Number] | None = None
+    scores: _Values | None = None
     bbox_head: Any = None
     # Ours, as docs/formats.md describes them:
     uuid: Scalar | None = None
@@ -152,11 +165,37 @@ class CocoAnnotation(msgspec.Struct):
     @property
     def track_key(self) -> str | None:
         """Its track's id, from wherever its dialect keeps that, or None if it is in no track."""
-        track_id = self.track_id
-        if track_id is None and isinstance(self.attributes, CvatAttributes):
-            track_id = self.attributes.track_id
-        key = "" if track_id is None else normalise_id(track_id)
+        attributes = self._cvat_attributes
+        ids = (self.track_id, attributes.track_id, attributes.object_id, self.object_id)
+        key = next((normalise_id(track_id) for track_id in ids if track_id is not None), "")
         return None if key in _NO_TRACK else key
+
+    @property
+    def group_key(self) -> str | None:
+        """What it shares with the rest of one person's annotations in its image, in COCO that was made from labelme."""
+        key = "" if self.group_id is None else normalise_id(self.group_id)
+        return None if key in _NO_TRACK else key
+
+    @property
+    def keypoint_values(self) -> _Values:
+        """Its keypoints as one flat list, also where the file has a list for each."""
+        return [value for entry in self.keypoints or () for value in (entry if isinstance(entry, list) else [entry])]
+
+    @property
+    def model_score(self) -> float | None:
+        """The score that a model gave the whole pose. Sets of labels often give 1, and ours say more elsewhere."""
+        score = self._cvat_attributes.score if self.score is None else self.score
+        return score if isinstance(score, float) and 0 < score < 1 and not self.keypoint_states else None
+
+    @property
+    def cvat_visibility(self) -> int | None:
+        """COCO's v for the whole annotation, if it is CVAT's. There, a v of 1 always means occluded."""
+        occluded = self._cvat_attributes.occluded
+        return None if occluded is None else OCCLUDED if occluded is True else VISIBLE
+
+    @property
+    def _cvat_attributes(self) -> CvatAttributes:
+        return self.attributes if isinstance(self.attributes, CvatAttributes) else CvatAttributes()
 
     @property
     def is_crowd(self) -> bool:
@@ -166,10 +205,25 @@ class CocoAnnotation(msgspec.Struct):
 
     def box(self) -> Box | None:
         """Return its left, top, right and bottom in pixels, or None if its box is missing or empty."""
-        if not self.bbox:
-            return None
-        left, top, width, height = _check_bbox(self.bbox, "bbox")
+        left, top, width, height = self.checked_bbox() or (0, 0, 0, 0)
         return (left, top, left + width, top + height) if min(width, height) > 0 else None
+
+    def checked_bbox(self) -> _Bbox | None:
+        """Return its left, top, width and height. A box that was worked out from a missing point is none."""
+        numbers = [value for value in self.bbox or () if value is not None and not math.isnan(value)]
+        if not numbers or len(numbers) < len(self.bbox or ()):
+            return None
+        return _check_bbox(list(map(parse_number, numbers)), "bbox")
+
+    def checked_area(self) -> float | None:
+        """Return its area in square pixels, if it has one."""
+        return parse_number(self.area) if self.area is not None and not math.isnan(self.area) else None
+
+    def count_points(self) -> int:
+        """Return how many points it has, where no list of names says. They are pairs if they cannot be triples."""
+        values = self.keypoint_values
+        are_triples = len(values) % 3 == 0 and not any(v and v > _MAX_V for v in values[2::3])
+        return len(values) // 2 if len(values) % 2 == 0 and not are_triples else len(values) // 3
 
     def head_size(self) -> float:
         """Return PoseTrack's head size in pixels, or 0 if it has no head box."""
@@ -180,7 +234,12 @@ class CocoAnnotation(msgspec.Struct):
 
     def triples(self, names: Sequence[str]) -> list[Triple]:
         """Return its keypoints as the file has them."""
-        return parse_triples(self.keypoints or (), names)
+        return parse_triples(self.keypoint_values, names)
+
+    def foot_triples(self) -> list[Triple]:
+        """Return the toes and heels that COCO-WholeBody keeps beside the 17 keypoints."""
+        is_valid = self.foot_valid is None or self.foot_valid
+        return parse_triples(self.foot_kpts or (), WHOLEBODY_FEET) if is_valid else []
 
     def label_triples(self, names: Sequence[str]) -> list[Triple]:
         """Return its keypoints with COCO's v. PoseTrack's v says nothing, and only 0, 0, 0 leaves a point out."""
@@ -197,13 +256,35 @@ class CocoAnnotation(msgspec.Struct):
         if len(self.scores) != len(triples):
             raise InvalidDataError(f"it has {len(self.scores)} scores for {len(triples)} keypoints")
         pairs = zip(triples, self.scores, strict=True)
-        return [triple._replace(v=score) if triple.is_given else triple for triple, score in pairs]
+        return [triple._replace(v=_check_score(score)) if triple.is_given else triple for triple, score in pairs]
 
     def states(self) -> dict[str, PointState]:
         """Return the state of each of the benchmark's keypoints, if the file is ours."""
         if self.keypoint_states and len(self.keypoint_states) != len(BENCHMARK_SKELETON):
             raise InvalidDataError(f"it has {len(self.keypoint_states)} keypoint_states, not {len(BENCHMARK_SKELETON)}")
         return dict(zip(BENCHMARK_SKELETON, self.keypoint_states or (), strict=False))
+
+
+_READ_FIELDS = frozenset(CocoAnnotation.__struct_fields__) - {"bbox_head"}
+_BOOKKEEPING_FIELDS = frozenset({"id", "num_keypoints", "face_valid", "lefthand_valid", "righthand_valid"})
+_BOOKKEEPING_ATTRIBUTES = frozenset({"keyframe", *CvatAttributes.__struct_fields__})
+
+
+def list_unread_fields(fields: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the names of an annotation's fields that hold something which an import does not take."""
+    for name in fields.keys() - _READ_FIELDS - _BOOKKEEPING_FIELDS:
+        value = fields[name]
+        if any(value) if isinstance(value, list) else value:
+            yield parse_text(name)
+    attributes = fields.get("attributes")
+    if isinstance(attributes, dict):
+        yield from (
+            f"attributes.{parse_text(name)}" for name in attributes.keys() - _BOOKKEEPING_ATTRIBUTES if attributes[name]
+        )
+
+
+def _check_score(score: float | None) -> float:
+    return 0 if score is None or math.isnan(score) else parse_number(score)
 
 
 def is_posetrack(keypoint_names: Sequence[str]) -> bool:

@@ -17,7 +17,7 @@ from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.notice import NoticeDialog
 from limbwise.app.window.widgets.results_dataset import ask_for_dataset_or_show_error
 from limbwise.errors import LimbwiseError
-from limbwise.io.bundle import ImportBundle
+from limbwise.io.bundle import ASK_FOR_VIDEO, ImportBundle
 from limbwise.io.importing.apply import ImportOptions, apply_import, read_remembered_names
 from limbwise.io.importing.archive import discard_unpacked
 from limbwise.io.importing.summary import ImportSummary
@@ -64,27 +64,50 @@ class ImportController(QObject):
         if path := QFileDialog.getExistingDirectory(app.window, "Import a folder of labels", app.last_folder.get()):
             self.read(app.last_folder.remember(path))
 
-    def read(self, path: Path, dataset: Path | None = None) -> None:
-        """Start importing a file or folder. `dataset` is the COCO file that a model's results were made for."""
+    def read(self, path: Path, dataset: Path | None = None, video: Path | None = None) -> None:
+        """Start importing a file or folder.
+
+        `dataset` is the COCO file that a model's results were made for, and `video` has the pictures as its frames.
+        """
         app = self._app
         if not app.state.project:
             app.opener.open(app.opener.destination)
         if project := app.state.project:
+            request = ReadImportRequest(project.folder, path.absolute(), dataset, video)
             job = JobHandle(
                 f"Reading {path.name}",
-                ReadImportRequest(project.folder, path.absolute(), dataset),
-                on_done=partial(self._ask_for_options, project),
-                on_failure=partial(self._handle_failure, path),
+                request,
+                on_done=partial(self._ask_for_options, project, request),
+                on_failure=partial(self._handle_failure, request),
             )
             app.workers.files.submit(job)
 
-    def _handle_failure(self, path: Path, message: str) -> None:
+    def _handle_failure(self, request: ReadImportRequest, message: str) -> None:
         app = self._app
-        retry = partial(self.read, path)
-        ask = partial(ask_for_dataset_or_show_error, app.window, app.state, app.messages, message, retry)
+        if message.endswith(ASK_FOR_VIDEO):
+            ask = partial(self._ask_for_missing_video, request, message.removesuffix(ASK_FOR_VIDEO))
+        else:
+            retry = partial(self.read, request.path, video=request.video)
+            ask = partial(ask_for_dataset_or_show_error, app.window, app.state, app.messages, message, retry)
         QTimer.singleShot(0, self, ask)  # The failed job must end before a dialog blocks the window.
 
-    def _ask_for_options(self, project: Project, bundle: ImportBundle) -> None:
+    def _ask_for_missing_video(self, request: ReadImportRequest, cause: str) -> None:
+        if video := self._choose_video("The labels have no pictures. Choose the video that they are of"):
+            self.read(request.path, request.dataset, video)
+        else:
+            self._app.messages.show_error(f"{cause}Put the pictures beside the labels, or choose their video.")
+
+    def _choose_video(self, title: str) -> Path | None:
+        """Ask for a video, starting at the open one. Return None if the project has been closed meanwhile."""
+        app = self._app
+        project = app.state.project
+        start = app.last_folder.get()
+        if project and app.state.video:
+            start = str(project.videos.candidate_sources(app.state.video.id)[0].path)
+        name, _ = QFileDialog.getOpenFileName(app.window, title, start, "All files (*)")
+        return Path(name) if name and app.state.project is project else None
+
+    def _ask_for_options(self, project: Project, request: ReadImportRequest, bundle: ImportBundle) -> None:
         app = self._app
         if app.state.project is not project:
             discard_unpacked(bundle.unpacked)
@@ -92,7 +115,13 @@ class ImportController(QObject):
         start = partial(self._start_writing, project, bundle)
         dialog = ImportDialog(app.window, bundle, read_remembered_names(project), app.state.annotator, start)
         dialog.rejected.connect(lambda: discard_unpacked(bundle.unpacked))
+        dialog.video_wanted.connect(lambda: self._read_as_frames(dialog, request))
         dialog.open()
+
+    def _read_as_frames(self, dialog: ImportDialog, request: ReadImportRequest) -> None:
+        if video := self._choose_video("Choose the video that the pictures were taken from"):
+            dialog.reject()
+            self.read(request.path, request.dataset, video)
 
     def _start_writing(self, project: Project, bundle: ImportBundle, options: ImportOptions) -> None:
         """Block the window, so that nothing is edited between matching a pose and writing it."""
