@@ -25,7 +25,7 @@ INSTALLED = fonts._list_installed_faces
 def draw(words):
     with print_style():
         sheet = PageLayout(1.5)
-        sheet.text(words, 0.1, 0.1, size=16)
+        sheet.add_text(words, 0.1, 0.1, size=16)
         return sheet.finish(0.5)
 
 
