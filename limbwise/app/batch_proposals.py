@@ -36,7 +36,7 @@ def forget_done(project: Project, video: int) -> None:
 
 
 def _has_people(project: Project, video: int) -> bool:
-    if project.photographs.read(video):
+    if project.photographs.includes(video):
         return project.photographs.has_found_people(video)
     return bool(project.people.tracks(video))
 

@@ -35,10 +35,11 @@ class Photographs:
 
     def read(self, video: int) -> bool | None:
         """Say whether a video is photographs, or return None if its pictures have yet to be looked at."""
-        if not self.applies_to(video):
-            return False
-        stated = self.read_stated(video)
-        return read_setting(self._database, _setting_name(video)) if stated is None else stated
+        return self._read_stored(video) if self.applies_to(video) else False
+
+    def includes(self, video: int) -> bool:
+        """Say whether a video is known to be photographs. It is quick enough to ask of every video in a list."""
+        return bool(self._read_stored(video)) and self.applies_to(video)
 
     def read_stated(self, video: int) -> bool | None:
         sql = "SELECT value FROM video_field WHERE video = ? AND name = ?"
@@ -90,6 +91,10 @@ class Photographs:
             "SELECT 1 FROM mask_proposal WHERE track IN (SELECT id FROM track WHERE video = ? AND NOT removed) LIMIT 1"
         )
         return bool(self._database.value(sql, [video]))
+
+    def _read_stored(self, video: int) -> bool | None:
+        stated = self.read_stated(video)
+        return read_setting(self._database, _setting_name(video)) if stated is None else stated
 
     def _separate(self, writer: StepWriter, track: Track) -> None:
         """Give each of a track's poses to a person of their own, and drop the masks that tracking carried over.

@@ -14,6 +14,7 @@ from limbwise.io.importing.groups import track_groups
 from limbwise.io.importing.guess_layout import guess_layout
 from limbwise.io.importing.image_ids import match_results_to_frames
 from limbwise.io.importing.locate import POSES_WITHOUT_PICTURES, ImageLocator
+from limbwise.io.importing.photographs import separate_photographs
 from limbwise.io.numbered_names import split_numbered_people
 from limbwise.store.db.folder import IMPORTED, is_project
 from limbwise.store.project import Project
@@ -34,6 +35,7 @@ def read_import(request: ReadImportRequest) -> Task[ImportBundle]:
         with ExitStack() as stack:
             project = stack.enter_context(Project(request.project)) if is_project(request.project) else None
             bundle = yield from _read_and_locate(request, project, keep_in)
+            separate_photographs(bundle, project, stated=request.photographs)
     except BaseException:
         discard_unpacked(list_new_folders())
         raise

@@ -43,6 +43,8 @@ class TrackTrajectories:
 
 def read_trajectories(project: Project, track: Track, frames: range | None = None) -> Task[TrackTrajectories]:
     """Read a track, or some frames of it. Frames that are not kept are gaps, and so is each scene cut."""
+    if project.photographs.decide(track.video):
+        raise LimbwiseError(f"{project.videos.get(track.video).name}: is unrelated photographs, which show no motion.")
     index = project.videos.index(track.video)
     usable, cuts_are_known = yield from _find_usable_frames(project, track, frames or range(len(index)))
     span = range(usable[0], usable[-1] + 1) if usable else range(0)

@@ -77,11 +77,12 @@ class OverviewController(QObject):
         return app.has_frames() and (app.state.is_photographs or app.selection.track is not None)
 
     def open(self) -> None:
-        """List the poses afresh. For the same person as last time, stay on the same page."""
+        """List the poses afresh. In time order, stay on the same page for the same person as last time."""
         state = self._app.state
         self._track = None if state.is_photographs else self._app.selection.track
         subject = state.video, self._track.id if self._track else None
-        page = self.page if subject == self._subject else 0
+        # Accepted poses leave the top of the ranking, so a later page would skip those that have moved up.
+        page = self.page if subject == self._subject and not self.is_doubtful_first else 0
         self._subject = subject
         self._entries = self._list_entries()
         self._flags = None

@@ -16,7 +16,7 @@ _LEGEND = "? doubtful     ✓ accepted     Click to select, double-click to open
 
 
 class OverviewDialog(QDialog):
-    """Opening a pose closes it. It comes back on the same page."""
+    """Opening a pose closes it."""
 
     def __init__(self, app: AppContext, overview: OverviewController) -> None:
         super().__init__(app.window)

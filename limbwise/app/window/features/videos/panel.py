@@ -58,7 +58,7 @@ class ProjectPanel(Panel):
         if video in self._queue.videos:
             return Row(video.id, video.name, "Being tracked…" if video == self._queue.videos[0] else "Queued", "accent")
         covered, labelled = self._state.progress_of(video)
-        if project and project.photographs.read(video.id):
+        if project and project.photographs.includes(video.id):
             return Row(video.id, video.name, f"{format_count(video.frame_count, 'photograph')}, {labelled:,} labelled")
         if not covered:
             return Row(video.id, video.name, format_count(video.frame_count, "frame"))

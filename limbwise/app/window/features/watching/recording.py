@@ -41,7 +41,7 @@ def list_subjects(project: Project) -> list[Subject]:
     """Return each person in each video, named by the video's date and visit where it has them."""
     subjects = []
     for video in project.videos.all():
-        if project.photographs.read(video.id):
+        if project.photographs.includes(video.id):
             continue
         fields = project.curation.fields(video.id)
         title = ", ".join([*(fields[name] for name in ("date", "visit") if name in fields), video.name])
