@@ -69,7 +69,10 @@ readers: setup build/readers
 build/readers:
 	$(BIN)/python -m pip install --no-deps --target $@ ultralytics==8.4.190 labelme==6.3.1 mmpose==1.3.2 \
 		mmengine mmcv-lite addict yapf termcolor json-tricks munkres loguru tifffile imgviz onnxruntime cmap natsort \
-		PyQt5 PyQt5-sip PyQt5-Qt5 psutil requests urllib3 charset-normalizer polars
+		PyQt5 PyQt5-sip PyQt5-Qt5 psutil requests urllib3 charset-normalizer polars \
+		datumaro==1.13.12 cachetools defusedxml imagesize json-stream json-stream-rs-tokenizer lxml orjson pyarrow \
+		deeplabcut==3.0.2 ruamel.yaml tables numexpr blosc2 py-cpuinfo ndindex msgpack
+	$(BIN)/python -m pip install --target $@ pydantic
 
 screenshots: setup
 	$(BIN)/python -m scripts.screenshots docs

@@ -3,11 +3,13 @@
 `check_exports.py` runs this in a process of its own, in which nothing of Limbwise is imported.
 """
 
-import importlib
+import importlib.util
 import json
 import sys
+import types
 from pathlib import Path
 from typing import Any
+from unittest.mock import MagicMock
 
 import numpy as np
 
@@ -15,6 +17,7 @@ _SPLITS = ("train", "val", "test")
 _KEYPOINTS = 25
 _IMAGE_SIZE = (200, 120)
 _BOX_CORNERS = [[50, 10], [200, 120]]
+_BOX_CENTRE = [125, 65]
 _MASK_AREA = 150 * 110
 _TOLERANCE_PIXELS = 0.41
 """One point lies 0.4 pixels above the picture, and YOLO's format keeps it within."""
@@ -90,6 +93,76 @@ def read_with_mmpose(folder: Path) -> tuple[PosesByImage, list[str]]:
     return found, list(dataset.metainfo["keypoint_name2id"])
 
 
+def read_coco_with_datumaro(folder: Path) -> PosesByImage:
+    """CVAT reads COCO with its own branch of Datumaro."""
+    from datumaro import AnnotationType, Dataset
+
+    found = {}
+    for item in Dataset.import_from(str(folder), "coco_person_keypoints"):
+        assert item.media.data.shape[1::-1] == _IMAGE_SIZE
+        (pose,) = (shape for shape in item.annotations if shape.type == AnnotationType.points)
+        found[Path(item.id).name] = np.column_stack([np.reshape(pose.points, (-1, 2)), list(map(int, pose.visibility))])
+    return found
+
+
+def read_cvat_with_datumaro(folder: Path, names: list[str]) -> PosesByImage:
+    """It knows no skeletons, and so reads each point, even a hidden one, as a shape of its own."""
+    from datumaro import AnnotationType, Dataset
+
+    found = {}
+    for path in folder.rglob("annotations.xml"):
+        dataset = Dataset.import_from(str(path), "cvat")
+        labels = dataset.categories()[AnnotationType.label]
+        for item in dataset:
+            assert item.media.data.shape[1::-1] == _IMAGE_SIZE
+            shapes = {labels[shape.label].name: shape for shape in item.annotations}
+            assert np.reshape(shapes["person_box"].points, (2, 2)).tolist() == _BOX_CORNERS
+            assert shapes["person_mask"].image.sum() == _MASK_AREA
+            is_hidden = {name: shapes[name].points == _BOX_CENTRE for name in names}
+            triples = {name: [*shapes[name].points, 1 if shapes[name].attributes["occluded"] else 2] for name in names}
+            found[item.id] = [[0, 0, 0] if is_hidden[name] else triples[name] for name in names]
+    return found
+
+
+def read_with_deeplabcut(folder: Path) -> PosesByImage:
+    import pandas as pd
+
+    # Empty modules stand in for those that would import all of its code for training and tracking.
+    spec = importlib.util.find_spec("deeplabcut")
+    assert spec
+    assert spec.origin
+    for package in ("deeplabcut", "deeplabcut.utils"):
+        sys.modules[package] = types.ModuleType(package)
+        sys.modules[package].__path__ = [str(Path(spec.origin).parents[1].joinpath(*package.split(".")))]
+    for module in ("deeplabcut.core.trackingutils", "deeplabcut.utils.auxfun_videos"):
+        sys.modules[module] = MagicMock()
+    config = folder / "config.yaml"
+    importlib.import_module("deeplabcut.utils.conversioncode").convertcsv2h5(config, userfeedback=False)
+    found = {}
+    for path in folder.rglob("CollectedData_*.h5"):
+        for image, row in pd.read_hdf(path).iterrows():
+            assert folder.joinpath(*image).is_file()
+            found[Path(image[-1]).stem] = _add_visibility(np.reshape(row.to_numpy(), (_KEYPOINTS, 2)))
+    return found
+
+
+def read_with_sleap(folder: Path) -> PosesByImage:
+    import sleap_io
+
+    found = {}
+    for frame in sleap_io.load_slp(str(folder / "labels.pkg.slp")):
+        assert frame.image.shape[1::-1] == _IMAGE_SIZE
+        (pose,) = frame.user_instances
+        assert pose.track
+        found[Path(frame.video.source_video.filename[frame.frame_idx]).stem] = _add_visibility(pose.numpy())
+    return found
+
+
+def _add_visibility(places: Any) -> Any:
+    """Return keypoints x 3 for x and y that are NaN where a point is missing."""
+    return np.column_stack([np.nan_to_num(places), np.isfinite(places[:, 0])])
+
+
 def main(folder: Path) -> None:
     truth = json.loads((folder / "truth.json").read_bytes())
     compare("pycocotools", read_with_pycocotools(folder / "mmpose"), truth)
@@ -98,6 +171,10 @@ def main(folder: Path) -> None:
     visible_or_not = {image: np.minimum(points, (np.inf, np.inf, 1)) for image, points in truth.items()}
     compare("mmpose", found, visible_or_not)
     compare("labelme", read_with_labelme(folder / "labelme", names), truth)
+    compare("Datumaro, from COCO,", read_coco_with_datumaro(folder / "coco"), truth)
+    compare("Datumaro, from CVAT's XML,", read_cvat_with_datumaro(folder / "cvat", names), truth)
+    compare("DeepLabCut", read_with_deeplabcut(folder / "deeplabcut"), visible_or_not)
+    compare("sleap-io", read_with_sleap(folder / "sleap"), visible_or_not)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ class ExportSpec:
     splits_by_default: bool = False
     """Whether a folder is divided into train, val and test without being asked."""
     one_video_per_file: bool = False
+    proposals_by_default: bool = False
 
     @property
     def can_save_images(self) -> bool:
@@ -63,6 +64,7 @@ class ExportPlan:
     writer: type[FormatWriter]
     is_folder: bool
     needs_images: bool
+    has_proposals: bool
     is_divided: bool
 
 

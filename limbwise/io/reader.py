@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from limbwise.io.bundle import ImportBundle
-from limbwise.io.safe_read import read_json, read_text
+from limbwise.io.safe_read import read_json, read_start, read_text
 
 
 @dataclass
@@ -28,6 +28,11 @@ class LabelFile:
     def text(self) -> str:
         """Its contents as text."""
         return read_text(self.path)
+
+    @cached_property
+    def start(self) -> str:
+        """The start of its text, by which a file of any size can be recognised."""
+        return read_start(self.path)
 
 
 class FormatReader(ABC):

@@ -5,9 +5,22 @@ from pathlib import Path
 from limbwise.core.skeleton import normalise_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.format_spec import ExportPlan, ExportSpec, FormatSpec, ImageUse
-from limbwise.io.formats import inclusivevidpose, labelme, mmpose, mp4, posetrack, tidy_csv, yolo
+from limbwise.io.formats import (
+    inclusivevidpose,
+    label_studio,
+    labelme,
+    mmpose,
+    mp4,
+    openpose,
+    posetrack,
+    tidy_csv,
+    yolo,
+)
 from limbwise.io.formats.coco import results as coco_results
 from limbwise.io.formats.coco import spec as coco
+from limbwise.io.formats.cvat import spec as cvat
+from limbwise.io.formats.deeplabcut import spec as deeplabcut
+from limbwise.io.formats.sleap import spec as sleap
 from limbwise.io.reader import FormatReader
 
 FORMATS: list[FormatSpec] = [
@@ -18,6 +31,11 @@ FORMATS: list[FormatSpec] = [
     inclusivevidpose.FORMAT,
     posetrack.FORMAT,
     labelme.FORMAT,
+    cvat.FORMAT,
+    deeplabcut.FORMAT,
+    sleap.FORMAT,
+    label_studio.FORMAT,
+    openpose.FORMAT,
     tidy_csv.FORMAT,
     mp4.FORMAT,
 ]
@@ -34,8 +52,10 @@ def list_export_names() -> list[str]:
     return [name for spec, _ in list_export_formats() for name in (spec.name, *spec.other_names)]
 
 
-def plan_export(name: str, out: Path, *, images: bool | None, by_split: bool) -> ExportPlan:
-    """Work out how to write the format with this name. If `images` is None, it is as the format usually has it."""
+def plan_export(
+    name: str, out: Path, *, images: bool | None, by_split: bool, proposals: bool | None = None
+) -> ExportPlan:
+    """Work out how to write the format with this name. A choice that is None is as the format usually has it."""
     export = _find_export_spec(name)
     is_folder = export.is_folder(out, images=bool(images), by_split=by_split)
     if images and not (is_folder and export.can_save_images):
@@ -48,6 +68,7 @@ def plan_export(name: str, out: Path, *, images: bool | None, by_split: bool) ->
         writer=writer,
         is_folder=is_folder,
         needs_images=images or export.images is ImageUse.DRAWN_ON,
+        has_proposals=export.proposals_by_default if proposals is None else proposals,
         is_divided=by_split or (is_folder and export.splits_by_default),
     )
 

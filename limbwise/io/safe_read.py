@@ -26,11 +26,14 @@ from limbwise.io.packed_json import PackedPose, pack_if_pose
 MAX_JSON_BYTES = 2 << 30
 MAX_ARRAY_BYTES = 4 << 30
 MAX_TEXT_BYTES = 10 << 20
+MAX_TABLE_BYTES = 512 << 20
+"""For a whole set of labels as CSV or XML."""
 MAX_YAML_BYTES = 1 << 20
 MAX_YAML_VALUES = 1 << 20
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeError)
 """What `zipfile` raises for a damaged or encrypted archive."""
 _MAX_NUMBER = 1e12
+_START_BYTES = 1 << 18
 
 Number = Annotated[float, msgspec.Meta(gt=-_MAX_NUMBER, lt=_MAX_NUMBER)]
 """A finite number of a usable size. `convert` also takes one that is written as text."""
@@ -115,9 +118,22 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """Decode a file as its byte order mark says, or else as UTF-8, or else as Windows-1252, which Excel saves."""
+    return _decode(read_bytes(path, limit))
+
+
+def read_start(path: Path) -> str:
+    """Return enough of a file's text to tell what it is, with its lines ended as on Unix."""
+    try:
+        with path.open("rb") as file:
+            return _decode(file.read(_START_BYTES)).replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise LimbwiseError(f"{path}: cannot be read: {error.strerror or error}.") from error
+
+
+def _decode(data: bytes) -> str:
     from bs4 import UnicodeDammit  # It is slow to import, and every command imports this module.
 
-    return UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_json(path: Path) -> Any:

@@ -92,6 +92,8 @@ class ExportSummary:
     """The people whose anatomy nobody has declared, in the order in which they came."""
     partly_labelled: int = 0
     """The frames in which someone is labelled and someone else is only tracked."""
+    has_proposals: bool = False
+    """Whether proposals were to be written too."""
     notes: list[str] = field(default_factory=list)
 
     def count(self, frame: ExportFrame) -> None:

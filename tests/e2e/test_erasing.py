@@ -13,7 +13,7 @@ from limbwise.store.tables.proposals import Proposals
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, export_coco, finish, propose, rectangle_mask, run_cli, save_folder
 
-FORMATS = ["coco", "inclusivevidpose", "mmpose", "posetrack", "labelme", "yolo"]
+FORMATS = ["coco", "inclusivevidpose", "mmpose", "posetrack", "labelme", "yolo", "cvat", "deeplabcut", "sleap"]
 ALICE_X, BOB_X = 60, 210
 """Alice's made-up points are left of the middle of the picture, and Bob's are right of it."""
 MIDDLE = 160

@@ -8,6 +8,7 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
+from limbwise import api
 from tests.support.helpers import WALKER, read_frames
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -52,6 +53,18 @@ def test_the_position_encodings_are_drawn_and_listed(run_example, tmp_path, caps
     assert (tmp_path / "krope.pdf").read_bytes().startswith(b"%PDF")
     alignments = dict(line.split() for line in capsys.readouterr().out.splitlines())
     assert -1 <= float(alignments["left_knee"]) <= 1
+
+
+@pytest.mark.models
+def test_a_clip_becomes_a_plot(run_example, sample, tmp_path, capsys):
+    study = tmp_path / "study"
+    run_example("clip_to_plot.py", sample.path, study, tmp_path / "walk.svg", "--frames", 107, 119, "--box", *WALKER)
+    assert capsys.readouterr().out.startswith("Person 1: ")
+    assert "Knee flexion" in (tmp_path / "walk.svg").read_text("utf-8")
+    knee = api.open_project(study).poses().position.sel(keypoint="left_knee", individual="Person 1")
+    left, top, right, bottom = WALKER
+    x, y = knee.isel(time=0).values
+    assert (len(knee.time), left < x < right, top < y < bottom) == (12, True, True)
 
 
 def test_the_readme_lists_every_example():

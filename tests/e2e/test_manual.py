@@ -81,7 +81,7 @@ def files(sample, tmp_path_factory):
         assert run_cli("export", project.folder, work / f"{name}.json") == 0
     shutil.copytree(folder / "set/images", work / "images")
     for name in ("coco", "truth", "results"):
-        shutil.copy(folder / "set/annotations.json", work / f"{name}.json")
+        shutil.copy(folder / "set/annotations/person_keypoints_default.json", work / f"{name}.json")
     for name in ("before", "after"):
         (work / f"{name}.trc").write_text(format_trc(name, make_walker()).replace("LHip", "L_GT"))
     (work / "roster.csv").write_text("name,left_leg\nP-020,below\n")

@@ -29,7 +29,19 @@ from tests.support.synthetic_walker import propose_walk
 from tests.support.window_user import Key
 
 ODD = """=<b>O'Neil</b> "$\\x^$" 5% {0} &amp; ../../out');--"""
-FORMATS = ("coco", "inclusivevidpose", "mmpose", "yolo", "posetrack", "labelme", "csv", "mp4")
+FORMATS = (
+    "coco",
+    "inclusivevidpose",
+    "mmpose",
+    "yolo",
+    "posetrack",
+    "labelme",
+    "cvat",
+    "deeplabcut",
+    "sleap",
+    "csv",
+    "mp4",
+)
 
 
 @pytest.fixture

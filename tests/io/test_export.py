@@ -13,6 +13,7 @@ from pycocotools.coco import COCO
 from limbwise.app.jobs.exchange.export import export
 from limbwise.app.jobs.exchange.requests import ExportRequest
 from limbwise.core.skeleton import BENCHMARK_SKELETON
+from limbwise.io.formats import posetrack
 from limbwise.store.project import Project
 from tests.data.clips.read_code import read_code
 from tests.support.helpers import CLIP, CLIPS, export_coco, keypoint_triple, label_two_people, placed_points, run_cli
@@ -31,7 +32,9 @@ def export_to(project, track, tmp_path, capfd):
     return export_to
 
 
-@pytest.mark.parametrize("form", ["inclusivevidpose", "mmpose", "yolo-pose", "posetrack", "labelme", "X-AnyLabeling"])
+@pytest.mark.parametrize(
+    "form", ["inclusivevidpose", "mmpose", "yolo-pose", "posetrack", "labelme", "X-AnyLabeling", "cvat"]
+)
 def test_each_exported_format_imports_with_the_same_points(export_to, project, tmp_path, form):
     assert run_cli("import", tmp_path / "new" / "project", export_to("out", "--format", form)) == 0
     with Project(tmp_path / "new" / "project") as new:
@@ -45,9 +48,32 @@ def test_each_exported_format_imports_with_the_same_points(export_to, project, t
 
 def test_pictures_are_the_frames_that_they_are_named_for(export_to):
     folder = export_to("out", "--images", "--every", 2)
-    coco, codes = COCO(folder / "annotations.json"), json.loads((CLIPS / "truth.json").read_bytes())[CLIP.name]["codes"]
+    coco, codes = (
+        COCO(folder / "annotations/person_keypoints_default.json"),
+        json.loads((CLIPS / "truth.json").read_bytes())[CLIP.name]["codes"],
+    )
     read = [read_code(np.array(PIL.Image.open(folder / "images" / image["file_name"]))) for image in coco.imgs.values()]
     assert read == [codes[frame] for frame in (4, 6, 8)]
+
+
+def test_a_coco_folder_has_no_other_file_that_cvat_would_take_for_annotations(export_to):
+    folder = export_to("out", "--by-split")
+    assert [path.relative_to(folder).as_posix() for path in folder.rglob("*_*.json")] == [
+        "annotations/person_keypoints_train.json"
+    ]
+
+
+def test_posetrack_has_the_names_and_ids_that_poseval_works_out(export_to, monkeypatch):
+    """poseval makes an id of the sequence's kind, which is 1 for "mpii", its number, and a frame below 10,000."""
+    (file,) = export_to("out", "--format", "posetrack").rglob("*.json")
+    image = json.loads(file.read_bytes())["images"][0]
+    assert file.name == "000001_mpii_test.json"
+    assert (image["file_name"], image["id"]) == ("images/000001_mpii_test/000003.jpg", 10000010003)
+
+    monkeypatch.setattr(posetrack, "_FRAMES_PER_SEQUENCE", 5)
+    later = export_to("long", "--format", "posetrack") / "annotations/1000001_mpii_test.json"
+    image = json.loads(later.read_bytes())["images"][1]
+    assert (image["file_name"], image["frame_index"]) == ("images/1000001_mpii_test/000001.jpg", 6)
 
 
 def test_yolo_rows_are_whole_and_within_the_picture(export_to):
@@ -91,6 +117,14 @@ def test_the_film_has_every_kept_frame_with_its_overlay(export_to, project):
     assert (len(frames), frames[0].shape) == (20, (180, 320, 3))
     red, green, blue = frames[4][20 + 5 * BENCHMARK_SKELETON.index("below_left_knee_end"), 60].tolist()
     assert blue > red > green + 40  # The purple of an end.
+
+
+def test_a_film_has_proposals_unless_told_not_to(export_to, project):
+    project.curation.drop(project.videos.get(1), range(7, 120))
+    export_to("a.mp4", "--format", "mp4")
+    assert "Wrote 7 poses" in export_to.said
+    export_to("a.mp4", "--format", "mp4", "--no-proposals")
+    assert "Wrote 6 poses" in export_to.said
 
 
 @pytest.mark.parametrize("form", ["yolo", "mp4", "posetrack"])

@@ -23,8 +23,10 @@ from limbwise.io.safe_read import InvalidDataError
 from limbwise.store.db.folder import FILE_NAME
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
+from tests.io.test_other_tools import openpose_person, save, studio_region
 from tests.support.helpers import CLIP, CLIPS, DATA, finish, label_two_people, read_frames, run_cli
 
+COCO_FILE = "annotations/person_keypoints_default.json"
 DELETED = object()
 ODD_VALUES = st.sampled_from(
     [
@@ -77,12 +79,19 @@ def exports(tmp_path_factory):
         label_two_people(
             project, project.people.track(project.people.new_track(project.videos.add(finish(open_source(CLIP))).id))
         )
-    for kind in ("coco", "inclusivevidpose", "posetrack", "labelme", "yolo"):
+    for kind in ("coco", "inclusivevidpose", "posetrack", "labelme", "yolo", "cvat", "deeplabcut"):
         assert run_cli("export", project.folder, folder / kind, "--format", kind, "--images", "--every", 3) == 0
     assert run_cli("release", project.folder, "v1") == 0
-    poses = json.loads((folder / "coco/annotations.json").read_bytes())["annotations"]
+    poses = json.loads((folder / "coco" / COCO_FILE).read_bytes())["annotations"]
     results = [{key: pose[key] for key in ("image_id", "category_id", "keypoints", "score", "bbox")} for pose in poses]
     (folder / "coco/.results.json").write_text(json.dumps(results))
+    box = studio_region("box", "rectanglelabels", "Person", 5, 5, width=20, height=80, rotation=5)
+    result = [box, studio_region("a", "keypointlabels", "nose", 10, 12.5, parent="box")]
+    save(
+        folder / "label-studio/a.json", [{"data": {"img": "/data/upload/1/a.jpg"}, "annotations": [{"result": result}]}]
+    )
+    save(folder / "openpose/a_000000000003_keypoints.json", {"people": [openpose_person(40)]})
+    shutil.copy(CLIP, folder / "openpose/a.mp4")
     shutil.make_archive(folder / "zip/labels", "zip", folder / "labelme")
     return folder
 
@@ -96,7 +105,9 @@ def copy_of(folder):
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
-        ("coco", "annotations.json"),
+        ("coco", COCO_FILE),
+        ("label-studio", "*.json"),
+        ("openpose", "*.json"),
         ("inclusivevidpose", "pose_mask.json"),
         ("posetrack", "*.json"),
         ("labelme", "*.json"),
@@ -112,12 +123,12 @@ def test_garbled_json_is_imported_or_refused(exports, kind, name, data):
             assert not project.exists()
 
 
-@pytest.mark.parametrize("name", ["annotations.json", ".results.json"])
+@pytest.mark.parametrize("name", [COCO_FILE, ".results.json"])
 @given(data=st.data())
 def test_garbled_json_is_scored_and_trained_on_or_refused(exports, name, data):
     with copy_of(exports / "coco") as folder:
         garble_json(folder / name, data)
-        truth, results = folder / "annotations.json", folder / ".results.json"
+        truth, results = folder / COCO_FILE, folder / ".results.json"
         assert run_cli("evaluate", truth, results, "--json") in (0, 1)
         assert run_cli("import", folder / "project", results, "--dataset", truth) in (0, 1)
         with suppress(LimbwiseError):
@@ -125,7 +136,15 @@ def test_garbled_json_is_scored_and_trained_on_or_refused(exports, name, data):
 
 
 @pytest.mark.parametrize(
-    ("kind", "name"), [("yolo", "*.txt"), ("yolo", "data.yaml"), ("yolo", "*.jpg"), ("zip", "*.zip")]
+    ("kind", "name"),
+    [
+        ("yolo", "*.txt"),
+        ("yolo", "data.yaml"),
+        ("yolo", "*.jpg"),
+        ("zip", "*.zip"),
+        ("cvat", "*.xml"),
+        ("deeplabcut", "*.csv"),
+    ],
 )
 @given(edits=BYTE_EDITS)
 def test_garbled_bytes_are_imported_or_refused(exports, kind, name, edits):

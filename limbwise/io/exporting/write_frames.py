@@ -25,7 +25,7 @@ def write_frames(
 ) -> Generator[Progress, None, ExportSummary]:
     """Give the writer each frame, and with `images` also its image. `watch` is called with each frame too."""
     project = writer.project
-    summary = ExportSummary()
+    summary = ExportSummary(has_proposals=writer.selection.proposals)
     with project.transaction(), writer.resources, closing(MultiVideoReader()) as reader:
         counts = writer.count_frames()
         total = sum(counts.values())

@@ -5,6 +5,7 @@ import pprint
 from limbwise.core.colours import point_colour
 from limbwise.core.skeleton import BENCHMARK_SKELETON, mirror_name
 from limbwise.io.format_spec import ExportSpec, FormatSpec, ImageUse
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS, format_pose_masks
 from limbwise.io.formats.coco.write import CocoFolderWriter
 from limbwise.io.writer import ExportFrame, ExportSummary, FormatWriter
 
@@ -46,11 +47,17 @@ def _describe_keypoint(row: int, name: str) -> dict[str, object]:
 
 
 class MmposeWriter(CocoFolderWriter):
-    """A folder of COCO files, with the dataset file."""
+    """A folder of COCO files, with the anatomies and the dataset file."""
+
+    def name_file(self, split: str) -> str:
+        """Return a name such as train.json."""
+        return f"{split or 'annotations'}.json"
 
     def finish(self, summary: ExportSummary) -> None:
-        """Add the dataset file."""
+        """Add the anatomies and the dataset file."""
         super().finish(summary)
+        tracks = (track for file in self.files.values() for track in file.tracks.values())
+        self.write(self.out / POSE_MASKS, format_pose_masks(tracks))
         self.write(self.out / DATASET_FILE, format_dataset_file())
 
 

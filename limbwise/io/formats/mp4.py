@@ -95,5 +95,6 @@ FORMAT = FormatSpec(
         suffix_decides=True,
         images=ImageUse.DRAWN_ON,
         one_video_per_file=True,
+        proposals_by_default=True,
     ),
 )

@@ -1,6 +1,7 @@
 """Write PoseTrack18: a file for each video. It is read as a dialect of COCO.
 
-Its scorer insists on its own 17 names, so our other points go in `extra_keypoints`.
+Its scorer, poseval, insists on its own 17 names, so our other points go in `extra_keypoints`. It also makes each
+image's id from its path, which must be like 000001_mpii_test/000000.jpg, with a frame below 10,000.
 """
 
 import math
@@ -28,8 +29,10 @@ _CATEGORY = {
     ],
 }
 _FIELDS_FROM_COCO = ("category_id", "iscrowd", "bbox", "area", "presence", "anatomy_declared")
-_FIRST_VIDEO_KEY = 10**6
-_MIN_FRAME_DIGITS = 4
+_FRAMES_PER_SEQUENCE = 10**4
+_VIDEO_IDS = 10**6
+_MPII_IMAGE_IDS = 10**10
+"""Where poseval begins the ids of the sequences that are named "mpii"."""
 _POSES_PER_IMAGE = 100
 
 
@@ -39,23 +42,29 @@ class PoseTrackWriter(FormatWriter):
     def __init__(self, project: Project, selection: ExportFilter, out: Path) -> None:
         super().__init__(project, selection, out)
         self._video_id: int | None = None
+        self._sequence: int | None = None
         self._track_numbers: dict[int, int] = {}
         """PoseTrack numbers each video's tracks from 0."""
         self._file: AnnotationFile
 
     def image_path(self, frame: ExportFrame) -> Path:
         """Return a path that is named by the video's id, as PoseTrack's are."""
-        return self.out / "images" / frame.split / _name_sequence(frame) / f"{frame.frame:06d}.jpg"
+        return (
+            self.out / "images" / frame.split / _name_sequence(frame) / f"{frame.frame % _FRAMES_PER_SEQUENCE:06d}.jpg"
+        )
 
     def add(self, frame: ExportFrame) -> None:
-        """Add the frame to its video's file."""
+        """Add the frame to its sequence's file."""
         if frame.video.id != self._video_id:
-            self._finish_video()
             self._video_id = frame.video.id
             self._track_numbers = {}
+        if _number_sequence(frame) != self._sequence:
+            self._finish_sequence()
+            self._sequence = _number_sequence(frame)
             file = self.open(self.out / "annotations" / frame.split / f"{_name_sequence(frame)}.json")
             self._file = AnnotationFile(file, {"categories": [_CATEGORY]}, self.resources)
-        image_id = _make_image_id(frame)
+        first_frame = frame.frame - frame.frame % _FRAMES_PER_SEQUENCE
+        image_id = _MPII_IMAGE_IDS + _number_sequence(frame) * _FRAMES_PER_SEQUENCE + frame.frame - first_frame
         width, height = frame.size
         self._file.images.add(
             {
@@ -63,8 +72,8 @@ class PoseTrackWriter(FormatWriter):
                 "frame_id": image_id,
                 "file_name": self.image_path(frame).relative_to(self.out).as_posix(),
                 "is_labeled": True,
-                "vid_id": f"{frame.video.id:06d}",
-                "nframes": frame.video.frame_count,
+                "vid_id": f"{self._sequence:06d}",
+                "nframes": min(frame.video.frame_count - first_frame, _FRAMES_PER_SEQUENCE),
                 "frame_index": frame.frame,
                 "width": width,
                 "height": height,
@@ -75,11 +84,11 @@ class PoseTrackWriter(FormatWriter):
             self._file.annotations.add(ids | self._build_annotation(frame, pose))
 
     def finish(self, summary: ExportSummary) -> None:
-        """Finish the last video's file."""
-        self._finish_video()
+        """Finish the last file."""
+        self._finish_sequence()
 
-    def _finish_video(self) -> None:
-        if self._video_id is not None:
+    def _finish_sequence(self) -> None:
+        if self._sequence is not None:
             self._file.finish()
             self.resources.close()
 
@@ -99,14 +108,13 @@ class PoseTrackWriter(FormatWriter):
         }
 
 
+def _number_sequence(frame: ExportFrame) -> int:
+    """Return the video's id, and a million more for each 10,000 frames that come before this one."""
+    return frame.frame // _FRAMES_PER_SEQUENCE * _VIDEO_IDS + frame.video.id
+
+
 def _name_sequence(frame: ExportFrame) -> str:
-    return f"{frame.video.id:06d}_limbwise"
-
-
-def _make_image_id(frame: ExportFrame) -> int:
-    """Return a 1, the video's id in six digits, and the frame's number in at least four."""
-    frame_digits = max(_MIN_FRAME_DIGITS, len(str(frame.video.frame_count)))
-    return int((_FIRST_VIDEO_KEY + frame.video.id) * 10**frame_digits + frame.frame)
+    return f"{_number_sequence(frame):06d}_mpii_{frame.split or 'test'}"
 
 
 def _estimate_head_box(frame: ExportFrame, pose: Pose) -> list[float]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle
+from limbwise.io.importing.unread_files import describe_unread
 from limbwise.io.reader import FormatReader, LabelFile
 from limbwise.io.registry import list_readers
 from limbwise.progress import Progress
@@ -29,6 +30,8 @@ def read_labels(path: Path, bundle: ImportBundle) -> Generator[Progress, None, N
         readers = [reader(bundle, path, files) for reader in list_readers() if reader.is_last_resort is is_last_resort]
         if (yield from _offer_files(readers, files, path, bundle)):
             return
+    if kind := describe_unread(path, files):
+        raise LimbwiseError(f"{path}: {kind}")
     *others, last = (reader.description for reader in sorted(list_readers(), key=lambda reader: reader.is_last_resort))
     raise LimbwiseError(f"{path}: {'holds no' if path.is_dir() else 'is not'} {', '.join(others)} or {last}.")
 

@@ -15,7 +15,6 @@ from limbwise.app.cli.options import (
     BlurOption,
     EveryOption,
     ProjectArgument,
-    ProposalsOption,
     SeedOption,
     SplitOption,
     VideoArgument,
@@ -108,7 +107,7 @@ def export(
     project: ProjectArgument,
     out: Annotated[Path, typer.Argument(help="The file to write, or the new folder if there are several.")],
     file_format: Annotated[str, typer.Option("--format", help=f"One of {', '.join(list_export_names())}.")] = "coco",
-    proposals: ProposalsOption = False,
+    proposals: Annotated[bool | None, typer.Option(help="Also what is only proposed. Default: only in mp4.")] = None,
     images: Annotated[
         bool | None, typer.Option(help="With the frames' pictures. Default: as the format has it.")
     ] = None,
@@ -135,7 +134,7 @@ def export(
     )
     summary = run_job(request.start())
     message = summary.summary(out)
-    if not (summary.poses or proposals):
+    if not (summary.poses or summary.has_proposals):
         message += " To include proposals, add --proposals."
     print_message(message)
 

@@ -19,7 +19,9 @@ from limbwise.store.tables.videos import Video
 
 def export(request: ExportRequest) -> Task[ExportSummary]:
     """Write the project's labels as the request asks."""
-    plan = plan_export(request.format, request.out, images=request.images, by_split=request.by_split)
+    plan = plan_export(
+        request.format, request.out, images=request.images, by_split=request.by_split, proposals=request.proposals
+    )
     with (
         Project(request.project) as project,
         project.transaction(),
@@ -27,7 +29,7 @@ def export(request: ExportRequest) -> Task[ExportSummary]:
     ):
         videos = [video.id for video in find_videos(project, request.videos)]
         suffix = ".jpg" if plan.needs_images else ".png"
-        selection = ExportFilter(proposals=request.proposals, every=request.every, videos=videos, suffix=suffix)
+        selection = ExportFilter(proposals=plan.has_proposals, every=request.every, videos=videos, suffix=suffix)
         if request.split or plan.is_divided:
             splits = _choose_splits(project, videos, request)
             selection = replace(selection, videos=splits.keys(), splits=splits)

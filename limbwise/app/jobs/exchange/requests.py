@@ -16,7 +16,8 @@ class ExportRequest(Request[ExportSummary]):
 
     project: Path
     out: Path
-    proposals: bool
+    proposals: bool | None
+    """None is as the format usually has it."""
     format: str = "coco"
     """A name from `io/registry.py`."""
     images: bool | None = None

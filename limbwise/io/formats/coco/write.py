@@ -10,7 +10,7 @@ from limbwise.core.labels import BODY, MaskLabel, MaskProposal, PointLabel, Poin
 from limbwise.core.pose import Person, Pose, Track
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.formats.coco.image_numbering import ImageNumbering
-from limbwise.io.formats.coco.pose_masks import POSE_MASKS, format_pose_masks, presence_flags
+from limbwise.io.formats.coco.pose_masks import presence_flags
 from limbwise.io.formats.coco.rle import encode_mask
 from limbwise.io.json_stream import AnnotationFile
 from limbwise.io.writer import (
@@ -90,24 +90,29 @@ class CocoWriter(FormatWriter):
 
 
 class CocoFolderWriter(FormatWriter):
-    """A file for each split, or one for all, beside the images and `pose_mask.json`."""
+    """A file for each split, or one for all, laid out as COCO's own are and as CVAT expects.
+
+    CVAT takes any JSON file with an underscore in its name for annotations, so there is no `pose_mask.json`.
+    """
 
     def __init__(self, project: Project, selection: ExportFilter, out: Path) -> None:
         super().__init__(project, selection, out)
         splits = dict.fromkeys(selection.splits.values()) or [""]
-        self._files = {split: CocoFile(self, out / f"{split or 'annotations'}.json") for split in splits}
+        self.files = {split: CocoFile(self, out / self.name_file(split)) for split in splits}
+
+    def name_file(self, split: str) -> str:
+        """Return where in the folder a split's file goes. Without splits, that is ""."""
+        return f"annotations/person_keypoints_{split or 'default'}.json"
 
     def add(self, frame: ExportFrame) -> None:
         """Add the frame to its split's file."""
-        self._files[frame.split].add(frame, frame.name)
+        self.files[frame.split].add(frame, frame.name)
 
     def finish(self, summary: ExportSummary) -> None:
-        """Finish each file, and write the anatomies."""
+        """Finish each file."""
         videos = select_videos(self.project, self.selection)
-        for split, file in self._files.items():
+        for split, file in self.files.items():
             file.finish([video for video in videos if self.selection.splits.get(video.id, "") == split])
-        tracks = (track for file in self._files.values() for track in file.tracks.values())
-        self.write(self.out / POSE_MASKS, format_pose_masks(tracks))
 
 
 def build_image(frame: ExportFrame) -> dict[str, Any]:

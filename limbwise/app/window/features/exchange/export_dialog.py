@@ -88,6 +88,7 @@ class ExportDialog(QDialog):
     def _apply_format_defaults(self) -> None:
         _, export = self._chosen
         self._about.setText(export.description)
+        self.proposals.setChecked(export.proposals_by_default)
         self.images.setChecked(export.images is ImageUse.BY_DEFAULT)
         self.images.setEnabled(export.can_save_images)
         self.split.setCurrentText(_DIVIDED if export.splits_by_default else _TOGETHER)

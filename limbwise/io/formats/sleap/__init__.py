@@ -1,0 +1,1 @@
+"""The .slp files of SLEAP, through its own library, sleap-io."""
