@@ -73,6 +73,13 @@ def test_one_object_for_each_point_of_two_people(import_file, tmp_path, has_boxe
     assert placed_points(import_file(path)) == people
 
 
+def test_yolo_labels_beside_fuller_ones_are_listed_as_skipped(import_file, tmp_path):
+    folder = shutil.copytree(LABELS / "yolo-openpose-25", tmp_path / "in")
+    save_coco(folder / "b.json", [("b.png", POSE)])
+    assert placed_points(import_file(folder)) == [POSE]
+    assert "Skipped TXT files, since the folder has labels in a fuller format: 1" in import_file.said
+
+
 def test_numbered_names_are_people(import_file):
     first, second = placed_points(import_file(LABELS / "numbered-names"))
     assert (first["nose"], second["nose"], len(first), len(second)) == ((160, 30, 2), (250, 30, 2), 3, 3)

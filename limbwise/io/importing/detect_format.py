@@ -29,6 +29,8 @@ def read_labels(path: Path, bundle: ImportBundle) -> Generator[Progress, None, N
     for is_last_resort in (False, True):
         readers = [reader(bundle, path, files) for reader in list_readers() if reader.is_last_resort is is_last_resort]
         if (yield from _offer_files(readers, files, path, bundle)):
+            if not is_last_resort:
+                _count_passed_over(files, bundle)
             return
     if kind := describe_unread(path, files):
         raise LimbwiseError(f"{path}: {kind}")
@@ -70,6 +72,14 @@ def _offer_files(
     for reader in used:
         reader.finish()
     return bool(used)
+
+
+def _count_passed_over(files: Sequence[Path], bundle: ImportBundle) -> None:
+    """Count the files that a reader of last resort would have been offered, but for a data set's notes."""
+    suffixes = {suffix for reader in list_readers() if reader.is_last_resort for suffix in reader.suffixes}
+    for path in files:
+        if path.suffix.lower() in suffixes and not path.name.lower().startswith(("readme", "licen")):
+            bundle.skipped[f"{path.suffix[1:].upper()} files, since the folder has labels in a fuller format"] += 1
 
 
 def _is_companion(path: Path) -> bool:

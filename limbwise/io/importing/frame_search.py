@@ -75,7 +75,7 @@ def search_video(source: VideoSource, pictures: Sequence[FrameCandidates]) -> Ge
             nearest = measure_distances(coarse_pictures, describe_thumbnails(thumbnails, _COARSE_SHRINK)).min(axis=1)
             coarse_best = np.minimum(coarse_best, nearest)
             rows = np.flatnonzero(nearest <= np.minimum(coarse_best * _COARSE_RATIO + _COARSE_MARGIN, _MAX_DISTANCE))
-            _compare_finely([pictures[row] for row in rows], np.array(list(batch), np.int32), thumbnails)
+            _compare_finely([pictures[row] for row in rows.tolist()], np.array(list(batch), np.int32), thumbnails)
 
 
 def _compare_finely(pictures: Sequence[FrameCandidates], frames: Indices, thumbnails: Thumbnails) -> None:
