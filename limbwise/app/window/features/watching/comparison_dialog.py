@@ -19,7 +19,6 @@ from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.store.project import Project
 
 _WINDOW_FRACTION = 0.95
-_PAGE_FRAMES = 10
 
 
 class ComparisonDialog(QDialog):
@@ -38,7 +37,8 @@ class ComparisonDialog(QDialog):
             RecordingPane(comparison, left, subjects, self._options, "left"),
             RecordingPane(comparison, right, subjects, self._options, "right"),
         ]
-        self.clock = QSlider(Qt.Orientation.Horizontal, pageStep=_PAGE_FRAMES, toolTip="Move both recordings")
+        self.clock = QSlider(Qt.Orientation.Horizontal)
+        self.clock.setToolTip("Move both recordings")
         self.clock.setAccessibleName("Time in both recordings")
         self.clock.valueChanged.connect(lambda frames: comparison.go_to(frames * comparison.frame_seconds))
         # Space plays only from the shared slider, since elsewhere it works the control that has the focus.
@@ -62,7 +62,7 @@ class ComparisonDialog(QDialog):
 
     def _lay_out(self) -> None:
         comparison = self.comparison
-        speed = QComboBox(toolTip="Speed")
+        speed = QComboBox()
         speed.setAccessibleName("Speed")
         speed.addItems([format_speed(value) for value in SPEEDS])
         speed.currentIndexChanged.connect(lambda position: setattr(comparison, "speed", list(SPEEDS)[position]))

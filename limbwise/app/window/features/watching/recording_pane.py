@@ -14,7 +14,6 @@ from limbwise.app.window.widgets.controls import label
 from limbwise.app.window.widgets.layout import column, row
 
 _MIN_CHOICE_LETTERS = 16
-_PAGE_FRAMES = 10
 
 
 class RecordingPane(QWidget):
@@ -31,11 +30,12 @@ class RecordingPane(QWidget):
         self.choice.addItems([subject.title for subject in subjects])
         self.choice.activated.connect(self._choose_subject)
         self.view = RecordingView(recording, options, f"Picture on the {side}")
-        mirror = QCheckBox("Mirror", toolTip="Flip this picture, for someone who walks the other way")
+        mirror = QCheckBox("Mirror")
+        mirror.setToolTip("Flip this picture, for someone who walks the other way")
         mirror.setAccessibleName(f"Mirror the picture on the {side}")
         mirror.toggled.connect(self.view.set_mirrored)
 
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=_PAGE_FRAMES)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(f"Frame on the {side}")
         self.slider.setToolTip("Move only this recording, until both show the same moment")
         self.slider.valueChanged.connect(lambda frame: comparison.move_one(recording, frame))
