@@ -20,6 +20,7 @@ from limbwise.app.cli.options import (
     VideoArgument,
     VideosOption,
 )
+from limbwise.app.cli.photographs import PhotographsOption, settle_photographs
 from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.exchange.requests import ExportRequest, ReadImportRequest
 from limbwise.app.jobs.exchange.save_frames import save_frames
@@ -55,18 +56,19 @@ def import_labels(
     layout: Annotated[
         str | None, typer.Option(help="The order of unnamed points: a layout such as body-25, or a list of names.")
     ] = None,
+    photographs: PhotographsOption = None,
 ) -> None:
     """Bring in another tool's labels, or a model's results as proposals. It is one step of Undo."""
     given_names = arguments.parse_name_map(names or ())
     given_layout = None if layout is None else arguments.parse_layout(layout)
-    bundle = run_job(ReadImportRequest(project, file, dataset=dataset, video=video).start())
+    bundle = run_job(ReadImportRequest(project, file, dataset=dataset, video=video, photographs=photographs).start())
     try:
         if given_layout:
             choose_layout(bundle, given_layout)
         name_map = _read_name_map(project) | given_names
         resolve_keypoint_names(bundle, name_map)  # It refuses a bad map before a new project is made.
         options = ImportOptions(user.login_name(), name_map, overwrite=overwrite, as_proposals=proposals)
-        summary = _write_import(project, bundle, options)
+        summary = _write_import(project, bundle, options, photographs=photographs)
     except BaseException:
         discard_unpacked(bundle.unpacked)
         raise
@@ -83,10 +85,13 @@ def _read_name_map(folder: Path) -> dict[str, str | None]:
         return read_remembered_names(project)
 
 
-def _write_import(folder: Path, bundle: ImportBundle, options: ImportOptions) -> ImportSummary:
+def _write_import(
+    folder: Path, bundle: ImportBundle, options: ImportOptions, *, photographs: bool | None
+) -> ImportSummary:
     with open_for_editing(folder) as project, project.transaction():
         summary = run_job(apply_import(project, bundle, options))
         for video_id in summary.videos:
+            settle_photographs(project, project.videos.get(video_id), stated=photographs)
             video_state.record_progress(project, project.videos.get(video_id))
     return summary
 
