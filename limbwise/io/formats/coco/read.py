@@ -68,7 +68,8 @@ def read_coco(data: object, path: Path, bundle: ImportBundle) -> None:
     bundle.parts.append(parser.point_objects.join(parser.poses, bundle))
     bundle.videos += parser.extras.videos.values()
     bundle.image_ids = parser.images
-    bundle.keypoint_names = list(parser.numbers or max(skeletons, key=len, default=()))
+    longest = max(map(list, skeletons), key=len, default=[])
+    bundle.keypoint_names = list(parser.numbers) or longest
 
 
 class _PoseParser:
