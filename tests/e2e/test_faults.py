@@ -203,7 +203,7 @@ def test_the_window_backs_up_unasked_and_offers_that_for_a_damaged_project(user,
     assert "is damaged" in problem(user)
     user.qtbot.mouseClick(user.dialog().buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)
     user.app.workers.models.stop()
-    assert "Restored the backup" in user.window.banner.message.text()
+    assert "Restored the backup" in user.message
     assert user.app.state.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]
     user.refocus()
     user.run("check the project")

@@ -184,6 +184,7 @@ def check_a_score_leads_to_its_worst_pose(user):
     assert "flatters it" in panel.note.text()
 
     starter_on_ends = panel.scores.item(1, 6)
+    panel.scores.scrollToItem(starter_on_ends)
     user.qtbot.mouseClick(panel.scores.viewport(), LEFT, pos=panel.scores.visualItemRect(starter_on_ends).center())
     user.qtbot.mouseClick(panel.worst.viewport(), LEFT, pos=QPoint(20, 10))
     user.wait_for_frame()

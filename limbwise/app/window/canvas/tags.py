@@ -16,6 +16,8 @@ from limbwise.core.skeleton import display_name
 _GAP = 6
 _RING_RADIUS = 12
 _SEARCH_STEP = 24
+_MIN_SEEN = 24
+"""Someone of whom less than this reaches into the view is not named, since the tag would seem to name nobody."""
 
 
 class TagPlacer:
@@ -32,12 +34,13 @@ class TagPlacer:
     def draw_person_name(self, pose: Pose, *, is_selected: bool) -> None:
         """Write it above the person, or else beside or below them."""
         area = self._find_area(pose)
-        if not (area and area.intersects(self._view)):
+        seen = area.intersected(self._view) if area else QRectF()
+        is_sliver = area != seen and min(seen.width(), seen.height()) < _MIN_SEEN
+        if not area or is_sliver:
             return
         size = overlay.measure_tag(self._painter, pose.track.name)
         across = size.width() / 2 + _GAP
         down = size.height() / 2 + _GAP
-        seen = area.intersected(self._view)
         centres = [
             QPointF(seen.center().x(), area.top() - down),
             QPointF(area.right() + across, seen.top() + down),
