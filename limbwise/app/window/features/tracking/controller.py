@@ -24,7 +24,7 @@ class TrackingController:
 
     def has_tracked(self, track: Track) -> bool:
         """Say whether this person is in several frames, or tracking has found them in no other."""
-        return track.uuid in self._tracked or np.count_nonzero(self._app.state.coverage[track.id]) > 1
+        return track.uuid in self._tracked or int(np.count_nonzero(self._app.state.coverage[track.id])) > 1
 
     def find_people(self) -> None:
         app = self._app
