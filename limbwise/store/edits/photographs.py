@@ -1,7 +1,7 @@
 """Whether a folder's pictures are unrelated photographs, in which each person has a loose track of their own."""
 
 from limbwise.core.pose import Track
-from limbwise.errors import LimbwiseError
+from limbwise.errors import DamagedProject, LimbwiseError
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.db.settings import read_setting, write_setting
@@ -30,7 +30,10 @@ class Photographs:
         self._people = people
 
     def applies_to(self, video: int) -> bool:
-        index = self._videos.index(video)
+        try:
+            index = self._videos.index(video)
+        except DamagedProject:  # Whatever opens the video reports that.
+            return False
         return isinstance(index, FolderIndex) and len(index) > 1
 
     def read(self, video: int) -> bool | None:

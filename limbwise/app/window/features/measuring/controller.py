@@ -140,7 +140,7 @@ class MeasuringController:
 
     def _open(self) -> None:
         state = self._app.state
-        if state.project and state.video:
+        if state.project and state.video and self._app.has_frames():
             self._tracer = MeasurementTracer(state.project, state.video.id)
         self._app.actions.update()
 
