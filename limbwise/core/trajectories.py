@@ -15,6 +15,8 @@ SIDES: tuple[Side, Side] = ("left", "right")
 LEGS: dict[Side, Limb] = {"left": Limb.LEFT_LEG, "right": Limb.RIGHT_LEG}
 EventKind = Literal["strike", "off"]
 EVENT_KINDS: tuple[EventKind, EventKind] = ("strike", "off")
+EVENT_TITLES: dict[EventKind, str] = {"strike": "initial contact", "off": "toe-off"}
+"""The clinic's words for them."""
 
 _FALLBACK_STEP_SECONDS = 1 / 30
 _MAX_STEPS_BRIDGED = 4

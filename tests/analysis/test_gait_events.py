@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.analysis.gait.events import find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
+from limbwise.analysis.gait.strides import Course, find_strides
 from limbwise.core.skeleton import mirror_name
 from tests.support.synthetic_walker import (
     SPEED,
@@ -80,7 +80,7 @@ def test_a_turn_keeps_the_events_on_both_sides_of_it(view):
 @in_2d_and_3d
 def test_no_stride_spans_a_turn(view):
     paths = lowpass_filter(view(walk_there_and_back()))
-    strides = GaitAnalysis(ANALYSIS.trial, None, paths, {}, find_events(paths)).gait.strides
+    strides = find_strides(Course(paths), find_events(paths))
     assert strides
     assert not any(stride.strike < 3.3 < stride.end for stride in strides)
 

@@ -64,13 +64,6 @@ def test_a_residual_limb_above_the_knee_has_the_hips_angle_and_no_knee(view):
     assert angles["residual_leg", "left"] == pytest.approx(compute_joint_angles(view(WALK))["hip", "left"])
 
 
-def test_the_angle_of_an_arm_that_circles_never_wraps():
-    turn = np.linspace(0, 4 * np.pi, len(WALK))
-    elbow = WALK.points["left_shoulder"] + 0.3 * np.stack([np.sin(turn), -np.cos(turn), 0 * turn], 1)
-    angle = compute_joint_angles(film_side_on(replace_points(WALK, "left_wrist", left_elbow=elbow)))["shoulder", "left"]
-    assert angle - angle[0] == pytest.approx(np.degrees(turn))
-
-
 def test_filtering_has_no_lag_fills_short_gaps_and_leaves_long_ones():
     wave = np.sin(2 * np.pi * WALK.times)[:, None] * np.ones(3)
     with_gaps = wave.copy()

@@ -78,7 +78,7 @@ def test_a_gait_report_states_the_height_only_if_it_is_shared(project, track):
     project.people.set_fields(track, PRIVATE | {"height": "1.83 m"})
     for shared in ([], ["height"]):
         project.sharing.set_shared_names(shared)
-        first, _ = render_report_pages(GaitReport(finish(analyse_track(project, track)), [], None, []))
+        first, *_ = render_report_pages(GaitReport(finish(analyse_track(project, track)), [], None, []))
         words = " ".join(text.get_text() for text in first.findobj(Text))
         assert ("1.83" in words) == bool(shared)
         assert not any(value in words for value in PRIVATE.values())

@@ -58,6 +58,17 @@ def _place_arm(shoulder, phase):
     return {"shoulder": shoulder, "elbow": elbow, "wrist": elbow + 0.27 * point_down_at(swing + 0.35)}
 
 
+def add_feet(paths, pitch=0.0):
+    """Give each ankle a heel and a toe. `pitch` is in degrees, toes up, throughout or at each sample."""
+    radians = np.radians(pitch) + np.zeros(len(paths))
+    along = np.stack([np.cos(radians), np.sin(radians), 0 * radians], 1)
+    feet = {}
+    for side in SIDES:
+        heel = paths.points[f"{side}_ankle"] + [-0.05, -0.07, 0]
+        feet |= {f"{side}_heel": heel, f"{side}_toe": heel + 0.2 * along}
+    return replace(paths, points={**paths.points, **feet})
+
+
 def transform_paths(paths, change, **fields):
     """Apply `change` to every point's trajectory, and replace these fields."""
     return replace(paths, points={name: change(path) for name, path in paths.points.items()}, **fields)
@@ -89,12 +100,29 @@ def analyse_walk(paths, anatomy=None, worn=None, **fields):
     )
 
 
+def film_walk(paths, degrees, aside=0.0, **more):
+    """Analyse the walker as a phone sees them from 6 m, this far round from their right. The 3D poses are exact.
+
+    `aside` is how many metres the middle of their path lies to the right of where the phone points.
+    """
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    middle = np.nanmean(paths.midpoint("hip"), 0)
+    turned = transform_paths(paths, lambda path: (path - middle) @ np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]]))
+    picture = transform_paths(
+        turned,
+        lambda path: 1536 * (path + np.array([aside, 0, 0])) * [1, 1, 0] / (6 - path[:, 2:]) + [959.5, -539.5, 0],
+        is_2d=True,
+    )
+    lifted = transform_paths(turned, lambda path: path - turned.midpoint("hip"))
+    return analyse_walk(lifted, paths_2d=picture, picture_size=(1920, 1080), **more)
+
+
 def select_events(analysis, side=SIDES, kind=("strike", "off")):
     """Return the times of the events of these sides and kinds."""
     return [event.time for event in analysis.gait.events if event.side in side and event.kind in kind]
 
 
-def propose_walk(project, track, pixels=70, limp=0.0):
+def propose_walk(project, track, pixels=70, limp=0.0, device_frames=range(120)):
     """The walker on a treadmill, from their right, in the tests' clip. Their left leg could be a prosthesis."""
     paths, run = make_walker(4, start=0), project.start_run(Step("Track", track.video))
     points = dict(paths.points, left_device_ankle=paths.points["left_ankle"] + [limp, 0, 0])
@@ -103,6 +131,8 @@ def propose_walk(project, track, pixels=70, limp=0.0):
         origin = paths.midpoint("hip")[frame]
         places = {name: (path[frame] - origin)[:2] * [pixels, -pixels] + [160, 95] for name, path in points.items()}
         pose = {name: PointProposal(tuple(place.tolist()), 0.9, 1, "made-up") for name, place in places.items()}
+        if frame not in device_frames:
+            del pose["left_device_ankle"]
         run.propose(
             track.id, frame, Proposals({BODY: MaskProposal(rectangle_mask(120, 35, 200, 160), 0.8, "made-up")}, pose)
         )

@@ -11,7 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from limbwise.analysis.figures.page_layout import BLUE, GREY, HEADING_TYPE, ORANGE, PURPLE
 from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.analysis.gait.angles import ANGLE_TITLES
-from limbwise.analysis.gait.spatiotemporal import CYCLE_POINTS, MEASURES
+from limbwise.analysis.gait.measures import MEASURES
+from limbwise.analysis.gait.reference import ReferenceCurve
+from limbwise.analysis.gait.strides import CYCLE_POINTS
 from limbwise.core import body_diagram
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
@@ -19,6 +21,7 @@ from limbwise.core.trajectories import SIDES, Side
 
 SIDE_COLOURS = {"left": BLUE, "right": ORANGE}
 SIDE_LINE_STYLES: dict[str, Literal["-", "--"]] = {"left": "-", "right": "--"}
+REFERENCE_COLOUR = "0.86"
 CURRENT_LINE_WIDTH = 1.4
 EARLIER_LINE_WIDTH = 0.7
 _SIDE_MARKERS = {"left": "o", "right": "s"}
@@ -85,9 +88,14 @@ def draw_body(axes: Axes, anatomy: Anatomy, worn: Mapping[Limb, bool | None], in
     axes.set_axis_off()
 
 
-def draw_cycle(axes: Axes, joint: str, analysis: GaitAnalysis, before: GaitAnalysis | None) -> None:
+def draw_cycle(
+    axes: Axes, joint: str, analysis: GaitAnalysis, before: GaitAnalysis | None, reference: ReferenceCurve | None
+) -> None:
     """Draw an angle over the gait cycle, with an earlier recording's under it. Without strides, draw it over time."""
     if analysis.gait.strides:
+        if reference:
+            mean, sd = np.array([reference.mean, reference.sd])
+            axes.fill_between(range(CYCLE_POINTS), mean - sd, mean + sd, color=REFERENCE_COLOUR, linewidth=0, zorder=0)
         for side in SIDES:
             if before:
                 _draw_earlier_cycle(axes, before, joint, side)
@@ -127,9 +135,10 @@ def draw_trend(axes: Axes, measure: str, visits: Sequence[GaitAnalysis]) -> None
 def _resample_cycles(analysis: GaitAnalysis, joint: str, side: Side) -> np.ma.MaskedArray:
     """Return strides x 101, with gaps masked. The trunk has no side, so it is cut by each side's strides."""
     angles = analysis.angles[analysis.space]
-    angle = angles.get((joint, side), angles.get((joint, "")))
-    cycles = np.empty((0, CYCLE_POINTS)) if angle is None else analysis.gait.cycles(side, angle, analysis.paths.times)
-    return np.ma.masked_invalid(cycles)
+    key = (joint, side) if (joint, side) in angles else (joint, "")
+    if not analysis.ranges[analysis.space].get(key):
+        return np.ma.masked_invalid(np.empty((0, CYCLE_POINTS)))
+    return np.ma.masked_invalid(analysis.gait.cycles(side, angles[key], analysis.paths.times))
 
 
 def _draw_earlier_cycle(axes: Axes, analysis: GaitAnalysis, joint: str, side: Side) -> None:
@@ -140,7 +149,7 @@ def _draw_earlier_cycle(axes: Axes, analysis: GaitAnalysis, joint: str, side: Si
 
 
 def _draw_current_cycle(axes: Axes, analysis: GaitAnalysis, joint: str, side: Side) -> None:
-    """Draw a side's mean, a band of one standard deviation, and a line at its foot off."""
+    """Draw a side's mean, a band of one standard deviation, and a line at its toe-off."""
     cycles = _resample_cycles(analysis, joint, side)
     if not len(cycles):
         return
@@ -149,7 +158,8 @@ def _draw_current_cycle(axes: Axes, analysis: GaitAnalysis, joint: str, side: Si
     sd = cycles.std(0, ddof=1 if len(cycles) > 1 else 0)
     axes.plot(mean, SIDE_LINE_STYLES[side], color=colour, linewidth=CURRENT_LINE_WIDTH)
     axes.fill_between(range(CYCLE_POINTS), mean - sd, mean + sd, color=colour, alpha=0.16, linewidth=0)
-    axes.axvline(analysis.gait.mean("stance", side) or 0, linestyle=":", color=colour, linewidth=0.7)
+    if stance := analysis.gait.mean("stance", side):
+        axes.axvline(stance, linestyle=":", color=colour, linewidth=0.7)
 
 
 def _draw_over_time(axes: Axes, analysis: GaitAnalysis, joint: str) -> None:
@@ -160,7 +170,7 @@ def _draw_over_time(axes: Axes, analysis: GaitAnalysis, joint: str) -> None:
             axes.plot(times, angles[joint, side], SIDE_LINE_STYLES[side], color=SIDE_COLOURS[side], linewidth=1.2)
     if (joint, "") in angles:
         axes.plot(times, angles[joint, ""], color=GREY)
-    axes.set_xlabel("Seconds")
+    axes.set_xlabel("Seconds, as it plays" if analysis.rate_doubt else "Seconds")
 
 
 def _style_plot(axes: Axes, title: str) -> None:

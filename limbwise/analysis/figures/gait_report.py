@@ -1,14 +1,16 @@
-"""Compose the gait report, a PDF of two A4 pages. Sizes are in inches."""
+"""Compose the gait report, a PDF of A4 pages. Sizes are in inches."""
 
+import datetime
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from limbwise.analysis.attention.figure_data import FramePanel
 from limbwise.analysis.figures import gait_plots
@@ -21,30 +23,30 @@ from limbwise.analysis.figures.report_page import (
     PAGE_MARGIN,
     PAGE_WIDTH,
     TEXT_WIDTH,
-    ReportPage,
+    ReportPages,
 )
-from limbwise.analysis.gait import summary
+from limbwise.analysis.gait import measures, result_tables, summary
+from limbwise.analysis.gait.activity import Activity
 from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.analysis.gait.pose_3d import Pose3D
-from limbwise.analysis.gait.spatiotemporal import MEASURES
+from limbwise.analysis.gait.reference import load_reference
 from limbwise.analysis.tables import Cell, Table
 from limbwise.core import body_diagram
 from limbwise.core.skeleton import Limb, display_name
-from limbwise.core.trajectories import SIDES
+from limbwise.core.trajectories import EVENT_TITLES, SIDES
 
-_PAGE_COUNT = 2
 _KEY_FRAME_COUNT = 5
 _KEY_FRAME_HEIGHT = 1.75
 _KEY_POSE_ELEVATION_DEGREES = 8
-_ENTRY_TITLE_WIDTH = 0.8
+_ENTRY_TITLE_WIDTH = 0.95
 _VISIT_NAME_WIDTH = 3
 _LISTED_VISIT_NAME_WIDTH = 2
 _MAX_LISTED_VISITS = 9
 _PLOTS_ACROSS = 3
 _PLOT_PITCH_ACROSS = (TEXT_WIDTH + 0.05) / _PLOTS_ACROSS
 _PLOT_TITLE_HEIGHT = 0.17
-_MAX_CYCLE_PITCH = 2.2
-_ROOM_FOR_TWO_ROWS = 2.8
+_CYCLE_PITCH = 1.85
+_MAX_PLOTTED_ANGLES = 6
 _TREND_PITCH = 1.5
 _TREND_HEIGHT = 0.95
 _PLOTTED_ANGLES = (
@@ -59,15 +61,13 @@ _PLOTTED_ANGLES = (
     "residual_arm",
     "elbow",
 )
-"""The most important first, since the page may have room for only three."""
+"""The most important first, since the page may have room for only six."""
 _TRENDED_MEASURES = ("cadence", "stance", "step_time", "double_support", "step_length", "speed")
 _METHOD = (
-    "Paths are filtered without lag, at 6 Hz, or 4 Hz for a filmed walk's angles. From the side, the hips are at "
-    "2.5 Hz, and thigh and shank keep their lengths. Gaps over 0.15 s stay gaps. Events follow from how far each "
-    "ankle, a prosthesis's ankle or a blade's tip is ahead of the pelvis. Strides with a turn, a pause or a gap "
-    "are left out. Angles are 0 when standing upright, and flexion is positive. The hip's is against the trunk, "
-    "so it reads lower than a laboratory's, which is against the pelvis. The method was "
-    "tested on walkers without a limb difference only."
+    "Angles are 0 when standing upright, and flexion is positive. The hip's is against the trunk, so it reads lower "
+    "than a laboratory's, which is against the pelvis. Paths are filtered without lag. Hidden points and impossible "
+    "angles count for nothing, and nor do strides with a turn, a pause or a gap. Events follow from how each foot, "
+    "prosthetic foot or blade moves against the pelvis. The manual's page on motion defines each measure."
 )
 
 
@@ -82,21 +82,28 @@ class GaitReport:
     """An earlier recording to compare with."""
     visits: Sequence[GaitAnalysis] = ()
     """All the person's recordings in order, this one among them."""
+    date: datetime.date = field(default_factory=datetime.date.today)
+    """The day on which the report is made."""
 
 
 def select_key_moments(analysis: GaitAnalysis) -> list[tuple[float, str]]:
     """Return up to five times to illustrate, each with its caption.
 
     They are the events of the middle stride, on the prosthetic side if there is one. Without strides, they are spread
-    over the recording.
+    over the middle repetition, or over the recording.
     """
     gait = analysis.gait
     strides = [stride for stride in gait.strides if stride.side == analysis.prosthetic_side] or gait.strides
     if strides:
         stride = strides[len(strides) // 2]
         events = [event for event in gait.events if stride.strike <= event.time <= stride.end]
-        return [(event.time, f"{event.side.capitalize()} {event.kind}") for event in events[:_KEY_FRAME_COUNT]]
+        return [
+            (event.time, f"{event.side.capitalize()} {EVENT_TITLES[event.kind]}") for event in events[:_KEY_FRAME_COUNT]
+        ]
     times = _list_times_seen(analysis)
+    if analysis.repetitions:
+        repetition = analysis.repetitions[len(analysis.repetitions) // 2]
+        times = [time for time in times if repetition.start <= time <= repetition.end]
     if not times:
         return []
     half_step = len(times) // (2 * _KEY_FRAME_COUNT)
@@ -105,7 +112,7 @@ def select_key_moments(analysis: GaitAnalysis) -> list[tuple[float, str]]:
 
 
 def render_report_pdf(report: GaitReport) -> bytes:
-    """Return the report as a PDF. It holds no date, so the same report gives the same bytes."""
+    """Return the report as a PDF. The same report gives the same bytes."""
     file = io.BytesIO()
     with print_style(), PdfPages(file, metadata={"Title": "Gait report", "CreationDate": None}) as pdf:
         for page in render_report_pages(report):
@@ -115,45 +122,38 @@ def render_report_pdf(report: GaitReport) -> bytes:
 
 def render_report_pages(report: GaitReport) -> list[Figure]:
     """Return the report's pages as figures."""
-    with print_style():
-        return [_compose_first_page(report), _compose_second_page(report)]
-
-
-def _compose_first_page(report: GaitReport) -> Figure:
     analysis, before = report.analysis, report.before
-    page = ReportPage(analysis.trial.person, 1, _PAGE_COUNT)
-    _add_pictures(page, report)
-    for title, text in _describe_trial(analysis, before).items():
-        page.add_entry(title, text, _ENTRY_TITLE_WIDTH)
-    page.y += 0.06
-    for warning in _list_warnings(analysis, before):
-        page.add_warning(warning)
-    page.add_heading("Time and distance")
-    table = _tabulate_comparison(analysis, before) if before else summary.gait_table(analysis)
-    page.add_table(table, first_column_width=1.75)
-    page.add_heading(f"Joint angles in {analysis.space}")
-    _add_cycle_legend(page, analysis, before)
-    _add_cycle_plots(page, analysis, before)
-    return page.finish()
+    with print_style():
+        page = ReportPages(analysis.trial.person)
+        _add_pictures(page, report)
+        for title, text in _describe_trial(report).items():
+            page.add_entry(title, text, _ENTRY_TITLE_WIDTH)
+        page.y += 0.06
+        for remark in _list_remarks(analysis, before):
+            page.add_warning(remark)
+        for table in result_tables.list_measure_tables(analysis):
+            page.add_table(_extend_table(table, analysis, before), first_column_width=2.05)
+        _add_cycle_plots(page, analysis, before)
+        if (angles := result_tables.angle_table(analysis)).rows:
+            page.add_table(replace(angles, title=f"Range of motion in {analysis.space}"))
+        _add_omissions(page, analysis, before)
+        _add_trends(page, report.visits)
+        page.add_heading("How it was measured")
+        page.add_note(_METHOD)
+        if _has_reference(analysis):
+            page.add_note(load_reference().source)
+        return page.finish()
 
 
-def _compose_second_page(report: GaitReport) -> Figure:
-    analysis = report.analysis
-    page = ReportPage(analysis.trial.person, 2, _PAGE_COUNT)
-    page.y -= 0.1  # A heading brings its own space.
-    page.add_heading(f"Range of motion and speed in {analysis.space}")
-    page.add_table(summary.angle_table(analysis))
-    _add_trends(page, report.visits)
-    page.add_heading("How it was measured")
-    page.add_note(_METHOD)
-    return page.finish()
+def _has_reference(analysis: GaitAnalysis) -> bool:
+    return analysis.activity is Activity.WALKING and bool(analysis.gait.strides)
 
 
 def _list_times_seen(analysis: GaitAnalysis) -> list[float]:
     return list(analysis.paths.times[np.isfinite(analysis.paths.midpoint("hip")[:, 0])])
 
 
-def _add_pictures(page: ReportPage, report: GaitReport) -> None:
+def _add_pictures(page: ReportPages, report: GaitReport) -> None:
     """Add the body diagram, and beside it the key frames."""
     trial = report.analysis.trial
     height = _KEY_FRAME_HEIGHT
@@ -177,65 +177,126 @@ def _add_pictures(page: ReportPage, report: GaitReport) -> None:
     page.y += height + 0.2
 
 
-def _describe_trial(analysis: GaitAnalysis, before: GaitAnalysis | None) -> dict[str, str]:
+def _describe_trial(report: GaitReport) -> dict[str, str]:
     """Return the entries that say what this recording is, by their titles."""
+    analysis, before = report.analysis, report.before
     trial = analysis.trial
+    notes = trial.notes
     anatomy = f"{trial.anatomy.summary()}."
     if prostheses := [display_name(limb).lower() for limb in Limb if trial.worn.get(limb)]:
         anatomy += f" Prosthesis: {', '.join(prostheses)}."
+    recorded = f"Recorded {notes.date}. " if notes.date else ""
+    entries = {
+        "Date": f"{recorded}Report made {report.date.isoformat()}.",
+        "Clinician": notes.clinician,
+        "Anatomy": anatomy,
+        "Components": notes.components,
+        "Alignment": notes.alignment,
+        "Walking aid": notes.walking_aid,
+        "Recording": _describe_recording(analysis),
+        "Checked": summary.describe_provenance(analysis),
+    }
+    if before:
+        earlier = before.trial.notes
+        fitting = {"Components": earlier.components, "Alignment": earlier.alignment, "Walking aid": earlier.walking_aid}
+        described = "".join(f"{title}: {text}. " for title, text in fitting.items() if text)
+        earlier_visit = truncate_to_width(before.trial.visit, _VISIT_NAME_WIDTH)
+        entries["Before"] = f"{earlier_visit}. {described}{summary.describe_provenance(before)}"
+    entries["Comments"] = notes.comments
+    return {title: text for title, text in entries.items() if text.strip()}
+
+
+def _describe_recording(analysis: GaitAnalysis) -> str:
     fps = analysis.paths.fps
-    recording = f"{len(_list_times_seen(analysis)) / fps:.1f} s at {fps:.0f} frames a second"
+    frames = len(_list_times_seen(analysis))
+    recording = f"{frames} frames" if analysis.rate_doubt else f"{frames / fps:.1f} s at {fps:.0f} frames a second"
     if analysis.view_degrees is not None:
         recording += f", {analysis.view_degrees:.0f}° from side-on"
-    visit = truncate_to_width(trial.visit, _VISIT_NAME_WIDTH)
-    entries = {"Anatomy": anatomy, "Recording": f"{visit}: {recording}.{_describe_scale(analysis)}"}
-    if before:
-        earlier_visit = truncate_to_width(before.trial.visit, _VISIT_NAME_WIDTH)
-        entries["Before"] = f"{earlier_visit}. {summary.describe_provenance(before)}"
-    entries["Checked"] = summary.describe_provenance(analysis)
-    return entries
+    return f"{truncate_to_width(analysis.trial.visit, _VISIT_NAME_WIDTH)}: {recording}.{_describe_scale(analysis)}"
 
 
 def _describe_scale(analysis: GaitAnalysis) -> str:
     trial = analysis.trial
-    if not trial.paths_2d or analysis.metres_per_unit is None:
+    if not trial.is_video or np.isnan(analysis.metres_per_unit).all():
         return ""
-    if trial.metres_per_pixel:
+    if trial.metres_per_pixel and analysis.paths.is_2d:
         return " Scaled by a line of known length."
     if trial.is_height_shared:
         return f" Scaled by a height of {trial.height:.2f} m."
     return " Scaled by the person's height."
 
 
-def _list_warnings(analysis: GaitAnalysis, before: GaitAnalysis | None) -> list[str]:
-    warnings = analysis.warnings
+def _list_remarks(analysis: GaitAnalysis, before: GaitAnalysis | None) -> list[str]:
+    remarks = analysis.remarks
     if before:
-        warnings += [f"Before: {warning}" for warning in before.warnings if warning not in warnings]
+        remarks += [f"Before: {remark}" for remark in before.remarks if remark not in remarks]
+    return [str(analysis.rate_doubt), *remarks] if analysis.rate_doubt else remarks
+
+
+def _add_omissions(page: ReportPages, analysis: GaitAnalysis, before: GaitAnalysis | None) -> None:
+    omissions = analysis.list_omissions()
+    items = [f"{omission.title}. {omission.cause}" for omission in omissions]
+    if before:
+        earlier = [omission for omission in before.list_omissions() if omission not in omissions]
+        items += [f"Before: {omission.title.lower()}. {omission.cause}" for omission in earlier]
         if before.space != analysis.space:
-            warnings.append("One recording is measured in 2D and the other in 3D, so their angles do not compare.")
-    return warnings
+            items.append("The earlier curves. One recording is in 2D and the other in 3D. Film both from the side.")
+    if items:
+        page.add_heading("Left out, and why")
+    for item in items:
+        page.add_item(item)
 
 
-def _tabulate_comparison(analysis: GaitAnalysis, before: GaitAnalysis) -> Table:
-    """Return the gait table with two columns for each side: before, and now."""
+def _extend_table(table: Table, analysis: GaitAnalysis, before: GaitAnalysis | None) -> Table:
+    """Return a table with the earlier recording's figures beside its own, or else with the reference."""
+    if table.key == "repetitions":
+        return _compare_repetitions(table, before) if before and before.repetitions else table
+    is_gait = table.key == "gait"
+    names = measures.TIME_AND_DISTANCE if is_gait else measures.FROM_THE_SIDE | measures.FROM_THE_FRONT
+    if before:
+        return _compare_measures(table, result_tables.list_measured(names, before, analysis), before, analysis)
+    if not _has_reference(analysis):
+        return table
+    cells = {result_tables.format_measure_title(name): _format_reference(name) for name in names}
+    rows = [[*row, cells.get(str(row[0]), "")] for row in table.rows]
+    return replace(table, header=[*table.header, "Reference"], rows=rows)
+
+
+def _format_reference(measure: str) -> str:
+    value = load_reference().measures.get(measure)
+    decimals = measures.MEASURES[measure].decimals
+    return f"{value.mean:z.{decimals}f} ± {value.sd:.{decimals}f}" if value else ""
+
+
+def _compare_measures(table: Table, names: Sequence[str], before: GaitAnalysis, analysis: GaitAnalysis) -> Table:
+    """Return the table with two columns for each side: before, and now."""
     both = (before, analysis)
-    symmetry_side = analysis.prosthetic_side or "left"
-    rows: list[list[Cell]] = []
-    for measure, (title, unit, _) in MEASURES.items():
-        if all(visit.gait.overall(measure) is None for visit in both):
-            continue
-        values = [summary.format_measure(visit, measure, side) for side in SIDES for visit in both]
-        symmetries = [visit.gait.symmetry(measure, symmetry_side) for visit in both]
-        change = " → ".join(f"{symmetry:.0f}%" if symmetry else "-" for symmetry in symmetries)
-        rows.append([f"{title}, {unit}", *values, change])
-    rows.append(["Strides", *(str(visit.stride_count(side)) for side in SIDES for visit in both), ""])
-    header = ["Measure", *(f"{side.capitalize()} {when}" for side in SIDES for when in ("before", "now")), "Symmetry"]
-    return replace(summary.gait_table(analysis), header=header, rows=rows)
+    rows: list[list[Cell]] = [
+        [
+            result_tables.format_measure_title(name),
+            *(result_tables.format_measure(visit, name, side) for side in SIDES for visit in both),
+        ]
+        for name in names
+    ]
+    header = ["Measure", *(f"{side.capitalize()} {when}" for side in SIDES for when in ("before", "now"))]
+    if table.key == "gait":
+        header.append("Symmetry")
+        side = result_tables.choose_symmetry_side(analysis)
+        for name, row in zip(names, rows, strict=True):
+            row.append(" → ".join(result_tables.format_symmetry(visit, name, side) or "-" for visit in both))
+        rows.append(["Strides", *(str(visit.stride_count(side)) for side in SIDES for visit in both), ""])
+    return replace(table, header=header, rows=rows)
 
 
-def _add_cycle_legend(page: ReportPage, analysis: GaitAnalysis, before: GaitAnalysis | None) -> None:
+def _compare_repetitions(table: Table, before: GaitAnalysis) -> Table:
+    earlier = {title: mean for title, mean, *_ in result_tables.repetition_table(before).rows}
+    rows = [[title, earlier.get(title), mean] for title, mean, *_ in table.rows]
+    return replace(table, header=["Measure", "Before", "Now"], rows=rows, note="Mean ± SD (count).")
+
+
+def _add_cycle_legend(page: ReportPages, analysis: GaitAnalysis, before: GaitAnalysis | None) -> None:
     """Add the legend at the right of the heading that was just added."""
-    handles = [
+    handles: list[Line2D | Patch] = [
         Line2D(
             [],
             [],
@@ -248,40 +309,50 @@ def _add_cycle_legend(page: ReportPage, analysis: GaitAnalysis, before: GaitAnal
     ]
     if before:
         handles.append(Line2D([], [], color=GREY, linewidth=gait_plots.EARLIER_LINE_WIDTH, label="Before"))
+    if _has_reference(analysis):
+        handles.append(Patch(color=gait_plots.REFERENCE_COLOUR, label="Reference"))
     anchor = (1 - PAGE_MARGIN / PAGE_WIDTH, 1 - (page.y - 0.15) / PAGE_HEIGHT)
     page.layout.figure.legend(
-        handles=handles, loc="center right", bbox_to_anchor=anchor, ncols=3, fontsize=BODY_TYPE, borderaxespad=0
+        handles=handles, loc="center right", bbox_to_anchor=anchor, ncols=4, fontsize=BODY_TYPE, borderaxespad=0
     )
 
 
-def _add_cycle_plots(page: ReportPage, analysis: GaitAnalysis, before: GaitAnalysis | None) -> None:
-    """Add as many angles as fit in the rest of the page, in one row or two."""
-    measured = {joint for joint, _ in analysis.angles[analysis.space]}
-    joints = [joint for joint in _PLOTTED_ANGLES if joint in measured]
-    rows = min(math.ceil(len(joints) / _PLOTS_ACROSS), 2 if page.room_left > _ROOM_FOR_TWO_ROWS else 1)
-    pitch = min((page.room_left - 0.2) / max(rows, 1), _MAX_CYCLE_PITCH)
-    for index, joint in enumerate(joints[: _PLOTS_ACROSS * rows]):
-        rect = _place_plot(page, index, axis_room=0.3, pitch=pitch, height=pitch - 0.57)
-        gait_plots.draw_cycle(page.layout.add_axes(rect), joint, analysis, before)
-    page.y += rows * pitch
+def _add_cycle_plots(page: ReportPages, analysis: GaitAnalysis, before: GaitAnalysis | None) -> None:
+    """Add the most important angles, over the gait cycle or else over time."""
+    measured = {joint for (joint, _), extremes in analysis.ranges[analysis.space].items() if extremes}
+    joints = [joint for joint in _PLOTTED_ANGLES if joint in measured][:_MAX_PLOTTED_ANGLES]
+    if not joints:
+        return
+    if before and before.space != analysis.space:
+        before = None
+    references = load_reference().angles if _has_reference(analysis) else {}
+    page.add_heading(f"Joint angles in {analysis.space}", keep_with=_CYCLE_PITCH)
+    _add_cycle_legend(page, analysis, before)
+    for first in range(0, len(joints), _PLOTS_ACROSS):
+        page.make_room(_CYCLE_PITCH)
+        for index, joint in enumerate(joints[first : first + _PLOTS_ACROSS]):
+            rect = _place_plot(page, index, axis_room=0.3, pitch=_CYCLE_PITCH, height=_CYCLE_PITCH - 0.57)
+            gait_plots.draw_cycle(page.layout.add_axes(rect), joint, analysis, before, references.get(joint))
+        page.y += _CYCLE_PITCH
     if analysis.gait.strides:
         page.add_note(
-            "Each side from its own strike to its next. Bands are ± 1 standard deviation. Dotted lines mark foot off."
+            "Each side from its own initial contact to its next. Bands are ± 1 SD. Dotted lines mark toe-off."
         )
 
 
-def _add_trends(page: ReportPage, visits: Sequence[GaitAnalysis]) -> None:
+def _add_trends(page: ReportPages, visits: Sequence[GaitAnalysis]) -> None:
     """Add a plot of each measure that was taken at more than one visit."""
-    measures = [
+    trended = [
         measure for measure in _TRENDED_MEASURES if sum(visit.gait.overall(measure) is not None for visit in visits) > 1
     ]
-    if not measures:
+    if not trended:
         return
-    page.add_heading("Across visits")
-    for index, measure in enumerate(measures):
+    height = math.ceil(len(trended) / _PLOTS_ACROSS) * _TREND_PITCH
+    page.add_heading("Across visits", keep_with=height)
+    for index, measure in enumerate(trended):
         rect = _place_plot(page, index, axis_room=0.35, pitch=_TREND_PITCH, height=_TREND_HEIGHT)
         gait_plots.draw_trend(page.layout.add_axes(rect), measure, visits)
-    page.y += math.ceil(len(measures) / _PLOTS_ACROSS) * _TREND_PITCH
+    page.y += height
     listed = [
         f"{number}: {truncate_to_width(visit.trial.visit, _LISTED_VISIT_NAME_WIDTH)} "
         f"({len(visit.gait.strides)} strides)"
@@ -289,10 +360,10 @@ def _add_trends(page: ReportPage, visits: Sequence[GaitAnalysis]) -> None:
     ]
     if len(listed) > _MAX_LISTED_VISITS:
         listed = [listed[0], "…", *listed[2 - _MAX_LISTED_VISITS :]]
-    page.add_note(f"Left is ●, and right ■, each ± 1 standard deviation. Visit {'; '.join(listed)}.")
+    page.add_note(f"Left is ●, and right ■, each ± 1 SD. Visit {'; '.join(listed)}.")
 
 
-def _place_plot(page: ReportPage, index: int, *, axis_room: float, pitch: float, height: float) -> Rect:
+def _place_plot(page: ReportPages, index: int, *, axis_room: float, pitch: float, height: float) -> Rect:
     """Return the place of one plot in a grid below `page.y`. `axis_room` is left for its y axis's numbers."""
     row, column = divmod(index, _PLOTS_ACROSS)
     left = PAGE_MARGIN + axis_room + column * _PLOT_PITCH_ACROSS

@@ -1,5 +1,6 @@
 """Filter and differentiate trajectories that have gaps. Nothing here lags, and long gaps stay open."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -27,10 +28,13 @@ def find_runs(mask: Bitmap) -> list[slice]:
 def lowpass_filter(paths: Trajectories, cutoff: float = CUTOFF_HZ, hip_cutoff: float | None = None) -> Trajectories:
     """Interpolate short gaps, and apply a Butterworth filter forwards and backwards. The cutoffs are in hertz."""
     cutoffs = dict.fromkeys(("left_hip", "right_hip"), hip_cutoff or cutoff)
-    points = {
-        name: _apply_butterworth(_interpolate_gaps(path, paths.fps), paths.fps, cutoffs.get(name, cutoff))
-        for name, path in paths.points.items()
-    }
+    points = {name: _interpolate_gaps(path, paths.fps) for name, path in paths.points.items()}
+    alike = defaultdict(list)  # Points with the same cutoff and gaps are filtered together, which is much quicker.
+    for name, path in points.items():
+        alike[cutoffs.get(name, cutoff), np.isnan(path[:, 0]).tobytes()].append(name)
+    for (hertz, _), names in alike.items():
+        filtered = _apply_butterworth(np.hstack([points[name] for name in names]), paths.fps, hertz)
+        points.update(zip(names, np.hsplit(filtered, len(names)), strict=True))
     return replace(paths, points=points)
 
 
@@ -42,6 +46,22 @@ def nan_gaussian_filter(values: Floats, sigma: float) -> Floats:
     sums = ndimage.gaussian_filter1d(np.nan_to_num(values), sigma, 0, mode="constant")
     weights = ndimage.gaussian_filter1d(np.isfinite(values).astype(float), sigma, 0, mode="constant")
     return np.asarray(sums / np.where(weights > 0, weights, np.nan))
+
+
+def fit_local_line(values: Floats, sigma: float) -> Floats:
+    """As `nan_gaussian_filter` for one value a sample, but a steady rise or fall is kept up to the ends."""
+    samples = np.where(np.isfinite(values), np.arange(len(values)), np.nan)
+    mean_sample = nan_gaussian_filter(samples, sigma)
+    mean_value = nan_gaussian_filter(values, sigma)
+    variance = nan_gaussian_filter(samples**2, sigma) - mean_sample**2
+    covariance = nan_gaussian_filter(samples * values, sigma) - mean_sample * mean_value
+    slope = covariance / np.maximum(variance, (sigma / 2) ** 2)
+    return np.asarray(mean_value + slope * (np.arange(len(values)) - mean_sample))
+
+
+def retime(paths: Trajectories, slowdown: float) -> Trajectories:
+    """Return the trajectories of a recording that plays this many times too slowly, in real time."""
+    return replace(paths, fps=paths.fps * slowdown, start=paths.start / slowdown)
 
 
 def differentiate(values: Floats, fps: float) -> Floats:
@@ -68,7 +88,7 @@ def _interpolate_gaps(path: Floats, fps: float) -> Floats:
 
 
 def _apply_butterworth(path: Floats, fps: float, cutoff: float) -> Floats:
-    """Filter each stretch of samples x 3 in place, and return it."""
+    """Filter each stretch of samples x coordinates in place, and return it."""
     if fps <= _MIN_FPS_PER_CUTOFF * cutoff:
         return path
     sections = signal.butter(_BUTTERWORTH_ORDER, cutoff, fs=fps, output="sos")

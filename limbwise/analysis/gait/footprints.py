@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from limbwise.analysis.gait.filtering import differentiate
-from limbwise.analysis.gait.vectors import finite_median
+from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Side, Trajectories
 
@@ -20,25 +20,28 @@ _FOOT_FLAT = (0.2, 0.55)
 """The part of stance in which the foot lies still, as fractions of it."""
 _DEFAULT_STANCE_SECONDS = 0.6
 _MAX_CREEP = 0.25
-"""An ankle rolls forward a little as it lies. Up to this fraction of the pelvis's speed, the ground counts as still."""
+_MAX_BACKWARD_CREEP = 0.04
+"""An ankle rolls forward a little as it lies, but never back. Up to these fractions of the pelvis's speed, the ground
+counts as still."""
 
 
 def locate_footprints(paths: Trajectories, events: Sequence[GaitEvent]) -> tuple[dict[Strike, Floats], bool]:
     """Return each strike's place on the ground (in the trajectories' unit), and whether the ground is still."""
     feet = {side: paths.foot(side) for side in SIDES}
-    velocities = {side: differentiate(foot, paths.fps) for side, foot in feet.items()}
+    velocities = {side: _measure_foot_velocity(paths, side) for side in SIDES}
     flats = {
         (side, time): samples
         for (side, time), samples in _find_foot_flats(paths, events).items()
-        if np.isfinite(velocities[side][samples]).all()
+        if np.isfinite(velocities[side][samples] + feet[side][samples]).all()
     }
     if not flats:
         return {}, True
     ground_velocities = np.array([np.median(velocities[side][samples], 0) for (side, _), samples in flats.items()])
     middles = [(samples.start + samples.stop - 1) // 2 for samples in flats.values()]
     pelvis_velocities = differentiate(paths.midpoint("hip"), paths.fps)[middles] - ground_velocities
-    ground_speed = finite_median(np.linalg.norm(ground_velocities, axis=1))
-    is_moving = ground_speed > _MAX_CREEP * finite_median(np.linalg.norm(pelvis_velocities, axis=1))
+    creep = finite_median(dot(ground_velocities, unit_vectors(pelvis_velocities)))
+    pelvis_speed = finite_median(np.linalg.norm(pelvis_velocities, axis=1))
+    is_moving = creep > _MAX_CREEP * pelvis_speed or creep < -_MAX_BACKWARD_CREEP * pelvis_speed
     ground_shift = np.zeros((len(paths), 3))
     if is_moving:
         throughout = [np.interp(range(len(paths)), middles, component) for component in ground_velocities.T]
@@ -47,6 +50,12 @@ def locate_footprints(paths: Trajectories, events: Sequence[GaitEvent]) -> tuple
         (side, time): (feet[side][samples] - ground_shift[samples]).mean(0) for (side, time), samples in flats.items()
     }
     return footprints, not is_moving
+
+
+def _measure_foot_velocity(paths: Trajectories, side: Side) -> Floats:
+    """Return samples x 3. A toe lies stiller than an ankle, so it is used where it is seen."""
+    toe = differentiate(paths.trajectory(f"{side}_toe"), paths.fps)
+    return np.where(np.isnan(toe), differentiate(paths.foot(side), paths.fps), toe)
 
 
 def _find_foot_flats(paths: Trajectories, events: Sequence[GaitEvent]) -> dict[Strike, slice]:

@@ -64,7 +64,7 @@ def format_markers_trc(analysis: GaitAnalysis, file_name: str) -> str:
     ahead = unit_vectors(np.nansum(headings, 0) + _ALONG_X)
     rotation = np.stack([ahead, UP, np.cross(ahead, UP)], 1)
     points = {name: path @ rotation for name, path in paths.points.items()}
-    if trial.paths_2d:
+    if trial.is_video:
         scale = (trial.height or MEAN_HEIGHT) / MEAN_HEIGHT
         lowest = np.fmin.reduce([path[:, 1] for path in points.values()]) * scale
         lift = UP * (_ANKLE_HEIGHT_METRES - finite_median(lowest))

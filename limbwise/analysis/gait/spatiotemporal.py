@@ -1,61 +1,22 @@
 """Compute the spatiotemporal measures of gait: the times and lengths of each step and stride."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from limbwise.analysis.gait.footprints import Strike, locate_footprints
-from limbwise.analysis.gait.heading import estimate_heading
+from limbwise.analysis.gait.strides import CYCLE_POINTS, Course, Stride, find_strides, sample_between
 from limbwise.analysis.gait.vectors import dot, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Side, Trajectories, opposite_side
 
-
-class MeasureFormat(NamedTuple):
-    """How a measure is shown."""
-
-    title: str
-    unit: str
-    decimals: int
-
-
-MEASURES = {
-    "cadence": MeasureFormat("Cadence", "steps/min", 0),
-    "step_time": MeasureFormat("Step time", "s", 2),
-    "stride_time": MeasureFormat("Stride time", "s", 2),
-    "stance": MeasureFormat("Stance", "% of stride", 1),
-    "swing": MeasureFormat("Swing", "% of stride", 1),
-    "double_support": MeasureFormat("Double support", "% of stride", 1),
-    "step_length": MeasureFormat("Step length", "m", 2),
-    "stride_length": MeasureFormat("Stride length", "m", 2),
-    "speed": MeasureFormat("Speed", "m/s", 2),
-}
-CYCLE_POINTS = 101
-"""A gait cycle is resampled at each percent from 0 to 100."""
-
-_MAX_TURN_DEGREES = 35
-_MAX_TIME_RATIO = 1.5
-"""A stride this many times longer or shorter than the median has a pause in it, or a wrong event."""
+MeasureKey = tuple[str, Side]
+"""A key of `MEASURES`, and a side."""
 _DEFAULT_STRIDE_SECONDS = 2
 _MIN_VALUES_FOR_SD = 3
-
-
-@dataclass(frozen=True)
-class Stride:
-    """One gait cycle: a foot's strike, its foot off and its next strike, in seconds."""
-
-    side: Side
-    strike: float
-    off: float
-    end: float
-
-    @property
-    def time(self) -> float:
-        """How many seconds it takes."""
-        return self.end - self.strike
 
 
 @dataclass(frozen=True)
@@ -64,9 +25,13 @@ class SpatiotemporalMeasures:
 
     events: list[GaitEvent]
     strides: list[Stride]
-    values: dict[tuple[str, Side], list[float]]
-    """By measure and side: a value for each stride or step. A measure that has none is not here."""
+    values: dict[MeasureKey, list[float]]
+    """A value for each stride or step. A measure that has none is not here."""
     is_ground_still: bool
+
+    def count(self, measure: str, side: Side) -> int:
+        """Return how many strides or steps give one side's figure."""
+        return len(self.values.get((measure, side), []))
 
     def mean(self, measure: str, side: Side) -> float | None:
         """Return one side's mean."""
@@ -74,8 +39,7 @@ class SpatiotemporalMeasures:
 
     def standard_deviation(self, measure: str, side: Side) -> float | None:
         """Return one side's sample standard deviation, if it has three values or more."""
-        values = self.values.get((measure, side), [])
-        return float(np.std(values, ddof=1)) if len(values) >= _MIN_VALUES_FOR_SD else None
+        return compute_sd(self.values.get((measure, side), []))
 
     def symmetry(self, measure: str, side: Side) -> float | None:
         """Return this side's mean as a percentage of the other side's."""
@@ -90,41 +54,52 @@ class SpatiotemporalMeasures:
 
     @property
     def cadence(self) -> float | None:
-        """Steps a minute: from whole strides if there are any, and otherwise from single steps."""
-        step_time = self.overall("step_time")
-        return self.overall("cadence") or (60 / step_time if step_time else None)
+        """Steps a minute: from whole strides if there are any, and otherwise from a step of each foot."""
+        left, right = (self.mean("step_time", side) for side in SIDES)
+        return self.overall("cadence") or (120 / (left + right) if left and right else None)
 
     def cycles(self, side: Side, angle: Floats, times: Floats) -> Floats:
         """Return strides x 101: an angle, given at `times`, at each percent of each of a side's strides."""
-        cycles = [
-            np.interp(np.linspace(stride.strike, stride.end, CYCLE_POINTS), times, angle)
-            for stride in self.strides
-            if stride.side == side
-        ]
+        own = (stride for stride in self.strides if stride.side == side)
+        cycles = [sample_between(angle, times, stride.strike, stride.end) for stride in own]
         return np.array(cycles).reshape(-1, CYCLE_POINTS)
+
+    def without(self, keys: Container[MeasureKey]) -> Self:
+        """Return it with these figures left out."""
+        return replace(self, values={key: values for key, values in self.values.items() if key not in keys})
+
+
+def compute_sd(values: Sequence[float]) -> float | None:
+    """Return the sample standard deviation of three values or more."""
+    return float(np.std(values, ddof=1)) if len(values) >= _MIN_VALUES_FOR_SD else None
 
 
 def compute_spatiotemporal(
-    paths: Trajectories, events: Sequence[GaitEvent], metres: Floats | float | None, legs: int = 2
+    paths: Trajectories,
+    events: Sequence[GaitEvent],
+    metres: Floats,
+    legs: int,
+    more_measures: Iterable[Callable[[Stride], Mapping[str, float]]] = (),
 ) -> SpatiotemporalMeasures:
     """Measure each stride and step between these events, which are in order of time.
 
-    `metres` is the length of the trajectories' unit, at each sample or throughout. Without it there are no lengths.
-    `legs` is how many legs take steps.
+    `metres` is the length of the trajectories' unit at each sample, or NaN. `legs` is how many legs take steps.
+    Each of `more_measures` is also taken of every stride.
     """
-    walk = _Walk(paths, events, metres)
-    strides = [stride for stride in _find_strides(events) if walk.is_straight(stride.strike, stride.end)]
+    course = Course(paths)
+    walk = _Walk(paths, events, course.heading, metres)
+    strides = find_strides(course, events)
+    measured: list[tuple[Side, Mapping[str, float]]] = [
+        (stride.side, walk.measure_stride(stride, legs)) for stride in strides
+    ]
+    measured += [(stride.side, measure(stride)) for measure in more_measures for stride in strides]
     median_time = float(np.median([stride.time for stride in strides] or [_DEFAULT_STRIDE_SECONDS]))
-    strides = [stride for stride in strides if 1 / _MAX_TIME_RATIO < stride.time / median_time < _MAX_TIME_RATIO]
-    strides.sort(key=lambda stride: stride.strike)
-
-    measured = [(stride.side, walk.measure_stride(stride, legs)) for stride in strides]
     for before, strike in itertools.pairwise(event for event in events if event.kind == "strike"):
         is_step = before.side != strike.side and 0 < strike.time - before.time < median_time
-        if is_step and walk.is_straight(before.time, strike.time):
+        if is_step and course.is_straight(before.time, strike.time):
             measured.append((strike.side, walk.measure_step(before, strike)))
 
-    values: dict[tuple[str, Side], list[float]] = {}
+    values: dict[MeasureKey, list[float]] = {}
     for side, measures in measured:
         for measure, value in measures.items():
             if np.isfinite(value):
@@ -132,41 +107,45 @@ def compute_spatiotemporal(
     return SpatiotemporalMeasures(list(events), strides, values, walk.is_ground_still)
 
 
-def _find_strides(events: Sequence[GaitEvent]) -> Iterator[Stride]:
+def reconcile_double_support(gait: SpatiotemporalMeasures) -> SpatiotemporalMeasures:
+    """Centre double support on the two stances' overlap, keeping its spread from stride to stride.
+
+    The overlap rests on every stride of both sides. Double support is timed only in those strides that have all the
+    other foot's events, so its own mean would come from other strides than the stances beside it in the table.
+    """
+    left, right = (gait.mean("stance", side) for side in SIDES)
+    if left is None or right is None:
+        return gait
+    values = dict(gait.values)
     for side in SIDES:
-        own = [event for event in events if event.side == side]
-        for strike, off, end in zip(own, own[1:], own[2:], strict=False):
-            if (strike.kind, off.kind, end.kind) == ("strike", "off", "strike") and strike.time < off.time < end.time:
-                yield Stride(side, strike.time, off.time, end.time)
+        if timed := values.get(("double_support", side)):
+            values["double_support", side] = (np.array(timed) - np.mean(timed) + left + right - 100).tolist()
+    return replace(gait, values=values)
 
 
 class _Walk:
     """What measuring any one step or stride needs to know of the whole walk."""
 
-    def __init__(self, paths: Trajectories, events: Sequence[GaitEvent], metres: Floats | float | None) -> None:
+    def __init__(self, paths: Trajectories, events: Sequence[GaitEvent], heading: Floats, metres: Floats) -> None:
         self._paths = paths
         self._events = events
         self._event_times = np.array([event.time for event in events])
-        self._heading = estimate_heading(paths)
-        self._is_seen = np.isfinite(paths.midpoint("hip")[:, 0])
-        self._metres = np.broadcast_to(np.nan if metres is None else metres, len(paths))
+        self._heading = heading
+        self._metres = metres
         self._footprints, self.is_ground_still = locate_footprints(paths, events)
-
-    def is_straight(self, start: float, stop: float) -> bool:
-        """Say whether the person is seen throughout these seconds, and does not turn."""
-        samples = slice(self._paths.sample_at(start), self._paths.sample_at(stop) + 1)
-        cosines = dot(self._heading[samples], self._heading[samples.start])
-        return bool((cosines > np.cos(np.radians(_MAX_TURN_DEGREES))).all() and self._is_seen[samples].all())
 
     def measure_stride(self, stride: Stride, legs: int) -> dict[str, float]:
         stance = 100 * (stride.off - stride.strike) / stride.time
         length = self._measure_distance((stride.side, stride.strike), (stride.side, stride.end))
+        next_landing = stride.other_strike if legs > 1 else stride.end
         return {
             "cadence": 60 * legs / stride.time,
             "stride_time": stride.time,
             "stance": stance,
             "swing": 100 - stance,
             "double_support": 100 * self._time_double_support(stride) / stride.time,
+            "contact_time": stride.off - stride.strike,
+            "flight_time": np.maximum(next_landing - stride.off, 0),
             "stride_length": length,
             "speed": length / stride.time,
         }

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,17 +13,19 @@ from matplotlib.text import Text
 
 from limbwise.analysis.figures.gait_report import GaitReport, render_report_pages
 from limbwise.analysis.gait.angles import compute_joint_angles
+from limbwise.analysis.gait.summary import format_text
 from limbwise.app.jobs.gait.analyse import analyse_track
 from limbwise.app.jobs.gait.report import list_visits
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.core.trajectories import Trajectories
+from limbwise.core.visit_notes import VisitNotes
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.marker_file import read_marker_file
 from limbwise.io.formats.marker_names import marker_name
 from limbwise.io.formats.opensim import format_trc
 from limbwise.video.source import open_source
-from tests.support.helpers import CLIPS, finish, run_cli
+from tests.support.helpers import CLIPS, finish, run_cli, shared_data
 from tests.support.synthetic_walker import (
     STRIDE,
     analyse_walk,
@@ -106,9 +109,43 @@ def test_a_marker_can_be_named_or_said_to_be_missing(tmp_path, capsys):
     (path := tmp_path / "walk.trc").write_text(CLEAN.replace("LHip", "L_GT").replace("RAnkle", "Spare"))
     result = run_gait(capsys, path, "--marker", "LHip=l_gt", "--marker", "RAnkle=")
     assert {event["side"] for event in result["events"]} == {"left"}
-    assert result["cadence"] == pytest.approx(60 / STRIDE, abs=0.1)
+    assert result["cadence"] == pytest.approx(120 / STRIDE, abs=0.2)  # The right thigh is seen stepping.
     result = run_gait(capsys, path, "--marker", "LHip=L_GT", "--marker", "RAnkle=Spare", "--prosthesis", "right-leg")
     assert result["symmetry"]["side"] == "right"
+
+
+def test_a_flat_file_is_a_2d_recording(tmp_path, capsys):
+    (path := tmp_path / "flat.trc").write_text(
+        format_trc("flat.trc", transform_paths(WALK, lambda path: path * [1, 1, 0]))
+    )
+    (whole := tmp_path / "whole.trc").write_text(CLEAN)
+    flat, true = run_gait(capsys, path), run_gait(capsys, whole)
+    assert (flat["space"], flat["left"]["strides"]) == ("2D", true["left"]["strides"])
+    assert flat["left"]["speed"]["mean"] == pytest.approx(true["left"]["speed"]["mean"], abs=0.01)
+    assert flat["angles"][:4] == true["angles"][:4]
+    assert "step_width" in true["left"].keys() - flat["left"].keys()
+
+
+def test_a_slow_motion_file_is_timed_by_its_capture_rate(tmp_path, capsys):
+    (path := tmp_path / "slow.trc").write_text(format_trc("slow.trc", replace(WALK, fps=25)))
+    assert run_gait(capsys, path)["cadence"] is None
+    assert run_gait(capsys, path, "--capture-rate", "100")["cadence"] == pytest.approx(120 / STRIDE, abs=0.2)
+    assert run_cli("gait", path, "--capture-rate", "nan") == 1
+    assert "is no capture rate" in capsys.readouterr().err
+
+
+def test_a_leg_difference_that_steps_is_taken_to_wear_a_prosthesis(tmp_path, capsys):
+    (path := tmp_path / "walk.trc").write_text(CLEAN)
+    result = run_gait(capsys, path, "--limb", "right-leg=below")
+    assert (result["cadence"], result["symmetry"]["side"]) == (pytest.approx(120 / STRIDE, abs=0.2), "right")
+
+
+def test_a_run_has_contact_and_flight_times_and_no_double_support(capsys):
+    result = run_gait(capsys, shared_data("faults") / "gait" / "run.trc")
+    left = {name: figure["mean"] for name, figure in result["left"].items() if name != "strides"}
+    assert (result["activity"], "double_support" in left) == ("running", False)
+    assert left["contact_time"] == pytest.approx(left["stance"] / 100 * left["stride_time"], abs=0.005)
+    assert left["contact_time"] + left["flight_time"] == pytest.approx(left["stride_time"] / 2, abs=0.01)
 
 
 @given(st.sets(st.sampled_from(FULL_SKELETON.names)), st.sampled_from([24, 29.97, 120]), st.integers(0, 99))
@@ -133,7 +170,7 @@ def test_a_garbled_trc_is_measured_or_refused(tmp_path, edits):
         text = text[:start] + new + text[start + length :]
     (path := tmp_path / "walk.trc").write_text(text)
     try:
-        assert analyse_walk(read_marker_file(path, {}).paths).warnings
+        assert "Strides" in format_text(analyse_walk(read_marker_file(path, {}).paths))
     except LimbwiseError as error:
         assert "walk.trc" in str(error)  # noqa: PT017
 
@@ -143,7 +180,8 @@ def test_the_report_says_what_it_must_and_fits_its_pages():
     now, before = (
         analyse_walk(make_walker(seconds, rate), anatomy, {Limb.LEFT_LEG: True}) for seconds, rate in ((4, 15), (8, 30))
     )
-    object.__setattr__(now.trial, "person", r"$\bad{P}$ <b>")
+    notes = VisitNotes("2026-03-31", "Clinician A", "Pin lock", "Flexed 5°", "One stick", "SORE AT THE FIBULA. " * 150)
+    now = replace(now, trial=replace(now.trial, person=r"$\bad{P}$ <b>", notes=notes))
     figures = render_report_pages(GaitReport(now, before=before, visits=[before, now] * 7))
     texts = [text for figure in figures for text in figure.findobj(Text) if text.get_text() and text.get_visible()]
     words = " ".join(text.get_text() for text in texts)
@@ -156,6 +194,18 @@ def test_the_report_says_what_it_must_and_fits_its_pages():
     ):
         assert wanted in words
     for wanted in ("Left leg below knee. Prosthesis: left leg", "Across visits", "Knee flexion", "Left (prosthesis)"):
+        assert wanted in words
+    for wanted in (
+        "Recorded 2026-03-31",
+        "Clinician A",
+        "Pin lock",
+        "Flexed 5°",
+        "One stick",
+        "ROM",
+        "initial contact",
+    ):
+        assert wanted in words
+    for wanted in ("under 24 frames a second", "Left out, and why", "CMU's motion capture"):
         assert wanted in words
     for figure in figures:
         left, bottom, right, top = figure.get_tightbbox().extents
@@ -202,8 +252,8 @@ def test_a_project_gives_a_report_and_its_measures(project, earlier_track, tmp_p
     assert result["symmetry"]["side"] == "left"
     assert result["cadence"] == pytest.approx(120 / STRIDE, rel=0.04)
     assert result["left"]["speed"]["mean"] == pytest.approx(1.1, rel=0.04)
-    assert (tmp_path / "walk.pdf").read_bytes().count(b"/Type /Page ") == 2
-    assert {"cadence", "speed"} < {row["measure"] for row in read_csv(tmp_path / "measures.csv")}
+    assert (tmp_path / "walk.pdf").read_bytes().count(b"/Type /Page ") in (2, 3)
+    assert {"cadence", "speed"} < {row["measure"] for row in read_csv(tmp_path / "measures.csv") if row["mean"]}
 
 
 @pytest.mark.models
@@ -240,6 +290,7 @@ def test_a_limb_end_holds_the_slot_while_no_prosthesis_is_worn(project, track):
     propose_walk(project, track)
     project.people.set_anatomy(track, Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "A")
     project.prostheses.set(track, Limb.LEFT_LEG, range(60), worn=True)
+    project.prostheses.set(track, Limb.LEFT_LEG, range(60, 120), worn=False)
     study = finish(analyse_track(project, project.people.track(track.id)))
     has = {
         name: np.flatnonzero(np.isfinite(path[:, 0])).tolist()

@@ -53,6 +53,7 @@ def test_gait_is_shown_edited_and_reported(tab, project, tmp_path, monkeypatch):
     check_events_are_moved_deleted_added_and_undone(tab)
     check_a_corrected_point_changes_the_angle(tab)
     check_a_line_of_known_length_gives_the_speed(tab)
+    check_the_capture_rate_and_the_notes_are_taken(tab)
     check_the_report_is_saved(tab, tmp_path, monkeypatch)
     check_the_lifters_attention_is_shown(tab.user)
     check_figures_are_redrawn_from_their_numbers(project, tmp_path)
@@ -119,6 +120,25 @@ def check_a_line_of_known_length_gives_the_speed(tab):
     user.qtbot.keyClick(field, Key.Key_Return)
     user.refocus()
     assert tab.wait_for_analysis().gait.overall("speed") == pytest.approx(1.1, abs=0.06)
+
+
+def check_the_capture_rate_and_the_notes_are_taken(tab):
+    user = tab.user
+    frames = [frame for frame, _, _ in tab.list_events()]
+    for action, name, text in (
+        ("Set the capture rate", "capture rate", "24"),
+        ("fitting and", "walking aid", "A stick"),
+    ):
+        user.run(action)
+        field = user.dialog().fields[name]
+        user.qtbot.keyClicks(field, text)
+        user.qtbot.keyClick(field, Key.Key_Return)
+        user.refocus()
+    analysis = tab.wait_for_analysis()
+    assert analysis.gait.cadence == pytest.approx(109 * 24 / 30, abs=1.5)
+    assert [frame for frame, _, _ in tab.list_events()][2:8] == pytest.approx(frames[2:8], abs=1)
+    assert analysis.trial.notes.walking_aid == "A stick"
+    assert "Film them walking towards the camera" in tab.panel.notes.toPlainText()
 
 
 def check_the_report_is_saved(tab, tmp_path, monkeypatch):

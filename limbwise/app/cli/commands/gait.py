@@ -13,12 +13,15 @@ from limbwise.app.cli.terminal import print_message, run_job
 from limbwise.app.jobs.gait.requests import GaitReportRequest
 from limbwise.core import lengths
 from limbwise.core.skeleton_3d import JointStatus, slot_names
+from limbwise.core.visit_notes import VisitNotes
 from limbwise.errors import LimbwiseError
 from limbwise.io.formats.keypoints_npz import read_keypoints_2d
 from limbwise.io.outputs import check_outputs, write_file
+from limbwise.io.safe_read import parse_text
 from limbwise.progress import format_count
 from limbwise.store.db.folder import is_project
 from limbwise.store.project import Project
+from limbwise.video.capture_rate import parse_capture_rate
 
 if TYPE_CHECKING:
     from limbwise.analysis.gait.analysis import GaitAnalysis
@@ -47,7 +50,7 @@ def lift(
 
 
 def gait(
-    source: Annotated[Path, typer.Argument(metavar="FILE.trc-or-PROJECT")],
+    source: Annotated[Path, typer.Argument(metavar="FILE.trc-or-PROJECT", help="A project, or a .trc or .c3d file.")],
     as_json: JsonOption = False,
     out: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A .pdf report, a .csv of angles, a .trc or a .mot.")
@@ -64,6 +67,15 @@ def gait(
     frames: Annotated[str | None, typer.Option(metavar="A:B", help="In a project: only these frames.")] = None,
     height: Annotated[str | None, typer.Option(metavar="LENGTH", help="In a project: such as 1.72m.")] = None,
     show_faces: Annotated[bool, typer.Option("--show-faces", help="Do not blur the report's key frames.")] = False,
+    capture_rate: Annotated[
+        str | None, typer.Option(metavar="FPS", help="The frames in each real second, if it is slow motion.")
+    ] = None,
+    date: Annotated[str, typer.Option(metavar="TEXT", help="For the report: when it was recorded.")] = "",
+    clinician: Annotated[str, typer.Option(metavar="TEXT", help="For the report.")] = "",
+    components: Annotated[str, typer.Option(metavar="TEXT", help="For the report: the prosthesis's parts.")] = "",
+    alignment: Annotated[str, typer.Option(metavar="TEXT", help="For the report.")] = "",
+    walking_aid: Annotated[str, typer.Option(metavar="TEXT", help="For the report.")] = "",
+    comments: Annotated[str, typer.Option(metavar="TEXT", help="For the report.")] = "",
 ) -> None:
     """Measure gait and joint angles, and write a report. This is not a validated medical device."""
     from limbwise.app.jobs.gait import marker_file, report  # SciPy and matplotlib are slow to import.
@@ -77,6 +89,9 @@ def gait(
     check_outputs([*outs, *filter(None, [measures])], inputs)
     if before and not any(path.suffix.lower() == ".pdf" for path in outs):
         raise LimbwiseError("--before is compared in the report. Give --out report.pdf.")
+
+    rate = None if capture_rate is None else parse_capture_rate(capture_rate)
+    notes = VisitNotes(*map(parse_text, (date, clinician, components, alignment, walking_aid, comments)))
 
     if is_project(source):
         if marker or limb or prosthesis:
@@ -94,6 +109,8 @@ def gait(
                 frames=arguments.parse_frame_range(frames, video_source) if frames else None,
                 blur_faces=not show_faces,
                 height=lengths.parse_metres(height, is_height=True) if height else None,
+                capture_rate=rate,
+                notes=notes,
             )
         analysis = run_job(request.start())
     else:
@@ -102,8 +119,10 @@ def gait(
         markers = arguments.parse_markers(marker or ())
         anatomy = arguments.parse_anatomy(limb or ())
         worn = arguments.parse_limbs(prosthesis or ())
-        analysis = marker_file.analyse_marker_file(source, markers, anatomy, worn)
+        analysis = report.add_notes(marker_file.analyse_marker_file(source, markers, anatomy, worn, rate), notes)
         earlier = marker_file.analyse_marker_file(Path(before), markers, anatomy, worn) if before else None
+        if rate and before and earlier and earlier.rate_doubt:  # It is slow motion too.
+            earlier = marker_file.analyse_marker_file(Path(before), markers, anatomy, worn, rate)
         report.write_gait_files(analysis, inputs, outs, measures, earlier)
     _print_analysis(analysis, as_json=as_json)
 

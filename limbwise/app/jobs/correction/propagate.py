@@ -11,13 +11,13 @@ import numpy as np
 from limbwise.analysis.temporal import point_tracking
 from limbwise.app.jobs.correction.requests import PropagatedPoints, PropagateRequest
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.arrays import Floats, Image
 from limbwise.core.labels import BODY, Point2D, PointProposal, PointState
 from limbwise.core.pose import Track
 from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.video import scene_cuts
-from limbwise.video.index import mean_fps
 from limbwise.video.source import VideoSource
 
 _MODEL_NAME = "spread"
@@ -100,7 +100,7 @@ class _PointPropagator:
         self._poses = project.poses
         self._track = track
         self._frame_count = len(source.index)
-        fps = mean_fps(source.index)
+        fps = read_timing(project, track.video).fps
         self._reach_between_labels = max(round(_MAX_SECONDS_BETWEEN_LABELS * fps), _MIN_REACH_FRAMES)
         self._reach_from_one_label = max(round(_MAX_SECONDS_FROM_ONE_LABEL * fps), _MIN_REACH_FRAMES)
 

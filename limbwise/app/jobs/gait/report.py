@@ -13,6 +13,7 @@ from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.app.jobs.gait.requests import GaitReportRequest
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.core.pose import Track
+from limbwise.core.visit_notes import VisitNotes
 from limbwise.errors import LimbwiseError
 from limbwise.io.outputs import write_file
 from limbwise.progress import Progress
@@ -28,7 +29,8 @@ def report_gait(request: GaitReportRequest) -> Task[GaitAnalysis]:
 
     with Project(request.project) as project:
         track = project.people.track(request.track)
-        analysis = yield from analyse_track(project, track, request.frames)
+        analysis = yield from analyse_track(project, track, request.frames, request.capture_rate)
+        analysis = add_notes(analysis, request.notes)
         if request.height:
             analysis = replace(analysis, trial=replace(analysis.trial, height=request.height, metres_per_pixel=None))
         visits = list_visits(project, track)
@@ -52,6 +54,11 @@ def report_gait(request: GaitReportRequest) -> Task[GaitAnalysis]:
         stills=stills,
     )
     return analysis
+
+
+def add_notes(analysis: GaitAnalysis, notes: VisitNotes) -> GaitAnalysis:
+    """Return the analysis with these notes in place of any that it has under the same titles."""
+    return replace(analysis, trial=replace(analysis.trial, notes=analysis.trial.notes.updated(notes)))
 
 
 def write_gait_files(

@@ -1,6 +1,6 @@
 """Requests for the gait jobs. The window imports these, so each imports its job only when started."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from limbwise.app.jobs.runtime.request import Request
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ComputeDevice
 from limbwise.core.skeleton_3d import TemporalAttention
+from limbwise.core.visit_notes import VisitNotes
 
 if TYPE_CHECKING:  # It brings SciPy, which is slow to import.
     from limbwise.analysis.gait.analysis import GaitAnalysis
@@ -56,6 +57,10 @@ class GaitReportRequest(Request["GaitAnalysis"]):
     blur_faces: bool = True
     height: float | None = None
     """In metres. It replaces the height and the scale that the project has."""
+    capture_rate: float | None = None
+    """In frames a second. It replaces the one that the project or the video has."""
+    notes: VisitNotes = field(default_factory=VisitNotes)
+    """Each one that is given replaces the project's."""
     device: ComputeDevice = ComputeDevice.AUTO
     """Where the models that prepare the stills run."""
 

@@ -29,7 +29,7 @@ def extract_key_frames(
     with closing(MultiVideoReader()) as reader:
         for done, (time, title) in enumerate(moments):
             yield Progress("Drawing the report", done, len(moments))
-            frame = find_frame_at_time(source.index, time)
+            frame = find_frame_at_time(source.index, time * analysis.trial.slowdown)
             subject = subject_from_project(project, track.id, frame, reader.read(source, frame))
             if subject is None:
                 continue

@@ -9,6 +9,7 @@ from limbwise.analysis.gait.filtering import find_runs
 from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.app.jobs.inference.trajectories import TrackTrajectories, read_trajectories
 from limbwise.app.jobs.runtime.results import Task
+from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.arrays import Floats
 from limbwise.core.pose import Track
 from limbwise.core.skeleton_3d import Keypoints2D, TemporalAttention
@@ -16,7 +17,6 @@ from limbwise.errors import LimbwiseError
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.lifter import Lifter, extract_temporal_attention
 from limbwise.store.project import Project
-from limbwise.video.index import mean_fps
 
 _load_network = cache(weights.load_shipped)
 
@@ -56,7 +56,8 @@ def _read_around(project: Project, track: Track, frame: int) -> Task[tuple[Track
     if not project.poses.for_track(track, frame).placed:
         raise LimbwiseError(f"{track.name} has no points in frame {frame}.")
     index = project.videos.index(track.video)
-    margin = round(mean_fps(index))
+    timing = read_timing(project, track.video)
+    margin = round(timing.fps)
     frames = range(max(frame - margin, 0), min(frame + margin + 1, len(index)))
     trajectories = yield from read_trajectories(project, track, frames)
-    return trajectories, trajectories.paths.sample_at(index.timestamp(frame))
+    return trajectories, trajectories.paths.sample_at(index.timestamp(frame) / timing.slowdown)

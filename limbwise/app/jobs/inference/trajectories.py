@@ -5,21 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limbwise.analysis.gait.filtering import MAX_INTERPOLATED_GAP_SECONDS
+from limbwise.analysis.gait.filtering import MAX_INTERPOLATED_GAP_SECONDS, retime
 from limbwise.analysis.gait.lifter_input import LifterInput, build_lifter_input
 from limbwise.analysis.gait.trial import PointOriginCounts
+from limbwise.app.jobs.inference.stand_ins import StandIns
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.videos.scene_cuts import find_cuts_within
+from limbwise.app.jobs.videos.timing import VideoTiming, read_timing
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.head import FACE_KEYPOINTS
-from limbwise.core.labels import LOW_SCORE, Origin, PointLabel
+from limbwise.core.labels import LOW_SCORE, Origin, PointLabel, PointState
 from limbwise.core.pose import Point, Pose, Track
-from limbwise.core.skeleton import Limb
+from limbwise.core.skeleton import END_SEGMENT, Limb
 from limbwise.core.trajectories import Trajectories
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 from limbwise.store.project import Project
-from limbwise.video.index import mean_fps
 
 _EDGE_PIXELS = 3
 """A mask that comes this near the frame's left or right edge is cut off by it."""
@@ -32,53 +33,97 @@ class TrackTrajectories:
     """A track's keypoints over time, resampled at a steady rate."""
 
     paths: Trajectories
-    """In pixels, with y upwards."""
+    """In pixels and real seconds, with y upwards."""
     lifter_input: LifterInput
     worn: dict[Limb, Bitmap]
     """For each limb and sample, whether it wears a prosthesis."""
     origins: PointOriginCounts
     cuts_are_known: bool
     """False if the video was never searched for scene cuts, and cannot be read now."""
+    timing: VideoTiming
+    frames: list[int]
+    """Those that were read."""
+    hidden: dict[str, Bitmap]
+    """For each point, the samples in which its place is only a guess."""
+    seen_stepping: list[Limb]
+    """The legs that are taken to wear a prosthesis because they take steps, although nobody has said so."""
 
 
-def read_trajectories(project: Project, track: Track, frames: range | None = None) -> Task[TrackTrajectories]:
-    """Read a track, or some frames of it. Frames that are not kept are gaps, and so is each scene cut."""
+def read_trajectories(
+    project: Project, track: Track, frames: range | None = None, capture_rate: float | None = None
+) -> Task[TrackTrajectories]:
+    """Read a track, or some frames of it. Frames that are not kept are gaps, and so is each scene cut.
+
+    `capture_rate` replaces the one that the project or the video has.
+    """
     if project.photographs.decide(track.video):
         raise LimbwiseError(f"{project.videos.get(track.video).name}: is unrelated photographs, which show no motion.")
     index = project.videos.index(track.video)
-    usable, cuts_are_known = yield from _find_usable_frames(project, track, frames or range(len(index)))
+    timing = read_timing(project, track.video, capture_rate)
+    usable, cuts_are_known = yield from _find_usable_frames(project, track, frames or range(len(index)), timing.fps)
     span = range(usable[0], usable[-1] + 1) if usable else range(0)
-    points: dict[str, Floats] = defaultdict(lambda: np.full((len(span), 3), np.nan))
-    worn = {limb: np.zeros(len(span), bool) for limb in Limb}
-    origins = Counter[str]()
+    reader = _PoseReader(span)
+    stand_ins = StandIns(project, track, span)
     for done, frame in enumerate(usable):
         if done % _FRAMES_PER_REPORT == 0:
             yield Progress("Reading the points", done, len(usable))
         pose = project.poses.for_track(track, frame)
         is_clear = _is_in_clear_view(pose, index.size(frame)[0])
-        for name, (x, y) in pose.placed.items():
-            if is_clear or pose.points[name].is_label:
-                points[name][frame - span.start] = x, -y, 0
-                if name not in FACE_KEYPOINTS:
-                    origins[_describe_origin(pose.points[name])] += 1
-        for limb in Limb:
-            worn[limb][frame - span.start] = bool(pose.worn[limb])
-    if not points:
+        reader.add(pose, is_clear=is_clear)
+        if is_clear:
+            stand_ins.add(pose)
+    if not reader.points:
         raise LimbwiseError(f"{track.name} is not in clear view in any of these frames. Track them, or accept poses.")
+
     times = np.array([index.timestamp(frame) for frame in span])
-    paths = Trajectories.from_samples(dict(points), times, is_2d=True)
-    worn = {limb: np.interp(paths.times, times, is_worn) > 0.5 for limb, is_worn in worn.items()}
+    by_frame = Trajectories(dict(reader.points), timing.fps, is_2d=True)
+    by_frame, seen_stepping = stand_ins.apply(by_frame)
+    paths = Trajectories.from_samples(by_frame.points, times, is_2d=True)
+
+    def resample(flags: Bitmap) -> Bitmap:
+        return np.asarray(np.interp(paths.times, times, flags) > 0.5)
+
+    worn = {limb: resample(is_worn | seen_stepping.get(limb, False)) for limb, is_worn in reader.worn.items()}
+    real_paths = retime(paths, timing.slowdown)
+    origins = reader.origins
     all_proposed = origins["proposed"] + origins["doubtful"]
     return TrackTrajectories(
-        paths=paths,
-        lifter_input=build_lifter_input(paths, track.anatomy, worn, index.size(span.start)),
+        paths=real_paths,
+        lifter_input=build_lifter_input(real_paths, track.anatomy, worn, index.size(span.start)),
         worn=worn,
         origins=PointOriginCounts(origins["placed"], origins["accepted"], all_proposed, origins["doubtful"]),
         cuts_are_known=cuts_are_known,
+        timing=timing,
+        frames=usable,
+        hidden={name: resample(is_hidden) for name, is_hidden in reader.hidden.items()},
+        seen_stepping=list(seen_stepping),
     )
 
 
-def _find_usable_frames(project: Project, track: Track, frames: range) -> Task[tuple[list[int], bool]]:
+class _PoseReader:
+    """Gathers poses into arrays that have a row for each frame of a span."""
+
+    def __init__(self, span: range) -> None:
+        self._start = span.start
+        self.points: dict[str, Floats] = defaultdict(lambda: np.full((len(span), 3), np.nan))
+        self.hidden: dict[str, Bitmap] = defaultdict(lambda: np.zeros(len(span), bool))
+        self.worn = {limb: np.zeros(len(span), bool) for limb in Limb}
+        self.origins = Counter[str]()
+
+    def add(self, pose: Pose, *, is_clear: bool) -> None:
+        row = pose.frame - self._start
+        for name, (x, y) in pose.placed.items():
+            point = pose.points[name]
+            if is_clear or point.is_label:
+                self.points[name][row] = x, -y, 0
+                self.hidden[name][row] = _is_guessed(name, point)
+                if name not in FACE_KEYPOINTS:
+                    self.origins[_describe_origin(point)] += 1
+        for limb in Limb:
+            self.worn[limb][row] = bool(pose.worn[limb])
+
+
+def _find_usable_frames(project: Project, track: Track, frames: range, fps: float) -> Task[tuple[list[int], bool]]:
     """Return the kept frames that have the person and are not near a cut, and whether the cuts are known."""
     coverage = project.poses.coverage(track.id, frames)
     kept = project.curation.frames_in_segments(project.videos.get(track.video), frames)
@@ -86,7 +131,7 @@ def _find_usable_frames(project: Project, track: Track, frames: range) -> Task[t
     if not covered:
         return [], True
     # The gap at a cut must be too long for the filter to bridge.
-    margin = int(MAX_INTERPOLATED_GAP_SECONDS * mean_fps(project.videos.index(track.video)) / 2) + 1
+    margin = int(MAX_INTERPOLATED_GAP_SECONDS * fps / 2) + 1
     try:
         cuts = yield from find_cuts_within(project, track.video, range(covered[0] - margin, covered[-1] + margin + 1))
     except LimbwiseError:  # Labels can be measured without their video.
@@ -102,6 +147,13 @@ def _is_in_clear_view(pose: Pose, frame_width: int) -> bool:
         return False
     trunk_scores = [pose.points[limb.joints[0]].score for limb in Limb if limb.joints[0] in pose.points]
     return sum(trunk_scores) >= _MIN_TRUNK_SCORE * len(trunk_scores)
+
+
+def _is_guessed(name: str, point: Point) -> bool:
+    """A hidden hip or shoulder is placed by its twin, and a limb's end by its socket. Other hidden points are not."""
+    if name in FACE_KEYPOINTS or name in END_SEGMENT or any(name == limb.joints[0] for limb in Limb):
+        return False
+    return point.state is PointState.OCCLUDED or point.score < LOW_SCORE
 
 
 def _describe_origin(point: Point) -> str:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer, build_outline, list_stated_prostheses
 from limbwise.app.jobs.runtime.settings import VideoTarget
+from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY, MaskProposal
 from limbwise.core.mask import Mask
@@ -14,7 +16,6 @@ from limbwise.core.skeleton import Limb
 from limbwise.store.project import Project
 from limbwise.store.tables.proposals import Proposals
 from limbwise.video.cache import FrameCache
-from limbwise.video.index import mean_fps
 from limbwise.video.source import VideoSource
 
 _CACHE_BYTES = 128 << 20
@@ -60,8 +61,13 @@ class VideoContext:
         """Name a frame for the mask model, which keeps its embedding."""
         return self.source.fingerprint, frame
 
+    @cached_property
+    def fps(self) -> float:
+        """Frames in each real second, which in slow motion is more than are played."""
+        return read_timing(self.project, self.target.video).fps
+
     def seconds_to_frames(self, seconds: float) -> int:
-        return max(1, round(seconds * mean_fps(self.source.index)))
+        return max(1, round(seconds * self.fps))
 
 
 @contextmanager

@@ -16,7 +16,6 @@ from limbwise.core.skeleton import Limb, mirror_name
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, confine_to_masks, revert_drift
 from limbwise.progress import Progress
 from limbwise.store.tables.proposals import Proposals
-from limbwise.video.index import mean_fps
 
 _FRAMES_PER_CHUNK = 500
 _CONTEXT_SECONDS = 1
@@ -58,7 +57,7 @@ def _postprocess_run(context: VideoContext, track: Track, run: range, wanted: se
     else:
         repaired = repair_side_swaps(originals, labels, track.anatomy.present, size, leading_context)
         exchanged = [[] for _ in run]
-    smoothed = remove_jitter(repaired, labels, size, mean_fps(context.source.index))
+    smoothed = remove_jitter(repaired, labels, size, context.fps)
     for frame, original, rough, smooth, limbs in zip(run, originals, repaired, smoothed, exchanged, strict=True):
         # The user may have outlined this frame again meanwhile, which brought keypoints of its own.
         if frame in wanted and poses.point_proposals(track.id, frame) == original:

@@ -8,7 +8,7 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import SEPARATOR, Section
 from limbwise.app.window.shell.workspaces import PanelPage
 from limbwise.app.window.state.selection import Tool
-from limbwise.core.trajectories import EVENT_KINDS, SIDES
+from limbwise.core.trajectories import EVENT_KINDS, EVENT_TITLES, SIDES
 
 
 class GaitActions:
@@ -29,10 +29,15 @@ class GaitActions:
             add("ruler", "Scale by a line of known length", use_ruler, enabled=app.has_frames),
         ]
 
+        self.capture_rate = add(
+            "capture_rate", "Set the capture rate…", reports.ask_for_capture_rate, enabled=app.has_video
+        )
+        self.notes = add("report_notes", "Clinician, fitting and comments…", reports.ask_for_notes, short="Notes…")
+
         self.add_event = {
             side: [
                 add_for_analysis(
-                    f"add_{side}_{kind}", f"Add a {side} foot {kind} here", partial(gait.add_event, side, kind)
+                    f"add_{side}_{kind}", f"Add a {side} {EVENT_TITLES[kind]} here", partial(gait.add_event, side, kind)
                 )
                 for kind in EVENT_KINDS
             ]
@@ -62,11 +67,13 @@ class GaitActions:
             toggle_panel,
             self.only_range,
             *self.scaling,
+            self.capture_rate,
             SEPARATOR,
             add_for_analysis("next_event", "Next event", partial(gait.step_event, 1)),
             add_for_analysis("previous_event", "Previous event", partial(gait.step_event, -1)),
             *self.event_edits,
             SEPARATOR,
+            self.notes,
             self.report,
             self.compare,
             self.blur_faces,

@@ -9,7 +9,7 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 
 from limbwise.analysis.gait.analysis import GaitAnalysis
-from limbwise.analysis.gait.filtering import differentiate
+from limbwise.analysis.gait.angles import differentiate_angle
 from limbwise.app.window.features.gait.controller import GaitController
 from limbwise.app.window.widgets import theme
 from limbwise.app.window.widgets.plots import Plot
@@ -57,9 +57,9 @@ class AngleCurves(Plot):
             left="°/s" if kind is PlotKind.SPEED else "Degrees",
             bottom="% of the cycle" if kind is PlotKind.OVER_CYCLE else "Seconds",
         )
-        if analysis:
+        if analysis and not (kind is PlotKind.SPEED and analysis.speed_doubt):
             for (name, side), angle in analysis.angles[space].items():
-                if name == joint:
+                if name == joint and np.isfinite(angle).any():
                     self._draw_angle(analysis, side, angle, kind)
         self.addItem(self._cursor, ignoreBounds=True)
         self.autoRange(padding=0.02)
@@ -75,7 +75,7 @@ class AngleCurves(Plot):
         """`angle` is in degrees, of shape (samples,). `side` is empty for an angle of the trunk."""
         times = analysis.paths.times
         if kind is not PlotKind.OVER_CYCLE:
-            values = differentiate(angle, analysis.paths.fps) if kind is PlotKind.SPEED else angle
+            values = differentiate_angle(angle, analysis.paths.fps) if kind is PlotKind.SPEED else angle
             self._draw_line(_Line(times, values, times), side, width=1.8)
             return
         for cycle_side in SIDES:

@@ -25,7 +25,7 @@ _SAME_EVENT_SECONDS = 0.02
 
 
 class GaitController(QObject):
-    """Analyses the selected track in the model worker, and again after each edit. Times are in seconds.
+    """Analyses the selected track in the model worker, and again after each edit. Times are in real seconds.
 
     Attributes:
         is_active: Whether the Motion panel is open. Nothing is analysed otherwise.
@@ -68,11 +68,11 @@ class GaitController(QObject):
     def current_time(self) -> float:
         """The time of the frame on screen."""
         player = self._app.player
-        return player.source.index.timestamp(player.frame) if player.source else 0
+        return player.source.index.timestamp(player.frame) / self._slowdown if player.source else 0
 
     def frame_at(self, time: float) -> int:
         source = self._app.player.source
-        return find_frame_at_time(source.index, time) if source else 0
+        return find_frame_at_time(source.index, time * self._slowdown) if source else 0
 
     def go_to(self, time: float) -> None:
         self._app.player.go(self.frame_at(time))
@@ -122,6 +122,10 @@ class GaitController(QObject):
             with self._app.state.edit(NO_FRAMES) as project:
                 project.gait_events.reset(track)
 
+    @property
+    def _slowdown(self) -> float:
+        return self.analysis.trial.slowdown if self.analysis else 1
+
     def _change_event(self, side: Side, kind: EventKind, old_frame: int | None, new_frame: int | None) -> None:
         app = self._app
         if (source := app.player.source) and (track := self.track):
@@ -130,7 +134,9 @@ class GaitController(QObject):
                 if new_frame is None:
                     self.selected_event = None
                 else:
-                    self.selected_event = GaitEvent(source.index.timestamp(new_frame), side, kind, is_set=True)
+                    self.selected_event = GaitEvent(
+                        source.index.timestamp(new_frame) / self._slowdown, side, kind, is_set=True
+                    )
 
     def _follow_selection(self) -> None:
         request = None
@@ -172,8 +178,12 @@ class GaitController(QObject):
             return
         placed = project.gait_events.for_track(track, is_there=True)
         removed = project.gait_events.for_track(track, is_there=False)
-        if (placed, removed) != (analysis.trial.placed_events, analysis.trial.removed_events):
-            analysis = replace(analysis, trial=replace(analysis.trial, placed_events=placed, removed_events=removed))
+        edited = analysis.trial.with_event_edits(placed, removed)
+        if (edited.placed_events, edited.removed_events) != (
+            analysis.trial.placed_events,
+            analysis.trial.removed_events,
+        ):
+            analysis = replace(analysis, trial=edited)
         self.analysis = analysis
         if selected := self.selected_event:
             self.selected_event = next((event for event in analysis.gait.events if _is_same(event, selected)), None)

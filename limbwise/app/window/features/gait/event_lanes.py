@@ -23,7 +23,7 @@ _STRIKE_TRIANGLE = ((-_MARKER_HALF_WIDTH, -4.5), (_MARKER_HALF_WIDTH, -4.5), (0,
 _SELECTION_BOX = QRectF(-8, -7.5, 16, 15)
 
 _TOOLTIP = (
-    "▼ foot strike, △ foot off, and a bar between them for stance. A dot marks those that a person has set.\n"
+    "▼ initial contact, △ toe-off, and a bar between them for stance. A dot marks those that a person has set.\n"
     "Drag one to move it, or click it, go to its frame and choose Move here. Right-click to add or delete."
 )
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QPlainTextEdit, QPushButton, QTabWidget, QWidget
 
-from limbwise.analysis.gait import summary
+from limbwise.analysis.gait import result_tables, summary
 from limbwise.analysis.gait.analysis import DISCLAIMER, GaitAnalysis
 from limbwise.analysis.gait.angles import ANGLE_TITLES
 from limbwise.analysis.gait.pose_3d import Pose3D
@@ -36,12 +36,16 @@ class MotionPanel(Panel):
 
         self.curves = AngleCurves(gait)
         self.remark = ElidedLabel("warning")
+        self.rate_button = ActionButton(actions.capture_rate, "primary")
+        self.rate_button.hide()
         pose = self._build_pose_view()
         controls = self._build_controls()
         plots = row(pose, self.curves, gap=8)
         plots.setStretchFactor(self.curves, 1)
         tabs = self._build_tabs()
-        layout = column(controls, plots, tabs, self.remark, self._build_buttons(actions), margin=8, gap=4)
+        layout = column(
+            controls, plots, tabs, row(self.remark, self.rate_button), self._build_buttons(actions), margin=8, gap=4
+        )
         layout.setStretchFactor(plots, 4)
         layout.setStretchFactor(tabs, 5)
         self.setLayout(layout)
@@ -86,23 +90,28 @@ class MotionPanel(Panel):
     def _build_buttons(self, actions: GaitActions) -> QBoxLayout:
         return row(
             MenuButton("Events", actions.event_edits),
-            MenuButton("Scale", actions.scaling),
+            MenuButton("Scale", [*actions.scaling, actions.capture_rate]),
             MenuButton("More", [actions.compare, *actions.exports, actions.blur_faces, actions.only_range]),
             STRETCH,
+            ActionButton(actions.notes),
             ActionButton(actions.report),
             gap=4,
         )
 
     def _build_tabs(self) -> QTabWidget:
         self.measures = TableView("Gait")
+        self.deviations = TableView("Knee, foot and pelvis")
+        self.repetitions = TableView("Sit-to-stand or squats")
         self.ranges = TableView("Joint angles")
         self.notes = QPlainTextEdit(readOnly=True)
-        self.notes.setAccessibleName("Warnings")
+        self.notes.setAccessibleName("What is left out, and why")
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setAccessibleName("Figures")
         self.tabs.addTab(self.measures, "Gait")
-        self.tabs.addTab(self.ranges, "Range of motion")
-        self.tabs.addTab(self.notes, "Warnings")
+        self.tabs.addTab(self.deviations, "Knee, foot, pelvis")
+        self.tabs.addTab(self.repetitions, "Repetitions")
+        self.tabs.addTab(self.ranges, "ROM")
+        self.tabs.addTab(self.notes, "Left out")
         return self.tabs
 
     def _choose_space(self, space: str) -> None:
@@ -111,18 +120,29 @@ class MotionPanel(Panel):
 
     def _refresh(self) -> None:
         analysis = self._gait.analysis
-        warnings = analysis.warnings if analysis else [self._gait.remark]
-        self.remark.show_text(warnings[0] if warnings else DISCLAIMER)
+        rate_doubt = analysis.rate_doubt if analysis else None
+        remarks = analysis.remarks if analysis else [self._gait.remark]
+        self.remark.show_text(rate_doubt.reason if rate_doubt else next(iter(remarks), DISCLAIMER))
+        self.rate_button.setVisible(bool(rate_doubt))
         if analysis is self._analysis:
             return
         self._analysis = analysis
-        notes = [*warnings, summary.describe_provenance(analysis), DISCLAIMER] if analysis else []
-        self.notes.setPlainText("\n\n".join(notes))
-        title = f"Warnings ({len(warnings)})" if analysis and warnings else "Notes"
-        self.tabs.setTabText(self.tabs.indexOf(self.notes), title)
-        self.measures.show_table(summary.gait_table(analysis) if analysis else None)
+        tables = {table.key: table for table in result_tables.list_measure_tables(analysis)} if analysis else {}
+        for key, view in (("repetitions", self.repetitions), ("deviations", self.deviations), ("gait", self.measures)):
+            view.show_table(tables.get(key))
+            if analysis:  # The chosen tab stays while the next analysis is on its way.
+                self.tabs.setTabVisible(self.tabs.indexOf(view), key in tables)
         self._show_angles()
         self._show_frame()
+
+    def _show_notes(self, space: str) -> None:
+        analysis = self._analysis
+        omissions = analysis.list_omissions(space) if analysis else []
+        notes = [f"{omission.title}. {omission.cause}" for omission in omissions]
+        if analysis:
+            notes += [*analysis.remarks, summary.describe_provenance(analysis), DISCLAIMER]
+        self.notes.setPlainText("\n\n".join(notes))
+        self.tabs.setTabText(self.tabs.indexOf(self.notes), f"Left out ({len(omissions)})" if omissions else "Notes")
 
     def _show_angles(self) -> None:
         analysis = self._analysis
@@ -130,7 +150,8 @@ class MotionPanel(Panel):
         self.space.setCurrentText(space)
         self._list_joints(space)
         self.curves.show_angle(analysis, space, self.joint.currentData(), PlotKind(self.plot_kind.currentText()))
-        self.ranges.show_table(summary.angle_table(analysis, space) if analysis else None)
+        self.ranges.show_table(result_tables.angle_table(analysis, space) if analysis else None)
+        self._show_notes(space)
         self._legend.setText(_format_legend() if analysis else "")
 
     def _list_joints(self, space: str) -> None:

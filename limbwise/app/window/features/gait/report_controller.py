@@ -1,4 +1,4 @@
-"""Give a video its scale in metres, and save gait reports and motion files."""
+"""Give a video its scale, its capture rate and a clinician's notes, and save gait reports and motion files."""
 
 import math
 from functools import partial
@@ -15,10 +15,21 @@ from limbwise.app.window.widgets.saving import ask_for_file
 from limbwise.core import lengths
 from limbwise.core.labels import Point2D
 from limbwise.core.pose import Track
+from limbwise.core.visit_notes import VisitNotes
 from limbwise.filesystem.atomic import sanitise_filename
 from limbwise.store.project import Project
+from limbwise.store.visit_notes import read_visit_notes, write_visit_notes
+from limbwise.video.capture_rate import CAPTURE_RATE_FIELD, parse_capture_rate
 
 _MIN_RULER_PIXELS = 20
+_NOTE_HINTS = {
+    "date": "Of the recording, such as 2026-03-31",
+    "clinician": "",
+    "components": "Socket, suspension, knee and foot",
+    "alignment": "Such as: socket flexed 5°",
+    "walking aid": "Such as: one stick, in the right hand",
+    "comments": "",
+}
 _MOTION_FORMATS = {"Angles and events as CSV": ".csv", "OpenSim markers": ".trc", "OpenSim angles": ".mot"}
 
 
@@ -41,6 +52,23 @@ class GaitReportController:
             height = project.people.fields(track.person.id).get(lengths.HEIGHT_FIELD, "")
             fields = {lengths.HEIGHT_FIELD: (height, "Such as 1.72 m")}
             FormDialog(self._app.window, f"{track.name}'s height", fields, partial(self._save_height, track)).open()
+
+    def ask_for_capture_rate(self) -> None:
+        state = self._app.state
+        if state.project and (video := state.video):
+            rate = state.project.curation.fields(video.id).get(CAPTURE_RATE_FIELD, "")
+            fields = {CAPTURE_RATE_FIELD: (rate, "Frames in each real second, such as 240")}
+            FormDialog(self._app.window, "How fast was this filmed?", fields, partial(self._save_rate, video.id)).open()
+
+    def ask_for_notes(self) -> None:
+        project = self._app.state.project
+        track = self._gait.track
+        if project and track:
+            notes = read_visit_notes(project, track).by_title()
+            fields = {title: (text, _NOTE_HINTS[title]) for title, text in notes.items()}
+            FormDialog(
+                self._app.window, f"Notes for {track.name}'s report", fields, partial(self._save_notes, track)
+            ).open()
 
     def ask_for_report(self, earlier_track_id: int | None = None) -> None:
         if out := self._ask_for_path("Save the gait report", "gait report", {"PDF": ".pdf"}):
@@ -72,6 +100,17 @@ class GaitReportController:
             lengths.parse_metres(height, is_height=True)  # It is stored as typed, if it can be read.
         with self._app.state.edit_or_raise(NO_FRAMES) as project:
             project.people.set_fields(track, values)
+
+    def _save_rate(self, video_id: int, values: dict[str, str]) -> None:
+        if rate := values[CAPTURE_RATE_FIELD]:
+            parse_capture_rate(rate)
+        with self._app.state.edit_or_raise(NO_FRAMES) as project:
+            project.curation.set_fields(video_id, values)
+
+    def _save_notes(self, track: Track, values: dict[str, str]) -> None:
+        notes = VisitNotes.from_titles(values)
+        with self._app.state.edit_or_raise(NO_FRAMES) as project:
+            write_visit_notes(project, track, notes)
 
     def _ask_for_length(self, start: Point2D, stop: Point2D) -> None:
         app = self._app

@@ -1,0 +1,150 @@
+"""A gait figure is right, or it is left out with its reason, in every output."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from limbwise.analysis.gait import summary
+from limbwise.analysis.gait.angles import ANGLE_LIMITS, compute_joint_angles
+from limbwise.analysis.gait.filtering import retime
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.skeleton import Limb
+from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
+from tests.support.synthetic_walker import SPEED, STRIDE, analyse_walk, film_walk, make_walker, transform_paths
+
+WALK = make_walker(4)
+TRUE_KNEE = compute_joint_angles(WALK)["knee", "left"]
+
+
+def change(paths=WALK, **points):
+    return replace(paths, points={name: path for name, path in {**paths.points, **points}.items() if path is not None})
+
+
+def find_reason(analysis, name, side="left"):
+    for omission in summary.to_json_data(analysis)["left_out"]:
+        if any((figure["name"], figure["side"]) == (name, side) for figure in omission["figures"]):
+            assert omission["advice"]
+            return omission["reason"]
+    return None
+
+
+def read_csv(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def test_a_wild_point_counts_for_nothing():
+    ankle = WALK.points["left_ankle"].copy()
+    ankle[50:53] = WALK.points["left_hip"][50:53] + np.array([0.5, 0, 0])
+    ankle[80:90] = WALK.points["left_hip"][80:90] + np.array([0.5, 0, 0])
+    knee = analyse_walk(change(left_ankle=ankle)).angles["3D"]["knee", "left"]
+    assert np.flatnonzero(np.isnan(knee)).tolist() == list(range(80, 90))
+    assert np.nanmax(abs(knee - TRUE_KNEE)) < 10
+
+
+def test_an_angle_that_is_often_impossible_is_left_out_whole():
+    shoulder, elbow = WALK.points["right_shoulder"], WALK.points["right_elbow"]
+    wrist = WALK.points["right_wrist"].copy()
+    wrist[::2] = (2 * elbow - shoulder - [0.3, 0, 0])[::2]
+    analysis = film_walk(change(right_wrist=wrist), degrees=0)
+    assert "no body can" in find_reason(analysis, "elbow", "right")
+    assert not any(row["Angle"] == "Elbow flexion" for row in summary.to_json_data(analysis)["angles"])
+    rows = read_csv(summary.format_series_csv(analysis))
+    assert {row["right_elbow_2d"] for row in rows} == {""}
+    assert any("elbow flexion in 2d: the points often" in row["left_out"].lower() for row in rows)
+
+
+def test_hidden_points_give_no_angle_but_lose_no_stride():
+    analysis = analyse_walk(WALK, hidden={"left_knee": WALK.times % 1 < 0.4})
+    assert "hidden" in find_reason(analysis, "knee")
+    assert len(analysis.gait.strides) == len(analyse_walk(WALK).gait.strides)
+    assert "hidden" in find_reason(film_walk(WALK, degrees=0), "elbow")  # The far arm.
+
+
+def test_an_arm_that_circles_stays_within_one_turn():
+    turn = np.linspace(0, 4 * np.pi, len(WALK))
+    elbow = WALK.points["left_shoulder"] + 0.3 * np.stack([np.sin(turn), -np.cos(turn), 0 * turn], 1)
+    analysis = analyse_walk(change(left_wrist=None, left_elbow=elbow))
+    angle = analysis.angles["3D"]["shoulder", "left"]
+    assert (angle.min(), angle.max()) == pytest.approx(ANGLE_LIMITS["shoulder"], abs=6)
+    assert analysis.ranges["3D"]["shoulder", "left"].peak_speed == pytest.approx(720 / 4, abs=10)
+
+
+def test_perspective_does_not_lengthen_the_near_legs_step():
+    """The walker stays on one side of the picture, where the near foot seems further out than the far one."""
+    narrow = change(**{f"{side}_ankle": WALK.points[f"{side}_ankle"] * [1, 1, 0.55] for side in SIDES})
+    gait = film_walk(narrow, degrees=0, height=1.8, aside=2).gait
+    assert gait.symmetry("step_length", "left") == pytest.approx(100, abs=3)
+
+
+def test_passes_in_both_directions_cancel_a_near_legs_bias():
+    def bend_knee(side):
+        return change(**{f"{side}_knee": WALK.points[f"{side}_knee"] + [0.03, 0, 0]})
+
+    there = bend_knee("right")
+    back = transform_paths(bend_knee("left"), lambda path: path * [-1, 1, -1] + [5, 0, 0])
+    gap = np.full((15, 3), np.nan)
+    passes = Trajectories(
+        {name: np.vstack([there.points[name], gap, back.points[name][:85]]) for name in WALK.points}, 30
+    )
+    one_way, both_ways = (film_walk(paths, degrees=0).gait for paths in (there, passes))
+    assert one_way.mean("knee_swing_peak", "right") - one_way.mean("knee_swing_peak", "left") > 5
+    assert both_ways.mean("knee_swing_peak", "right") == pytest.approx(both_ways.mean("knee_swing_peak", "left"), abs=1)
+
+
+@pytest.mark.parametrize("slowdown", [2, 4, 8])
+def test_slow_motion_is_not_timed_until_its_rate_is_given(slowdown):
+    slow = retime(make_walker(4, 30 * slowdown), 1 / slowdown)
+    analysis = analyse_walk(slow)
+    data = summary.to_json_data(analysis)
+    assert data["cadence"] is None
+    assert not {"stride_time", "speed"} & data["left"].keys()
+    assert {row["Top speed, °/s"] for row in data["angles"]} == {None}
+    assert "slow motion" in find_reason(analysis, "cadence")
+    cadence = read_csv(summary.format_measures_csv(analysis))[0]
+    assert (cadence["measure"], cadence["mean"]) == ("cadence", "")
+    assert "--capture-rate" in cadence["left_out"]
+    assert analyse_walk(slow, is_rate_stated=True).gait.cadence == pytest.approx(120 / STRIDE / slowdown, rel=0.01)
+
+
+def test_one_stride_gives_a_cadence_with_its_count():
+    analysis = film_walk(make_walker(1.45, start=0.93), degrees=0)
+    assert summary.to_json_data(analysis)["left"]["cadence"] == {
+        "mean": pytest.approx(109, abs=3),
+        "sd": None,
+        "count": 1,
+    }
+    assert " (1)" in summary.format_text(analysis).splitlines()[2]
+
+
+def test_each_view_leaves_out_what_it_cannot_show():
+    side, front = (film_walk(WALK, degrees=degrees, height=1.8) for degrees in (0, 90))
+    assert "front or behind" in find_reason(side, "step_width")
+    for name in ("speed", "stance", "knee_swing_peak", "knee"):
+        assert (find_reason(side, name), find_reason(front, name)) == (None, "The person is not seen from the side.")
+    assert front.gait.cadence == pytest.approx(120 / STRIDE, abs=1)
+    assert "no scale" in find_reason(film_walk(WALK, degrees=0), "speed")
+    assert "24 frames" in find_reason(film_walk(make_walker(4, 12), degrees=0), "stance")
+
+
+def test_a_leg_of_unknown_status_counts_if_it_is_seen_stepping():
+    anatomy = Anatomy.from_levels([(Limb.RIGHT_LEG, Level.BELOW)])
+    stepping = change(right_ankle=None)
+    hanging = change(stepping, right_knee=WALK.points["right_hip"] - [0, 0.45, 0])
+    unseen = change(stepping, right_knee=None)
+    cadences = [analyse_walk(paths, anatomy).gait.cadence for paths in (stepping, hanging, unseen)]
+    assert cadences == [pytest.approx(120 / STRIDE, abs=0.5), pytest.approx(60 / STRIDE, abs=0.5), None]
+    assert "other leg" in find_reason(analyse_walk(unseen, anatomy), "cadence")
+
+
+def test_a_slow_pan_is_taken_out_even_without_a_background():
+    panned = transform_paths(WALK, lambda path: path - 0.2 * SPEED * WALK.times[:, None] * [1, 0, 0])
+    assert analyse_walk(panned).gait.overall("speed") == pytest.approx(SPEED, abs=0.02)
+
+
+def test_double_support_agrees_with_the_stances():
+    off = [event for event in analyse_walk(WALK).events if event.kind == "off"][-2]
+    gait = analyse_walk(WALK, placed_events=[GaitEvent(off.time + 0.15, off.side, "off", is_set=True)]).gait
+    overlap = gait.mean("stance", "left") + gait.mean("stance", "right") - 100
+    assert [gait.mean("double_support", side) for side in SIDES] == pytest.approx([overlap, overlap])
