@@ -9,10 +9,11 @@ import pytest
 from limbwise.analysis.gait import summary
 from limbwise.analysis.gait.angles import ANGLE_LIMITS, compute_joint_angles
 from limbwise.analysis.gait.filtering import retime
+from limbwise.analysis.gait.trial import PointOriginCounts
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
-from tests.support.synthetic_walker import SPEED, STRIDE, analyse_walk, film_walk, make_walker, transform_paths
+from tests.support.synthetic_walker import SPEED, STRIDE, add_feet, analyse_walk, film_walk, make_walker, transform_paths
 
 WALK = make_walker(4)
 TRUE_KNEE = compute_joint_angles(WALK)["knee", "left"]
@@ -148,3 +149,23 @@ def test_double_support_agrees_with_the_stances():
     gait = analyse_walk(WALK, placed_events=[GaitEvent(off.time + 0.15, off.side, "off", is_set=True)]).gait
     overlap = gait.mean("stance", "left") + gait.mean("stance", "right") - 100
     assert [gait.mean("double_support", side) for side in SIDES] == pytest.approx([overlap, overlap])
+
+
+UNCHECKED = PointOriginCounts(placed=0, accepted=0, proposed=1000, doubtful=0)
+
+
+def test_a_toe_that_is_proposed_on_the_heel_gives_no_ankle():
+    feet = add_feet(WALK)
+    analysis = film_walk(change(feet, left_toe=feet.points["left_heel"] + [0.02, -0.02, 0]), 0, point_counts=UNCHECKED)
+    for name in ("ankle", "foot_at_contact"):
+        assert "do not lie on the foot" in find_reason(analysis, name)
+        assert find_reason(analysis, name, "right") is None
+
+
+def test_legs_whose_strides_disagree_give_no_figures():
+    times = {"left": (0.5, 1.2, 1.75), "right": (1.1, 1.7, 2.1)}
+    kinds = ("strike", "off", "strike")
+    events = [GaitEvent(time, side, kind) for side in SIDES for time, kind in zip(times[side], kinds, strict=True)]
+    analysis = replace(film_walk(WALK, 0, point_counts=UNCHECKED), detected_events=events)
+    for name in ("cadence", "knee"):
+        assert "one leg for the other" in find_reason(analysis, name)

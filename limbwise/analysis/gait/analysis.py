@@ -8,12 +8,13 @@ import numpy as np
 from limbwise.analysis.gait import support
 from limbwise.analysis.gait.activity import Activity, classify_activity
 from limbwise.analysis.gait.angle_series import Movement, compute_angle_series
-from limbwise.analysis.gait.angles import Angles
+from limbwise.analysis.gait.angles import LEG_ANGLES, Angles
 from limbwise.analysis.gait.events import apply_event_edits, find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
 from limbwise.analysis.gait.frontal import FrontalMeasures
 from limbwise.analysis.gait.near_far import find_picture_centre, remove_parallax
 from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, GaitFigure, Omission, group_omissions
+from limbwise.analysis.gait.plausibility import find_misplaced_feet
 from limbwise.analysis.gait.range_of_motion import RangeOfMotion, compute_range_of_motion
 from limbwise.analysis.gait.remarks import list_remarks
 from limbwise.analysis.gait.repetitions import REPETITION_MEASURES, REPETITION_TIMES, Repetition, find_repetitions
@@ -32,6 +33,8 @@ DISCLAIMER = (
 _TURNED_DEGREES = 45
 """From side-on. Beyond this, an angle in the picture is not the joint's."""
 _TIME_TOLERANCE_SECONDS = 1e-3
+_FIRST_STEP_SECONDS = 0.2
+"""Someone who gets up to walk lifts a foot just before they are upright."""
 _NO_DESCENT = Cause("No descent from standing was recorded.", "Begin with the person standing.")
 
 
@@ -92,6 +95,11 @@ class GaitAnalysis:
         """Why the user must give the capture rate before anything is timed, if they must."""
         return support.doubt_capture_rate(self.trial, find_strides(Course(self.paths), self.events))
 
+    @cached_property
+    def are_legs_confused(self) -> bool:
+        """Whether the events show that the model has taken one leg for the other."""
+        return self.trial.is_mostly_proposed and support.do_sides_disagree(find_strides(Course(self.paths), self.events))
+
     @property
     def speed_doubt(self) -> Cause | None:
         """Why the joints' speeds are left out, if they are."""
@@ -100,12 +108,13 @@ class GaitAnalysis:
     @cached_property
     def repetitions(self) -> list[Repetition]:
         """Each squat or rise from a seat."""
-        strikes = [event.time for event in self.events if event.kind == "strike"]
+        strides = self.gait.strides
         untimed = REPETITION_TIMES if self.rate_doubt else ()
         return [
             replace(found, values={name: value for name, value in found.values.items() if name not in untimed})
             for found in find_repetitions(self.paths, self.angles[self.space])
-            if sum(found.start < strike < found.end for strike in strikes) <= 1
+            if not any(stride.strike < found.end and found.start < stride.end for stride in strides)
+            and not any(found.start < event.time < found.end - _FIRST_STEP_SECONDS for event in self.events)
         ]
 
     @cached_property
@@ -115,7 +124,8 @@ class GaitAnalysis:
         for space, angles in self.angles.items():
             for (joint, side), angle in angles.items():
                 strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
-                ranges[space][joint, side] = compute_range_of_motion(angle, self.paths, strides)
+                is_confused = self.are_legs_confused and joint in LEG_ANGLES
+                ranges[space][joint, side] = None if is_confused else compute_range_of_motion(angle, self.paths, strides)
         return ranges
 
     def list_omissions(self, space: str | None = None) -> list[Omission]:
@@ -128,8 +138,9 @@ class GaitAnalysis:
         for (joint, side), extremes in self.ranges[space].items():
             if extremes is None:
                 figure = GaitFigure(FigureKind.of_angles(space), joint, side)
-                causes[figure] = self.left_out_angles.get(figure, support.HIDDEN)
-        for (joint, side), cause in support.explain_missing_angles(self.paths, self.angles[self.space]).items():
+                is_confused = self.are_legs_confused and joint in LEG_ANGLES
+                causes[figure] = self.left_out_angles.get(figure, support.CONFUSED if is_confused else support.HIDDEN)
+        for (joint, side), cause in support.explain_missing_angles(self.trial, self.paths, self.angles[self.space]).items():
             causes[GaitFigure(FigureKind.of_angles(space), joint, side)] = cause
         if self.speed_doubt:
             causes[ANGULAR_SPEEDS] = self.speed_doubt
@@ -169,7 +180,7 @@ class GaitAnalysis:
             more_measures.append(FrontalMeasures(self._frontal_paths(), metres).measure)
         measured = compute_spatiotemporal(self.paths, self.events, metres, legs or len(LEGS), more_measures)
         evidence = support.Evidence(
-            self.trial, self.paths, self.viewpoint, self.activity, finite_median(metres), legs, self.rate_doubt
+            self.trial, self.paths, self.viewpoint, self.activity, finite_median(metres), legs, self.rate_doubt, self.are_legs_confused
         )
         return support.keep_supported(measured, evidence)
 
@@ -207,6 +218,9 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
         spaces = {"2D": trial.paths_2d, "3D": trial.paths_3d}
         if viewpoint is Viewpoint.SIDE:
             picture = remove_parallax(trial.paths_2d, trial.picture_size) if trial.picture_size else trial.paths_2d
+            misplaced_feet = find_misplaced_feet(picture) if trial.is_mostly_proposed else []
+            dropped = [name for side in misplaced_feet for name in LEGS[side].foot_points]
+            picture = replace(picture, points={name: path for name, path in picture.points.items() if name not in dropped})
             spaces["2D"] = _steady(picture, trial)
 
     paths = lowpass_filter(spaces[space])

@@ -23,6 +23,7 @@ ANGLE_TITLES = {
     "residual_arm": "Residual limb, arm",
 }
 """Every angle, in the order in which tables list them."""
+LEG_ANGLES = ("hip", "knee", "ankle", "residual_leg", "thigh", "hip_abduction")
 ANGLE_LIMITS = {
     "hip": (-50, 165),
     "knee": (-25, 165),

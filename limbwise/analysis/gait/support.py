@@ -22,6 +22,7 @@ _MIN_RUNNING_BELT_FPS = 58
 _MAX_REAL_STRIDE_SECONDS = 3.5
 _MAX_REAL_SWING_SECONDS = 0.75
 """A leg swings like a pendulum, so even a very slow walker's quicker leg takes less than this."""
+_MAX_STRIDE_TIME_RATIO = 1.15
 _MAX_METRES_PER_PIXEL = 0.006
 _MAX_IMPOSSIBLE_FRACTION = 1 / 3
 
@@ -35,6 +36,11 @@ TOO_FEW_FRAMES = Cause("There are under 24 frames a second.", "Record at 30 or m
 HIDDEN = Cause(
     "The points are hidden or missing in too much of it.", "Place them, or film that side nearer the camera."
 )
+CONFUSED = Cause(
+    "The two legs' strides take different times, so the model has taken one leg for the other.",
+    "Correct the legs and events, or accept the poses if they are right.",
+)
+_MISPLACED_FOOT = Cause("The proposed heel and toe do not lie on the foot.", "Correct and accept them.")
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")
 _NOT_GAIT = Cause("The person is neither walking nor running.", "Record a walk or a run.")
 _NO_FOOT = Cause("That leg has no ankle, nor a prosthesis's ankle or tip.", "If it has a foot, place those points.")
@@ -70,6 +76,7 @@ class Evidence:
     metres_per_unit: float
     legs: int | None
     rate_doubt: Cause | None
+    are_legs_confused: bool
 
 
 def count_stepping_legs(trial: GaitTrial, paths: Trajectories) -> int | None:
@@ -97,12 +104,19 @@ def doubt_capture_rate(trial: GaitTrial, strides: Sequence[Stride]) -> Cause | N
     return TOO_SLOW if quicker_swing > _MAX_REAL_SWING_SECONDS or stride_time > _MAX_REAL_STRIDE_SECONDS else None
 
 
-def explain_missing_angles(paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:
+def do_sides_disagree(strides: Sequence[Stride]) -> bool:
+    """Say whether one side's strides take longer than the other's. In the worst limp, they still take turns."""
+    times = [[stride.time for stride in strides if stride.side == side] for side in SIDES]
+    means = [float(np.mean(own)) for own in times if own]
+    return bool(means) and max(means) > _MAX_STRIDE_TIME_RATIO * min(means)
+
+
+def explain_missing_angles(trial: GaitTrial, paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:
     """Return why a leg that has a foot lacks its hip's, knee's or ankle's angle."""
     causes = {}
     for side, leg in LEGS.items():
         knee = leg.joints[1]
-        own = {"hip": _NO_SHOULDERS, "knee": _NO_ANKLE, "ankle": _NO_HEEL_AND_TOE}
+        own = {"hip": _NO_SHOULDERS, "knee": _NO_ANKLE, "ankle": _explain_missing_foot(trial, paths, side)}
         if not paths.first_well_seen(knee, leg.device_joints[knee]):
             own = dict.fromkeys(own, _NO_KNEE)
         elif all(map(paths.first_well_seen, leg.foot_points)):
@@ -140,11 +154,19 @@ def keep_supported(
     return gait.without(no_overlap), causes | dict.fromkeys(no_overlap, IMPOSSIBLE)
 
 
+def _explain_missing_foot(trial: GaitTrial, paths: Trajectories, side: Side) -> Cause:
+    picture = trial.paths_2d
+    if picture is None or not all(map(picture.first_well_seen, LEGS[side].foot_points)):
+        return _NO_HEEL_AND_TOE
+    return _MISPLACED_FOOT if paths.is_2d else NOT_FROM_THE_SIDE
+
+
 def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) -> Iterator[_Rule]:
     viewpoint = evidence.viewpoint
     fps = evidence.paths.fps
     is_from_front = viewpoint is Viewpoint.FRONT
     yield not measured.values, measures.MEASURES, _NO_STRIDE if measured.events else _NOT_GAIT
+    yield evidence.are_legs_confused, measures.MEASURES, CONFUSED
     if evidence.rate_doubt:
         yield True, _TIMED, evidence.rate_doubt
     yield evidence.legs is None, ["cadence"], _UNKNOWN_LEG
@@ -164,7 +186,7 @@ def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side:
     knee = leg.joints[1]
     yield not paths.foot_name(side), measures.MEASURES, _NO_FOOT
     if any(stride.side == side for stride in measured.strides):
-        yield not all(map(paths.first_well_seen, leg.foot_points)), _FOOT, _NO_HEEL_AND_TOE
+        yield not all(map(paths.first_well_seen, leg.foot_points)), _FOOT, _explain_missing_foot(evidence.trial, paths, side)
         yield not paths.first_well_seen(knee, leg.device_joints[knee]), _KNEE, _NO_KNEE
     is_coarse = evidence.trial.is_video and evidence.metres_per_unit > _MAX_METRES_PER_PIXEL
     yield is_coarse, ("toe_clearance", "vaulting"), _TOO_SMALL

@@ -74,6 +74,11 @@ class GaitTrial:
         """Whether it was filmed, rather than recorded from markers."""
         return self.paths_2d is not None
 
+    @property
+    def is_mostly_proposed(self) -> bool:
+        """Whether most of its points are a model's, which no person has checked."""
+        return self.point_counts is not None and self.point_counts.proposed > self.point_counts.total / 2
+
     def with_event_edits(self, placed: Sequence[GaitEvent], removed: Sequence[GaitEvent]) -> Self:
         """Return it with a user's edits, which are timed as the video plays."""
         placed, removed = (
