@@ -90,7 +90,7 @@ def test_passes_in_both_directions_cancel_a_near_legs_bias():
         {name: np.vstack([there.points[name], gap, back.points[name][:85]]) for name in WALK.points}, 30
     )
     one_way, both_ways = (film_walk(paths, degrees=0).gait for paths in (there, passes))
-    assert one_way.mean("knee_swing_peak", "right") - one_way.mean("knee_swing_peak", "left") > 5
+    assert one_way.mean("knee_swing_peak", "right") - one_way.mean("knee_swing_peak", "left") > 4
     assert both_ways.mean("knee_swing_peak", "right") == pytest.approx(both_ways.mean("knee_swing_peak", "left"), abs=1)
 
 

@@ -98,7 +98,7 @@ class GaitAnalysis:
     @cached_property
     def are_legs_confused(self) -> bool:
         """Whether the events show that the model has taken one leg for the other."""
-        return self.trial.is_mostly_proposed and support.do_sides_disagree(find_strides(Course(self.paths), self.events))
+        return self.trial.is_mostly_proposed and support.are_steps_incoherent(Course(self.paths), self.events)
 
     @property
     def speed_doubt(self) -> Cause | None:

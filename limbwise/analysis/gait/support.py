@@ -1,5 +1,6 @@
 """Decide which measures a recording supports. Each of the others gets its cause."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,10 +13,10 @@ from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.omissions import Cause
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, reconcile_double_support
 from limbwise.analysis.gait.stepping import swings_against_other_leg
-from limbwise.analysis.gait.strides import Stride
+from limbwise.analysis.gait.strides import Course, Stride, find_strides
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.analysis.gait.view import Viewpoint
-from limbwise.core.trajectories import LEGS, SIDES, Side, Trajectories
+from limbwise.core.trajectories import LEGS, SIDES, GaitEvent, Side, Trajectories
 
 MIN_FPS = 23.5
 _MIN_RUNNING_BELT_FPS = 58
@@ -37,7 +38,7 @@ HIDDEN = Cause(
     "The points are hidden or missing in too much of it.", "Place them, or film that side nearer the camera."
 )
 CONFUSED = Cause(
-    "The two legs' strides take different times, so the model has taken one leg for the other.",
+    "The feet do not take turns as in a walk, so the model has probably taken one leg for the other.",
     "Correct the legs and events, or accept the poses if they are right.",
 )
 _MISPLACED_FOOT = Cause("The proposed heel and toe do not lie on the foot.", "Correct and accept them.")
@@ -104,11 +105,20 @@ def doubt_capture_rate(trial: GaitTrial, strides: Sequence[Stride]) -> Cause | N
     return TOO_SLOW if quicker_swing > _MAX_REAL_SWING_SECONDS or stride_time > _MAX_REAL_STRIDE_SECONDS else None
 
 
-def do_sides_disagree(strides: Sequence[Stride]) -> bool:
-    """Say whether one side's strides take longer than the other's. In the worst limp, they still take turns."""
-    times = [[stride.time for stride in strides if stride.side == side] for side in SIDES]
-    means = [float(np.mean(own)) for own in times if own]
-    return bool(means) and max(means) > _MAX_STRIDE_TIME_RATIO * min(means)
+def are_steps_incoherent(course: Course, events: Sequence[GaitEvent]) -> bool:
+    """Say whether most of a straight walk makes no whole strides, or one side's take longer than the other's.
+
+    Even in a severe limp the feet take turns.
+    """
+    strides = find_strides(course, events)
+    attempts = 0
+    means = []
+    for side in SIDES:
+        strikes = [event.time for event in events if (event.side, event.kind) == (side, "strike")]
+        attempts += sum(itertools.starmap(course.is_straight, itertools.pairwise(strikes)))
+        if times := [stride.time for stride in strides if stride.side == side]:
+            means.append(float(np.mean(times)))
+    return len(strides) < attempts / 2 or (bool(means) and max(means) > _MAX_STRIDE_TIME_RATIO * min(means))
 
 
 def explain_missing_angles(trial: GaitTrial, paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:
