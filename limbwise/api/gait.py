@@ -11,6 +11,7 @@ import pandas as pd
 
 from limbwise.api.checks import parse_levels, parse_worn
 from limbwise.app.cli.arguments import parse_markers
+from limbwise.video.capture_rate import parse_capture_rate
 
 if TYPE_CHECKING:  # It brings SciPy, which is slow to import.
     from limbwise.analysis.gait.analysis import GaitAnalysis
@@ -40,6 +41,7 @@ def measure_marker_gait(
     markers: Mapping[str, str] | None = None,
     limbs: Mapping[str, str] | None = None,
     prostheses: Iterable[str] = (),
+    capture_rate: float | None = None,
 ) -> GaitResult:
     """Measure a laboratory's file of markers.
 
@@ -47,9 +49,11 @@ def measure_marker_gait(
         markers: The file's name for each point that it names in its own way, such as {"LHip": "L_GT"}.
         limbs: Where each limb that is not intact ends, such as {"left_leg": "below"}.
         prostheses: The limbs that wear one.
+        capture_rate: The frames in each real second, if the file's times are those of slow motion.
     """
     from limbwise.app.jobs.gait.marker_file import analyse_marker_file
 
     anatomy = parse_levels(limbs)
     names = parse_markers([f"{point}={marker}" for point, marker in (markers or {}).items()])
-    return summarise_gait(analyse_marker_file(Path(path), names, anatomy, parse_worn(prostheses, anatomy)))
+    rate = None if capture_rate is None else parse_capture_rate(str(capture_rate))
+    return summarise_gait(analyse_marker_file(Path(path), names, anatomy, parse_worn(prostheses, anatomy), rate))

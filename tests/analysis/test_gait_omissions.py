@@ -13,7 +13,15 @@ from limbwise.analysis.gait.trial import PointOriginCounts
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
-from tests.support.synthetic_walker import SPEED, STRIDE, add_feet, analyse_walk, film_walk, make_walker, transform_paths
+from tests.support.synthetic_walker import (
+    SPEED,
+    STRIDE,
+    add_feet,
+    analyse_walk,
+    film_walk,
+    make_walker,
+    transform_paths,
+)
 
 WALK = make_walker(4)
 TRUE_KNEE = compute_joint_angles(WALK)["knee", "left"]

@@ -75,7 +75,7 @@ class GaitAnalysis:
         if self.viewpoint is Viewpoint.SIDE and trial.metres_per_pixel:
             return np.full(len(self.paths), trial.metres_per_pixel)
         if self.viewpoint is not Viewpoint.OBLIQUE and trial.height:
-            return scale_by_height(lowpass_filter(trial.paths_2d), trial.height)
+            return scale_by_height(lowpass_filter(trial.paths_2d), trial.height, self.viewpoint)
         return np.full(len(self.paths), np.nan)
 
     @cached_property
@@ -125,7 +125,9 @@ class GaitAnalysis:
             for (joint, side), angle in angles.items():
                 strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
                 is_confused = self.are_legs_confused and joint in LEG_ANGLES
-                ranges[space][joint, side] = None if is_confused else compute_range_of_motion(angle, self.paths, strides)
+                ranges[space][joint, side] = (
+                    None if is_confused else compute_range_of_motion(angle, self.paths, strides)
+                )
         return ranges
 
     def list_omissions(self, space: str | None = None) -> list[Omission]:
@@ -140,7 +142,9 @@ class GaitAnalysis:
                 figure = GaitFigure(FigureKind.of_angles(space), joint, side)
                 is_confused = self.are_legs_confused and joint in LEG_ANGLES
                 causes[figure] = self.left_out_angles.get(figure, support.CONFUSED if is_confused else support.HIDDEN)
-        for (joint, side), cause in support.explain_missing_angles(self.trial, self.paths, self.angles[self.space]).items():
+        for (joint, side), cause in support.explain_missing_angles(
+            self.trial, self.paths, self.angles[self.space]
+        ).items():
             causes[GaitFigure(FigureKind.of_angles(space), joint, side)] = cause
         if self.speed_doubt:
             causes[ANGULAR_SPEEDS] = self.speed_doubt
@@ -180,7 +184,14 @@ class GaitAnalysis:
             more_measures.append(FrontalMeasures(self._frontal_paths(), metres).measure)
         measured = compute_spatiotemporal(self.paths, self.events, metres, legs or len(LEGS), more_measures)
         evidence = support.Evidence(
-            self.trial, self.paths, self.viewpoint, self.activity, finite_median(metres), legs, self.rate_doubt, self.are_legs_confused
+            self.trial,
+            self.paths,
+            self.viewpoint,
+            self.activity,
+            finite_median(metres),
+            legs,
+            self.rate_doubt,
+            self.are_legs_confused,
         )
         return support.keep_supported(measured, evidence)
 
@@ -220,7 +231,9 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
             picture = remove_parallax(trial.paths_2d, trial.picture_size) if trial.picture_size else trial.paths_2d
             misplaced_feet = find_misplaced_feet(picture) if trial.is_mostly_proposed else []
             dropped = [name for side in misplaced_feet for name in LEGS[side].foot_points]
-            picture = replace(picture, points={name: path for name, path in picture.points.items() if name not in dropped})
+            picture = replace(
+                picture, points={name: path for name, path in picture.points.items() if name not in dropped}
+            )
             spaces["2D"] = _steady(picture, trial)
 
     paths = lowpass_filter(spaces[space])

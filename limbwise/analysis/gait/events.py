@@ -35,6 +35,8 @@ _RUNNING_FRACTIONS: SpeedFractions = {
     ("off", "ankle"): -0.5,
 }
 """Of the ground's speed against the pelvis. A runner's foot leaves the ground well before it turns back."""
+_SLOW_WALK_FRACTION = 0.8
+"""Of the ground's speed. A slow walker's swing is so much quicker than it that the usual threshold is never met."""
 _LANDED_FRACTION = 0.9
 """A runner's foot has surely landed when it has this fraction of the ground's speed."""
 _LANDED_HEIGHT = 0.03
@@ -114,7 +116,12 @@ class _EventTimer:
             return None
         window = round(_SPEED_WINDOW_SECONDS * self._paths.fps)
         usual = np.sqrt(np.nanmean(speed[max(reversal.sample - window, 0) : reversal.sample + window + 1] ** 2))
-        return self._find_crossing(reversal, speed, self._walking_fractions[reversal.kind, part] * usual)
+        time = self._find_crossing(reversal, speed, self._walking_fractions[reversal.kind, part] * usual)
+        if time is not None or reversal.kind == "off":
+            return time
+        following = speed[reversal.sample : reversal.sample + self._max_delay + 1]
+        ground = -following.min() if len(following) > self._max_delay else np.nan
+        return self._find_crossing(reversal, speed, _SLOW_WALK_FRACTION * ground) if ground > 0 else None
 
     def _time_running(self, reversal: Reversal, name: str, part: FootPart) -> float | None:
         speed = self._measure_speed(name)

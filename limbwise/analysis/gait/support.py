@@ -196,7 +196,11 @@ def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side:
     knee = leg.joints[1]
     yield not paths.foot_name(side), measures.MEASURES, _NO_FOOT
     if any(stride.side == side for stride in measured.strides):
-        yield not all(map(paths.first_well_seen, leg.foot_points)), _FOOT, _explain_missing_foot(evidence.trial, paths, side)
+        yield (
+            not all(map(paths.first_well_seen, leg.foot_points)),
+            _FOOT,
+            _explain_missing_foot(evidence.trial, paths, side),
+        )
         yield not paths.first_well_seen(knee, leg.device_joints[knee]), _KNEE, _NO_KNEE
     is_coarse = evidence.trial.is_video and evidence.metres_per_unit > _MAX_METRES_PER_PIXEL
     yield is_coarse, ("toe_clearance", "vaulting"), _TOO_SMALL

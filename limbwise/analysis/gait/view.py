@@ -52,14 +52,22 @@ def measure_view(paths_3d: Trajectories) -> Floats:
     return np.asarray(np.degrees(np.arcsin(abs(estimate_heading(paths_3d)[:, 2]).clip(0, 1))))
 
 
-def scale_by_height(paths: Trajectories, height: float) -> Floats:
-    """Return metres per pixel at each sample, from the length of the trunk and a leg. An intact leg is preferred."""
+def scale_by_height(paths: Trajectories, height: float, viewpoint: Viewpoint) -> Floats:
+    """Return metres per pixel at each sample, from the length of the trunk and a leg. An intact leg is preferred.
+
+    From the front the legs are foreshortened, so only the trunk counts.
+    """
+    trunk_pixels = np.linalg.norm(paths.midpoint("shoulder") - paths.midpoint("hip"), axis=1)
+    if viewpoint is Viewpoint.FRONT:
+        return _divide_smoothly(_TRUNK_PER_HEIGHT * height, trunk_pixels, paths.fps)
     lengths = {}
     for side, leg in LEGS.items():
         hip, knee, _ = paths.limb_chain(leg)
         lengths[side] = np.linalg.norm(knee - hip, axis=1) + np.linalg.norm(paths.foot(side) - knee, axis=1)
     intact = [length for side, length in lengths.items() if paths.first_well_seen(f"{side}_ankle")]
     leg_pixels = np.mean(intact or list(lengths.values()), 0)
-    pixels = leg_pixels + np.linalg.norm(paths.midpoint("shoulder") - paths.midpoint("hip"), axis=1)
-    metres = (_TRUNK_PER_HEIGHT + _LEG_PER_HEIGHT) * height / np.where(pixels > 0, pixels, np.nan)
-    return fit_local_line(metres, sigma=paths.fps)
+    return _divide_smoothly((_TRUNK_PER_HEIGHT + _LEG_PER_HEIGHT) * height, trunk_pixels + leg_pixels, paths.fps)
+
+
+def _divide_smoothly(metres: float, pixels: Floats, fps: float) -> Floats:
+    return fit_local_line(metres / np.where(pixels > 0, pixels, np.nan), sigma=fps)

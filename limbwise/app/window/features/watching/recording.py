@@ -122,7 +122,9 @@ class Recording(QObject):
 
     def _set_contacts(self, analysis: "GaitAnalysis") -> None:
         strikes = [event for event in analysis.gait.events if event.kind == "strike"]
-        self.contacts = [FootContact(self.frame_at(event.time * analysis.trial.slowdown), event.side) for event in strikes]
+        self.contacts = [
+            FootContact(self.frame_at(event.time * analysis.trial.slowdown), event.side) for event in strikes
+        ]
         self._set_remark("" if strikes else "No foot contacts were found")
 
     def _set_remark(self, remark: str) -> None:
