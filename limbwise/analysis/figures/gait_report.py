@@ -39,6 +39,7 @@ _KEY_FRAME_COUNT = 5
 _KEY_FRAME_HEIGHT = 1.75
 _KEY_POSE_ELEVATION_DEGREES = 8
 _ENTRY_TITLE_WIDTH = 0.95
+_MEASURE_TITLE_WIDTH = 2.05
 _VISIT_NAME_WIDTH = 3
 _LISTED_VISIT_NAME_WIDTH = 2
 _MAX_LISTED_VISITS = 9
@@ -131,9 +132,13 @@ def render_report_pages(report: GaitReport) -> list[Figure]:
         page.y += 0.06
         for remark in _list_remarks(analysis, before):
             page.add_warning(remark)
-        for table in result_tables.list_measure_tables(analysis):
-            page.add_table(_extend_table(table, analysis, before), first_column_width=2.05)
+        first, *others = (
+            _extend_table(table, analysis, before) for table in result_tables.list_measure_tables(analysis)
+        )
+        page.add_table(first, _MEASURE_TITLE_WIDTH)
         _add_cycle_plots(page, analysis, before)
+        for table in others:
+            page.add_table(table, _MEASURE_TITLE_WIDTH)
         if (angles := result_tables.angle_table(analysis)).rows:
             page.add_table(replace(angles, title=f"Range of motion in {analysis.space}"))
         _add_omissions(page, analysis, before)

@@ -92,6 +92,9 @@ class _Foot:
         for start, stop in itertools.pairwise(turns):
             if self._is_step(rear=start, front=stop):
                 yield from self._find_swing_ends(start, stop, run)
+            elif start == run.start and len(turns) > 2 and self._is_step(rear=turns[2], front=stop):
+                # The clip begins late in a swing, which is known by the stance after it.
+                yield from (end for end in self._find_swing_ends(start, stop, run) if end.kind == "strike")
         if len(turns) < 2:
             return
         # A swing that the clip cuts short is known by the stance beside it.
