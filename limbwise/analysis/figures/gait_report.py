@@ -140,7 +140,7 @@ def render_report_pages(report: GaitReport) -> list[Figure]:
         for table in others:
             page.add_table(table, _MEASURE_TITLE_WIDTH)
         if (angles := result_tables.angle_table(analysis)).rows:
-            page.add_table(replace(angles, title=f"Range of motion in {analysis.space}"))
+            page.add_table(replace(angles, title=f"Range of motion in {analysis.space}"), first_column_width=1.6)
         _add_omissions(page, analysis, before)
         _add_trends(page, report.visits)
         page.add_heading("How it was measured")
