@@ -94,7 +94,10 @@ def compute_spatiotemporal(
     ]
     measured += [(stride.side, measure(stride)) for measure in more_measures for stride in strides]
     median_time = float(np.median([stride.time for stride in strides] or [_DEFAULT_STRIDE_SECONDS]))
+    in_strides = {time for stride in strides for time in (stride.strike, stride.other_strike, stride.end)}
     for before, strike in itertools.pairwise(event for event in events if event.kind == "strike"):
+        if strides and not {before.time, strike.time} <= in_strides:  # One of them may be a false strike.
+            continue
         is_step = before.side != strike.side and 0 < strike.time - before.time < median_time
         if is_step and course.is_straight(before.time, strike.time):
             measured.append((strike.side, walk.measure_step(before, strike)))
