@@ -10,7 +10,7 @@ from limbwise.app.jobs.correction.requests import PropagateRequest, QualityCheck
 from limbwise.app.jobs.inference.trajectories import read_trajectories
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, Prompt
-from limbwise.core.skeleton import Limb
+from limbwise.core.skeleton import COCO_SKELETON, Limb
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.history import Step
 from limbwise.store.project import Project
@@ -27,7 +27,7 @@ def test_the_frames_of_real_videos_are_not_photographs(clip):
     assert not looks_like_photographs(finish(open_source(shared_data(f"davis/{clip}/frames"))))
 
 
-def test_real_photographs_are_told_by_their_looks_even_at_one_size(tmp_path):
+def test_real_photographs_are_told_from_frames(tmp_path):
     with zipfile.ZipFile(shared_data("pose/prostheses-train.zip")) as pack:
         pack.extractall(tmp_path, [name for name in pack.namelist() if name.startswith("images/")][:40])
     assert looks_like_photographs(finish(open_source(tmp_path / "images")))
@@ -94,7 +94,7 @@ def test_an_import_does_not_take_one_number_for_one_person_across_photographs(tm
         "annotations": [
             {"id": n, "image_id": n, "category_id": 1, "track_id": 1, "keypoints": keypoints} for n in range(4)
         ],
-        "categories": [{"id": 1, "name": "person"}],
+        "categories": [{"id": 1, "name": "person", "keypoints": list(COCO_SKELETON)}],
     }
     (tmp_path / "labels.json").write_text(json.dumps(data))
     assert run_cli("import", tmp_path / "study", tmp_path / "labels.json", *options) == 0
