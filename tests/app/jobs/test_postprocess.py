@@ -1,0 +1,31 @@
+"""The step after tracking, on made-up proposals of a model that has learned prostheses."""
+
+from dataclasses import replace
+
+from limbwise.app.jobs.inference.video_context import VideoContext
+from limbwise.app.jobs.runtime.recorder import run_recorded
+from limbwise.app.jobs.tracking.postprocess import postprocess_track
+from limbwise.core.labels import PointState
+from limbwise.core.skeleton import Limb, mirror_name
+from limbwise.store.tables.proposals import Proposals
+from tests.support.helpers import finish
+from tests.support.wearers import make_wearer, propose_poses
+
+
+def test_a_prosthesis_seen_on_the_wrong_side_goes_back_with_its_mask_and_foot(project, track):
+    wearer = make_wearer(kind="foot", hidden=["left_heel"])
+    points = {
+        name: replace(point, place=(80 if "left" in name else 50, point.place[1]))
+        for name, point in wearer.points.items()
+    }
+    right = Proposals(wearer.masks, points)
+    mirrored = Proposals(*({mirror_name(name): value for name, value in part.items()} for part in (wearer.masks, points)))
+    track = propose_poses(project, track, [right] * 8 + [mirrored] * 2 + [right] * 8)
+    assert project.poses.for_track(track, 8).placed["left_device_ankle"][0] == 50
+
+    context = VideoContext(None, project, project.videos.source(track.video), None, None)
+    finish(run_recorded(postprocess_track(context, track.id, range(18)), project, track.video, "Track"))
+    first, repaired = (project.poses.for_track(track, frame) for frame in (0, 8))
+    assert repaired.placed["left_device_ankle"] == first.placed["left_device_ankle"]
+    assert repaired.parts[Limb.LEFT_LEG] == first.parts[Limb.LEFT_LEG]
+    assert repaired.state("left_heel") is PointState.OCCLUDED
