@@ -58,25 +58,33 @@ def suggest_limbs(poses: Sequence[Mapping[str, PointProposal]], known_to_wear: C
     if not poses:
         return {}
 
-    def presence(name: str) -> float:
-        return fmean(pose[name].presence if name in pose else 0 for pose in poses)
-
+    presence = {name: fmean(pose[name].presence if name in pose else 0 for pose in poses) for name in FULL_SKELETON}
     suggestions = {}
     for limb in Limb:
-        above, below = map(presence, limb.ends)
-        tip = presence(limb.device_tip)
-        level = Level.ABOVE if above > below else Level.BELOW
-        if tip > LIKELY:
-            # Given that there is a prosthesis, is it likelier to lack an ankle than to have one?
-            is_blade = not limb.is_arm and presence(limb.device_joints[limb.joints[2]]) < LIKELY * tip
-            suggestions[limb] = LimbSuggestion(
-                level, is_worn=True, kind=BLADE if is_blade else prosthesis_kinds(limb)[0]
-            )
-        elif above + below > LIKELY:
-            suggestions[limb] = LimbSuggestion(level)
+        if seen := assess_limb(limb, presence):
+            suggestions[limb] = seen
         elif limb in known_to_wear:
             suggestions[limb] = LimbSuggestion(Level.BELOW)
     return suggestions
+
+
+def assess_limb(limb: Limb, presence: Mapping[str, float]) -> LimbSuggestion:
+    """Read one limb from the probability that each keypoint is present.
+
+    A model gives these one by one, and they need not add up. So each is weighed against what it would rule out.
+    """
+    _root, middle, far = limb.joints
+    tip = presence[limb.device_tip]
+    device_far = presence[limb.device_joints[far]]
+    ends_early = max(tip, *(presence[end] for end in limb.ends))
+    if ends_early <= max(LIKELY, presence[far]):
+        return LimbSuggestion()
+    level = Level.ABOVE if presence[limb.ends[0]] > presence[middle] else Level.BELOW
+    # Given that the limb ends early, is a prosthesis likely? And given a prosthesis, is an ankle?
+    if max(tip, device_far) <= LIKELY * ends_early:
+        return LimbSuggestion(level)
+    is_blade = not limb.is_arm and device_far < LIKELY * tip
+    return LimbSuggestion(level, is_worn=True, kind=BLADE if is_blade else prosthesis_kinds(limb)[0])
 
 
 def fit_suggestion(limb: Limb, suggested: LimbSuggestion, stated: Anatomy, labelled: set[str]) -> LimbSuggestion:

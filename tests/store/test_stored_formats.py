@@ -94,7 +94,17 @@ def test_a_project_opens_with_its_gait_events_and_so_does_its_backup(tmp_path):
             assert [(round(event.time, 2), event.side, event.kind) for event in events] == expected
             assert (project.people.track(1).name, len(project.erasure.tombstones())) == ("P-01", 2)
             assert project.poses.in_frame(1, 0)[0].placed == {"nose": (3, 4)}
-        assert run_cli("restore", folder) == 0
+        assert run_cli("restore", folder, "--backup", len(backups.list_backups(folder))) == 0
+
+
+def test_a_project_of_format_5_opens_with_its_suggestions_visibility_and_history(tmp_path):
+    with Project(shutil.copytree(DATA / "format-5", tmp_path / "project"), writable=True) as project:
+        (pose,) = project.poses.in_frame(1, 0)
+        assert (pose.state("nose"), pose.points["nose"].source.visibility) == ("occluded", 0.2)
+        assert (pose.kinds, set(pose.parts)) == ({Limb.LEFT_LEG: "blade"}, {BODY, Limb.LEFT_LEG})
+        assert project.suggestions.pending(pose.track).summary() == "Left leg below knee, with a blade"
+        project.history.redo()
+        assert project.poses.in_frame(1, 0)[0].is_declared
 
 
 def test_a_new_project_has_the_tables_of_a_stored_one(tmp_path, project):

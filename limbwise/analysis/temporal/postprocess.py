@@ -3,6 +3,7 @@
 `poses` and `labels` each have an entry for every frame, and `size` is the person's height in pixels.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -11,8 +12,9 @@ import numpy as np
 from limbwise.analysis.temporal.side_swaps import detect_side_swaps
 from limbwise.analysis.temporal.smoothing import smooth_points
 from limbwise.arrays import Bitmap, Floats
-from limbwise.core.labels import LIKELY, Point2D, PointProposal
+from limbwise.core.labels import Point2D, PointProposal
 from limbwise.core.skeleton import STANDS_IN_FOR, Limb, mirror_name
+from limbwise.core.suggestion import assess_limb
 
 ProposedPoints = Mapping[str, PointProposal]
 LabelledPoints = Mapping[str, Point2D]
@@ -87,9 +89,10 @@ def repair_learned_side_swaps(
 
 def _shows_side(pose: ProposedPoints, limb: Limb, present: Collection[str]) -> bool:
     """Say whether just one of a pair wears a prosthesis, and the model sees it there. The sides are then right."""
-    tips = [limb.device_tip, limb.opposite.device_tip]
-    is_worn = [tip in present for tip in tips]
-    is_seen = [tip in pose and pose[tip].presence > LIKELY for tip in tips]
+    pair = limb, limb.opposite
+    presence = defaultdict(float, {name: point.presence for name, point in pose.items()})
+    is_worn = [one.device_tip in present for one in pair]
+    is_seen = [bool(assess_limb(one, presence)) for one in pair]
     return is_worn == is_seen and sum(is_worn) == 1
 
 

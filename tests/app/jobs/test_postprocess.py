@@ -19,7 +19,9 @@ def test_a_prosthesis_seen_on_the_wrong_side_goes_back_with_its_mask_and_foot(pr
         for name, point in wearer.points.items()
     }
     right = Proposals(wearer.masks, points)
-    mirrored = Proposals(*({mirror_name(name): value for name, value in part.items()} for part in (wearer.masks, points)))
+    mirrored = Proposals(
+        *({mirror_name(name): value for name, value in part.items()} for part in (wearer.masks, points))
+    )
     track = propose_poses(project, track, [right] * 8 + [mirrored] * 2 + [right] * 8)
     assert project.poses.for_track(track, 8).placed["left_device_ankle"][0] == 50
 

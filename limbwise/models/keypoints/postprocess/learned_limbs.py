@@ -14,7 +14,7 @@ from limbwise.arrays import Floats
 from limbwise.core.labels import LIKELY, PointProposal
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
-from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks
+from limbwise.models.keypoints.estimator import Peaks
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, choose_peaks, confine_to_masks
 from limbwise.models.keypoints.postprocess.sides import SeenLimbs
 
@@ -23,15 +23,10 @@ _HAND_PER_FOREARM = 0.5
 _SAMPLES_PER_SEGMENT = 8
 
 
-def list_seen_prostheses(candidates: KeypointCandidates) -> list[Limb]:
-    """Return the limbs on which the model sees a prosthesis."""
-    return [limb for limb in Limb if candidates[limb.device_tip].presence > LIKELY]
-
-
 def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, PointProposal], dict[Limb, Mask]]:
     """Return every keypoint, and the mask of the prosthesis that each limb would wear. A mask may be empty."""
     candidates = dict(seen.candidates)
-    wearing = list_seen_prostheses(candidates)
+    wearing = [limb for limb in Limb if seen.assess(limb).is_worn]
     # SAM often leaves a blade or a pylon out of a person, which must not count against the peaks that lie on it.
     person = PersonMasks(Mask.union([outline.whole, *(seen.masks[limb] for limb in wearing)]), {}, outline.others)
 
@@ -46,7 +41,7 @@ def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, P
     for limb in Limb:
         for joint, device_joint in limb.device_joints.items():
             points[device_joint] = replace(points[joint], presence=points[device_joint].presence)
-        if limb not in wearing:
+        if not seen.assess(limb):
             points[limb.device_tip] = _find_natural_tip(limb, points)
 
     # An end that the model does not see is only a guess, which at least must not lie out where a foot or hand would.

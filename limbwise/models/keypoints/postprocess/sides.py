@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from limbwise.core.labels import LIKELY
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import FULL_SKELETON, Limb, mirror_name
+from limbwise.core.suggestion import LimbSuggestion, assess_limb
 from limbwise.models.keypoints.estimator import KeypointCandidates
 
 _MIN_OVERLAP_RATIO = 3
@@ -20,10 +21,9 @@ class SeenLimbs:
     candidates: KeypointCandidates
     masks: Mapping[Limb, Mask]
 
-    def difference(self, limb: Limb) -> float:
-        """Return the probability that the limb ends early, with a prosthesis or without."""
-        ends = sum(self.candidates[end].presence for end in limb.ends)
-        return max(min(ends, 1), self.candidates[limb.device_tip].presence)
+    def assess(self, limb: Limb) -> LimbSuggestion:
+        """Return what the model makes of a limb. It is empty, and false, for a whole one."""
+        return assess_limb(limb, {name: peaks.presence for name, peaks in self.candidates.items()})
 
     def is_on(self, limb: Limb, outline: Mask) -> bool:
         """Say whether an outline lies clearly on this limb, rather than on the opposite one."""
@@ -43,7 +43,7 @@ def match_sides(seen: SeenLimbs, differing: Collection[Limb], outlines: Mapping[
             continue
         is_outlined_opposite = any(limb in outlines and seen.is_on(limb.opposite, outlines[limb]) for limb in pair)
         is_seen_opposite = any(
-            seen.difference(limb.opposite) - seen.difference(limb) > LIKELY
+            seen.assess(limb.opposite) and not seen.assess(limb) and seen.candidates[limb.joints[2]].presence > LIKELY
             for limb in pair
             if limb in differing and limb.opposite not in differing
         )
