@@ -57,9 +57,9 @@ def print_events(data: Path) -> None:
             rows.append(score_events(f"Walks by {title}, {fps} Hz, each person left out of the fit", detected))
     for name in ("walk", "run"):
         trial = read_plate_trial(data / "laboratory", name)
-        for fps in (trial.paths.fps, VIDEO_FPS):
-            events = find_events(lowpass_filter(trial.resample(fps, without=())))
-            rows.append(score_events(f"Treadmill {name}, {fps:.0f} Hz, against the plates", [(trial, events)]))
+        for paths in (trial.paths, trial.resample(VIDEO_FPS, without=())):
+            events = find_events(lowpass_filter(paths))
+            rows.append(score_events(f"Treadmill {name}, {paths.fps:.0f} Hz, against the plates", [(trial, events)]))
     errors = "Mean error (bias), worst, ms"
     print_table("Events", ["Input", "Strikes found", errors, "Offs found", errors], rows)
 

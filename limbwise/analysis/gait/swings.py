@@ -116,7 +116,8 @@ class _Foot:
         gain = advance - np.nan_to_num(self.opposite_reach[front] - self.opposite_reach[rear])
         top_speed = abs(self.speed[min(rear, front) : max(rear, front) + 1]).max()
         stays_low = self.depth[front] > _MIN_FRONT_DEPTH * self.depth[rear]
-        is_upright = stays_low and self.reach[rear] < _MAX_REAR_REACH
+        is_cut_short = rear == 0 or np.isnan(self.speed[rear - 1])
+        is_upright = stays_low and (is_cut_short or self.reach[rear] < _MAX_REAR_REACH)
         return bool(advance > 0 and gain > _MIN_SWING and top_speed > _MIN_SWING_SPEED and is_upright)
 
     def _find_swing_ends(self, start: int, stop: int, run: slice) -> Iterator[Reversal]:
