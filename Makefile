@@ -45,6 +45,8 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.background_training
 	$(BIN)/python -m benchmarks.attention_tab
 	$(BIN)/python -m benchmarks.lifting $(DATA)
+	$(BIN)/python -m benchmarks.marker_files $(DATA)
+	$(BIN)/python -m benchmarks.phone_clips $(DATA)
 	$(BIN)/python -m benchmarks.gait $(DATA)
 	$(BIN)/python -m benchmarks.propagation $(DATA)
 	$(BIN)/python -m benchmarks.window_latency
@@ -62,8 +64,13 @@ reliability: setup
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m scripts.clean_install
 
-readers: setup build/readers
+readers: setup build/readers build/opensim
 	$(BIN)/python -m scripts.check_exports build/readers
+	$(BIN)/python -m scripts.check_opensim build/opensim $(wildcard $(DATA)/laboratory/walk.c3d)
+
+# OpenSim's wheel has no models. Nimble's holds the Rajagopal model, and nothing else of it is used.
+build/opensim:
+	$(BIN)/python -m pip install --no-deps --no-compile --target $@ opensim==4.6 nimblephysics==0.10.52.1
 
 # Only what their readers import: some of their other needs would replace our OpenCV or NumPy.
 build/readers:

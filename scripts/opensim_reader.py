@@ -61,7 +61,7 @@ def scale_model(model: Any, trc: Path) -> None:
         scale.setScaleFactors(
             opensim.Vec3(float(np.linalg.norm(np.subtract(*measured)) / np.linalg.norm(np.subtract(*unscaled))))
         )
-        scale.setApply(True)  # noqa: FBT003
+        scale.setApply(True)
         scales.cloneAndAppend(scale)
     model.scale(state, scales, True)  # noqa: FBT003
 
