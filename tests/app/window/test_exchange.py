@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
+from limbwise.app.window.features.exchange.feature import ExchangeFeature
 from limbwise.app.window.features.exchange.import_dialog import ImportDialog
 from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.features.videos.feature import VideosFeature
@@ -54,7 +55,7 @@ def test_two_names_cannot_be_mapped_to_one_keypoint(user, import_dialog):
 
 
 def test_a_guessed_layout_is_shown_and_can_be_changed(user):
-    user.drop(LABELS / "yolo-openpose-25")
+    user.app.feature(ExchangeFeature).imports.read(LABELS / "yolo-openpose-25")
     user.wait(lambda: not user.app.workers.files.jobs)
     dialog = user.dialog()
     assert dialog.layouts.currentText() == "In the order of OpenPose BODY_25"
@@ -73,7 +74,7 @@ def test_a_guessed_layout_is_shown_and_can_be_changed(user):
 )
 def test_labels_are_put_on_the_frames_of_a_chosen_video(user, monkeypatch, name, frames):
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str((LABELS / name).with_name("walk.mp4")), ""))
-    user.drop(LABELS / name)
+    user.app.feature(ExchangeFeature).imports.read(LABELS / name)
     user.wait(lambda: user.window.findChild(ImportDialog))
     if "roboflow" in name:
         user.dialog().video_button.click()
