@@ -106,7 +106,7 @@ class ReportPages:
         return [layout.finish(PAGE_HEIGHT) for layout in self._layouts]
 
     def _start_page(self) -> None:
-        self.layout: PageLayout = PageLayout(PAGE_WIDTH)
+        self.layout = PageLayout(PAGE_WIDTH)
         self._layouts.append(self.layout)
         self._add_text("Gait report", PAGE_MARGIN, _HEADER_TOP, size=_TITLE_TYPE, weight="bold", va="top")
         self._add_text(self._person, PAGE_WIDTH - PAGE_MARGIN, _HEADER_TOP, size=_TITLE_TYPE, ha="right", va="top")

@@ -128,7 +128,7 @@ class _EventTimer:
         if np.isnan(speed[reversal.sample]):
             return None
         window = round(_SPEED_WINDOW_SECONDS * self._paths.fps)
-        ground = -np.nanmin(speed[max(reversal.sample - window, 0) : reversal.sample + window + 1])
+        ground = -float(np.nanmin(speed[max(reversal.sample - window, 0) : reversal.sample + window + 1]))
         time = self._find_crossing(reversal, speed, _RUNNING_FRACTIONS[reversal.kind, part] * ground)
         if time is None or (reversal.kind, part) != ("strike", "sole"):
             return time

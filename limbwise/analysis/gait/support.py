@@ -123,7 +123,7 @@ def are_steps_incoherent(course: Course, events: Sequence[GaitEvent]) -> bool:
 
 def explain_missing_angles(trial: GaitTrial, paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:
     """Return why a leg that has a foot lacks its hip's, knee's or ankle's angle."""
-    causes = {}
+    causes: dict[tuple[str, Side], Cause] = {}
     for side, leg in LEGS.items():
         knee = leg.joints[1]
         own = {"hip": _NO_SHOULDERS, "knee": _NO_ANKLE, "ankle": _explain_missing_foot(trial, paths, side)}

@@ -1,5 +1,6 @@
 """Estimate our keypoints from a laboratory's markers on the skin. All is in metres, in the file's own axes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,7 +47,12 @@ def _add_hips(centres: JointCentres, landmarks: Landmarks) -> bool:
     regressed = _regress_hips(pelvis, landmarks) if pelvis else {}
     if pelvis and _are_on_skin(plain["left"], plain["right"], pelvis.width):
         plain = dict.fromkeys(SIDES)
-    sources = {"stated": stated, "plain": plain, "regressed": regressed, "trochanter": trochanters}
+    sources: dict[str, Mapping[Side, Floats | None]] = {
+        "stated": stated,
+        "plain": plain,
+        "regressed": regressed,
+        "trochanter": trochanters,
+    }
     used = set()
     for side in SIDES:
         name = f"{side}_hip"
@@ -90,7 +96,7 @@ class _Pelvis:
 def _find_pelvis(landmarks: Landmarks) -> _Pelvis | None:
     names = ("left_asis", "right_asis", "left_psis", "right_psis", "sacrum")
     markers = _fill_rigid_body({name: path for name in names if (path := landmarks.find(name)) is not None})
-    backs = {}
+    backs: dict[str, Floats] = {}
     if "left_psis" in markers and "right_psis" in markers:
         backs["spines"] = (markers["left_psis"] + markers["right_psis"]) / 2
     if "sacrum" in markers:
@@ -172,7 +178,7 @@ def _move_inwards(marker: Floats, centres: JointCentres, side: Side, joint: str)
         return marker
     hip, inwards = (left, right - left) if side == "left" else (right, left - right)
     leg_length = _median_length(marker - hip) * (2 if joint == "knee" else 1)
-    return marker + np.nan_to_num(_HALF_WIDTHS[joint] * leg_length * _normalise(inwards))
+    return np.asarray(marker + np.nan_to_num(_HALF_WIDTHS[joint] * leg_length * _normalise(inwards)))
 
 
 def _find_other_point(landmarks: Landmarks, name: str) -> Floats | None:

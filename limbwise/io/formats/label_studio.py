@@ -165,7 +165,7 @@ class LabelStudioReader(FormatReader):
 
     def _collect_regions(self, results: Sequence[_Result]) -> list[_Region]:
         regions = []
-        descriptions = defaultdict(list)
+        descriptions: dict[object, list[str]] = defaultdict(list)
         for result in results:
             kind = normalise_name(parse_text(result.type))
             if (shape := kind.removesuffix("labels")) in _SHAPES:

@@ -40,5 +40,5 @@ class MarkerTable:
         if unit not in METRES_PER_UNIT:
             raise LimbwiseError(f"its Units are {word!r}. They must be mm, cm or m.")
         is_gap = ~np.isfinite(xyz).all(-1) | ~xyz.any(-1) | (abs(xyz) > _MAX_COORDINATE).any(-1)
-        metres = np.where(is_gap[..., None], np.nan, xyz) * METRES_PER_UNIT[unit]
+        metres = np.where(np.expand_dims(is_gap, -1), np.nan, xyz) * METRES_PER_UNIT[unit]
         return cls(names, dict(zip(positions, metres.swapaxes(0, 1), strict=True)), times, unit)

@@ -119,7 +119,7 @@ def _split_by_time(examples: Sequence[Example], baseline_saw: WasTrainedOn, whos
     if not usable:
         return ValidationSplit(list(examples), [], "nothing, since the poses are too close in time and too alike")
     chosen = min(usable, key=reluctance)
-    training = list(itertools.compress(ordered, ~touches[:, chosen].any(1)))
+    training = list(itertools.compress(ordered, np.ravel(~touches[:, chosen].any(1))))
     validation = list(itertools.compress(ordered, np.isin(stretch_of, chosen)))
     description = f"{len(chosen)} stretches of time of the same {whose} ({format_count(len(validation), 'pose')})"
     if unused := len(ordered) - len(training) - len(validation):
