@@ -157,8 +157,8 @@ def test_a_video_whose_list_of_frames_is_garbled_leaves_the_others_editable(user
 
 @pytest.mark.parametrize("allocate", [np.ones, torch.ones])
 def test_a_job_that_runs_out_of_memory_says_so(allocate):
-    """The system may kill the worker instead, which test_window.py covers."""
-    reply = worker._step(protocol.StepOrder(1), {1: (allocate(1 << 56) for _ in range(1))})
+    """The system may kill the worker instead, which the tests of the window cover."""
+    reply = worker._take_step(protocol.StepOrder(1), {1: (allocate(1 << 56) for _ in range(1))})
     assert reply.message.startswith("There is not enough memory. Finished edits are saved")
 
 
