@@ -31,6 +31,8 @@ _MIN_DEPTH = 0.15
 """As a fraction of the leg's length. In walking and running the hips rise and fall by less."""
 _MOVING_FRACTION = 0.05
 """A movement is timed from this fraction of its travel to the same fraction short of its end."""
+_MIN_RISE_SECONDS = 0.2
+"""A quicker rise is a stray sample, since not even a jump leaves a squat so fast."""
 _MIN_UPRIGHT = 0.85
 """A rise that leaves the hips lower than this fraction of the leg's length was not completed."""
 
@@ -60,7 +62,7 @@ def find_repetitions(paths: Trajectories, angles: Angles) -> list[Repetition]:
             if lower_top - heights[bottom] >= _MIN_DEPTH:
                 repetitions.append(_measure_repetition(paths, angles, heights, previous, (bottom, top)))
             previous = top
-    return repetitions
+    return [found for found in repetitions if found.values.get("rise_time", 0) >= _MIN_RISE_SECONDS]
 
 
 def _measure_hip_height(paths: Trajectories) -> Floats:
