@@ -63,7 +63,7 @@ def match_results_to_frames(results: object, path: Path, project: Project | None
     own_numbering = ImageNumbering(project)
     own = {key: [*found, UPRIGHT] for key in wanted if (found := own_numbering.frame_of(key))}
     if len(own) == len(wanted):
-        return read_results(results, path, _build_images(project, own, path), [])
+        return read_results(results, path, _build_images(project, own, path), BENCHMARK_SKELETON.names)
 
     candidates = [
         (

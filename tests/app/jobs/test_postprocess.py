@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.recorder import run_recorded
+from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
 from limbwise.app.jobs.tracking.postprocess import postprocess_track
 from limbwise.core.labels import PointState
 from limbwise.core.skeleton import Limb, mirror_name
@@ -25,7 +26,13 @@ def test_a_prosthesis_seen_on_the_wrong_side_goes_back_with_its_mask_and_foot(pr
     track = propose_poses(project, track, [right] * 8 + [mirrored] * 2 + [right] * 8)
     assert project.poses.for_track(track, 8).placed["left_device_ankle"][0] == 50
 
-    context = VideoContext(None, project, project.videos.source(track.video), None, None)
+    context = VideoContext(
+        VideoTarget(project.folder, track.video, ModelSettings()),
+        project,
+        project.videos.source(track.video),
+        None,
+        None,
+    )
     finish(run_recorded(postprocess_track(context, track.id, range(18)), project, track.video, "Track"))
     first, repaired = (project.poses.for_track(track, frame) for frame in (0, 8))
     assert repaired.placed["left_device_ankle"] == first.placed["left_device_ankle"]

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.io.bundle import OCCLUDED, VISIBLE, normalise_id, score_labels, triples_to_proposals
 from limbwise.io.format_spec import FormatSpec
 from limbwise.io.formats.coco.parse import RESULTS, iter_results
@@ -56,7 +57,8 @@ def read_results(
     """Return the results as proposals of a model that is named after the file.
 
     `images` must have each of their image ids. `names` are the keypoints of the set that the results were made for,
-    and are used if a result has that many. Otherwise its points are numbered.
+    and are used if a result has that many, or only the 17 of COCO's that they begin with. Otherwise its points are
+    numbered.
     """
     poses = []
     tracks: dict[tuple[object, str], tuple[ImportedTrack, ImportedPerson]] = {}
@@ -64,11 +66,12 @@ def read_results(
     with parse_errors(path, RESULTS) as cursor:
         for result in iter_results(results, cursor):
             count = result.count_points()
-            if count and count != len(names):
+            is_named = count == len(names) or tuple(names[:count]) == COCO_SKELETON.names
+            if count and not is_named:
                 unnamed_counts.add(count)
             if len(unnamed_counts) > 1:
                 raise InvalidDataError(f"it has {count} points, where others have {(unnamed_counts - {count}).pop()}")
-            triples = result.scored_triples(names if count == len(names) else number_keypoints(count))
+            triples = result.scored_triples(names[:count] if is_named else number_keypoints(count))
             triples += result.foot_triples()
             if not result.scores and all(triple.v in (0, OCCLUDED, VISIBLE) for triple in triples):
                 # As in COCO's own example, only the whole pose has a score.
