@@ -71,9 +71,15 @@ def test_the_users_word_decides_which_side_a_prosthesis_is(told):
 
 @pytest.mark.parametrize("strayed", [SHANKS[RIGHT], Mask.union(SHANKS.values())])
 def test_a_tracked_outline_that_crosses_to_the_other_leg_is_replaced(strayed):
-    pose = fit(predict(), {LEFT: strayed}, tracked=[LEFT])
+    pose = fit(predict(LEFT), {LEFT: strayed}, tracked=[LEFT])
     assert (pose.masks[LEFT].mask, pose.points["left_device_ankle"].place) == (SHANKS[LEFT], (140, 310))
     assert LEFT not in fit(predict(), {LEFT: rectangle_mask(132, 250, 148, 328)}, tracked=[LEFT]).masks
+
+
+def test_a_tracked_outline_says_which_of_two_like_legs_is_the_prosthesis():
+    pose = fit(predict(), {LEFT: SHANKS[RIGHT]}, tracked=[LEFT])
+    assert LEFT not in pose.masks
+    assert (pose.points["left_device_ankle"].place, pose.points["right_ankle"].place) == ((60, 310), (140, 310))
 
 
 def test_a_piece_of_a_limbs_mask_on_the_other_leg_is_dropped():

@@ -1,7 +1,8 @@
 """Proposals for people in frames: a mask from a prompt, and keypoints from the masks."""
 
+import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.results import Task
@@ -146,19 +147,45 @@ def fit_pose(prediction: PersonPrediction, person: MaskedPerson) -> Proposals:
     if prediction.masks is None or not all(name in candidates for name in FULL_SKELETON):
         return Proposals(points=fit_to_masks(candidates, person.outline, person.anatomy))
     outlines = person.outline.devices
-    given = {limb: mask for limb, mask in outlines.items() if limb not in person.tracked}
     seen = SeenLimbs(candidates, {limb: prediction.masks.prosthesis(limb) for limb in Limb})
+    # Where the model sees no prosthesis, only the outline can tell two like legs apart, even if it was tracked here.
+    look_alike = {
+        limb: mask for limb, mask in outlines.items() if not (seen.assess(limb) or seen.assess(limb.opposite))
+    }
+    given = {limb: mask for limb, mask in outlines.items() if limb not in person.tracked} | look_alike
     seen = match_sides(seen, person.differing, given)
     points, masks = fit_learned_pose(seen, person.outline)
+    for limb in look_alike:
+        points |= _hold_to_outline(limb, seen.candidates, points, person)
 
     proposals: dict[str, MaskProposal] = {}
     for limb, mask in masks.items():
-        # SAM follows looks alone, so it jumps to the other leg when both wear the same trousers and shoe.
+        # SAM follows looks alone, so it can jump to the other leg.
         has_strayed = limb in outlines and limb not in given and _has_strayed(seen, limb, outlines[limb])
         if has_strayed or (mask and limb not in outlines):
             tip = points[limb.device_tip]
             proposals[limb] = MaskProposal(mask, tip.score, LIMB_MASK_PREFIX + tip.model)
     return Proposals(proposals, points)
+
+
+def _hold_to_outline(
+    limb: Limb, candidates: KeypointCandidates, points: dict[str, PointProposal], person: MaskedPerson
+) -> dict[str, PointProposal]:
+    """Put the far end of a prosthesis that looks like a limb on its outline, and the other side's joints off it."""
+    outline = person.outline
+    on_outline = place_device_points(limb, candidates, points, outline, person.anatomy)
+    far_points = (limb.device_joints[limb.joints[2]], limb.device_tip)
+    moved = {
+        name: replace(on_outline[name], presence=points[name].presence)
+        for name in far_points
+        if not outline.devices[limb].contains(*points[name].place)
+    }
+    for name in limb.foot_points:
+        moved[name] = replace(points[name], place=outline.devices[limb].nearest_point(points[name].place))
+        if math.dist(moved[name].place, points[name].place) > outline.radius(name):
+            moved[name] = replace(moved[name], score=0)
+    opposite = {name: points[name] for name in limb.opposite.joints}
+    return moved | mask_constraints.confine_to_masks(opposite, outline)
 
 
 def _has_strayed(seen: SeenLimbs, limb: Limb, outline: Mask) -> bool:

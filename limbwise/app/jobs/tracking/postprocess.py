@@ -72,11 +72,19 @@ def _postprocess_run(context: VideoContext, track: Track, run: range, wanted: se
 
 
 def _find_settled_frames(context: VideoContext, track: Track, run: range, leading: int) -> dict[Limb, set[int]]:
-    """Return, for each left limb, the places in the run that are done already, or where a prosthesis was outlined."""
+    """Return, for each left limb, the places in the run that are done already, or where a prosthesis has an outline."""
+    poses = context.project.poses
+    masks = [poses.read_record(track.id, frame).mask_proposals for frame in run]
     settled = {}
     for left in (Limb.LEFT_ARM, Limb.LEFT_LEG):
-        anchors = [frame for limb in (left, left.opposite) for frame in context.project.poses.anchors(track.id, limb)]
-        settled[left] = {*range(leading), *(run.index(frame) for frame in anchors if frame in run)}
+        pair = left, left.opposite
+        anchors = [run.index(frame) for limb in pair for frame in poses.anchors(track.id, limb) if frame in run]
+        tracked = [
+            index
+            for index, parts in enumerate(masks)
+            if any(limb in parts and not parts[limb].is_from_keypoint_model for limb in pair)
+        ]
+        settled[left] = {*range(leading), *anchors, *tracked}
     return settled
 
 

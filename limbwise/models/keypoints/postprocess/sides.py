@@ -10,6 +10,8 @@ from limbwise.core.skeleton import FULL_SKELETON, Limb, mirror_name
 from limbwise.core.suggestion import LimbSuggestion, assess_limb
 from limbwise.models.keypoints.estimator import KeypointCandidates
 
+_NEAR_OUTLINE = 0.15
+"""A wrist or ankle this near an outline, in square roots of its area, lies on it."""
 _MIN_OVERLAP_RATIO = 3
 """An outline is on a limb if it shares this many times as much with that limb's mask as with the opposite one's."""
 
@@ -27,6 +29,13 @@ class SeenLimbs:
 
     def is_on(self, limb: Limb, outline: Mask) -> bool:
         """Say whether an outline lies clearly on this limb, rather than on the opposite one."""
+        tolerance = _NEAR_OUTLINE * math.sqrt(outline.area)
+        is_near = [
+            math.dist(place, outline.nearest_point(place)) <= tolerance
+            for place in (self.candidates[one.joints[2]].proposal().place for one in (limb, limb.opposite))
+        ]
+        if is_near[0] != is_near[1] and not (self.assess(limb) or self.assess(limb.opposite)):
+            return is_near[0]
         opposite = outline.overlap_area(self.masks[limb.opposite])
         return outline.overlap_area(self.masks[limb]) > _MIN_OVERLAP_RATIO * opposite
 
