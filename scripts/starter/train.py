@@ -84,7 +84,7 @@ def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, second
     run([person for person in people if person.pack == WEARERS or not person.is_held_out], 1)
 
     earlier = Calibration(**read_header(work / "held-out").calibration or {})
-    record = {"steps": learner.steps, "samples": learner.samples}
+    record = {"data": [f"{pack}.zip" for pack in PACK_WEIGHTS], "steps": learner.steps, "samples": learner.samples}
     save_model(replace(model, calibration=earlier, training=record), work / "starter")
 
 

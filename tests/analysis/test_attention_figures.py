@@ -83,7 +83,7 @@ def test_the_numbers_name_their_model_and_hold_no_path_or_face(saved, sample):
     with np.load(saved / "figure.npz") as arrays:
         record = str(arrays["record"])
         crop = arrays["attentions/0/crop"].astype(int)
-        assert arrays["attentions/0/weights"].shape == (3, 6, 275, 275)
+        assert arrays["attentions/0/weights"].shape == (3, 6, 291, 291)
     assert re.fullmatch(r"starter@[0-9a-f]{12}", json.loads(record)["attentions"][0]["model"])
     assert str(sample.path.parent) not in record
     face_detail = np.abs(np.diff(crop[40:60, 45:70], axis=1)).mean()

@@ -80,11 +80,11 @@ def test_rows_sum_to_1_and_rollout_is_the_product_of_the_layers(estimator, tilte
 def find_changed_patches(model, first_picture, second_picture, box, degrees):
     """Return the patches whose embedding, within the network, differs between two pictures."""
     embeddings = []
-    layer = model._estimator.model.network.dino.embeddings.patch_embeddings
+    layer = model._estimator.model.network.dino.to_patches
     with layer.register_forward_hook(lambda _module, _inputs, output: embeddings.append(output[0])):
         model.attention(first_picture, box, degrees)
         model.attention(second_picture, box, degrees)
-    return (embeddings[0] != embeddings[1]).any(1).nonzero().ravel().tolist()
+    return (embeddings[0] != embeddings[1]).flatten(1).any(0).nonzero().ravel().tolist()
 
 
 @pytest.mark.models

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from limbwise.core.model_header import FILE_NAME, STARTER_FOLDER, read_header
-from limbwise.core.skeleton import BENCHMARK_SKELETON
+from limbwise.core.skeleton import FULL_SKELETON
 from limbwise.models import hub, int8
 from limbwise.models.crop import Crop, normalise_pixels
 from limbwise.models.keypoints.architectures.starter.dino import Dino
@@ -35,7 +35,9 @@ def test_our_dino_matches_transformers_in_floats_and_nearly_in_int8(sample):
     for layer in stock.encoder.layer:
         tokens = layer(tokens)
         theirs.append(torch.layer_norm(tokens[:, 1:], (384,)))
-    wanted, ours = torch.cat(theirs[7::2], -1), Dino(folder)
+    wanted = torch.cat(theirs[7::2], -1)
+    ours = Dino()
+    ours.load_pretrained(folder)
     assert torch.allclose(ours.features(ours.early_tokens(pixels)), wanted, atol=2e-3)
     if int8.is_supported(CPU):
         ours.quantise(include_tuned=True)
@@ -44,6 +46,7 @@ def test_our_dino_matches_transformers_in_floats_and_nearly_in_int8(sample):
 
 def test_the_shipped_starter_is_small_calibrated_and_saw_no_validation_data():
     header = read_header(STARTER_FOLDER)
-    assert (STARTER_FOLDER / FILE_NAME).stat().st_size < 30e6
-    assert (header.config["keypoints"], bool(header.calibration)) == (BENCHMARK_SKELETON.names, True)
-    assert set(header.training["data"]) == {"coco-train.zip", "lspet-train.zip"}
+    assert (STARTER_FOLDER / FILE_NAME).stat().st_size < 60e6
+    assert (header.config["keypoints"], bool(header.calibration)) == (FULL_SKELETON.names, True)
+    assert set(header.training["data"]) >= {"prostheses-train.zip", "coco-train.zip"}
+    assert not [name for name in header.training["data"] if "-val" in name]

@@ -129,16 +129,16 @@ def check_hovering_marks_tokens_on_the_canvas(tab):
     assert list(tab.heatmap.points) == ["left_knee", "below_left_knee_end"]
     assert f"{attention.matrix(3, 'rollout')[13, 23]:.2%}" in view.readout.text()
     patch = 12
-    hover(tab.open_view("Tokens").plots[0], 0, 25 + patch)
+    hover(tab.open_view("Tokens").plots[0], 0, 41 + patch)
     assert tab.heatmap.patches[0] == pytest.approx(attention.corners(*divmod(patch, attention.grid[1])))
 
 
 def check_the_position_encodings(tab):
     tab.pick(tab.panel.head, "Head 2")
     view = tab.open_view("K-RoPE")
-    assert view.angles.cells.image.image.shape[:2] == (25, 16)
+    assert view.angles.cells.image.image.shape[:2] == (41, 16)
     view.page.setCurrentText("Alignment")
-    assert view.alignment.cells.image.image.shape[:2] == (25, 25)
+    assert view.alignment.cells.image.image.shape[:2] == (41, 41)
     view.page.setCurrentText("Body, layers and patches")
     _, weight_by_layer = view.overview.weights.listDataItems()[0].getData()
     assert len(weight_by_layer) == 3
