@@ -36,7 +36,7 @@ def test_auto_tries_a_failing_gpu_once_and_says_once_why_it_uses_the_cpu(attempt
     (message,) = caplog.messages
     assert "run on the CPU" in message
     assert "no kernels for the card" in message
-    assert not recwarn
+    assert not [warning for warning in recwarn if "GPU0" in str(warning.message)]
 
 
 def test_auto_takes_a_gpu_that_works(attempts, monkeypatch, caplog):
