@@ -102,7 +102,7 @@ def test_each_example_runs_without_a_network(files, page, tmp_path, monkeypatch)
     for name in ("HOME", "XDG_DATA_HOME", "APPDATA"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "no cache"))
-    monkeypatch.setattr(sample_job, "_cache", lambda: tmp_path / "no cache")
+    monkeypatch.setattr(sample_job, "_cache_folder", lambda: tmp_path / "no cache")
     monkeypatch.setattr(window, "DEMO_FRAMES", range(107, 108))
     reached = []
     monkeypatch.setattr(socket.socket, "connect", lambda _, address: reached.append(address))
