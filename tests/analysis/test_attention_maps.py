@@ -136,6 +136,7 @@ def test_attention_by_region_worked_by_hand(project, track):
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_in_a_project_the_model_is_shown_what_it_was_shown_for_the_proposal(sample, picture, estimator, tmp_path):
     options = ["--frames", "107:108", "--out", tmp_path / "a.json", "--project", tmp_path / "project"]
     assert run_cli("annotate", sample.path, *options) == 0

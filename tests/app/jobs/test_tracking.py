@@ -73,6 +73,7 @@ def open_video(project, toolbox, tmp_path):
     return make
 
 
+@pytest.mark.slow
 def test_results_stream_cancel_keeps_them_and_memory_stays_flat(open_video, sample):
     def tensors():
         gc.collect()
@@ -92,6 +93,7 @@ def test_results_stream_cancel_keeps_them_and_memory_stays_flat(open_video, samp
     assert sum(video.has_mask(walker)) == 1
 
 
+@pytest.mark.slow
 def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(open_video, sample, toolbox, monkeypatch):
     """The GPU's batching and half precision run here on whatever device there is."""
     video = open_video(sample)
@@ -172,6 +174,7 @@ def test_someone_upside_down_gets_the_pose_that_they_have_upright(open_video, sa
     assert np.median([math.dist(place, size - 1 - turned[name]) for name, place in upright.items()]) < 8
 
 
+@pytest.mark.slow
 def test_adding_a_person_leaves_the_others_alone(open_video, sample):
     video = open_video(sample)
     frames = range(106, 109)
@@ -186,6 +189,7 @@ def test_adding_a_person_leaves_the_others_alone(open_video, sample):
     assert video.find_people(108) == []
 
 
+@pytest.mark.slow
 def test_a_corrected_mask_becomes_a_new_prompt(open_video, sample):
     video = open_video(sample)
     frames = range(106, 111)
@@ -213,6 +217,7 @@ def test_someone_hidden_gets_no_mask_and_is_taken_up_again(open_video, sample, q
     assert not video.poses(walker)[3].placed
 
 
+@pytest.mark.slow
 def test_a_track_does_not_jump_to_the_next_person_in_the_same_clothes(open_video):
     """One person in black leaves and another enters. The empty seconds between them are cut out."""
     source = finish(open_source(shared_data("videos/intel_one_by_one.mp4")))

@@ -85,6 +85,7 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_a_worker_that_dies_costs_nothing_and_is_replaced(user, sample):
     user.drop(sample.path)
     user.wait_for_jobs()

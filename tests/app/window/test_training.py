@@ -76,6 +76,7 @@ class TrainingTab:
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_corrections_train_a_model_that_survives_a_crash_and_a_quit_and_is_adopted(user, folder, monkeypatch):
     """One run from start to end, since each check needs the state that the one before it leaves."""
     short_run = partial(FineTuneRequest, steps=25)  # It is then of one length on any machine.
