@@ -60,7 +60,7 @@ def follow_person(video: Path, clip: Clip, model: str) -> Iterator[dict[str, Poi
     box = clip.first_box
     with av.open(video) as container:
         for frame in itertools.islice(container.decode(video=0), 0, clip.frames.stop, clip.frames.step):
-            (pose,) = estimator.estimate([BoxedPerson(np.asarray(frame.to_image()), box)])
+            (pose,) = estimator.estimate([BoxedPerson(np.asarray(frame.to_ndarray(format="rgb24"), np.uint8), box)])
             yield {name: point for name, point in pose.items() if name in COCO_SKELETON or name in FOOT_POINTS}
             joints = np.array([pose[name].place for name in COCO_SKELETON])
             bounds = np.r_[joints.min(0), joints.max(0)]

@@ -50,6 +50,7 @@ def folder(sample, tmp_path):
     with Project(tmp_path / "walk", writable=True) as project:
         project.people.set_anatomy(project.people.track(1), Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "test")
         track = project.people.track(1)
+        project.prostheses.set(track, Limb.LEFT_LEG, FRAMES, worn=False)
         for frame in FRAMES[:12]:
             place = misplace_end(project.poses.for_track(track, frame))
             project.labelling("test").place_point(track, frame, END, place)

@@ -98,7 +98,7 @@ class DeepLabCutWriter(FormatWriter):
                 if title != "individuals" or self._most_people > 1:
                     table.writerow([title, "", "", *cells])
             for name, people in rows:
-                everyone = [people[row] if row < len(people) else {} for row in range(self._most_people)]
+                everyone: list[Any] = [*people, *({} for _ in range(self._most_people - len(people)))]
                 places = (person.get(keypoint, ("", "")) for person in everyone for keypoint in self._skeleton)
                 table.writerow([_LABELLED, folder.name, name, *itertools.chain(*places)])
 
