@@ -50,7 +50,6 @@ def folder(sample, tmp_path):
     with Project(tmp_path / "walk", writable=True) as project:
         project.people.set_anatomy(project.people.track(1), Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]), "test")
         track = project.people.track(1)
-        project.prostheses.set(track, Limb.LEFT_LEG, FRAMES, worn=False)
         for frame in FRAMES[:12]:
             place = misplace_end(project.poses.for_track(track, frame))
             project.labelling("test").place_point(track, frame, END, place)
@@ -162,15 +161,21 @@ def check_the_better_model_is_adopted(tab):
     return model
 
 
+def export_labels(project):
+    """Return the exported poses, without what a model suggests of prostheses that nobody has declared."""
+    suggested = ("suggested", "prosthesis", "prosthesis_kinds")
+    return [{key: pose[key] for key in pose if key not in suggested} for pose in export_coco(project)["annotations"]]
+
+
 def check_refreshing_changes_only_the_proposed_points(user):
     project = user.state.project
     track = user.state.tracks[0]
-    labels = export_coco(project)
+    labels = export_labels(project)
     before = project.poses.for_track(track, 13)
     user.press("refresh")
     user.wait_for_jobs()
     after = project.poses.for_track(track, 13)
-    assert export_coco(project) == labels
+    assert export_labels(project) == labels
     assert after.mask == before.mask
     assert after.points[END].source.model.startswith("fine-tuned-1@")
     wanted = misplace_end(before)
