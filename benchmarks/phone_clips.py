@@ -68,7 +68,8 @@ def follow_person(video: Path, clip: Clip, model: str) -> Iterator[dict[str, Poi
 
 
 def read_poses(folder: Path, clip: Clip, model: str, cache: Path) -> Poses:
-    file = cache / f"opencap-{clip.name}.json"
+    identity = run_job(shared_model_cache().estimator(model)).model.identity
+    file = cache / f"opencap-{clip.name}-{identity}.json"
     if not file.exists():
         poses = follow_person(folder / f"opencap-{clip.name}.mp4", clip, model)
         rows = [{name: [*point.place, point.score] for name, point in pose.items()} for pose in poses]
