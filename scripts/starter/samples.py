@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
 from limbwise.arrays import Bitmap, Box, Floats, Image
-from limbwise.core.skeleton import Limb, mirror_name
+from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.models.crop import Crop, rotate_box
 from limbwise.models.synthetic import edits
 from limbwise.models.synthetic.cutouts import cut_out
@@ -22,7 +22,7 @@ from limbwise.models.synthetic.retouching import grow, inpaint
 from scripts.starter import targets as columns
 from scripts.starter.packs import VIDEO_FRAMES, WEARERS
 from scripts.starter.portraits import TrainingPerson
-from scripts.starter.targets import KEYPOINTS, ROW, list_limb_rows, make_targets
+from scripts.starter.targets import list_limb_rows, make_targets
 
 PACK_WEIGHTS = {
     "coco-train": 0.33,
@@ -34,7 +34,7 @@ PACK_WEIGHTS = {
 }
 PARTS_SCALE = 4 / 7
 """The map of parts is drawn at this scale of the crop, which is two pixels each way for a heatmap's cell."""
-FLIPPED_ROWS = [ROW[mirror_name(name)] for name in KEYPOINTS]
+FLIPPED_ROWS = FULL_SKELETON.flip_indices
 _FLIPPED_PARTS = np.array([0, 1, 5, 6, 7, 2, 3, 4, 11, 12, 13, 8, 9, 10], np.uint8)
 _BACKDROPS = 600
 Sample = dict[str, NDArray[Any]]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from limbwise.arrays import Floats
-from limbwise.core.anatomy import Anatomy
 from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.models.synthetic.portrait import Portrait
 from scripts.starter.packs import VIDEO_FRAMES, WEARERS
@@ -30,9 +29,7 @@ def make_targets(portrait: Portrait, pack: str, random: np.random.Generator) -> 
             weight = _PLACE_WEIGHTS.get(pack, 1) * (_OCCLUDED_WEIGHT if name in portrait.hidden else 1)
             targets[ROW[name], : PLACE_WEIGHT + 1] = (*place, weight)
 
-    worn = {limb: limb in portrait.kinds for limb in Limb}
-    kinds = {str(limb): kind for limb, kind in portrait.kinds.items()}
-    present = Anatomy.from_levels(portrait.levels.items()).placeable_points(worn, kinds)
+    present = portrait.list_present_points()
     targets[[ROW[name] for name in present], PRESENT] = 1
     targets[:, PRESENCE_WEIGHT] = 1
     for limb in Limb:
@@ -46,8 +43,7 @@ def make_targets(portrait: Portrait, pack: str, random: np.random.Generator) -> 
 
 def list_limb_rows(limb: Limb) -> list[int]:
     """Return the rows of everything on a limb beyond its shoulder or hip."""
-    foot = () if limb.is_arm else (f"{limb.side}_heel", f"{limb.side}_toe")
-    return [ROW[name] for name in (*limb.joints[1:], *limb.ends, *limb.device_points, *foot)]
+    return [ROW[name] for name in (*limb.joints[1:], *limb.ends, *limb.extra_points)]
 
 
 def _teach_lacking_points(targets: Floats, portrait: Portrait, limb: Limb, random: np.random.Generator) -> None:

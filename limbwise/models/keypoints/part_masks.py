@@ -10,8 +10,6 @@ from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
 from limbwise.models.crop import Crop
 
-_PERSON = 0
-_ANY_PROSTHESIS = 1
 _LIMB_CHANNELS = {limb: 2 + index for index, limb in enumerate(Limb)}
 
 
@@ -25,10 +23,6 @@ class PartMasks:
     picture_size: tuple[int, int]
     """Width and height."""
 
-    def person(self) -> Mask:
-        """Return the person, with any prostheses."""
-        return self._to_picture(self.logits[_PERSON])
-
     def prosthesis(self, limb: Limb) -> Mask:
         """Return this limb's prosthesis, given that it wears one.
 
@@ -37,11 +31,6 @@ class PartMasks:
         """
         own = self.logits[_LIMB_CHANNELS[limb]]
         return self._to_picture(np.minimum(own, own - self.logits[_LIMB_CHANNELS[limb.opposite]]))
-
-    def prosthesis_fraction(self, limb: Limb) -> float:
-        """Return how much of `prosthesis(limb)` looks like a prosthesis, from 0 to 1."""
-        inside = self.logits[_LIMB_CHANNELS[limb]] > 0
-        return float((self.logits[_ANY_PROSTHESIS][inside] > 0).mean()) if inside.any() else 0.0
 
     def _to_picture(self, logits: Floats) -> Mask:
         rows, columns = np.nonzero(logits > 0)

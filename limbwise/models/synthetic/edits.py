@@ -226,8 +226,7 @@ def _find_pixels_in_front(portrait: Portrait, limb: Limb) -> Bitmap:
 
 def _relabel(portrait: Portrait, limb: Limb, segment: int, end: Floats) -> None:
     """Label the limb as ending bare at `end`, on its upper segment (0) or its lower one (1)."""
-    foot = () if limb.is_arm else (f"{limb.side}_heel", f"{limb.side}_toe")
-    for name in (*limb.joints[segment + 1 :], *limb.ends, *limb.device_points, *foot):
+    for name in (*limb.joints[segment + 1 :], *limb.ends, *limb.extra_points):
         portrait.points.pop(name, None)
         portrait.hidden.discard(name)
     portrait.points[limb.ends[segment]] = end

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from limbwise.core.anatomy import Anatomy
 from limbwise.core.examples import Example
-from limbwise.core.skeleton import COCO_SKELETON, FULL_SKELETON, STANDS_IN_FOR, Limb
+from limbwise.core.skeleton import COCO_SKELETON, FULL_SKELETON, STANDS_IN_FOR
 from limbwise.models.synthetic import edits
 from limbwise.models.synthetic.portrait import Portrait
 
@@ -39,9 +38,7 @@ def _relabel(example: Example, portrait: Portrait) -> Example:
     placed, absent, occluded, outside = (
         flags.copy() for flags in (example.placed, example.absent, example.occluded, example.outside)
     )
-    worn = {limb: limb in portrait.kinds for limb in Limb}
-    kinds = {str(limb): kind for limb, kind in portrait.kinds.items()}
-    present = Anatomy.from_levels(portrait.levels.items()).placeable_points(worn, kinds)
+    present = portrait.list_present_points()
     places = {STANDS_IN_FOR[name]: place for name, place in portrait.points.items() if name in STANDS_IN_FOR}
     places |= portrait.points
     for name in (name for limb in portrait.levels for name in FULL_SKELETON.on_limb(limb)[1:]):

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from limbwise.arrays import Bitmap, Box, Floats, Image
-from limbwise.core.anatomy import Level
+from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.models.synthetic.rods import Rod, cover
 
@@ -66,6 +66,12 @@ class Portrait:
         )
         # Foreshortening only ever shortens, so the longer segments are believed.
         return heights[3 * len(heights) // 4] if heights else 0.0
+
+    def list_present_points(self) -> list[str]:
+        """Return every point that this body and its prostheses have, labelled or not."""
+        worn = {limb: limb in self.kinds for limb in Limb}
+        kinds = {str(limb): kind for limb, kind in self.kinds.items()}
+        return Anatomy.from_levels(self.levels.items()).placeable_points(worn, kinds)
 
     def find_joints(self, limb: Limb) -> list[Floats | None]:
         """Return the limb's three joints, or the prosthesis's in their place. A blade's tip stands for an ankle."""
