@@ -1,13 +1,13 @@
 """Outline each person, and each prosthesis, with SAM 2.1 prompted by the labelled points.
 
-Usage: python -m scripts.starter.label_masks PACKS WORK [--sam FOLDER] [--only PACK...]
+Usage: python -m scripts.starter.label_masks PACKS WORK [--count N] [--sam FOLDER] [--only PACK...]
 
-Each pack gets a zip of PNGs, one for each person. Bit 0 of a pixel is the person with their prostheses, and bits 1 to 4
-are the prostheses of the limbs in `LIMBS`.
+Each pack gets a zip of PNGs, named by each person's row. Bit 0 of a pixel is the person with their prostheses, and bits
+1 to 4 are the prostheses of the limbs in `LIMBS`. COCO's own outlines are taken where a pack has them. Without a GPU,
+`--count` keeps SAM to that many people of each whole-bodied pack: those whose limbs are best seen.
 """
 
 import argparse
-import itertools
 import zipfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,11 +20,14 @@ import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
+from pycocotools import mask as coco_masks
 
 from scripts.starter.packs import WEARERS, WHOLE_BODIED, PackPerson, read_pack
 
 LIMBS = ("left_arm", "right_arm", "left_leg", "right_leg")
-SIDE_PIXELS = 512
+WEARER_SIDE_PIXELS = 512
+CROP_SIDE_PIXELS = 320
+"""The side of SAM's input for the whole-bodied packs, whose crops are smaller than this."""
 MAX_CLICKS = 14
 BATCH = 96
 ON_OBJECT, OFF_OBJECT, NO_CLICK = 1, 0, -10
@@ -48,18 +51,19 @@ class Prompt:
         return left, top, right, bottom
 
 
-def load_sam(folder: str, device: torch.device) -> Any:
-    """Load SAM for inputs of half its usual side, which is more than the packs' pictures have."""
+def load_sam(folder: str, side: int, device: torch.device) -> Any:
+    """Load SAM for inputs of this many pixels each way."""
     config = transformers.Sam2Config.from_pretrained(folder)
-    config.prompt_encoder_config.image_size = SIDE_PIXELS
-    config.vision_config.backbone_feature_sizes = [[SIDE_PIXELS // stride] * 2 for stride in (4, 8, 16)]
+    config.prompt_encoder_config.image_size = side
+    config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
     return transformers.Sam2Model.from_pretrained(folder, config=config, dtype=torch.float32).to(device).eval()
 
 
 @torch.inference_mode()
 def segment(sam: Any, prompts: Sequence[Prompt], pool: ThreadPoolExecutor) -> list[NDArray[np.bool_]]:
     """Return a mask of the whole picture for each prompt."""
-    inputs = zip(*pool.map(_prepare_input, prompts), strict=True)
+    side = sam.config.prompt_encoder_config.image_size
+    inputs = zip(*pool.map(lambda prompt: _prepare_input(prompt, side), prompts), strict=True)
     pictures, boxes, clicks = (torch.from_numpy(np.stack(part)).to(sam.device) for part in inputs)
     mean = torch.tensor([0.485, 0.456, 0.406], device=sam.device)
     deviation = torch.tensor([0.229, 0.224, 0.225], device=sam.device)
@@ -74,16 +78,16 @@ def segment(sam: Any, prompts: Sequence[Prompt], pool: ThreadPoolExecutor) -> li
     return list(pool.map(_place_mask, prompts, answer.pred_masks[:, 0, 0].float().cpu().numpy()))
 
 
-def _prepare_input(prompt: Prompt) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+def _prepare_input(prompt: Prompt, side: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     left, top, right, bottom = prompt.window
     corner = np.array([left, top])
-    scale = SIDE_PIXELS / np.array([right - left, bottom - top])
+    scale = side / np.array([right - left, bottom - top])
     clicks = np.tile([0.0, 0.0, NO_CLICK], (MAX_CLICKS, 1))
     inside = [click for click in prompt.clicks if left <= click[0] < right and top <= click[1] < bottom]
     for row, (x, y, label) in enumerate(inside[:MAX_CLICKS]):
         clicks[row] = (*((np.array([x, y]) - corner) * scale), label)
     box = ((prompt.box.reshape(2, 2) - corner) * scale).ravel()
-    picture = cv2.resize(prompt.picture[top:bottom, left:right], (SIDE_PIXELS, SIDE_PIXELS))
+    picture = cv2.resize(prompt.picture[top:bottom, left:right], (side, side))
     return picture, box.astype(np.float32), clicks.astype(np.float32)
 
 
@@ -119,32 +123,62 @@ def prompt_prosthesis(person: PackPerson, limb: str) -> Prompt:
     return Prompt(person.decode_picture(), box, clicks)
 
 
-def label_pack(sam: Any, people: Sequence[PackPerson], out: Path) -> None:
+def draw_own_outline(person: PackPerson) -> NDArray[np.uint8]:
+    """Return the mask that COCO's crowd workers drew."""
+    outline = person.annotation["segmentation"]
+    if isinstance(outline, list):
+        outline = coco_masks.merge(coco_masks.frPyObjects(outline, *person.decode_picture().shape[:2]))
+    return np.ascontiguousarray(coco_masks.decode(outline))
+
+
+def choose_clearest(people: Sequence[PackPerson], count: int | None) -> list[int]:
+    """Return the rows of those without an outline who have the most limb joints in view, and then are the largest."""
+
+    def rate(row: int) -> tuple[int, float]:
+        joints = ("elbow", "wrist", "knee", "ankle")
+        seen = sum(flag == 2 for name, (_, _, flag) in people[row].points.items() if name.endswith(joints))
+        return seen, people[row].annotation["bbox"][3]
+
+    rows = [row for row, person in enumerate(people) if not person.annotation.get("segmentation")]
+    return sorted(sorted(rows, key=rate, reverse=True)[:count])
+
+
+def label_pack(sam: Any, people: Sequence[PackPerson], count: int | None, out: Path) -> None:
     size = BATCH if sam.device.type == "cuda" else 1
+    rows = choose_clearest(people, count)
     with ThreadPoolExecutor() as pool, zipfile.ZipFile(out, "w") as archive:
-        numbers = itertools.count()
-        for first in range(0, len(people), size):
-            batch = people[first : first + size]
-            bits = [mask.astype(np.uint8) for mask in segment(sam, list(pool.map(prompt_person, batch)), pool)]
-            for person, pixels in zip(batch, bits, strict=True):
-                for limb, path in person.annotation.get("prosthesis_paths", {}).items():
+
+        def save(row: int, bits: NDArray[np.uint8]) -> None:
+            archive.writestr(f"{row}.png", cv2.imencode(".png", bits)[1].tobytes())
+
+        for row, person in enumerate(people):
+            if person.annotation.get("segmentation"):
+                save(row, draw_own_outline(person))
+        for first in range(0, len(rows), size):
+            batch = rows[first : first + size]
+            masks = segment(sam, list(pool.map(prompt_person, [people[row] for row in batch])), pool)
+            for row, mask in zip(batch, masks, strict=True):
+                bits = mask.astype(np.uint8)
+                for limb, path in people[row].annotation.get("prosthesis_paths", {}).items():
                     if path:
-                        (mask,) = segment(sam, [prompt_prosthesis(person, limb)], pool)
-                        pixels[mask] |= 1 | 2 << LIMBS.index(limb)
-            for _, png in pool.map(lambda pixels: cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_COMPRESSION, 6]), bits):
-                archive.writestr(f"{next(numbers)}.png", png.tobytes())
+                        (device,) = segment(sam, [prompt_prosthesis(people[row], limb)], pool)
+                        bits[device] |= 1 | 2 << LIMBS.index(limb)
+                save(row, bits)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packs", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--count", type=int)
     parser.add_argument("--sam", default="facebook/sam2.1-hiera-tiny")
     parser.add_argument("--only", nargs="+", default=(WEARERS, *WHOLE_BODIED))
     arguments = parser.parse_args()
-    sam = load_sam(arguments.sam, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     for name in arguments.only:
-        label_pack(sam, read_pack(name, arguments.packs, arguments.work), arguments.work / f"{name}.masks.zip")
+        side, count = (WEARER_SIDE_PIXELS, None) if name == WEARERS else (CROP_SIDE_PIXELS, arguments.count)
+        people = read_pack(name, arguments.packs, arguments.work)
+        label_pack(load_sam(arguments.sam, side, device), people, count, arguments.work / f"{name}.masks.zip")
         print(f"{name}: outlined", flush=True)
 
 

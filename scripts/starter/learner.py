@@ -1,7 +1,8 @@
 """The starter in training: which weights learn and how fast, one step of learning, and checkpoints."""
 
 import copy
-import math
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -21,11 +22,16 @@ CONFIG = StarterConfig(KEYPOINTS, cell_width=48, tuned_backbone=True, whole_back
 """That of a starter whose whole backbone is trained."""
 
 _HEAD_LR = 8e-4
+_GOING_ON_LR = 5e-4
 _LAST_BLOCK_LR_SCALE = 0.2
 _LAYER_DECAY = 0.85
 """Each block's learning rate is this fraction of the next one's."""
 _DROP_PATH = 0.15
-_WARM_UP = 0.04
+_WARM_UP = 0.03
+_DECAY = 0.75
+"""The learning rate falls linearly to 0 over this last fraction of the run."""
+_REHEARSAL_DELAY = 200
+"""The head sees a batch again once this many others have passed."""
 _AVERAGED_FRACTION = 0.1
 """The moving average of the weights reaches back over about this fraction of the steps so far."""
 
@@ -33,13 +39,15 @@ _AVERAGED_FRACTION = 0.1
 class Learner:
     """The network with its optimiser, and the moving average of its weights, which is what is kept."""
 
-    def __init__(self, network: Starter, average: Starter, optimiser: Muon, device: torch.device) -> None:
+    def __init__(self, network: Starter, average: Starter, optimiser: Muon, lr: float, device: torch.device) -> None:
         self.network = network.train()
         self.average = average.to(device).eval().requires_grad_(requires_grad=False)
         self.device = device
         self.steps = 0
         self.samples = 0
         self._optimiser = optimiser
+        self._lr = lr
+        self._seen: deque[tuple[torch.Tensor, torch.Tensor, Batch]] = deque()
         self._stateful: list[Any] = [self.network, self.average, optimiser]
         self._learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._averaged = [
@@ -58,7 +66,7 @@ class Learner:
             scale = _LAST_BLOCK_LR_SCALE * _LAYER_DECAY ** (len(blocks) - 1 - index)
             backbone_scales |= dict.fromkeys(block.requires_grad_().parameters(), scale)
         lr_scales = dict.fromkeys(network.head.parameters(), 1.0) | backbone_scales
-        return cls(network, average, Muon(lr_scales, left_to_adam=backbone_scales), device)
+        return cls(network, average, Muon(lr_scales, left_to_adam=backbone_scales), _HEAD_LR, device)
 
     @classmethod
     def from_starter(cls, network: Starter, device: torch.device) -> Self:
@@ -68,25 +76,46 @@ class Learner:
         network.config = replace(network.config, extra_outputs=True, tuned_backbone=True)
         network.head.extras = network.head.extras or ExtraOutputs(network.config)
         average = copy.deepcopy(network)
-        return cls(network, average, Muon(network.prepare_for_training(TrainableScope.ALL, device)), device)
+        optimiser = Muon(network.prepare_for_training(TrainableScope.ALL, device))
+        return cls(network, average, optimiser, _GOING_ON_LR, device)
 
-    def step(self, batch: Batch, progress: float) -> torch.Tensor:
-        """Learn from one batch, at the rate for this fraction of the run. Return the terms of the loss."""
-        pixels = recolour(batch["pixels"])
+    def step(self, batches: Sequence[Batch], progress: float) -> torch.Tensor:
+        """Learn from new batches, at the rate for this fraction of the run. Return the terms of the loss.
+
+        On a processor, the head then takes a step of its own on earlier batches' features, at a quarter of the cost.
+        """
+        set_lr(self._optimiser, self._lr * max(min(progress / _WARM_UP, 1, (1 - progress) / _DECAY), 0))
+        terms = []
+        for batch in batches:
+            pixels = recolour(batch["pixels"])
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
+                features = self.network.dino.features(self.network.dino.early_tokens(pixels))
+            terms.append(self._add_gradients(features, pixels, batch, len(batches)))
+            self.samples += len(pixels)
+            if self.device.type == "cpu":
+                self._seen.append((features.detach(), pixels, batch))
+        self._update()
+        if len(self._seen) > _REHEARSAL_DELAY:
+            for _ in batches:
+                self._add_gradients(*self._seen.popleft(), len(batches))
+            self._update()
+        return torch.stack(terms).mean(0)
+
+    def _add_gradients(self, features: torch.Tensor, pixels: torch.Tensor, batch: Batch, count: int) -> torch.Tensor:
+        """Add the gradients of one of a step's `count` batches, and return its terms of the loss."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-            output = self.network(pixels)
+            output = self.network.head(features, pixels)
         losses = torch.stack(list(compute_losses(output, batch).values()))
-        torch.autograd.backward(losses.sum())
-        cosine = (1 + math.cos(math.pi * min(progress, 1))) / 2
-        set_lr(self._optimiser, _HEAD_LR * min(progress / _WARM_UP, cosine))
+        torch.autograd.backward(losses.sum() / count)
+        return losses.detach()
+
+    def _update(self) -> None:
         self._optimiser.step()
         self._optimiser.zero_grad()
         self.steps += 1
-        self.samples += len(pixels)
         with torch.no_grad():
             for averaged, learned in zip(self._averaged, self._learned, strict=True):
                 averaged.lerp_(learned, 1 / (1 + _AVERAGED_FRACTION * (self.steps - 1)))
-        return losses.detach()
 
     def save_checkpoint(self, path: Path, progress: float) -> None:
         states = [part.state_dict() for part in self._stateful]

@@ -14,7 +14,7 @@ from scripts.starter.samples import Batch
 _MEAN = (0.485, 0.456, 0.406)
 _DEVIATION = (0.229, 0.224, 0.225)
 _TYPICAL_LABEL_COUNT = 12
-_PRESENCE_WEIGHT = 1.2
+_PRESENCE_WEIGHT = 1.6
 _VISIBILITY_WEIGHT = 0.3
 _MASK_WEIGHT = 0.6
 _PRESENCE_SMOOTHING = 0.01
@@ -56,18 +56,19 @@ def compute_losses(output: HeadOutput, batch: Batch) -> dict[str, Tensor]:
         "place": (place + nowhere).sum() / count,
         "presence": _PRESENCE_WEIGHT * presence / count,
         "visibility": _VISIBILITY_WEIGHT * visibility / count,
-        "masks": _MASK_WEIGHT * _compute_mask_loss(output.masks, batch["parts"], batch["limb_states"]),
+        "masks": _MASK_WEIGHT * _compute_mask_loss(output.masks, batch),
     }
 
 
-def _compute_mask_loss(logits: Tensor, parts: Tensor, limb_states: Tensor) -> Tensor:
+def _compute_mask_loss(logits: Tensor, batch: Batch) -> Tensor:
     """Return cross-entropy, plus Dice for the masks that are not empty, since a pylon covers very few cells."""
-    is_intact, limb_weights = limb_states.unbind(-1)
+    parts, is_outlined = batch["parts"], batch["is_outlined"][:, None]
+    is_intact, limb_weights = batch["limb_states"].unbind(-1)
     devices = torch.stack([parts == DEVICE[limb] for limb in Limb], 1)
     lower_limbs = torch.stack([parts == LOWER[limb] for limb in Limb], 1) & (is_intact > 0)[..., None, None]
     fine = torch.cat([(parts != BACKGROUND)[:, None], devices.any(1, keepdim=True), devices | lower_limbs], 1)
     truth = functional.avg_pool2d(fine.float(), 2)
-    weights = torch.cat([torch.ones_like(limb_weights[:, :2]), limb_weights], 1)
+    weights = torch.cat([is_outlined, torch.ones_like(is_outlined), limb_weights * (0.5 + 0.5 * is_outlined)], 1)
 
     entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none").mean((2, 3))
     predicted = logits.sigmoid()

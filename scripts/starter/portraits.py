@@ -21,6 +21,7 @@ MAX_BOX_PIXELS = 400
 HELD_OUT_SHOOTS = ("5", "9", "16", "22", "25", "26")
 """Chosen to hold an arm, blades and feet, above and below the knee."""
 HELD_OUT_PERCENT = {"coco-train": 6, VIDEO_FRAMES: 25}
+Feet = dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class TrainingPerson:
     pack: str
     source: str
     portrait: Portrait
+    is_outlined: bool
+    """Whether they have a mask. Without one, their parts are rods round their joints, and they are not retouched."""
 
     @property
     def is_held_out(self) -> bool:
@@ -43,20 +46,21 @@ def is_held_out(pack: str, source: str) -> bool:
     return zlib.crc32(source.encode()) % 100 < HELD_OUT_PERCENT.get(pack, 0)
 
 
-def list_inputs(pack: str, packs: Path, work: Path) -> list[tuple[str, PackPerson, bytes, dict[str, list[float]]]]:
+def list_inputs(pack: str, packs: Path, work: Path) -> list[tuple[str, PackPerson, bytes | None, Feet]]:
     """Return the arguments of `load_person` for each person of a pack."""
     people = read_pack(pack, packs, work)
     feet_file = work / f"{pack}.feet.json"
     feet = json.loads(feet_file.read_text(encoding="utf-8")) if feet_file.exists() else [{}] * len(people)
     with zipfile.ZipFile(work / f"{pack}.masks.zip") as masks:
-        return [(pack, person, masks.read(f"{row}.png"), feet[row]) for row, person in enumerate(people)]
+        encoded = {name: masks.read(name) for name in masks.namelist()}
+    return [(pack, person, encoded.get(f"{row}.png"), feet[row]) for row, person in enumerate(people)]
 
 
-def load_person(pack: str, person: PackPerson, encoded_masks: bytes, feet: dict[str, list[float]]) -> TrainingPerson:
+def load_person(pack: str, person: PackPerson, encoded_masks: bytes | None, feet: Feet) -> TrainingPerson:
     picture: NDArray[Any] = person.decode_picture()
-    bits: NDArray[Any] = np.asarray(
-        cv2.imdecode(np.frombuffer(encoded_masks, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8
-    )
+    bits: NDArray[Any] = np.zeros(picture.shape[:2], np.uint8)
+    if encoded_masks:
+        bits[:] = cv2.imdecode(np.frombuffer(encoded_masks, np.uint8), cv2.IMREAD_GRAYSCALE)
     points: dict[str, Floats] = {name: triple[:2] for name, triple in person.points.items()}
     points |= {name: np.array(place) for name, place in feet.items()}
     corners = np.reshape(person.box, (2, 2))
@@ -86,5 +90,6 @@ def load_person(pack: str, person: PackPerson, encoded_masks: bytes, feet: dict[
     hidden = {name for name, triple in person.points.items() if triple[2] == 1}
     left, top, right, bottom = corners.ravel().tolist()
     portrait = Portrait(picture, (left, top, right, bottom), points, hidden, levels, kinds)
-    portrait.assign_parts(bits & 1 > 0, {limb: bits & 2 << row > 0 for row, limb in enumerate(Limb) if limb in kinds})
-    return TrainingPerson(pack, person.source, portrait)
+    devices = {limb: bits & 2 << row > 0 for row, limb in enumerate(Limb) if limb in kinds}
+    portrait.assign_parts(bits & 1 > 0 if encoded_masks else None, devices)
+    return TrainingPerson(pack, person.source, portrait, bool(encoded_masks))

@@ -25,18 +25,20 @@ from scripts.starter.portraits import TrainingPerson
 from scripts.starter.targets import list_limb_rows, make_targets
 
 PACK_WEIGHTS = {
-    "coco-train": 0.33,
-    "coco-small-train": 0.15,
-    "lspet-train": 0.28,
+    "coco-train": 0.36,
+    "coco-small-train": 0.1,
+    "lspet-train": 0.15,
     "mpii-train": 0.08,
-    VIDEO_FRAMES: 0.08,
-    WEARERS: 0.08,
+    VIDEO_FRAMES: 0.14,
+    WEARERS: 0.17,
 }
+_RETOUCHED_SHARE = 0.33
+"""Of the whole-bodied people, this share is drawn from those who are outlined, and retouched."""
 PARTS_SCALE = 4 / 7
 """The map of parts is drawn at this scale of the crop, which is two pixels each way for a heatmap's cell."""
 FLIPPED_ROWS = FULL_SKELETON.flip_indices
 _FLIPPED_PARTS = np.array([0, 1, 5, 6, 7, 2, 3, 4, 11, 12, 13, 8, 9, 10], np.uint8)
-_BACKDROPS = 600
+_BACKDROPS = 300
 Sample = dict[str, NDArray[Any]]
 Batch = dict[str, torch.Tensor]
 
@@ -53,13 +55,14 @@ class CropShapes:
 
 
 class Samples(IterableDataset[Batch]):
-    """Each batch has crops of one shape: `pixels`, `targets`, `parts`, and for each limb `limb_states`."""
+    """Each batch has crops of one shape: `pixels`, `targets`, `parts`, `is_outlined` and `limb_states`."""
 
     def __init__(self, people: Sequence[TrainingPerson], shapes: CropShapes, batch_size: int, seed: int) -> None:
         self._shapes = shapes
         self._batch_size = batch_size
         self._seed = seed
         self._packs = {pack: [person for person in people if person.pack == pack] for pack in PACK_WEIGHTS}
+        self._outlined = {pack: [one for one in group if one.is_outlined] for pack, group in self._packs.items()}
 
         # Shoots have 1 to 16 pictures, so each picture weighs less in a larger shoot.
         shoots = [person.source for person in self._packs[WEARERS]]
@@ -70,9 +73,8 @@ class Samples(IterableDataset[Batch]):
         self._cutouts = [cutout for wearer in wearers for limb in wearer.kinds if (cutout := cut_out(wearer, limb))]
 
         random = np.random.default_rng(seed)
-        self._backdrops = [
-            _empty(people[row].portrait, random) for row in random.integers(len(people), size=_BACKDROPS)
-        ]
+        outlined = [person.portrait for person in people if person.is_outlined]
+        self._backdrops = [_empty(outlined[row], random) for row in random.integers(len(outlined), size=_BACKDROPS)]
 
     def __iter__(self) -> Iterator[Batch]:
         cv2.setNumThreads(0)
@@ -89,10 +91,16 @@ class Samples(IterableDataset[Batch]):
 
     def draw(self, random: np.random.Generator) -> Sample:
         pack = list(PACK_WEIGHTS)[random.choice(len(PACK_WEIGHTS), p=list(PACK_WEIGHTS.values()))]
-        portrait = self._packs[pack][random.integers(len(self._packs[pack]))].portrait.copy()
-        self._retouch(portrait, pack, random)
+        is_retouched = pack == WEARERS or random.random() < _RETOUCHED_SHARE
+        group = self._outlined[pack] if is_retouched and pack != WEARERS else self._packs[pack]
+        person = group[random.integers(len(group))]
+        portrait = person.portrait.copy()
+        if is_retouched:
+            self._retouch(portrait, pack, random)
+        if random.random() < 0.15:
+            _occlude(portrait, self._backdrops[random.integers(_BACKDROPS)], random)
         targets = make_targets(portrait, pack, random)
-        frame = _reframe(portrait, random) if random.random() < 0.22 else None
+        frame = _reframe(portrait, random) if random.random() < 0.14 else None
         matrix, crop = self._choose_view(portrait.box, 0.16 if pack == WEARERS else 0.08, random)
 
         picture = _degrade(portrait.picture, crop.zoom, 0.6 if pack == WEARERS else 0.15, random)
@@ -114,30 +122,29 @@ class Samples(IterableDataset[Batch]):
         if crop.flip:
             targets, parts, limb_states = targets[FLIPPED_ROWS], _FLIPPED_PARTS.take(parts), limb_states[[1, 0, 3, 2]]
         pixels = cv2.warpAffine(picture, matrix, crop.size)
-        return {"pixels": pixels, "targets": targets, "parts": parts, "limb_states": limb_states}
+        masks = {"parts": parts, "is_outlined": np.array(person.is_outlined, np.float32), "limb_states": limb_states}
+        return {"pixels": pixels, "targets": targets, **masks}
 
     def _retouch(self, portrait: Portrait, pack: str, random: np.random.Generator) -> None:
         can_move = _is_wholly_seen(portrait) or pack == WEARERS
-        if random.random() < 0.25:
+        if random.random() < 0.35:
             edits.add_decoys(portrait, random)
-        if pack == WEARERS and random.random() < 0.33:
+        if pack == WEARERS and random.random() < 0.27:
             edits.take_off_prostheses(portrait, random)
-        if random.random() < {WEARERS: 0.15, VIDEO_FRAMES: 0.2}.get(pack, 0.4):
+        if random.random() < {WEARERS: 0.12, VIDEO_FRAMES: 0.4}.get(pack, 0.8):
             edits.add_limb_difference(portrait, self._cutouts, random)
         # On another backdrop, no mark of painting out is left to go by.
         if can_move and random.random() < 0.3:
             backdrop = cv2.resize(self._backdrops[random.integers(_BACKDROPS)], portrait.parts.shape[::-1])
             opacity = cv2.GaussianBlur((portrait.parts != BACKGROUND).astype(np.float32), (3, 3), 0.7)
             portrait.picture = np.asarray(cv2.blendLinear(portrait.picture, backdrop, opacity, 1 - opacity), np.uint8)
-        if random.random() < 0.25:
-            _occlude(portrait, self._backdrops[random.integers(_BACKDROPS)], random)
 
     def _choose_view(self, box: Box, stretch: float, random: np.random.Generator) -> tuple[Floats, Crop]:
         """Return the 2 x 3 map from the picture to a crop, and that crop before it was stretched."""
-        degrees = random.uniform(-180, 180) if random.random() < 0.04 else random.normal(0, 22) * random.random()
+        degrees = random.uniform(-180, 180) if random.random() < 0.025 else random.normal(0, 22) * random.random()
         crop = self._shapes.choose(rotate_box(box, degrees))
         x, y = crop.centre + random.normal(0, 0.035, 2) * crop.size / crop.zoom
-        zoom = crop.zoom * random.triangular(0.7, 1, 1.25)
+        zoom = crop.zoom * random.triangular(0.75, 1, 1.2)
         crop = replace(crop, centre=(x, y), zoom=zoom, degrees=degrees, flip=random.random() < 0.5)
         widening = math.exp(random.uniform(-stretch, stretch))
         matrix = crop.matrix * [[widening], [1 / widening]]

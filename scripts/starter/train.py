@@ -8,6 +8,7 @@ settings, and gives the calibration for wearers. The rest of the run uses every 
 """
 
 import argparse
+import itertools
 import multiprocessing
 import os
 import time
@@ -34,7 +35,11 @@ from scripts.starter.samples import PACK_WEIGHTS, Batch, CropShapes, Samples
 
 SHAPES = CropShapes(tuple((columns * PATCH_SIZE, rows * PATCH_SIZE) for rows, columns in CONFIG.grids), CONFIG.margin)
 HELD_OUT_UNTIL = 0.75
-REPORTS = 12
+CHECKPOINTS = 12
+_CPU_BATCHES = 5
+_CPU_BATCH_SIZE = 4
+"""A processor is quickest on batches that fit its cache, so a step there takes several small ones."""
+_GPU_BATCH_SIZE = 192
 
 
 def load_people(packs: Path, work: Path) -> list[TrainingPerson]:
@@ -56,7 +61,9 @@ def save_model(model: KeypointModel, folder: Path) -> None:
     (folder / FILE_NAME).write_bytes(model.to_bytes())
 
 
-def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, seconds: float, batch_size: int) -> None:
+def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, seconds: float) -> None:
+    is_on_gpu = learner.device.type == "cuda"
+    batch_count, batch_size = (1, _GPU_BATCH_SIZE) if is_on_gpu else (_CPU_BATCHES, _CPU_BATCH_SIZE)
     checkpoint = work / "checkpoint.pt"
     progress = learner.load_checkpoint(checkpoint) if checkpoint.exists() else 0
     held_out = validation.add_bare_limbs([person for person in people if person.is_held_out])
@@ -67,19 +74,27 @@ def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, second
         if progress >= until:
             return
         start = time.monotonic() - progress * seconds
-        for batch in make_loader(chosen, batch_size, learner.steps):
-            losses = learner.step({key: batch[key].to(learner.device, non_blocking=True) for key in batch}, progress)
+        stream = iter(make_loader(chosen, batch_size, learner.steps))
+        losses = []
+        while progress < until:
+            batches = [
+                {key: value.to(learner.device, non_blocking=True) for key, value in batch.items()}
+                for batch in itertools.islice(stream, batch_count)
+            ]
+            losses.append(learner.step(batches, progress))
             before, progress = progress, (time.monotonic() - start) / seconds
-            if int(progress * REPORTS) > int(before * REPORTS):
-                figures = validation.summarise(validation.predict(model, held_out, learner.device))
-                print(f"{progress:.0%}, {learner.samples} samples, losses {losses.tolist()}: {figures}", flush=True)
+            if int(progress * CHECKPOINTS) > int(before * CHECKPOINTS):
+                print(f"{progress:.0%}, {learner.samples} samples, losses {torch.stack(losses).mean(0)}", flush=True)
+                losses.clear()
                 learner.save_checkpoint(checkpoint, progress)
-            if progress >= until:
-                return
+                save_model(model, work / "latest")
+                if is_on_gpu:
+                    print(validation.summarise(validation.predict(model, held_out, learner.device)), flush=True)
 
     run([person for person in people if not person.is_held_out], HELD_OUT_UNTIL)
     if not (work / "held-out").exists():
-        calibration = validation.calibrate(validation.predict(model, held_out, learner.device))
+        stills = [person for person in held_out if person.pack in (WEARERS, "coco-train")]
+        calibration = validation.calibrate(validation.predict(model, stills, learner.device))
         save_model(replace(model, calibration=calibration), work / "held-out")
     run([person for person in people if person.pack == WEARERS or not person.is_held_out], 1)
 
@@ -93,11 +108,11 @@ def main() -> None:
     parser.add_argument("packs", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--minutes", type=float, required=True)
-    parser.add_argument("--batch", type=int, default=192 if torch.cuda.is_available() else 16)
     parser.add_argument("--start", help="a starter to go on from, which suits a machine without a GPU")
     arguments = parser.parse_args()
     people = load_people(arguments.packs, arguments.work)
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     torch.backends.cudnn.benchmark = True
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if arguments.start:
@@ -107,7 +122,7 @@ def main() -> None:
         learner = Learner.from_starter(network, device)
     else:
         learner = Learner.from_dino(run_job(hub.fetch(hub.DINO)), device)
-    train(learner, people, arguments.work, 60 * arguments.minutes, arguments.batch)
+    train(learner, people, arguments.work, 60 * arguments.minutes)
 
 
 if __name__ == "__main__":
