@@ -5,12 +5,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torchvision.ops import box_convert, nms
 
 from limbwise.arrays import Box, Image
+from limbwise.core.mask import box_iou
 from limbwise.models.crop import normalise_pixels
+from limbwise.models.detr import load_detr
 from limbwise.models.devices import inference_precision
-from limbwise.models.pretrained import load_pretrained
 
 _INPUT_PIXELS = 560 * 840
 """Every picture is resized to this area, keeping its shape."""
@@ -26,8 +26,7 @@ class PersonDetector:
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._device = device
-        self._model = load_pretrained("DetrForObjectDetection", folder).to(device)
-        self._person_class = self._model.config.label2id["person"]
+        self._model = load_detr(folder).to(device)
 
     def find(self, picture: Image) -> list[Box]:
         """Return a box round each person who is clear and large enough to label, the tallest first."""
@@ -40,16 +39,14 @@ class PersonDetector:
     def detect(self, picture: Image, min_score: float) -> list[tuple[Box, float]]:
         """Return the box and score of everyone who scores at least `min_score`, however small."""
         with inference_precision(self._device):
-            output = self._model(normalise_pixels(_resize_to_input(picture)[None], self._device))
+            scores, fractions = self._model(normalise_pixels(_resize_to_input(picture)[None], self._device))
         height, width = picture.shape[:2]
-        scores = output.logits[0].float().softmax(-1)[:, self._person_class].cpu()
-        fractions = box_convert(output.pred_boxes[0].float().cpu(), "cxcywh", "xyxy").clamp(0, 1)
-        boxes = fractions * torch.tensor([width, height, width, height])
-
-        is_confident = scores >= min_score
-        boxes, scores = boxes[is_confident], scores[is_confident]
-        kept = nms(boxes, scores, _NMS_IOU)
-        return list(zip(map(tuple, boxes[kept].round().tolist()), scores[kept].tolist(), strict=True))
+        boxes = (fractions.cpu() * torch.tensor([width, height, width, height])).round().tolist()
+        kept: list[tuple[Box, float]] = []
+        for score, box in sorted(zip(scores.tolist(), map(tuple, boxes), strict=True), reverse=True):
+            if score >= min_score and all(box_iou(box, better) <= _NMS_IOU for better, _ in kept):
+                kept.append((box, score))
+        return kept
 
 
 def _resize_to_input(picture: Image) -> Image:

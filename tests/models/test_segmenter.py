@@ -9,7 +9,7 @@ from limbwise.core.labels import Click, Prompt
 from limbwise.core.mask import Mask, box_iou
 from limbwise.models import hub
 from limbwise.models.crop import normalise_pixels
-from limbwise.models.sam.network import BOTTOM_RIGHT, TOP_LEFT
+from limbwise.models.sam.decoder import BOTTOM_RIGHT, TOP_LEFT
 from limbwise.models.sam.region import Region
 from limbwise.models.sam.segmenter import Segmenter
 from tests.support.helpers import WALKER, finish, read_frames

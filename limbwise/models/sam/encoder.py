@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from limbwise.arrays import Box, Image
-from limbwise.models.sam.network import NATIVE_SIZE, Embedding, Sam
+from limbwise.models.sam.decoder import Embedding
+from limbwise.models.sam.network import NATIVE_SIZE, Sam
 from limbwise.models.sam.region import Region
 
 

@@ -1,65 +1,81 @@
-"""SAM 2.1's modules, run at any input size.
+"""SAM 2.1 (Ravi et al., ICLR 2025), run at any input size.
 
-transformers' own video loop is tied to one size, and keeps every frame that it has seen. This calls the same modules
-with the same weights, and holds no state: the tracker decides what to remember.
+It reads the weights that are published for transformers. It holds no state: the tracker decides what to remember.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, partial, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from limbwise.arrays import Bitmap, Image
 from limbwise.models import int8
 from limbwise.models.crop import normalise_pixels
 from limbwise.models.devices import Batcher, inference_precision
-from limbwise.models.pretrained import load_pretrained
-from limbwise.models.sam.attention import Memory, attend_to_memory, hiera_attention
+from limbwise.models.layers import make_parameter
+from limbwise.models.pretrained import load_network, rename_tensors
+from limbwise.models.sam.decoder import (
+    NO_POINT,
+    WIDTH,
+    DecoderOutput,
+    Embedding,
+    MaskDecoder,
+    PromptEncoder,
+    PromptPoint,
+)
+from limbwise.models.sam.hiera import Hiera, HieraShape
+from limbwise.models.sam.memory import Memory, MemoryAttention, MemoryEncoder
 
 NATIVE_SIZE = 1024
 """The side of the input that SAM was trained on."""
 
-PromptPoint = tuple[float, float, int]
-"""x and y as fractions of the input's width and height, and one of the four labels below."""
-BACKGROUND = 0
-OBJECT = 1
-TOP_LEFT = 2
-BOTTOM_RIGHT = 3
-
-_NO_PROMPT: list[PromptPoint] = [(0, 0, -1)]
+_NO_PROMPT: list[PromptPoint] = [(0, 0, NO_POINT)]
 _LOGIT_STRIDE = 4
 _MASK_PROMPT_LOGIT = 4
 """A mask that is given to be corrected has this logit inside, and its negative outside."""
+_OUR_NAMES = {
+    "vision_encoder.neck.convs": "laterals",
+    "vision_encoder.backbone": "hiera",
+    "patch_embed.projection": "to_patches",
+    "attn.qkv": "qkv",
+    "attn.proj": "to_out",
+    "shared_embedding.positional_embedding": "frequencies",
+    "_embed.weight": "_embed",
+    "_token.weight": "_token",
+    "_tokens.weight": "_tokens",
+    ".mask_embed.": ".",
+    "mask_decoder.transformer": "mask_decoder",
+    "mask_downsampler.layers": "mask_halvers",
+    "mask_downsampler.final_conv": "mask_projection",
+    "memory_fuser.layers": "fuser",
+    "object_pointer_proj": "memory_encoder.object_pointer_proj",
+    "no_object_pointer": "memory_encoder.no_object_pointer",
+    "memory_temporal_positional_encoding": "memory_attention.age_encodings",
+    "temporal_positional_encoding_projection_layer": "memory_attention.pointer_age_projection",
+}
+"""For each part of a tensor's name in the published file."""
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
-class Embedding:
-    """The image encoder's features of one picture: 1 x channels x side x side, at strides 4, 8 and 16."""
-
-    fine: Tensor
-    middle: Tensor
-    coarse: Tensor
-
-
-@dataclass(frozen=True)
-class DecoderOutput:
-    """One mask from SAM's decoder."""
-
-    logits: Tensor
-    """A square, whose side is a quarter of the input's."""
-    predicted_iou: float
-    object_logit: float
-    """Below 0, SAM thinks that the object is not there."""
-    token: Tensor
+class _SamModules(nn.Module):
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__()
+        shape = HieraShape.from_config(config)
+        self.hiera = Hiera(shape)
+        self.laterals = nn.ModuleList(nn.Conv2d(width, WIDTH, 1) for width in reversed(shape.embed_dim_per_stage))
+        self.prompt_encoder = PromptEncoder()
+        self.mask_decoder = MaskDecoder()
+        self.memory_encoder = MemoryEncoder()
+        self.memory_attention = MemoryAttention()
+        self.mask_downsample = nn.Conv2d(1, 1, kernel_size=_LOGIT_STRIDE, stride=_LOGIT_STRIDE)
+        self.no_memory_embedding = make_parameter(1, 1, WIDTH)
 
 
 def _inference(
@@ -82,11 +98,7 @@ class Sam:
         self.device = device
         self.batcher = Batcher(device)
         self._folder = folder
-        self._model: Any = load_pretrained("Sam2VideoModel", folder).to(device)
-        hiera = self._model.vision_encoder.backbone
-        hiera._get_pos_embed = cache(hiera._get_pos_embed)
-        for block in hiera.blocks:
-            block.attn.forward = partial(hiera_attention, block.attn)
+        self._model = load_network(folder, _SamModules, partial(rename_tensors, replacements=_OUR_NAMES)).to(device)
 
     @cached_property
     def quantised(self) -> "Sam":
@@ -94,7 +106,7 @@ class Sam:
         if not int8.is_supported(self.device):
             return self
         copy = Sam(self._folder, self.device)
-        for module in (copy._model.vision_encoder.backbone, copy._model.memory_attention, copy._model.memory_encoder):
+        for module in (copy._model.hiera, copy._model.memory_attention, copy._model.memory_encoder.fuser):
             int8.quantise(module)
         return copy
 
@@ -107,11 +119,10 @@ class Sam:
         return self.batcher.map(self._embed_batch, pictures)
 
     def _embed_batch(self, pictures: Sequence[Image]) -> list[Embedding]:
-        encoder = self._model.vision_encoder
         decoder = self._model.mask_decoder
-        stages = encoder.backbone(normalise_pixels(np.stack(pictures), self.device)).intermediate_hidden_states
+        stages = self._model.hiera(normalise_pixels(np.stack(pictures), self.device))
         fine, middle, coarse, coarsest = (stage.permute(0, 3, 1, 2) for stage in stages)
-        lateral = encoder.neck.convs
+        lateral = self._model.laterals
         fine = _apply_two_convolutions(fine, lateral[3], decoder.conv_s0)
         middle = _apply_two_convolutions(middle, lateral[2], decoder.conv_s1)
         coarse = lateral[1](coarse) + functional.interpolate(lateral[0](coarsest), scale_factor=2)
@@ -135,15 +146,15 @@ class Sam:
     def track(
         self, embedding: Embedding, anchors: Sequence[Memory], recent: Sequence[Memory], depth: int, now: int
     ) -> list[DecoderOutput]:
-        """Return three masks of a remembered object. The arguments are those of `attend_to_memory`."""
-        features = attend_to_memory(self._model, embedding.coarse, anchors, recent, depth=depth, now=now)
+        """Return three masks of a remembered object. The arguments are those of `MemoryAttention`."""
+        features = self._model.memory_attention(embedding.coarse, anchors, recent, depth, now)
         return self._decode(embedding, features, _NO_PROMPT, None, multimask=True)
 
     @_inference
     def encode_memory(self, embedding: Embedding, output: DecoderOutput, now: int) -> Memory:
         """Return the memory of a mask that SAM found itself."""
         logits = functional.interpolate(output.logits[None, None], scale_factor=_LOGIT_STRIDE, mode="bilinear")
-        return self._build_memory(embedding, logits.sigmoid(), output, now)
+        return self._model.memory_encoder.forward(embedding.coarse, logits.sigmoid(), output, now)
 
     @_inference
     def encode_anchor(self, embedding: Embedding, bitmap: Bitmap, now: int) -> Memory:
@@ -151,17 +162,10 @@ class Sam:
         mask = self._to_tensor(bitmap)
         mask_prompt = self._model.mask_downsample(mask)
         outputs = self._decode(embedding, embedding.coarse, _NO_PROMPT, mask_prompt, multimask=True)
-        return self._build_memory(embedding, mask, outputs[0], now)
+        return self._model.memory_encoder.forward(embedding.coarse, mask, outputs[0], now)
 
     def _to_tensor(self, bitmap: Bitmap) -> Tensor:
         return torch.from_numpy(bitmap).to(self.device).float()[None, None]
-
-    def _build_memory(self, embedding: Embedding, mask: Tensor, output: DecoderOutput, now: int) -> Memory:
-        model = self._model
-        mask = mask * model.config.sigmoid_scale_for_mem_enc + model.config.sigmoid_bias_for_mem_enc
-        features, position_encodings = (maps[0].flatten(1).T for maps in model.memory_encoder(embedding.coarse, mask))
-        pointer = model.object_pointer_proj(output.token) if output.object_logit > 0 else model.no_object_pointer[0]
-        return Memory(features, position_encodings, pointer, now)
 
     def _decode(
         self,
@@ -172,29 +176,14 @@ class Sam:
         *,
         multimask: bool,
     ) -> list[DecoderOutput]:
-        model = self._model
-        prompt = torch.tensor(points, dtype=torch.float32, device=self.device)[None, None]
-        sparse, _ = model.prompt_encoder(prompt[..., :2] * NATIVE_SIZE - 0.5, prompt[..., 2].long(), None, None)
-        if mask_prompt is None:
-            dense = model.prompt_encoder.no_mask_embed.weight.view(1, -1, 1, 1)
-        else:
-            dense = model.prompt_encoder.mask_embed(mask_prompt)
-        side = features.shape[-1]
-        centres = (torch.arange(side, device=self.device) + 0.5) / side
-        grid = torch.stack(torch.meshgrid(centres, centres, indexing="xy"), -1)
-        logits, ious, tokens, object_logit = model.mask_decoder(
-            image_embeddings=features.contiguous(),
-            image_positional_embeddings=model.shared_image_embedding(grid).permute(2, 0, 1)[None],
-            sparse_prompt_embeddings=sparse,
-            dense_prompt_embeddings=dense,
-            multimask_output=multimask,
-            high_resolution_features=[embedding.fine, embedding.middle],
+        prompts = self._model.prompt_encoder
+        return self._model.mask_decoder.forward(
+            embedding,
+            features + prompts.encode_mask(mask_prompt),
+            prompts.encode_points(points),
+            prompts.encode_cells(*features.shape[2:]),
+            multimask=multimask,
         )
-        outputs = [
-            DecoderOutput(mask_logits, iou, object_logit.item(), token)
-            for mask_logits, iou, token in zip(logits[0, 0].float(), ious[0, 0].tolist(), tokens[0, 0], strict=True)
-        ]
-        return sorted(outputs, key=lambda output: output.predicted_iou, reverse=True)
 
 
 def _apply_two_convolutions(features: Tensor, first: Any, second: Any) -> Tensor:

@@ -10,16 +10,8 @@ import numpy as np
 from limbwise.arrays import Box, Image
 from limbwise.core.labels import Click, Prompt
 from limbwise.core.mask import Mask
-from limbwise.models.sam.network import (
-    BACKGROUND,
-    BOTTOM_RIGHT,
-    NATIVE_SIZE,
-    OBJECT,
-    TOP_LEFT,
-    Embedding,
-    PromptPoint,
-    Sam,
-)
+from limbwise.models.sam.decoder import BACKGROUND, BOTTOM_RIGHT, OBJECT, TOP_LEFT, Embedding, PromptPoint
+from limbwise.models.sam.network import NATIVE_SIZE, Sam
 from limbwise.models.sam.region import Region
 
 _CROP_MARGIN = 1.6

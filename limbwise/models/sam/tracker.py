@@ -11,10 +11,10 @@ from limbwise.arrays import Box, Floats, Image
 from limbwise.core.labels import BODY
 from limbwise.core.mask import Mask
 from limbwise.models.sam.appearance import Appearance, colour_histogram
-from limbwise.models.sam.attention import MAX_RECENT_POINTERS, Memory
+from limbwise.models.sam.decoder import DecoderOutput, Embedding
 from limbwise.models.sam.encoder import ImageEncoder
 from limbwise.models.sam.flow import propagate_masks
-from limbwise.models.sam.network import DecoderOutput, Embedding
+from limbwise.models.sam.memory import MAX_RECENT_POINTERS, Memory
 from limbwise.models.sam.region import Region
 
 # The crop round the person. Margins are factors on the size of their box.

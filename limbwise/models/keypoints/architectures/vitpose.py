@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-import transformers
 from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor, nn
 
@@ -58,6 +57,8 @@ class ViTPose(PoseNetwork):
     config: ViTPoseConfig
 
     def __init__(self, config: ViTPoseConfig) -> None:
+        import transformers  # It takes seconds, and the default models do without it.
+
         super().__init__()
         self.config = config
         self.model: Any = transformers.VitPoseForPoseEstimation(
