@@ -20,7 +20,8 @@ from limbwise.core.skeleton import Limb, oks_radius
 from limbwise.core.skeleton_3d import JOINTS
 from limbwise.io.formats.coco.dataset import read_dataset
 from limbwise.models.keypoints.estimator import BoxedPerson, KeypointCandidates, box_scale
-from limbwise.models.sam.network import BOTTOM_RIGHT, TOP_LEFT, Sam
+from limbwise.models.sam.decoder import BOTTOM_RIGHT, TOP_LEFT
+from limbwise.models.sam.network import Sam
 from limbwise.models.sam.region import Region
 from limbwise.models.synthetic.examples import retouch
 
