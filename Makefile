@@ -33,7 +33,6 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.prostheses $(DATA) --sheets build/prostheses
 	$(BIN)/python -m benchmarks.limb_differences $(DATA)/pose/coco-val.zip
 	$(BIN)/python -m benchmarks.mask_constraints $(DATA)
-	$(BIN)/python -m benchmarks.temporal_postprocess $(DATA)
 	$(BIN)/python -m benchmarks.keypoint_speed $(DATA) --one-core
 	$(BIN)/python -m benchmarks.tracking $(DATA)/davis
 	$(BIN)/python -m benchmarks.blurring $(DATA)/scenes
@@ -48,12 +47,8 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.marker_files $(DATA)
 	$(BIN)/python -m benchmarks.phone_clips $(DATA)
 	$(BIN)/python -m benchmarks.gait $(DATA)
-	$(BIN)/python -m benchmarks.propagation $(DATA)
+	$(BIN)/python -m benchmarks.real_video $(DATA)
 	$(BIN)/python -m benchmarks.window_latency
-	$(BIN)/limbwise add build/tracked $(DATA)/videos/pose2sim_single_cam01.mp4
-	$(BIN)/limbwise add build/tracked $(DATA)/videos/pose2sim_multi_cam01.mp4
-	$(BIN)/limbwise propose build/tracked --quality draft
-	$(BIN)/python -m benchmarks.quality_checks build/tracked
 
 reliability: setup
 	$(BIN)/pytest -m slow

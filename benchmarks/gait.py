@@ -19,7 +19,9 @@ from limbwise.analysis.gait.events import SpeedFractions, find_events
 from limbwise.analysis.gait.heading import measure_leg_length
 from limbwise.analysis.gait.lifter_input import build_lifter_input
 from limbwise.analysis.gait.trial import GaitTrial
-from limbwise.analysis.temporal.smoothing import smooth_points
+from limbwise.analysis.temporal.evidence import Stretch
+from limbwise.analysis.temporal.motion import ImageMotion
+from limbwise.analysis.temporal.paths import fit_path
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.lifting import lift_to_3d
 from limbwise.app.jobs.inference.model_cache import ModelCache
@@ -103,9 +105,12 @@ def analyse_filmed(walk: LaboratoryWalk, filming: Filming, seed: int) -> GaitAna
     offset = np.sqrt(filming.lasting_fraction) * random.normal(size=(count, 2))
     pixels = camera.to_pixels(in_camera) + (jitter + offset) * sigmas * pixel_heights
 
-    scores = np.ones((frames, count))
-    labelled = np.zeros((frames, count), bool)
-    pixels = smooth_points(pixels, scores, labelled, float(pixel_heights.mean()), VIDEO_FPS)
+    # There is no picture whose motion could steady the points, so only their own steps do.
+    sizes, unlabelled = np.full(frames, pixel_heights.mean()), np.zeros(frames, bool)
+    for path in pixels.swapaxes(0, 1):
+        path[:] = fit_path(
+            path, np.ones(frames), unlabelled, np.diff(path, axis=0), Stretch(sizes, VIDEO_FPS, ImageMotion([]))
+        )
     y_up = np.concatenate([pixels * [1, -1], np.zeros((frames, count, 1))], -1).swapaxes(0, 1)
     paths_2d = replace(paths, points=dict(zip(paths.points, y_up, strict=True)), is_2d=True)
     lifter_input = build_lifter_input(paths_2d, Anatomy(), {}, camera.size)

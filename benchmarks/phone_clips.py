@@ -13,13 +13,13 @@ from pathlib import Path
 import av
 import numpy as np
 import typer
+from limbwise.analysis.temporal.postprocess import remove_jitter, repair_side_swaps
 
 from benchmarks.measuring import print_table
 from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
 from limbwise.analysis.gait.angles import compute_joint_angles
 from limbwise.analysis.gait.lifter_input import build_lifter_input
 from limbwise.analysis.gait.trial import GaitTrial
-from limbwise.analysis.temporal.postprocess import remove_jitter, repair_side_swaps
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.lifting import lift_to_3d
 from limbwise.app.jobs.inference.model_cache import shared_model_cache

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from limbwise.arrays import Box
 from limbwise.core.mask import Mask
@@ -16,6 +17,15 @@ LOW_SCORE = 0.3
 
 LIKELY = 0.5
 """A model is believed where it gives a probability above this."""
+
+MAX_PEAKS = 3
+"""How many candidate positions a network gives for each keypoint, at most."""
+
+STATED = 1.0
+"""The score of a peak whose side is settled, by a swap or by an outline. No model's reaches it."""
+
+SAM_PREFIX = "sam2"
+"""Begins the `model` of a mask that was prompted or tracked."""
 
 LIMB_MASK_PREFIX = "limb mask of "
 """Comes before the name of a keypoint model, as the `model` of a prosthesis's mask that it proposed."""
@@ -70,6 +80,14 @@ class PointLabel:
     provenance: Provenance
 
 
+class Peak(NamedTuple):
+    """One of the places where a model saw a joint in one frame."""
+
+    x: float
+    y: float
+    score: float
+
+
 @dataclass(frozen=True, slots=True)
 class PointProposal:
     """What a model says of one point."""
@@ -82,6 +100,8 @@ class PointProposal:
     model: str
     visibility: float | None = None
     """How sure it is that nothing hides the point, from 0 to 1, if the model can tell."""
+    peaks: tuple[Peak, ...] = field(default=(), compare=False)
+    """A joint's candidates, with the frame's own choice first. They stay as they are when the joint is moved."""
 
     @property
     def is_occluded(self) -> bool:

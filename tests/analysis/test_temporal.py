@@ -1,114 +1,148 @@
-"""Side repair and smoothing, on a synthetic walk seen from the side, whose legs cross twice a second."""
-
-from dataclasses import replace
+"""The estimator through time, on a synthetic walk seen from the side, whose limbs cross twice a second."""
 
 import numpy as np
 import pytest
 
-from limbwise.analysis.temporal.postprocess import remove_jitter, repair_side_swaps
-from limbwise.core.labels import PointProposal
-from limbwise.core.skeleton import Limb
+from limbwise.analysis.temporal.body import estimate_body
+from limbwise.analysis.temporal.evidence import Stretch
+from limbwise.analysis.temporal.observations import Observation
+from limbwise.core.anatomy import Anatomy, Level
+from limbwise.core.labels import Origin, Peak, PointLabel, PointProposal, PointState, Provenance
+from limbwise.core.pose import Person, PoseRecord, Track, build_pose
+from limbwise.core.skeleton import FULL_SKELETON, Limb, mirror_name
 
 FPS = 30
 SIZE = 400
-FRAMES = 90
-LEGS = [*Limb.LEFT_LEG.joints, *Limb.RIGHT_LEG.joints]
-NO_LABELS = [{}] * FRAMES
+FRAMES = 60
+TIME = np.arange(FRAMES) / FPS
+SWINGS = {"shoulder": (-5, 70), "elbow": (-30, 135), "wrist": (-65, 190), "hip": (5, 200), "knee": (40, 295)}
+SWINGS |= {"ankle": (80, 390), "heel": (80, 402)}
+"""How far each left point swings, and its height."""
+TRUE = {
+    f"{side}_{name}": np.column_stack([200 + 280 * TIME + sign * swing * np.sin(2 * np.pi * TIME), 0 * TIME + height])
+    for name, (swing, height) in SWINGS.items()
+    for side, sign in (("left", 1), ("right", -1))
+}
+END = "below_left_knee_end"
+BELOW_LEFT_KNEE = Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)])
+LEG = ("left_hip", "left_knee", "left_ankle", "left_heel")
 
 
-def make_walk():
-    """Return frames x the six joints of `LEGS` x 2, in pixels."""
-    time = np.arange(FRAMES)[:, None] / FPS
-    x = 280 * time + np.sin(2 * np.pi * time) * [5, 40, 80, -5, -40, -80]
-    return np.stack([x, np.tile([200.0, 295, 390], (FRAMES, 2))], -1)
+class NearestJointMotion:
+    """Each place moves as the true joint nearest to it does, so it goes astray where limbs cross, as flow does."""
+
+    def carry(self, frame, places, step):
+        joints = np.array([path[[frame, frame + step]] for path in TRUE.values()])
+        nearest = np.linalg.norm(np.nan_to_num(places)[:, None] - joints[:, 0], axis=-1).argmin(1)
+        return places + joints[nearest, 1] - joints[nearest, 0]
 
 
-def to_poses(places, names=LEGS):
-    return [
-        {name: PointProposal(tuple(place), 0.8, 1, "made-up") for name, place in zip(names, pose, strict=True)}
-        for pose in places
-    ]
+def see(noise=1):
+    random = np.random.default_rng(0)
+    return {name: path + random.normal(0, noise, path.shape) for name, path in TRUE.items()}
 
 
-def to_array(poses, names=LEGS):
-    return np.array([[pose[name].place for name in names] for pose in poses])
+def swap(seen, names, frames):
+    for name in names:
+        seen[name][frames], seen[mirror_name(name)][frames] = TRUE[mirror_name(name)][frames], TRUE[name][frames]
+    return seen
 
 
-@pytest.mark.parametrize("joints", [[0, 1, 2], [1, 2], [2]])
-def test_swapped_stretches_are_put_right(joints):
-    true = make_walk() + np.random.default_rng(0).normal(0, 2, (FRAMES, 6, 2))
-    proposed = true.copy()
-    others = [joint + 3 for joint in joints]
-    for frames in (slice(20, 25), slice(52, 53), slice(64, 71)):
-        proposed[frames, joints + others] = true[frames][:, others + joints]
-    assert to_array(repair_side_swaps(to_poses(proposed), NO_LABELS, LEGS, SIZE)) == pytest.approx(true, abs=20)
+def solve(seen, labels=(), *, second=None, scores=None, anatomy=None, worn=False, fractions=None, corrected=None):
+    """`labels` are a name, a frame and perhaps a state. `second` has weaker peaks. Return each name's proposals."""
+    track = Track(1, "", 1, Person(1, "", "", anatomy or Anatomy(declared=True)), loose=False)
+    observations = []
+    for frame in range(FRAMES):
+        proposals = {}
+        for name, path in seen.items():
+            place, score = tuple(path[frame]), scores[name][frame] if name in (scores or {}) else 0.8
+            weaker = [Peak(*second[name][frame], 0.3)] if name in (second or {}) else []
+            proposals[name] = PointProposal(place, score, 1, "made-up", 0.9, (Peak(*place, score), *weaker))
+        labelled = {
+            name: PointLabel(*state or [PointState.VISIBLE], tuple(TRUE[name][at]), Provenance("", 0, Origin.PLACED))
+            for name, at, *state in labels
+            if at == frame
+        }
+        record = PoseRecord(labelled, proposals, {}, {}, {Limb.LEFT_LEG: worn}, None)
+        observations.append(Observation(build_pose(track, frame, (2000, 500), record), proposals))
+    stretch = Stretch(np.full(FRAMES, SIZE), FPS, NearestJointMotion())
+    poses = estimate_body(observations, stretch, fractions or {}, corrected or FULL_SKELETON.names)
+    return {name: {frame: pose[name] for frame, pose in enumerate(poses) if name in pose} for name in seen}
 
 
-def test_legs_that_really_cross_are_left_alone():
-    true = make_walk() + np.random.default_rng(0).normal(0, 2, (FRAMES, 6, 2))
-    assert repair_side_swaps(to_poses(true), NO_LABELS, LEGS, SIZE) == to_poses(true)
+def measure_errors(solved, name, truth=None):
+    path = TRUE[name] if truth is None else truth
+    return np.array([np.hypot(*(point.place - path[frame])) for frame, point in solved[name].items()])
 
 
-def test_legs_cross_though_an_unsure_model_always_calls_the_hind_one_left():
-    true = make_walk()
-    proposed = np.where((true[:, 2, 0] > true[:, 5, 0])[:, None, None], np.roll(true, 3, 1), true)
-    proposed[:, [2, 5]] = np.where(
-        abs(proposed[:, 2:3, :1] - proposed[:, 5:, :1]) < 40, proposed[:, 2:3], proposed[:, [2, 5]]
-    )
-    poses = [{name: replace(point, score=0.4) for name, point in pose.items()} for pose in to_poses(proposed)]
-    poses[:6] = to_poses(true[:6])
-    assert to_array(repair_side_swaps(poses, NO_LABELS, LEGS, SIZE, settled=6)) == pytest.approx(true, abs=40)
+def find_worst(solved):
+    return max(measure_errors(solved, name).max() for name in TRUE)
 
 
-def test_heels_change_sides_with_their_ankles():
-    true = make_walk()
-    seen = true.copy()
-    seen[20:25] = np.roll(true[20:25], 3, 1)
-    heels = ["left_heel", "right_heel"]
-    poses = to_poses(np.concatenate([seen, seen[:, [2, 5]] + 5], 1), LEGS + heels)
-    assert to_array(repair_side_swaps(poses, NO_LABELS, LEGS, SIZE), heels) == pytest.approx(true[:, [2, 5]] + 5)
+@pytest.mark.parametrize("names", [LEG, LEG[1:], LEG[2:], ["left_elbow", "left_wrist"]])
+def test_swapped_stretches_are_put_right(names):
+    seen = see()
+    for frames in (slice(5, 9), slice(23, 24), slice(36, 40)):
+        swap(seen, names, frames)
+    assert find_worst(solve(seen)) < 20
 
 
-def test_a_prosthesis_says_which_knee_is_whose():
-    true = make_walk()
-    names = [name.replace("left_ankle", "left_device_ankle") for name in LEGS]
-    proposed = true[:, [3, 4, 2, 0, 1, 5]]
-    repaired = repair_side_swaps(to_poses(proposed, names), NO_LABELS, set(LEGS) - {"left_ankle"}, SIZE)
-    assert to_array(repaired, names) == pytest.approx(true, abs=20)
+def test_limbs_that_really_cross_are_followed_without_lag():
+    assert find_worst(solve(see(noise=0))) < 0.02 * SIZE
 
 
-def test_a_label_is_believed_over_the_model():
-    true = make_walk()[3:12]
-    labels = [{}] * 4 + [dict(zip(LEGS, map(tuple, true[4]), strict=True))] + [{}] * 4
-    repaired = repair_side_swaps(to_poses(np.roll(true, 3, 1)), labels, LEGS, SIZE)
-    assert to_array(repaired)[[0, 3, 5, 8]] == pytest.approx(true[[0, 3, 5, 8]])
+def test_jitter_and_spikes_are_taken_out():
+    seen = see(noise=4)
+    seen["left_ankle"][38] += 100
+    solved = solve(seen)
+    assert measure_errors(solved, "left_ankle")[38] < 12
+    assert np.mean([measure_errors(solved, name) for name in TRUE]) < 0.75 * 4 * np.sqrt(np.pi / 2)
 
 
-def test_a_joint_never_changes_places_with_one_that_the_person_lacks():
-    proposed = make_walk()
-    proposed[20:25, [2, 5]] = proposed[20:25, [5, 2]]
-    assert repair_side_swaps(to_poses(proposed), NO_LABELS, set(LEGS) - {"left_ankle"}, SIZE) == to_poses(proposed)
+def test_two_ankles_on_one_leg_are_parted_by_a_weaker_peak():
+    seen = see()
+    seen["left_ankle"][18:28] = seen["right_ankle"][18:28]
+    assert measure_errors(solve(seen, second={"left_ankle": TRUE["left_ankle"]}), "left_ankle").max() < 15
 
 
-def test_smoothing_does_not_lag():
-    true = make_walk()
-    assert to_array(remove_jitter(to_poses(true), NO_LABELS, SIZE, FPS)) == pytest.approx(true, abs=1.5)
+def test_a_hidden_joint_is_placed_from_the_frames_round_it_and_marked_occluded():
+    seen, scores = see(), np.full(FRAMES, 0.8)
+    seen["left_wrist"][21:25], scores[21:25] = (100, 20), 0.05
+    solved = solve(seen, scores={"left_wrist": scores})
+    assert measure_errors(solved, "left_wrist").max() < 15
+    assert [frame for frame, point in solved["left_wrist"].items() if point.is_occluded] == [21, 22, 23, 24]
 
 
-def test_smoothing_takes_out_jitter_and_spikes():
-    true = make_walk()
-    proposed = true + np.random.default_rng(0).normal(0, 4, true.shape)
-    proposed[40, 2] += 100
-    errors = to_array(remove_jitter(to_poses(proposed), NO_LABELS, SIZE, FPS)) - true
-    assert errors.std() < 2.8
-    assert np.abs(errors[40, 2]).max() < 8
+def test_moving_a_wrist_to_the_other_arm_takes_its_elbow_along_for_as_long_as_the_mistake_lasts():
+    seen = swap(see(), ["left_elbow", "left_wrist"], slice(15, 30))
+    assert measure_errors(solve(seen), "left_elbow")[22] > 40
+    solved = solve(seen, [("left_wrist", 22)])
+    assert max(measure_errors(solved, name).max() for name in ("left_wrist", "left_elbow", "right_wrist")) < 25
 
 
-def test_an_end_that_jumps_to_where_the_ankle_would_be_does_not_draw_its_neighbours_there():
-    true = make_walk()
-    end = (true[:, 1:2] + true[:, 2:3]) / 2
-    proposed = np.concatenate([end, true[:, 2:3]], 1)
-    names = ["below_left_knee_end", "left_ankle"]
-    proposed[::12, 0] = true[::12, 2]
-    smoothed = to_array(remove_jitter(to_poses(proposed, names), NO_LABELS, SIZE, FPS), names)
-    assert np.abs(smoothed[3:, 0] - end[3:, 0]).max() < 6
+def test_correcting_an_arm_leaves_the_legs_alone():
+    solved = solve(see(), [("left_wrist", 22)], corrected=["left_wrist"])
+    assert (len(solved["left_elbow"]), solved["left_knee"]) == (FRAMES, {})
+
+
+def test_an_occluded_label_makes_the_next_frames_occluded():
+    solved = solve(see(), [("left_knee", 22, PointState.OCCLUDED)])
+    assert [solved["left_knee"][frame].is_occluded for frame in (21, 23, 59)] == [True, True, False]
+
+
+def test_a_prosthesis_that_looks_like_a_leg_is_solved_as_one():
+    seen = see()
+    seen["left_device_ankle"] = seen["left_ankle"]
+    solved = solve(swap(seen, LEG[1:], slice(5, 9)), anatomy=BELOW_LEFT_KNEE, worn=True)
+    assert measure_errors(solved, "left_device_ankle", TRUE["left_ankle"]).max() < 20
+    assert measure_errors(solved, "right_ankle").max() < 20
+
+
+@pytest.mark.parametrize("worn", [False, True])
+def test_an_end_never_drifts_to_where_the_ankle_would_be(worn):
+    seen, end = see(), (TRUE["left_knee"] + TRUE["left_ankle"]) / 2
+    seen["left_device_ankle"], seen[END] = seen["left_ankle"], end.copy()
+    for frames in (slice(10, 14), slice(30, 31), slice(44, 47)):
+        seen[END][frames] = TRUE["left_ankle"][frames]
+    solved = solve(seen, anatomy=BELOW_LEFT_KNEE, worn=worn, fractions={END: 0.5})
+    assert measure_errors(solved, END, end).max() < (6 if worn else 14)

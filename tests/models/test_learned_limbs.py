@@ -1,15 +1,14 @@
 """Poses and prostheses' masks from a model that has learned them, on a synthetic stick figure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
-from limbwise.analysis.temporal.postprocess import repair_learned_side_swaps
 from limbwise.app.jobs.inference.proposer import MaskedPerson, fit_pose
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import FULL_SKELETON, Limb, mirror_name
+from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.models.keypoints.estimator import Peaks, PersonPrediction
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from tests.support.helpers import rectangle_mask
@@ -40,8 +39,10 @@ def predict(seen_on=None, masks=SHANKS):
     return PersonPrediction(candidates, DrawnMasks(masks))
 
 
-def fit(prediction, devices=None, **told):
-    return fit_pose(prediction, MaskedPerson(None, PersonMasks(BODY, devices or {}), Anatomy(), **told))
+def fit(prediction, devices=None, right_colour=0, body=BODY, **told):
+    picture = np.zeros((340, 200, 3), np.uint8)
+    picture[:, :100] = right_colour
+    return fit_pose(prediction, MaskedPerson(picture, PersonMasks(body, devices or {}), Anatomy(), **told))
 
 
 def test_a_prosthesis_that_looks_like_a_leg_has_the_points_that_a_leg_would():
@@ -76,28 +77,17 @@ def test_a_tracked_outline_that_crosses_to_the_other_leg_is_replaced(strayed):
     assert LEFT not in fit(predict(), {LEFT: rectangle_mask(132, 250, 148, 328)}, tracked=[LEFT]).masks
 
 
-def test_a_tracked_outline_says_which_of_two_like_legs_is_the_prosthesis():
-    pose = fit(predict(), {LEFT: SHANKS[RIGHT]}, tracked=[LEFT])
-    assert LEFT not in pose.masks
-    assert (pose.points["left_device_ankle"].place, pose.points["right_ankle"].place) == ((60, 310), (140, 310))
+@pytest.mark.parametrize(("colour", "device_x"), [((200, 40, 40), 60), (0, 140)])
+def test_a_tracked_outline_says_which_leg_is_the_prosthesis_only_if_the_two_look_different(colour, device_x):
+    whole = Mask.union([BODY, *SHANKS.values()])
+    pose = fit(predict(), {LEFT: SHANKS[RIGHT]}, colour, whole, tracked=[LEFT])
+    assert (pose.points["left_device_ankle"].place[0], pose.points["right_ankle"].place[0]) == (
+        device_x,
+        200 - device_x,
+    )
+    assert (LEFT in pose.masks) == (device_x == 140)
 
 
 def test_a_piece_of_a_limbs_mask_on_the_other_leg_is_dropped():
     masks = {LEFT: Mask.union([SHANKS[LEFT], rectangle_mask(55, 315, 65, 325)])}
     assert fit(predict(LEFT, masks)).masks[LEFT].mask == SHANKS[LEFT]
-
-
-@pytest.mark.parametrize("worn", [None, LEFT])
-def test_repairing_swapped_legs_takes_feet_device_points_and_visibility_along(worn):
-    truth = dict(fit(predict()).points)
-    truth["left_heel"] = replace(truth["left_heel"], visibility=0.1)
-    legs = {name for limb in (LEFT, RIGHT) for name in FULL_SKELETON.on_limb(limb)}
-    swapped = {name: truth[mirror_name(name) if name in legs else name] for name in truth}
-    anatomy = Anatomy.from_levels([(worn, Level.BELOW)] if worn else [])
-    present = anatomy.placeable_points({limb: limb is worn for limb in Limb})
-    settled = {Limb.LEFT_ARM: (), LEFT: ()}
-    repaired, exchanged = repair_learned_side_swaps(
-        [truth] * 8 + [swapped] * 2 + [truth] * 8, [{}] * 18, present, 320, settled
-    )
-    assert repaired == [truth] * 18
-    assert [frame for frame, limbs in enumerate(exchanged) if limbs == [LEFT]] == [8, 9]

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from limbwise.core.examples import Example
+from limbwise.core.labels import MAX_PEAKS
 from limbwise.core.model_header import FILE_NAME, read_header
 from limbwise.core.skeleton import COCO_SKELETON, FULL_SKELETON
 from limbwise.models.crop import Crop
@@ -18,7 +19,7 @@ from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.architectures import dark
 from limbwise.models.keypoints.architectures.htpe.positions import body_coordinate
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
-from limbwise.models.keypoints.network import PEAKS, Heatmaps, NetworkOutput, PoseNetwork, TrainableScope
+from limbwise.models.keypoints.network import Heatmaps, NetworkOutput, PoseNetwork, TrainableScope
 from limbwise.models.keypoints.spec import ModelSpec
 from limbwise.models.keypoints.weights import KeypointModel, load_model
 from limbwise.models.training import trainer
@@ -54,7 +55,7 @@ class Tiny(PoseNetwork):
         return self.conv(pixels)
 
     def predict(self, pixels, box_scales, *, flip_test=False):
-        cells, scores = dark.decode(self(pixels), PEAKS)
+        cells, scores = dark.decode(self(pixels), MAX_PEAKS)
         return NetworkOutput(4 * cells, scores, np.ones(scores.shape[:2]))
 
     def heatmaps(self, output, pixels):

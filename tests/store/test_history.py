@@ -16,7 +16,7 @@ from limbwise.errors import LimbwiseError
 from limbwise.store.db import backups, history
 from limbwise.store.db.history import Step
 from limbwise.store.project import Project
-from limbwise.store.tables.proposals import Proposals
+from limbwise.store.tables.proposals import Proposals, Spread
 from limbwise.video.source import open_source
 from tests.support.helpers import CLIP, finish, make_proposals, propose, rectangle_mask
 
@@ -228,7 +228,9 @@ def test_listeners_hear_of_each_change_and_of_no_empty_step(project, track):
     project.people.rename(track, track.name)
     assert not calls
     project.people.rename(track, "P7")
-    project.labelling("A").store_propagated(track, {(0, "nose"): nose(1)["nose"]}, after=project.history.latest())
+    project.labelling("A").store_propagated(
+        track, Spread({(0, "nose"): nose(1)["nose"]}), after=project.history.latest()
+    )
     project.history.undo()
     project.history.redo()
     assert len(calls) == 4

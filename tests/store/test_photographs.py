@@ -77,7 +77,7 @@ def test_jobs_carry_nothing_between_photographs_though_nobody_has_looked_yet(pro
     propose(project, track, range(4))
     propose(project, track, [2], shift=150)
     project.labelling("A").place_point(track, 1, "left_knee", (70, 90))
-    assert finish(PropagateRequest(project.folder, track.id, 1, ("left_knee",)).start()) == {}
+    assert finish(PropagateRequest(project.folder, track.id, 1, ("left_knee",)).start()).frames == set()
     flags = finish(QualityCheckRequest(project.folder, video.id, range(4)).start())
     assert flags
     assert not [flag for flag in flags if "jumps" in flag.reason]

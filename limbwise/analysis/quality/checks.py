@@ -23,6 +23,8 @@ CONTEXT_FRAMES = 30
 """How many frames must be given on either side of those whose flags are wanted."""
 MIN_FLAG_WEIGHT = 1.0
 """The weight from which a flag is worth showing."""
+MIN_VISITED_WEIGHT = 0.5
+"""Weaker flags are not even offered once the others have been seen."""
 SAME_FLAG_FRAMES = 6
 """Within this many frames, a second flag on one keypoint is taken for the same fault."""
 
@@ -96,8 +98,8 @@ def flag_poses(poses: Sequence[Pose]) -> list[QualityFlag]:
     return flags
 
 
-def rank_flags(flags: Sequence[QualityFlag], near: int) -> list[QualityFlag]:
-    """Return the flags, the strongest first, without those that repeat a stronger one within `near` frames.
+def rank_flags(flags: Sequence[QualityFlag]) -> list[QualityFlag]:
+    """Return the flags, the strongest first, without those that repeat a stronger one within `SAME_FLAG_FRAMES`.
 
     A flag on the same keypoint of the other side counts as a repeat.
     """
@@ -108,7 +110,7 @@ def rank_flags(flags: Sequence[QualityFlag], near: int) -> list[QualityFlag]:
             continue
         ranked.append(flag)
         names = {flag.point, flag.point and mirror_name(flag.point)}
-        frames = range(flag.frame - near, flag.frame + near + 1)
+        frames = range(flag.frame - SAME_FLAG_FRAMES, flag.frame + SAME_FLAG_FRAMES + 1)
         covered.update((flag.track, frame, name) for frame in frames for name in names)
     return ranked
 

@@ -1,1 +1,1 @@
-"""Use neighbouring frames: smoothing, left-right repair, and point tracking by optical flow."""
+"""Estimate a body through time, from a model's candidates, the picture's motion and the user's labels."""

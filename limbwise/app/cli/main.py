@@ -14,6 +14,7 @@ from limbwise.app import error_log
 from limbwise.app.cli.commands import (
     attention,
     backup,
+    correction,
     dataset,
     evaluation,
     exchange,
@@ -50,6 +51,7 @@ _COMMANDS = {
     "add": videos.add,
     "propose": tracking.propose,
     "refresh": tracking.refresh,
+    "refine": correction.refine,
     "clear": tracking.clear,
     "relink": videos.relink,
     "roster": people.roster,

@@ -16,6 +16,8 @@ from limbwise.models.devices import Batcher
 from limbwise.models.keypoints.part_masks import PartMasks
 from limbwise.models.keypoints.weights import KeypointModel
 
+_MIN_SCORE = 1e-9
+
 
 @dataclass(frozen=True)
 class BoxedPerson:
@@ -118,7 +120,8 @@ class Estimator:
             scores = output.scores[index].astype(float).clip(0, 1)
             presence = output.presence[index].tolist()
             if self.model.calibration:
-                scores = self.model.calibration(skeleton.names, scores)
+                # Calibration is fitted on first peaks. The others keep their proportion to those.
+                scores *= self.model.calibration(skeleton.names, scores[:, :1]) / scores[:, :1].clip(_MIN_SCORE)
             visibility = [None] * len(skeleton) if output.visibility is None else output.visibility[index].tolist()
             candidates = {
                 name: Peaks(points[row], scores[row], presence[row], self.model.identity, visibility[row])

@@ -1,6 +1,6 @@
 """`PoseNetwork`, the interface that every keypoint architecture implements, and the types that it uses.
 
-In shapes, N is the number of crops, K the number of keypoints in the network's skeleton, and P is `PEAKS`.
+In shapes, N is the number of crops, K the number of keypoints in the network's skeleton, and P is `MAX_PEAKS`.
 """
 
 from abc import ABC, abstractmethod
@@ -16,9 +16,6 @@ from limbwise.arrays import Box, Floats
 from limbwise.core.skeleton import Skeleton
 from limbwise.models.crop import Crop
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
-
-PEAKS = 3
-"""How many candidate positions a network gives for each keypoint, at most."""
 
 _OCCLUDED_WEIGHT = 0.5
 

@@ -25,7 +25,7 @@ from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.tables.label_rows import put_accepted, put_box_label, put_mask_label, put_point_label
 from limbwise.store.tables.poses import Poses
-from limbwise.store.tables.proposals import add_masks, put_point, put_points, put_prompt
+from limbwise.store.tables.proposals import Spread, add_masks, put_points, put_prompt, put_spread
 from limbwise.store.tables.suggestions import update_suggestions
 from limbwise.store.tables.videos import Videos
 
@@ -102,13 +102,10 @@ class Labelling:
             put_mask_label(writer, track.id, frame, part, MaskLabel(mask, self._sign()))
             writer.delete("prompt", track.id, frame, part)
 
-    def store_propagated(
-        self, track: Track, points: Mapping[tuple[int, str], PointProposal | None], after: int
-    ) -> None:
-        """Store the proposals, by frame and name, that follow from the correction made in step `after`."""
+    def store_propagated(self, track: Track, spread: Spread, after: int) -> None:
+        """Store the proposals that follow from the correction made in step `after`."""
         with self._history.amend(after, Step("Spread a correction", track.video, track=track.id)) as writer:
-            for (frame, name), point in points.items():
-                put_point(self._database, writer, "point_spread", (track.id, frame, name), point)
+            put_spread(self._database, writer, track.id, spread)
 
     def set_box(self, track: Track, frame: int, box: Box, origin: Origin = Origin.PLACED) -> None:
         """Give a box to a pose that has no mask."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
-from limbwise.core.labels import BODY, MaskLabel, Origin, Point2D, PointLabel, PointState, Provenance
+from limbwise.core.labels import BODY, STATED, MaskLabel, Origin, Peak, Point2D, PointLabel, PointState, Provenance
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Point, Track, is_in_frame
-from limbwise.core.skeleton import Limb, display_name, mirror_name
+from limbwise.core.skeleton import STANDS_IN_FOR, Limb, display_name, mirror_name, nearest_joints
 from limbwise.errors import LimbwiseError
 from limbwise.progress import format_count
 from limbwise.store.db.database import Database
@@ -89,28 +90,33 @@ class PoseEdits:
                     label = self._make_label(track, frame, pose.state(name), place)
                     put_point_label(writer, track.id, frame, name, label)
 
-    def swap_sides(self, track: Track, frames: range, left: Collection[str]) -> None:
+    def swap_sides(self, track: Track, frames: range, chosen: Collection[str]) -> None:
         """Exchange these points with the other side's, where the person has both. Proposals stay proposals.
 
-        A heel and toe go with their ankle.
+        A prosthesis's joint counts as the joint that it replaces, and a heel and toe go with their ankle. A proposed
+        tip or end that has no counterpart takes the place that the model gave it on the other side.
         """
-        feet = [name for limb in Limb if limb.joints[2] in left for name in limb.foot_points]
-        names = [name for left_name in dict.fromkeys([*left, *feet]) for name in (left_name, mirror_name(left_name))]
+        joints = {STANDS_IN_FOR.get(one, one) for name in chosen for one in (name, mirror_name(name))}
+        names = joints.union(name for limb in Limb for name in _list_carried(limb, joints))
         with self._edit("Swap left and right", track, frames) as writer:
             for frame in frames:
-                placeable = self._poses.for_track(track, frame).points
                 before = self._poses.read_record(track.id, frame)
-                for name in names:
-                    opposite = mirror_name(name)
-                    if name not in placeable or opposite not in placeable:
-                        continue
-                    if label := before.point_labels.get(opposite):
+                placeable = self._poses.build(track, frame, before).points
+                shown = {STANDS_IN_FOR.get(name, name): name for name in placeable}
+                for name in sorted(names.intersection(shown)):
+                    own, opposite = shown[name], shown.get(mirror_name(name))
+                    if opposite and (label := before.point_labels.get(opposite)):
                         swapped = PointLabel(label.state, label.place, self._sign(label.provenance.origin))
-                        put_point_label(writer, track.id, frame, name, swapped)
-                    else:
-                        writer.delete("point_label", track.id, frame, name)
-                    proposal = before.point_proposals.get(opposite)
-                    put_point(self._database, writer, "point_spread", (track.id, frame, name), proposal)
+                        put_point_label(writer, track.id, frame, own, swapped)
+                    elif opposite:
+                        writer.delete("point_label", track.id, frame, own)
+                    elif name in joints or not _has_joints_swapped(name, joints, shown):
+                        continue
+                    proposal = before.point_proposals.get(opposite or mirror_name(own))
+                    if opposite or proposal:
+                        # Its one peak tells a later correction nearby that these sides are settled.
+                        stated = proposal and replace(proposal, peaks=(Peak(*proposal.place, STATED),))
+                        put_point(self._database, writer, "point_spread", (track.id, frame, own), stated)
 
     def _make_label(self, track: Track, frame: int, state: PointState, place: Point2D) -> PointLabel:
         if not self._is_in_frame(track, frame, place):
@@ -129,6 +135,20 @@ class PoseEdits:
 
     def _sign(self, origin: Origin) -> Provenance:
         return Provenance.now(self._annotator, origin)
+
+
+def _find_carrier(name: str) -> str:
+    """Return the joint that an end lies just before, or that a tip, heel or toe hangs from."""
+    return nearest_joints(name)[-1]
+
+
+def _list_carried(limb: Limb, joints: Collection[str]) -> list[str]:
+    return [name for name in (*limb.ends, limb.device_tip, *limb.foot_points) if _find_carrier(name) in joints]
+
+
+def _has_joints_swapped(name: str, joints: Collection[str], shown: Collection[str]) -> bool:
+    carrier = _find_carrier(name)
+    return carrier in joints and carrier in shown and mirror_name(carrier) in shown
 
 
 def _origin_after_marking(point: Point, state: PointState) -> Origin:

@@ -40,6 +40,7 @@ class RecordKind:
 
 _PROVENANCE = ("annotator", "time", "origin")
 _POINT = ("name", "x", "y", "score", "presence", "model")
+_POINT_EXTRAS = ("visibility", "peaks")
 RECORD_KINDS = {
     "name": RecordKind("person", "person", (), ("name",)),
     "anatomy": RecordKind("person", "person", (), ("anatomy",)),
@@ -57,8 +58,8 @@ RECORD_KINDS = {
     "review": RecordKind("track", "review", ("batch", "frame", "name"), ("agreed", "reviewer", "comment")),
     "event": RecordKind("track", "gait_event", ("frame", "side", "kind"), ("is_there",), ("annotator", "time")),
     "prompt": RecordKind("track", "prompt", ("frame", "part"), ("box", "clicks"), disputable=False),
-    "points": RecordKind("track", "point_proposal", ("frame",), _POINT, ("visibility",), disputable=False),
-    "spread": RecordKind("track", "point_spread", ("frame",), _POINT, ("visibility",), disputable=False),
+    "points": RecordKind("track", "point_proposal", ("frame",), _POINT, _POINT_EXTRAS, disputable=False),
+    "spread": RecordKind("track", "point_spread", ("frame",), _POINT, _POINT_EXTRAS, disputable=False),
     "masks": RecordKind("track", "mask_proposal", ("frame",), ("part", "mask", "score", "model"), disputable=False),
     "suggestions": RecordKind("track", "suggestion", (), ("limb", "level", "worn", "kind"), disputable=False),
 }

@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from limbwise.core.end_places import find_segment, measure_fraction, move_ends
 from limbwise.core.labels import (
     BODY,
     Click,
@@ -20,16 +21,25 @@ from limbwise.core.labels import (
 )
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose, PoseRecord, Track, build_pose
+from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.store.db.database import Database
 from limbwise.store.tables.label_rows import LABEL_TABLES
 from limbwise.store.tables.people import CONTENT_TABLES, People
+from limbwise.store.tables.proposals import unpack_peaks
+from limbwise.store.tables.suggestions import read_proposed_range
 from limbwise.store.tables.videos import Video, Videos
 
 _OF_POSE = "WHERE track = ? AND frame = ?"
 _PROVENANCE = "annotator, time, origin"
 _MODEL_NAME = "(SELECT name FROM model WHERE id = model)"
 _EMPTY_MASK = Mask().to_bytes()
+_LATEST_PLACED_END = """
+    SELECT track, frame, x, y FROM point_label INDEXED BY placed_end
+    WHERE name = ?1 AND origin = 'placed' AND name GLOB '*_end' AND state IN ('visible', 'occluded')
+    AND track IN (SELECT id FROM track WHERE (id = ?2 OR person = ?3) AND only_frame IS NULL AND NOT removed)
+    ORDER BY time DESC LIMIT 3
+"""
 
 
 class Coverage(IntEnum):
@@ -53,20 +63,40 @@ class Poses:
         return [self.for_track(track, frame, proposals=proposals) for track in self._list_tracks(video, frame)]
 
     def for_track(self, track: Track, frame: int, *, proposals: bool = True) -> Pose:
-        frame_size = self._videos.index(track.video).size(frame)
-        return build_pose(track, frame, frame_size, self.read_record(track.id, frame, proposals=proposals))
+        return self.build(track, frame, self.read_record(track.id, frame, proposals=proposals))
+
+    def build(self, track: Track, frame: int, record: PoseRecord) -> Pose:
+        """Return a record's pose. A proposed end lies where the person's latest correction of it says."""
+        pose = build_pose(track, frame, self._videos.index(track.video).size(frame), record)
+        ends = [end for end in BENCHMARK_SKELETON.ends if end in pose.points and end in record.point_proposals]
+        fractions = {end: fraction for end in ends if (fraction := self._read_end_fraction(track, end))}
+        return move_ends(pose, record.point_proposals, fractions) if fractions else pose
+
+    def _read_end_fraction(self, track: Track, end: str) -> float | None:
+        """Return how far along its segment someone last placed this person's end, in any of their videos."""
+        if track.loose:
+            return None
+        rows = self._database.rows(_LATEST_PLACED_END, [end, track.id, track.person and track.person.id])
+        for track_id, frame, x, y in rows:
+            labelled = track if track_id == track.id else self._people.track(track_id)
+            record = self.read_record(track_id, frame, masks=False)
+            pose = build_pose(labelled, frame, self._videos.index(labelled.video).size(frame), record)
+            segment = find_segment(end, pose, record.point_proposals)
+            if segment and (fraction := measure_fraction((x, y), segment)):
+                return fraction
+        return None
 
     def records_in_frame(self, video: int, frame: int) -> dict[int, PoseRecord]:
         """Return each track's record in the frame, by the track's id."""
         return {track.id: self.read_record(track.id, frame) for track in self._list_tracks(video, frame)}
 
-    def read_record(self, track: int, frame: int, *, proposals: bool = True) -> PoseRecord:
+    def read_record(self, track: int, frame: int, *, proposals: bool = True, masks: bool = True) -> PoseRecord:
         """Return all that is stored of a pose, including what the person's anatomy rules out."""
         point_proposals: dict[str, PointProposal] = {}
         mask_proposals: dict[str, MaskProposal] = {}
         if proposals:
             point_proposals = self.point_proposals(track, frame) | self._read_points("point_spread", track, frame)
-            mask_proposals = self._read_mask_proposals(track, frame)
+            mask_proposals = self._read_mask_proposals(track, frame) if masks else {}
         prostheses = self._database.rows(
             "SELECT limb, worn, kind FROM prosthesis WHERE track = ? AND ? BETWEEN start AND stop - 1", [track, frame]
         )
@@ -78,7 +108,7 @@ class Poses:
         return PoseRecord(
             point_labels=self._read_point_labels(track, frame),
             point_proposals=point_proposals,
-            mask_labels=self._read_mask_labels(track, frame),
+            mask_labels=self._read_mask_labels(track, frame) if masks else {},
             mask_proposals=mask_proposals,
             worn={limb: bool(worn) for limb, worn, _ in prostheses},
             box=box,
@@ -89,6 +119,21 @@ class Poses:
     def point_proposals(self, track: int, frame: int) -> dict[str, PointProposal]:
         """Return the points as the model proposed them, including those that the anatomy rules out."""
         return self._read_points("point_proposal", track, frame)
+
+    def list_proposed_frames(self, track: int, frames: range) -> list[int]:
+        """Return those of these frames in which the model has proposed points, in order."""
+        sql = "SELECT DISTINCT frame FROM point_proposal WHERE track = ? AND frame >= ? AND frame < ? ORDER BY frame"
+        return self._database.column(sql, [track, frames.start, frames.stop])
+
+    def sample_proposed_frames(self, track: int, count: int) -> list[int]:
+        """Return about this many frames, spread evenly from a track's first proposed point to its last."""
+        frames = read_proposed_range(self._database, track)
+        return list(frames[:: len(frames) // count + 1])
+
+    def read_mask_model(self, track: int, frame: int, part: str) -> str:
+        """Return the name of the model that proposed a part's mask, or "" if none did."""
+        sql = f"SELECT {_MODEL_NAME} FROM mask_proposal {_OF_POSE} AND part = ?"
+        return str(self._database.value(sql, [track, frame, part]) or "")
 
     def prompt(self, track: int, frame: int, part: str) -> Prompt | None:
         """Return the box and clicks that a part's mask was made from, if it was made from any."""
@@ -179,10 +224,10 @@ class Poses:
         return labels
 
     def _read_points(self, table: str, track: int, frame: int) -> dict[str, PointProposal]:
-        sql = f"SELECT name, x, y, score, presence, {_MODEL_NAME}, visibility FROM {table} {_OF_POSE}"
+        sql = f"SELECT name, x, y, score, presence, {_MODEL_NAME}, visibility, peaks FROM {table} {_OF_POSE}"
         return {
-            name: PointProposal((x, y), score, presence, model, visibility)
-            for name, x, y, score, presence, model, visibility in self._database.rows(sql, [track, frame])
+            name: PointProposal((x, y), score, presence, model, visibility, unpack_peaks(peaks))
+            for name, x, y, score, presence, model, visibility, peaks in self._database.rows(sql, [track, frame])
         }
 
     def _read_mask_labels(self, track: int, frame: int) -> dict[str, MaskLabel]:

@@ -1,11 +1,12 @@
 """Write what models propose. Nothing here can change a label."""
 
 import json
+import struct
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field
 
-from limbwise.core.labels import MaskProposal, PointProposal, Prompt
+from limbwise.core.labels import MAX_PEAKS, MaskProposal, Peak, PointProposal, Prompt
 from limbwise.store.db.database import Database
 from limbwise.store.db.history import History, Step, StepWriter
 from limbwise.store.tables.suggestions import update_suggestions
@@ -13,6 +14,7 @@ from limbwise.store.tables.suggestions import update_suggestions
 PROPOSAL_TABLES = ("point_proposal", "point_spread", "mask_proposal")
 """`point_spread` has the proposals that follow from a correction. They are shown in place of the model's."""
 _NAME_COLUMNS = {"point_proposal": "name", "point_spread": "name", "mask_proposal": "part"}
+_PEAK = struct.Struct("<3f")
 _FRAMES_PER_SUGGESTION = 64
 """A run suggests afresh after 1, 2, 4 and so on of a track's frames, and then at this interval."""
 
@@ -23,6 +25,20 @@ class Proposals:
 
     masks: Mapping[str, MaskProposal] = field(default_factory=dict)
     points: Mapping[str, PointProposal] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The proposals of one track that follow from its labels."""
+
+    points: Mapping[tuple[int, str], PointProposal | None] = field(default_factory=dict)
+    """By frame and name. None gives the point back to the model."""
+    masks: Mapping[int, Mapping[str, MaskProposal]] = field(default_factory=dict)
+    """By frame and part: the prostheses' masks that go along with their limbs."""
+
+    @property
+    def frames(self) -> set[int]:
+        return {*self.masks, *(frame for frame, _ in self.points)}
 
 
 class ProposalRun:
@@ -50,6 +66,11 @@ class ProposalRun:
                 self._outdated.discard(track)
             else:
                 self._outdated.add(track)
+
+    def spread(self, track: int, spread: Spread) -> None:
+        """Store what follows from the track's labels."""
+        with self._history.extend(self._step_number) as writer:
+            put_spread(self._database, writer, track, spread)
 
     def clear(self, track: int, frames: range) -> None:
         """Drop what the models proposed for the track in these frames. What follows from corrections stays."""
@@ -94,7 +115,7 @@ def put_points(
     model_ids = {model: ensure_model(database, model) for model in {point.model for point in points.values()}}
     for name, point in points.items():
         values = *point.place, point.score, point.presence, model_ids[point.model], point.visibility
-        writer.put("point_proposal", track, frame, name, *values)
+        writer.put("point_proposal", track, frame, name, *values, _pack_peaks(point.peaks))
 
 
 def put_point(
@@ -103,9 +124,30 @@ def put_point(
     """Set one proposed point, or delete it if `point` is None. `key` is its track, frame and name."""
     if point:
         model = ensure_model(database, point.model)
-        writer.put(table, *key, *point.place, point.score, point.presence, model, point.visibility)
+        writer.put(
+            table, *key, *point.place, point.score, point.presence, model, point.visibility, _pack_peaks(point.peaks)
+        )
     else:
         writer.delete(table, *key)
+
+
+def put_spread(database: Database, writer: StepWriter, track: int, spread: Spread) -> None:
+    for (frame, name), point in spread.points.items():
+        put_point(database, writer, "point_spread", (track, frame, name), point)
+    for frame, masks in spread.masks.items():
+        add_masks(database, writer, track, frame, masks)
+
+
+def unpack_peaks(packed: bytes | None) -> tuple[Peak, ...]:
+    if not packed:
+        return ()
+    if len(packed) not in range(0, (MAX_PEAKS + 1) * _PEAK.size, _PEAK.size):
+        raise ValueError("a point's peaks are damaged")
+    return tuple(map(Peak._make, _PEAK.iter_unpack(packed)))
+
+
+def _pack_peaks(peaks: Iterable[Peak]) -> bytes | None:
+    return b"".join(_PEAK.pack(*peak) for peak in peaks) or None
 
 
 def put_prompt(writer: StepWriter, track: int, frame: int, part: str, prompt: Prompt) -> None:

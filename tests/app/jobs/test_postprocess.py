@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.settings import ModelSettings, VideoTarget
@@ -9,20 +11,23 @@ from limbwise.app.jobs.tracking.postprocess import postprocess_track
 from limbwise.core.labels import PointState
 from limbwise.core.skeleton import Limb, mirror_name
 from limbwise.store.tables.proposals import Proposals
-from tests.support.helpers import finish
+from tests.support.helpers import finish, rectangle_mask
 from tests.support.wearers import make_wearer, propose_poses
+
+HEIGHTS = {"shoulder": 35, "elbow": 60, "wrist": 80, "hip": 80, "knee": 110, "end": 122, "ankle": 140}
+HEIGHTS |= {"heel": 146, "toe": 148, "tip": 148}
 
 
 def test_a_prosthesis_seen_on_the_wrong_side_goes_back_with_its_mask_and_foot(project, track):
     wearer = make_wearer(kind="foot", hidden=["left_heel"])
     points = {
-        name: replace(point, place=(80 if "left" in name else 50, point.place[1]))
+        name: replace(point, place=(80 if "left" in name else 50, HEIGHTS.get(name.rpartition("_")[2], 20)))
         for name, point in wearer.points.items()
     }
-    right = Proposals(wearer.masks, points)
-    mirrored = Proposals(
-        *({mirror_name(name): value for name, value in part.items()} for part in (wearer.masks, points))
-    )
+    shanks = {Limb.LEFT_LEG: rectangle_mask(77, 115, 83, 148), Limb.RIGHT_LEG: rectangle_mask(47, 115, 53, 148)}
+    masks = wearer.masks | {limb: replace(wearer.masks[limb], mask=mask) for limb, mask in shanks.items()}
+    right = Proposals(masks, points)
+    mirrored = Proposals(*({mirror_name(name): value for name, value in part.items()} for part in (masks, points)))
     track = propose_poses(project, track, [right] * 8 + [mirrored] * 2 + [right] * 8)
     assert project.poses.for_track(track, 8).placed["left_device_ankle"][0] == 50
 
@@ -35,6 +40,6 @@ def test_a_prosthesis_seen_on_the_wrong_side_goes_back_with_its_mask_and_foot(pr
     )
     finish(run_recorded(postprocess_track(context, track.id, range(18)), project, track.video, "Track"))
     first, repaired = (project.poses.for_track(track, frame) for frame in (0, 8))
-    assert repaired.placed["left_device_ankle"] == first.placed["left_device_ankle"]
+    assert repaired.placed["left_device_ankle"] == pytest.approx(first.placed["left_device_ankle"], abs=2)
     assert repaired.parts[Limb.LEFT_LEG] == first.parts[Limb.LEFT_LEG]
     assert repaired.state("left_heel") is PointState.OCCLUDED

@@ -5,15 +5,12 @@ from pathlib import Path
 
 from limbwise.analysis.quality.checks import QualityFlag
 from limbwise.app.jobs.runtime.request import Request
-from limbwise.app.jobs.runtime.results import Task
-from limbwise.core.labels import PointProposal
-
-PropagatedPoints = dict[tuple[int, str], PointProposal | None]
-"""By frame and name. None gives the point back to the model."""
+from limbwise.app.jobs.runtime.results import Job, Task
+from limbwise.store.tables.proposals import Spread
 
 
 @dataclass(frozen=True)
-class PropagateRequest(Request[PropagatedPoints]):
+class PropagateRequest(Request[Spread]):
     """Propagate these keypoints, which were just edited in `frame`, to the frames round it."""
 
     project: Path
@@ -21,10 +18,23 @@ class PropagateRequest(Request[PropagatedPoints]):
     frame: int
     names: tuple[str, ...]
 
-    def start(self) -> Task[PropagatedPoints]:
+    def start(self) -> Task[Spread]:
         from limbwise.app.jobs.correction.propagate import propagate_labels
 
         return propagate_labels(self)
+
+
+@dataclass(frozen=True)
+class RefineRequest(Request[int]):
+    """Propagate all of a video's labels, such as those that were imported. The result counts the poses that changed."""
+
+    project: Path
+    video: int
+
+    def start(self) -> Job[int]:
+        from limbwise.app.jobs.correction.refine import refine
+
+        return refine(self)
 
 
 @dataclass(frozen=True)

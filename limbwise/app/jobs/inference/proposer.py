@@ -1,8 +1,7 @@
 """Proposals for people in frames: a mask from a prompt, and keypoints from the masks."""
 
-import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.results import Task
@@ -17,16 +16,20 @@ from limbwise.models import hub
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, PersonPrediction
 from limbwise.models.keypoints.postprocess import mask_constraints, rotation_search
 from limbwise.models.keypoints.postprocess.device_points import place_device_points
-from limbwise.models.keypoints.postprocess.learned_limbs import fit_learned_pose
+from limbwise.models.keypoints.postprocess.learned_limbs import fit_learned_pose, hold_to_outline
 from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.keypoints.postprocess.sides import SeenLimbs, match_sides
+from limbwise.models.sam.appearance import colour_histogram
 from limbwise.models.sam.segmenter import Segmenter
 from limbwise.store.tables.proposals import Proposals
 
 _MIN_CLICK_SCORE = 0.8
 _CLICKED_KEYPOINTS = tuple(name for name in COCO_SKELETON if not name.endswith(("eye", "ear", "wrist")))
 """The others lie so near the outline that a small error puts the click on the background."""
+_MAX_DIFFERENT_SIMILARITY = 0.55
+"""Two limbs look different where their colours' Bhattacharyya coefficient is below this."""
+_MIN_COMPARED_AREA = 0.2
 _ROTATION_SEARCH_INTERVAL = 10
 """Other rotations of a person are tried in one frame in this many."""
 
@@ -117,21 +120,22 @@ class Proposer:
         If the model can, it also proposes the mask of the prosthesis that each limb would wear, unless that limb has an
         outline that may stay. Someone without a body mask gets nothing.
         """
-        visible = [person for person in people if person.outline.body]
+        predictions = iter(self.predict_poses([person for person in people if person.outline.body]))
+        return [fit_pose(next(predictions), person) if person.outline.body else Proposals() for person in people]
+
+    def predict_poses(self, people: Sequence[MaskedPerson]) -> list[PersonPrediction]:
+        """Run the keypoint model on people who have a body mask, each the right way up and with neighbours hidden."""
         inputs = []
         may_rotate = []
-        for person in visible:
+        for person in people:
             picture = mask_constraints.hide_neighbours(person.picture, person.outline)
             inputs.append(BoxedPerson(picture, person.outline.whole.box, person.rotation.degrees))
             may_rotate.append(person.rotation.frames_seen % _ROTATION_SEARCH_INTERVAL == 0)
             person.rotation.frames_seen += 1
         predictions = rotation_search.predict_upright(self.estimator, inputs, may_rotate)
-        poses = []
-        for person, prediction in zip(visible, predictions, strict=True):
+        for person, prediction in zip(people, predictions, strict=True):
             person.rotation.degrees = rotation_search.predicted_rotation(prediction.candidates)
-            poses.append(fit_pose(prediction, person))
-        remaining = iter(poses)
-        return [next(remaining) if person.outline.body else Proposals() for person in people]
+        return predictions
 
     def _keypoint_clicks(self, picture: Image, box: Box, anatomy: Anatomy) -> tuple[Click, ...]:
         """From a box alone, SAM may take just a coat or a pair of trousers. Joints say that the person is meant."""
@@ -148,19 +152,21 @@ def fit_pose(prediction: PersonPrediction, person: MaskedPerson) -> Proposals:
         return Proposals(points=fit_to_masks(candidates, person.outline, person.anatomy))
     outlines = person.outline.devices
     seen = SeenLimbs(candidates, {limb: prediction.masks.prosthesis(limb) for limb in Limb})
-    # Where the model sees no prosthesis, only the outline can tell two like legs apart, even if it was tracked here.
-    look_alike = {
-        limb: mask for limb, mask in outlines.items() if not (seen.assess(limb) or seen.assess(limb.opposite))
+    unseen = [limb for limb in outlines if not (seen.assess(limb) or seen.assess(limb.opposite))]
+    # SAM follows looks alone, so a tracked outline says nothing of sides if the two limbs look alike.
+    given = {
+        limb: mask
+        for limb, mask in outlines.items()
+        if limb not in person.tracked or (limb in unseen and _looks_different(seen, limb, person))
     }
-    given = {limb: mask for limb, mask in outlines.items() if limb not in person.tracked} | look_alike
     seen = match_sides(seen, person.differing, given)
     points, masks = fit_learned_pose(seen, person.outline)
-    for limb in look_alike:
-        points |= _hold_to_outline(limb, seen.candidates, points, person)
+    for limb in unseen:
+        if limb in given:
+            points |= hold_to_outline(limb, seen.candidates, points, person.outline, person.anatomy)
 
     proposals: dict[str, MaskProposal] = {}
     for limb, mask in masks.items():
-        # SAM follows looks alone, so it can jump to the other leg.
         has_strayed = limb in outlines and limb not in given and _has_strayed(seen, limb, outlines[limb])
         if has_strayed or (mask and limb not in outlines):
             tip = points[limb.device_tip]
@@ -168,24 +174,15 @@ def fit_pose(prediction: PersonPrediction, person: MaskedPerson) -> Proposals:
     return Proposals(proposals, points)
 
 
-def _hold_to_outline(
-    limb: Limb, candidates: KeypointCandidates, points: dict[str, PointProposal], person: MaskedPerson
-) -> dict[str, PointProposal]:
-    """Put the far end of a prosthesis that looks like a limb on its outline, and the other side's joints off it."""
-    outline = person.outline
-    on_outline = place_device_points(limb, candidates, points, outline, person.anatomy)
-    far_points = (limb.device_joints[limb.joints[2]], limb.device_tip)
-    moved = {
-        name: replace(on_outline[name], presence=points[name].presence)
-        for name in far_points
-        if not outline.devices[limb].contains(*points[name].place)
-    }
-    for name in limb.foot_points:
-        moved[name] = replace(points[name], place=outline.devices[limb].nearest_point(points[name].place))
-        if math.dist(moved[name].place, points[name].place) > outline.radius(name):
-            moved[name] = replace(moved[name], score=0)
-    opposite = {name: points[name] for name in limb.opposite.joints}
-    return moved | mask_constraints.confine_to_masks(opposite, outline)
+def _looks_different(seen: SeenLimbs, limb: Limb, person: MaskedPerson) -> bool:
+    """Say whether an outline has other colours than what else the model takes for this limb and the opposite one."""
+    outline = person.outline.devices[limb]
+    pair = Mask.union([seen.masks[limb], seen.masks[limb.opposite]])
+    rest = pair.without(pair.without(person.outline.body)).without(outline)
+    if rest.area < _MIN_COMPARED_AREA * outline.area:
+        return False
+    similarity = colour_histogram(person.picture, outline) @ colour_histogram(person.picture, rest)
+    return bool(similarity < _MAX_DIFFERENT_SIMILARITY)
 
 
 def _has_strayed(seen: SeenLimbs, limb: Limb, outline: Mask) -> bool:

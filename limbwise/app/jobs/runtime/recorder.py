@@ -5,6 +5,7 @@ from contextlib import closing
 from limbwise.app.jobs.runtime.results import (
     FrameProposals,
     Job,
+    LabelsSpread,
     ProjectUpdate,
     T,
     Task,
@@ -38,6 +39,8 @@ class UpdateRecorder:
                     self._run.propose(track, frame, proposals, {BODY: prompt})
             case FrameProposals(track, frame, proposals, prompts):
                 self._run.propose(track, frame, proposals, prompts)
+            case LabelsSpread(track, spread):
+                self._run.spread(track, spread)
             case TrackAbsent(track, frames):
                 self._run.clear(track, frames)
             case TracksMerged(found, known):

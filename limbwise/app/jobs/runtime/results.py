@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from limbwise.core.labels import Prompt
 from limbwise.progress import Progress
-from limbwise.store.tables.proposals import Proposals
+from limbwise.store.tables.proposals import Proposals, Spread
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,14 @@ class FrameProposals:
 
 
 @dataclass(frozen=True)
+class LabelsSpread:
+    """Proposals that follow from a track's labels."""
+
+    track: int
+    spread: Spread
+
+
+@dataclass(frozen=True)
 class TrackAbsent:
     """The person is in none of these frames."""
 
@@ -47,7 +55,7 @@ class TracksMerged:
     known: int
 
 
-ProjectUpdate = TrackCreated | FrameProposals | TrackAbsent | TracksMerged
+ProjectUpdate = TrackCreated | FrameProposals | LabelsSpread | TrackAbsent | TracksMerged
 T = TypeVar("T")
 Job = Generator[Progress | ProjectUpdate, None, T]
 """Long work that returns a T. Whoever runs it records each update before asking for the next."""

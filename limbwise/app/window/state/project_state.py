@@ -49,6 +49,8 @@ class ProjectState(QObject):
     """The poses that the user has just labelled, as a list of (track id, frame)."""
     points_corrected = Signal(object, int, object)
     """The track, the frame and the names of the points that the user has just set."""
+    mask_corrected = Signal(object, int, str)
+    """The track, the frame and the part whose mask the user has just changed."""
 
     def __init__(self, player: Player, messages: Messages) -> None:
         super().__init__()

@@ -13,11 +13,12 @@ from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor, nn
 
 from limbwise.arrays import Box, Floats
+from limbwise.core.labels import MAX_PEAKS
 from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, mirror_name, nearest_joints, normalise_name
 from limbwise.errors import LimbwiseError
 from limbwise.models.crop import Crop
 from limbwise.models.keypoints.architectures import dark
-from limbwise.models.keypoints.network import PEAKS, Heatmaps, NetworkOutput, PoseNetwork, Targets, TrainableScope
+from limbwise.models.keypoints.network import Heatmaps, NetworkOutput, PoseNetwork, Targets, TrainableScope
 from limbwise.models.keypoints.spec import ExternalFormat, ModelSpec
 from limbwise.models.pretrained import load_pretrained
 
@@ -95,7 +96,7 @@ class ViTPose(PoseNetwork):
         heatmaps = self(pixels)
         if flip_test:
             heatmaps = (heatmaps + dark.flip_back(self(pixels.flip(-1)), self.skeleton.flip_indices)) / 2
-        cells, scores = dark.decode(heatmaps, PEAKS)
+        cells, scores = dark.decode(heatmaps, MAX_PEAKS)
         return NetworkOutput(cells * self._stride(heatmaps), scores, presence=np.ones(heatmaps.shape[:2]))
 
     def heatmaps(self, output: Tensor, pixels: Tensor) -> Heatmaps:

@@ -4,6 +4,7 @@ Each limb gets its real joints, its device's points and its device's mask, whate
 a prosthesis later needs no model.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,16 +12,19 @@ import cv2
 import numpy as np
 
 from limbwise.arrays import Floats
-from limbwise.core.labels import LIKELY, PointProposal
+from limbwise.core.anatomy import Anatomy
+from limbwise.core.labels import LIKELY, STATED, Peak, PointProposal
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
-from limbwise.models.keypoints.estimator import Peaks
+from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks
+from limbwise.models.keypoints.postprocess.device_points import place_device_points
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, choose_peaks, confine_to_masks
 from limbwise.models.keypoints.postprocess.sides import SeenLimbs
 
 _HAND_PER_FOREARM = 0.5
 """How far the tip of a hand that looks like any other is put beyond its wrist."""
 _SAMPLES_PER_SEGMENT = 8
+_MAX_RADII_FROM_OUTLINE = 0.5
 
 
 def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, PointProposal], dict[Limb, Mask]]:
@@ -50,6 +54,25 @@ def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, P
     return points, {limb: _keep_own_pieces(limb, seen.masks[limb], points) for limb in Limb}
 
 
+def hold_to_outline(
+    limb: Limb, candidates: KeypointCandidates, points: dict[str, PointProposal], masks: PersonMasks, anatomy: Anatomy
+) -> dict[str, PointProposal]:
+    """For a prosthesis that the model has not seen, move the points that miss its outline onto it."""
+    outline = masks.devices[limb]
+    far = limb.joints[2]
+    on_outline = place_device_points(limb, candidates, points, masks, anatomy)
+    moved = {}
+    for name in (limb.device_joints[far], limb.device_tip, *limb.foot_points):
+        nearest = outline.nearest_point(points[name].place)
+        if math.dist(nearest, points[name].place) > _MAX_RADII_FROM_OUTLINE * masks.radius(name):
+            found = on_outline.get(name) or replace(points[name], place=nearest, score=0)
+            moved[name] = replace(points[name], place=found.place, score=found.score, peaks=())
+    joint = moved.get(limb.device_joints[far], points[limb.device_joints[far]])
+    moved[limb.device_joints[far]] = replace(joint, peaks=(Peak(*joint.place, STATED),))
+    moved[far] = replace(moved[limb.device_joints[far]], presence=points[far].presence)
+    return moved | confine_to_masks({name: points[name] for name in limb.opposite.joints}, masks)
+
+
 def _borrow_peaks(own: Peaks, other: Peaks) -> Peaks:
     """A real joint and a device's are in one place, which the one that the model believes in knows better."""
     return replace(other, presence=own.presence)
@@ -62,7 +85,7 @@ def _find_natural_tip(limb: Limb, points: Mapping[str, PointProposal]) -> PointP
         return replace(points[limb.foot_points[-1]], presence=presence)
     _shoulder, elbow, wrist = (points[joint] for joint in limb.joints)
     x, y = (np.array(wrist.place) + _HAND_PER_FOREARM * np.subtract(wrist.place, elbow.place)).round(2).tolist()
-    return replace(wrist, place=(x, y), score=min(wrist.score, elbow.score), presence=presence)
+    return replace(wrist, place=(x, y), score=min(wrist.score, elbow.score), presence=presence, peaks=())
 
 
 def _keep_own_pieces(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]) -> Mask:

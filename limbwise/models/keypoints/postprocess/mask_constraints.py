@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from limbwise.arrays import Floats, Image
-from limbwise.core.labels import Point2D, PointProposal
+from limbwise.core.labels import Peak, Point2D, PointProposal
 from limbwise.core.mask import Mask, box_iou
 from limbwise.core.skeleton import COCO_SKELETON, Limb, limb_of, mirror_name, oks_radius
 from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks, box_scale
@@ -23,8 +23,10 @@ _SAME_PEAK_RADII = 0.5
 _MIN_SECOND_PEAK_SCORE = 0.12
 _SHARED_PEAK_FACTOR = 0.2
 
-_MAX_DRIFT = 0.01
-"""How much further from the mask smoothing may take a point, as a fraction of the box's scale."""
+_LIMB_POINTS = frozenset(name for limb in Limb for name in (*limb.joints, *limb.device_points))
+_MIN_KEPT_SCORE = 0.01
+_MAX_KEPT_SCORE = 0.999
+
 _NEUTRAL_GREY = 118
 _MOVED_SCORE_FACTOR = 0.5
 """A point that had to be moved by its whole OKS radius keeps this much of its score."""
@@ -86,6 +88,7 @@ def choose_peaks(
     """Choose each keypoint's likeliest peak, given the masks.
 
     Where a left and a right joint that are both `present` would share a peak, one takes its second, if that is good.
+    A limb's joints keep their other peaks, for the neighbouring frames to choose among.
     """
     scores = {name: _scores_given_masks(name, peaks, masks) for name, peaks in candidates.items()}
     chosen = {name: int(peak_scores.argmax()) for name, peak_scores in scores.items()}
@@ -103,7 +106,12 @@ def choose_peaks(
         pair_scores = np.outer(left_scores, right_scores) * np.where(is_shared, _SHARED_PEAK_FACTOR, 1)
         if pair_scores.any():
             chosen[left], chosen[right] = map(int, np.unravel_index(pair_scores.argmax(), pair_scores.shape))
-    return {name: peaks.proposal(chosen[name]) for name, peaks in candidates.items()}
+    points = {name: peaks.proposal(chosen[name]) for name, peaks in candidates.items()}
+    for name in _LIMB_POINTS.intersection(points):
+        rows = [chosen[name], *(row for row, score in enumerate(scores[name]) if score > _MIN_KEPT_SCORE)]
+        kept = np.column_stack([candidates[name].points, scores[name].clip(0, _MAX_KEPT_SCORE)])
+        points[name] = replace(points[name], peaks=tuple(map(Peak._make, kept[list(dict.fromkeys(rows))].tolist())))
+    return points
 
 
 def _scores_given_masks(name: str, peaks: Peaks, masks: PersonMasks) -> Floats:
@@ -116,20 +124,6 @@ def _scores_given_masks(name: str, peaks: Peaks, masks: PersonMasks) -> Floats:
         return floor + (1 - floor) * math.exp(-2 * radii**2)
 
     return np.asarray(peaks.scores * [factor((x, y)) for x, y in peaks.points.tolist()])
-
-
-def revert_drift(
-    smoothed: Mapping[str, PointProposal], original: Mapping[str, PointProposal], masks: PersonMasks
-) -> dict[str, PointProposal]:
-    """Keep each smoothed point, unless smoothing took it off the person, as when it is drawn between two legs."""
-    points = dict(smoothed)
-    if not masks.whole:
-        return points
-    slack = _MAX_DRIFT * box_scale(masks.whole.box)
-    for name, point in smoothed.items():
-        if masks.distance(point.place) > masks.distance(original[name].place) + slack:
-            points[name] = original[name]
-    return points
 
 
 def confine_to_masks(points: Mapping[str, PointProposal], masks: PersonMasks) -> dict[str, PointProposal]:

@@ -25,7 +25,8 @@ class CorrectionActions:
         spread = add(
             "spread", "Spread corrections to nearby frames", propagation.toggle, checked=lambda: propagation.is_on
         )
-        app.menus.add(Section.PROPAGATION, spread)
+        refine = add("refine", "Spread all labels of this video", propagation.refine, enabled=app.has_frames)
+        app.menus.add(Section.PROPAGATION, spread, refine)
 
 
 def _add_order(app: AppContext, suggestions: SuggestionQueue, stride: int) -> QAction:

@@ -2,6 +2,7 @@
 
 from limbwise.app.window.features.correction.actions import CorrectionActions
 from limbwise.app.window.features.correction.guide_steps import CheckingSteps
+from limbwise.app.window.features.correction.mask_spreading import MaskSpreading
 from limbwise.app.window.features.correction.propagation_controller import PropagationController
 from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
 from limbwise.app.window.features.correction.suggestion_queue import SuggestionQueue
@@ -15,6 +16,7 @@ class CorrectionFeature:
 
     def __init__(self, app: AppContext) -> None:
         self.propagation = PropagationController(app)
+        self.mask_spreading = MaskSpreading(app, self.propagation)
         self.monitor = QualityMonitor(app)
         self.suggestions = SuggestionQueue(app, self.monitor)
         actions = CorrectionActions(app, self.suggestions, self.propagation)

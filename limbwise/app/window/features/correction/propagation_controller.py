@@ -1,11 +1,13 @@
 """After the user corrects a point, spread the correction to the frames round it."""
 
-from limbwise.app.jobs.correction.requests import PropagatedPoints, PropagateRequest
+from limbwise.app.jobs.correction.requests import PropagateRequest, RefineRequest
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.core.labels import Point2D, PointState
 from limbwise.core.pose import Track
+from limbwise.progress import format_count
 from limbwise.store.project import Project
+from limbwise.store.tables.proposals import Spread
 
 
 class PropagationController:
@@ -20,6 +22,17 @@ class PropagationController:
     def toggle(self) -> None:
         self.is_on = not self.is_on
 
+    def refine(self) -> None:
+        """Spread every label of the open video, such as those that were imported or merged."""
+        app = self._app
+
+        def report(count: int) -> None:
+            app.messages.show(f"The labels changed the proposals of {format_count(count, 'pose')}.")
+
+        if app.state.project and (video := app.state.video):
+            request = RefineRequest(app.state.project.folder, video.id)
+            app.inference.run_recorded("Spread all labels", video.id, request, report)
+
     def _propagate(self, track: Track, frame: int, names: tuple[str, ...]) -> None:
         state = self._app.state
         project = state.project
@@ -29,12 +42,12 @@ class PropagationController:
         step = project.history.latest()
         corrected = _read_labels(project, track, frame, names)
 
-        def save(points: PropagatedPoints) -> None:
+        def save(spread: Spread) -> None:
+            frames = spread.frames
             # If the correction has been undone or changed meanwhile, the answer no longer applies.
-            if points and state.project is project and _read_labels(project, track, frame, names) == corrected:
-                frames = [changed_frame for changed_frame, _ in points]
+            if frames and state.project is project and _read_labels(project, track, frame, names) == corrected:
                 with state.edit_or_raise(range(min(frames), max(frames) + 1), video_id=track.video):
-                    project.labelling(state.annotator).store_propagated(track, points, step)
+                    project.labelling(state.annotator).store_propagated(track, spread, step)
 
         request = PropagateRequest(project.folder, track.id, frame, names)
         self._worker.submit(JobHandle("Spreading", request, urgent=True, on_done=save))

@@ -17,7 +17,6 @@ from limbwise.app.window.state.worker_client import JobHandle
 from limbwise.core.anatomy import Anatomy
 from limbwise.store.video_state import read_stored_cuts, store_cuts
 
-_MIN_WEIGHT = 0.5
 _PAUSE_AFTER_EDIT_MS = 700
 
 
@@ -90,7 +89,7 @@ class QualityMonitor(QObject):
         def replace_flags(found: list[QualityFlag]) -> None:
             kept = [flag for flag in self._found if flag.frame not in frames]
             self._checked_frames = NO_FRAMES
-            self._show_flags(kept + [flag for flag in found if flag.weight >= _MIN_WEIGHT])
+            self._show_flags(kept + [flag for flag in found if flag.weight >= checks.MIN_VISITED_WEIGHT])
 
         request = QualityCheckRequest(state.project.folder, state.video.id, frames)
         return JobHandle("Looking for doubts", request, on_done=replace_flags)
@@ -113,7 +112,7 @@ class QualityMonitor(QObject):
 
     def _show_flags(self, found: list[QualityFlag]) -> None:
         self._found = found
-        self.ranked = checks.rank_flags(found, checks.SAME_FLAG_FRAMES)
+        self.ranked = checks.rank_flags(found)
         doubtful: dict[int, NDArray[np.bool_]] = {}
         for flag in found:
             if flag.weight >= checks.MIN_FLAG_WEIGHT:

@@ -1,6 +1,7 @@
 """Take the user to the frames most worth a look, one after another."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
@@ -9,6 +10,7 @@ from limbwise.analysis.quality.checks import SAME_FLAG_FRAMES, QualityFlag
 from limbwise.app.window.features.correction.quality_monitor import QualityMonitor
 from limbwise.app.window.shell.context import AppContext
 from limbwise.core.pose import Track
+from limbwise.store.tables.poses import Coverage
 
 _UNDECLARED = "Anatomy not declared"
 _PREFETCH_DELAY_MS = 150
@@ -24,6 +26,7 @@ class SuggestionQueue(QObject):
         self.stride = 0
         """If it is not 0, go to every frame whose number is a multiple of it, and not to the doubtful ones."""
         self._visited: list[QualityFlag] = []
+        self._last_chosen: int | None = None
         self._prefetch_timer = QTimer(self, singleShot=True, interval=_PREFETCH_DELAY_MS)
         self._prefetch_timer.timeout.connect(self._prefetch_next)
         monitor.changed.connect(self._prefetch_timer.start)
@@ -77,27 +80,50 @@ class SuggestionQueue(QObject):
             self._app.player.prefetch(flag.frame)
 
     def _find_next(self) -> QualityFlag | None:
-        """People whose anatomy is not declared come before any doubtful point."""
-        return next(self._iter_undeclared_people(), None) or next(self._iter_open_flags(), None)
+        """Bystanders come last. Within each group, an anatomy that is not declared comes before any doubtful point."""
+        shown = [track for track in self._app.state.tracks if self._app.selection.is_shown(track)]
+        subjects = self._list_subjects(shown)
+        for tracks in (subjects, [track for track in shown if track not in subjects]):
+            if flag := next(itertools.chain(self._iter_undeclared_people(tracks), self._iter_open_flags(tracks)), None):
+                return flag
+        return None
 
-    def _iter_undeclared_people(self) -> Iterator[QualityFlag]:
+    def _list_subjects(self, tracks: Sequence[Track]) -> list[Track]:
+        """Return whom the video is of: whoever is declared, has labels or is selected, or else the longest seen."""
+        coverage = self._app.state.coverage
+        chosen = self._find_chosen()
+        subjects = [
+            track
+            for track in tracks
+            if track.anatomy.declared or (coverage[track.id] == Coverage.LABELLED).any() or track.id == chosen
+        ]
+        return subjects or sorted(tracks, key=lambda track: -np.count_nonzero(coverage[track.id]))[:1]
+
+    def _find_chosen(self) -> int | None:
+        """Return the track that the user last selected. One that N went to does not count."""
+        selected = self._app.selection.track_id
+        if not (self._visited and self._visited[-1].track == selected):
+            self._last_chosen = selected
+        return self._last_chosen
+
+    def _iter_undeclared_people(self, tracks: Sequence[Track]) -> Iterator[QualityFlag]:
         state = self._app.state
         current = self._app.player.wanted
         visited_tracks = {flag.track for flag in self._visited if flag.reason == _UNDECLARED}
-        for track in state.tracks:
-            if track.anatomy.declared or track.id in visited_tracks or not self._app.selection.is_shown(track):
+        for track in tracks:
+            if track.anatomy.declared or track.id in visited_tracks:
                 continue
             frames = np.flatnonzero(state.coverage[track.id])
             if len(frames):
                 frame = current if current in frames else int(frames[len(frames) // 2])
                 yield QualityFlag(track.id, frame, np.inf, _UNDECLARED, None)
 
-    def _iter_open_flags(self) -> Iterator[QualityFlag]:
+    def _iter_open_flags(self, people: Sequence[Track]) -> Iterator[QualityFlag]:
         """Yield the flags in kept frames that the user has not labelled, and has not been taken near."""
         state = self._app.state
         if not state.project:
             return
-        tracks = {track.id: track for track in state.tracks if self._app.selection.is_shown(track)}
+        tracks = {track.id: track for track in people}
         offsets = range(-SAME_FLAG_FRAMES, SAME_FLAG_FRAMES + 1)
         visited = {(flag.track, flag.point, flag.frame + offset) for flag in self._visited for offset in offsets}
         for flag in self._monitor.ranked:

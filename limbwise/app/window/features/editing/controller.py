@@ -10,7 +10,7 @@ from limbwise.core import mask_tools
 from limbwise.core.labels import Point2D, PointState
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
-from limbwise.core.skeleton import FOOT_POINTS, LIMB_OF
+from limbwise.core.skeleton import FOOT_POINTS, LIMB_OF, STANDS_IN_FOR
 from limbwise.store.edits.labelling import Labelling
 from limbwise.store.edits.pose_edits import PoseEdits
 from limbwise.store.project import Project
@@ -81,8 +81,9 @@ class EditingController:
     def swap_from_point(self) -> None:
         """Swap the selected point, and the joints beyond it in its limb."""
         if name := self._selection.point:
-            joints = LIMB_OF[name].joints if name in LIMB_OF else ()
-            self.swap_sides(joints[joints.index(name) :] if name in joints else [name])
+            joints = list(LIMB_OF[name].joints) if name in LIMB_OF else []
+            joint = joints[-1] if name.endswith("_tip") else STANDS_IN_FOR.get(name, name)
+            self.swap_sides(joints[joints.index(joint) :] if joint in joints else [name])
 
     def accept_range(self) -> None:
         frames = self._selection.frames
@@ -120,6 +121,8 @@ class EditingController:
         new = change(old)
         if new != old:
             self._label(lambda labelling, pose: labelling.paint_mask(pose.track, pose.frame, part, new, title))
+            if selected:
+                self._state.mask_corrected.emit(selected.track, selected.frame, part)
 
     def _edit_point(self, change: Callable[[Labelling, Pose, str], None]) -> None:
         selection = self._selection

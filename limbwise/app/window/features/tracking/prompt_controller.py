@@ -121,6 +121,7 @@ class PromptController:
                 points=answer.points,
                 limb_masks=answer.limb_masks,
             )
+            app.state.mask_corrected.emit(track, request.frame, request.part)
             if app.selection.tool is Tool.ADD_PERSON and app.state.is_open(track.video):
                 app.selection.select_after_edit(track.id, Tool.MASK)
 

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from limbwise.arrays import Box, Floats
+from limbwise.core.labels import MAX_PEAKS
 from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Skeleton, nearest_joints
 from limbwise.errors import LimbwiseError
 from limbwise.models import int8
@@ -23,7 +24,6 @@ from limbwise.models.keypoints.architectures.htpe.forms import EncodingForm
 from limbwise.models.keypoints.architectures.htpe.rle import RealNVP
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer, initialise_linear_layers
 from limbwise.models.keypoints.network import (
-    PEAKS,
     Heatmaps,
     NetworkOutput,
     PoseNetwork,
@@ -179,7 +179,7 @@ class HTPE(PoseNetwork):
         if self.flow:
             values = output.cpu().numpy()[:, :, None]
             return NetworkOutput(values[..., :2] * CROP_SIZE, 1 - values[..., 2:].mean(-1), presence)
-        cells, scores = dark.decode(output, PEAKS)
+        cells, scores = dark.decode(output, MAX_PEAKS)
         return NetworkOutput(cells * _STRIDE, scores, presence)
 
     def heatmaps(self, output: Tensor, pixels: Tensor) -> Heatmaps:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from limbwise.arrays import Box, Floats
+from limbwise.core.labels import MAX_PEAKS
 from limbwise.core.model_header import STARTER, STARTER_FOLDER
 from limbwise.core.skeleton import FULL_SKELETON, nearest_joints, oks_radius
 from limbwise.errors import LimbwiseError
@@ -23,7 +24,6 @@ from limbwise.models.keypoints.architectures.starter.adapter import Adapter
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE, Dino
 from limbwise.models.keypoints.architectures.starter.head import HeadOutput, StarterConfig, StarterHead, patch_grid
 from limbwise.models.keypoints.network import (
-    PEAKS,
     Heatmaps,
     NetworkOutput,
     PoseNetwork,
@@ -88,7 +88,7 @@ class Starter(PoseNetwork):
             presence = (presence + flipped.presence[:, flip_indices]) / 2
         radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
         with torch.autocast(maps.device.type, enabled=False):
-            points, scores = heatmaps.decode(maps, radii, PEAKS)
+            points, scores = heatmaps.decode(maps, radii, MAX_PEAKS)
         return NetworkOutput(
             points=points.cpu().numpy(),
             scores=scores.cpu().numpy(),
