@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from limbwise.core.labels import PointLabel, PointProposal, PointState
+from limbwise.arrays import Image
+from limbwise.core.labels import Point2D, PointLabel, PointProposal, PointState
 from limbwise.io.keypoint_layouts import KeypointLayout
 from limbwise.io.keypoint_names import has_no_counterpart, match_imported_name
 from limbwise.io.safe_read import InvalidDataError, Scalar, parse_number
@@ -45,6 +46,16 @@ class PointOrder:
         return f"{start}, and {self.reason}."
 
 
+@dataclass(frozen=True)
+class PosePreview:
+    """One of a file's poses, to show to the user."""
+
+    picture: Image | None
+    """The part of its picture round it, if that could be read."""
+    places: dict[str, Point2D]
+    """In that part's pixels, by the file's own names."""
+
+
 @dataclass
 class ImportBundle:
     """All that was read from one file, folder or zip."""
@@ -62,6 +73,7 @@ class ImportBundle:
     flip_indices: list[int] = field(default_factory=list)
     """For each of those, the position of the same point on the other side of the body, if the file says."""
     point_order: PointOrder | None = None
+    previews: list[PosePreview] = field(default_factory=list)
     unplaced_results: list[Any] | None = None
     """COCO results as they were read. They name images only by id, so they become poses once those are known."""
     unpacked: list[Path] = field(default_factory=list)

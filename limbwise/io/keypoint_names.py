@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from limbwise.core.skeleton import FULL_SKELETON, Limb, normalise_name
-from limbwise.io.keypoint_layouts import LAYOUTS, list_layouts, number_keypoints
+from limbwise.io.keypoint_layouts import LAYOUTS
 
 _PERSON_WORDS = ("person", "people", "human", "body", "pedestrian")
 _SIDE_ABBREVIATIONS = {"l": "left", "r": "right", "lt": "left", "rt": "right"}
@@ -61,11 +61,6 @@ def suggest_keypoint_name(name: str) -> str | None:
     """Return a guess at a misspelt name, for a person to accept or not."""
     nearest = difflib.get_close_matches(normalise_name(name), _BY_LETTERS, n=1, cutoff=_MIN_SIMILARITY)
     return _BY_LETTERS[nearest[0]] if nearest else None
-
-
-def default_keypoint_names(count: int) -> tuple[str, ...]:
-    """Return names for a file that gives none: COCO's 17, the benchmark's 25, or else their numbers from 1."""
-    return next((layout.names for layout in list_layouts(count) if layout.is_customary), number_keypoints(count))
 
 
 def is_person_class(name: object) -> bool:

@@ -16,7 +16,16 @@ from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.io.formats import posetrack
 from limbwise.store.project import Project
 from tests.data.clips.read_code import read_code
-from tests.support.helpers import CLIP, CLIPS, export_coco, keypoint_triple, label_two_people, placed_points, run_cli
+from tests.support.helpers import (
+    CLIP,
+    CLIPS,
+    export_coco,
+    keypoint_triple,
+    label_two_people,
+    placed_points,
+    propose,
+    run_cli,
+)
 
 
 @pytest.fixture
@@ -66,7 +75,7 @@ def test_a_coco_folder_has_no_other_file_that_cvat_would_take_for_annotations(ex
 def test_posetrack_has_the_names_and_ids_that_poseval_works_out(export_to, monkeypatch):
     """poseval makes an id of the sequence's kind, which is 1 for "mpii", its number, and a frame below 10,000."""
     (file,) = export_to("out", "--format", "posetrack").rglob("*.json")
-    image = json.loads(file.read_bytes())["images"][0]
+    image = json.loads(file.read_bytes())["images"][3]
     assert file.name == "000001_mpii_test.json"
     assert (image["file_name"], image["id"]) == ("images/000001_mpii_test/000003.jpg", 10000010003)
 
@@ -74,6 +83,33 @@ def test_posetrack_has_the_names_and_ids_that_poseval_works_out(export_to, monke
     later = export_to("long", "--format", "posetrack") / "annotations/1000001_mpii_test.json"
     image = json.loads(later.read_bytes())["images"][1]
     assert (image["file_name"], image["frame_index"]) == ("images/1000001_mpii_test/000001.jpg", 6)
+
+
+def test_posetrack_meets_what_poseval_demands_of_a_truth_and_its_results(export_to, project, track, capfd):
+    """poseval pairs frames by their place in the two lists. It needs head boxes, and no track twice in a frame."""
+    propose(project, track, [0, 50])
+    (truth_file,) = export_to("truth", "--format", "posetrack").rglob("*.json")
+    (results_file,) = export_to("results", "--format", "posetrack", "--proposals").rglob("*.json")
+    truth, results = (json.loads(file.read_bytes()) for file in (truth_file, results_file))
+    assert truth_file.name == results_file.name
+    assert [image["file_name"] for image in truth["images"]] == [image["file_name"] for image in results["images"]]
+    assert [image["frame_index"] for image in truth["images"] if image["is_labeled"]] == [3, 4, 5, 6, 7, 8]
+    assert len(truth["images"]) == truth["images"][0]["nframes"] == 120
+    (category,) = truth["categories"]
+    assert (category["name"], len(category["keypoints"])) == ("person", 17)
+    assert category["keypoints"][:3] == ["nose", "head_bottom", "head_top"]
+    assert all(min(pose["bbox_head"][2:]) > 0 for pose in truth["annotations"])
+    poses = results["annotations"]
+    assert {(len(pose["keypoints"]), len(pose["scores"])) for pose in poses} == {(51, 17)}
+    assert len({(pose["image_id"], pose["track_id"]) for pose in poses}) == len(poses)
+    assert {pose["track_id"] for pose in poses} == {0, 1}
+
+    for pose in poses:  # Those in the frames that nobody labelled would be the first to count as false.
+        pose["score"] = 0.5 if pose["image_id"] in {one["image_id"] for one in truth["annotations"]} else 1
+    results["annotations"] = [pose for pose in poses if pose["track_id"] == 0 or pose["image_id"] % 100 < 5]
+    results_file.write_text(json.dumps(results))
+    assert run_cli("evaluate", truth_file, results_file, "--json") == 0
+    assert json.loads(capfd.readouterr().out)["ap"] == pytest.approx(100)
 
 
 def test_yolo_rows_are_whole_and_within_the_picture(export_to):

@@ -7,8 +7,12 @@ import PIL.Image
 import pytest
 
 from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, FULL_SKELETON, mirror_name
-from limbwise.io.keypoint_layouts import LAYOUTS, find_layout
-from tests.support.helpers import DATA, keypoint_triple, shared_data
+from limbwise.errors import LimbwiseError
+from limbwise.io.formats.coco.dataset import read_dataset
+from limbwise.io.importing.body_shapes import PoseSample
+from limbwise.io.importing.guess_layout import find_fitting_layout
+from limbwise.io.keypoint_layouts import BODY_25, COCO, LAYOUTS, find_layout
+from tests.support.helpers import DATA, keypoint_triple, run_cli, shared_data
 
 LABELS = DATA / "labels"
 SIZE = (320, 240)
@@ -142,16 +146,91 @@ def test_a_map_that_contradicts_the_guess_ends_it(import_file, tmp_path):
     assert list_places(import_file(folder, "--map", "14=right_knee")["annotations"][0]) == {"right_knee": (177, 170)}
 
 
-@pytest.mark.parametrize("names", [None, [f"kpt_{number}" for number in range(25)]])
-def test_coco_with_no_names_or_only_numbers_is_guessed_too(import_file, tmp_path, names):
-    keypoints = [value for name in find_layout("BODY_25").names for value in (*FIGURE[name], 2)]
+def build_annotation(order, v):
+    keypoints = [value for name in order for value in ((*FIGURE[name], v) if name in FIGURE else (0, 0, 0))]
+    return {"image_id": 1, "category_id": 1, "keypoints": keypoints, "bbox": [110, 10, 100, 220]}
+
+
+def save_set(path, order, names=None):
+    """Save the figure as a COCO set, with its points in this order and its category's list of them."""
     document = {
         "images": [{"id": 1, "file_name": "a.png", "width": 320, "height": 240}],
         "categories": [{"id": 1, "name": "person", "keypoints": names}],
-        "annotations": [{"image_id": 1, "category_id": 1, "keypoints": keypoints}],
+        "annotations": [build_annotation(order, 2)],
     }
-    (tmp_path / "a.json").write_text(json.dumps(document))
-    assert list_places(import_file(tmp_path / "a.json")["annotations"][0])["left_heel"] == (177, 222)
+    path.write_text(json.dumps(document))
+    return path
+
+
+def save_results(path, order):
+    path.write_text(json.dumps([build_annotation(order, 0.9) | {"score": 0.9}]))
+    return path
+
+
+@pytest.fixture
+def evaluate(capfd):
+    """Return the AP, or None if the command fails. `said` then holds what was printed."""
+
+    def evaluate(*arguments):
+        status = run_cli("evaluate", *arguments, "--json")
+        printed, errors = capfd.readouterr()
+        evaluate.said = printed + errors
+        return None if status else round(json.loads(printed)["ap"])
+
+    return evaluate
+
+
+@pytest.mark.parametrize("names", [None, [f"kpt_{number}" for number in range(25)]])
+def test_coco_with_no_names_or_only_numbers_is_guessed_too(import_file, evaluate, tmp_path, names):
+    path = save_set(tmp_path / "a.json", BODY_25.names, names)
+    assert list_places(import_file(path)["annotations"][0])["left_heel"] == (177, 222)
+
+    notes = []
+    (entry,) = read_dataset(path, notes=notes)
+    assert entry.example.points[BENCHMARK_SKELETON.index("left_knee")].tolist() == [177, 170]
+    assert entry.example.placed.sum() == 17
+    assert "order of OpenPose BODY_25" in notes[0]
+
+    assert evaluate(path, save_results(tmp_path / "results.json", COCO_SKELETON)) == 100
+    assert "order of OpenPose BODY_25" in evaluate.said
+
+
+def test_a_set_in_no_known_order_is_neither_trained_on_nor_scored(evaluate, tmp_path):
+    path = save_set(tmp_path / "a.json", sorted(COCO_SKELETON))
+    with pytest.raises(LimbwiseError, match=r"do not fit COCO.*List their names"):
+        read_dataset(path)
+    assert evaluate(path, save_results(tmp_path / "results.json", COCO_SKELETON)) is None
+    assert "a.json: none of its keypoints can be told" in evaluate.said
+
+
+@pytest.mark.parametrize("truth", [COCO_SKELETON.names, BENCHMARK_SKELETON.names], ids=["17", "25"])
+@pytest.mark.parametrize("name", ["body-25", "halpe"])
+def test_results_are_scored_and_imported_in_the_layout_that_fits(import_file, evaluate, tmp_path, truth, name):
+    layout = find_layout(name)
+    dataset, results = save_set(tmp_path / "a.json", truth, truth), save_results(tmp_path / "b.json", layout.names)
+    assert evaluate(dataset, results) == 100
+    assert f"b.json: Its {len(layout.names)} points have no names" in evaluate.said
+    (annotation,) = import_file(results, "--dataset", dataset, proposals=True)["annotations"]
+    assert list_places(annotation)["left_knee"] == (177, 170)
+
+
+def test_results_in_no_known_order_are_scored_once_it_is_given(evaluate, tmp_path):
+    order = sorted(COCO_SKELETON)
+    dataset = save_set(tmp_path / "a.json", BENCHMARK_SKELETON, BENCHMARK_SKELETON.names)
+    results = save_results(tmp_path / "b.json", order)
+    assert evaluate(dataset, results) is None
+    assert "--layout" in evaluate.said
+    assert evaluate(dataset, results, "--layout", ",".join(order)) == 100
+    assert evaluate(dataset, results, "--layout", "halpe") is None
+    assert "has 17 points in a pose, and --layout gives 26" in evaluate.said
+
+
+def test_a_clip_of_someone_whose_arms_point_at_the_camera_is_one_view_and_fits():
+    reaching = {"left_elbow": (187, 65), "left_wrist": (188, 74), "right_elbow": (133, 65), "right_wrist": (132, 74)}
+    places = np.array([(FIGURE | reaching)[name] for name in COCO_SKELETON])
+    frames = places + np.random.default_rng(0).normal(0, 1.5, (200, 17, 2))
+    is_seen = np.ones((200, 17), bool)
+    assert find_fitting_layout(PoseSample(frames, is_seen, is_seen))[0] is COCO
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import PIL.Image
@@ -285,6 +286,29 @@ def test_cvat_comes_back_with_tracks_masks_and_proposals(project, track, given, 
     with Project(tmp_path / "new") as new:
         for proposals in (False, True):
             assert placed_points(export_coco(new, proposals)) == placed_points(export_coco(project, proposals))
+
+
+def test_cvats_files_have_what_its_label_editor_and_its_reader_demand(project, track, given):
+    label_two_people(project, track)
+    assert run_cli("export", project.folder, given / "out", "--format", "cvat") == 0
+    labels = {label["name"]: label for label in json.loads((given / "out/cvat_labels.json").read_bytes())}
+    assert [label["type"] for label in labels.values()] == ["skeleton", "rectangle", "mask"]
+    person = labels["person"]
+    assert all(one["values"] and one["input_type"] == "text" and not one["mutable"] for one in person["attributes"])
+    sublabels = [sublabel["name"] for sublabel in person["sublabels"]]
+    drawing = ElementTree.fromstring(f"<svg>{person['svg']}</svg>")
+    nodes = {circle.get("data-node-id"): circle.get("data-label-name") for circle in drawing.findall("circle")}
+    assert list(nodes.values()) == sublabels
+    assert {line.get(f"data-node-{end}") for line in drawing.findall("line") for end in ("from", "to")} <= nodes.keys()
+
+    image = ElementTree.parse(next(given.rglob("annotations.xml"))).find("image")
+    assert (image.get("id"), image.get("name")) == ("3", "frame_000003.jpg")
+    assert {shape.get("label") for shape in image} == labels.keys()
+    skeleton, mask = image.find("skeleton"), image.find("mask")
+    assert [point.get("label") for point in skeleton.findall("points")] == sublabels
+    assert all({"occluded", "outside", "points"} <= point.attrib.keys() for point in skeleton.findall("points"))
+    assert [one.get("name") for one in skeleton.findall("attribute")] == [one["name"] for one in person["attributes"]]
+    assert sum(map(int, mask.get("rle").split(","))) == int(mask.get("width")) * int(mask.get("height"))
 
 
 @pytest.mark.parametrize(

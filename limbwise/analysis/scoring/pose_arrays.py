@@ -1,6 +1,6 @@
 """True and predicted poses as arrays, with a row for each of the benchmark's 25 keypoints."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,11 @@ from limbwise.io.bundle import Triple
 from limbwise.io.formats.coco.parse import KEYPOINT_SET, RESULTS, CocoDocument, iter_results, parse_coco
 from limbwise.io.formats.coco.pose_masks import parse_presence
 from limbwise.io.formats.coco.schema import CocoAnnotation, CocoImage
-from limbwise.io.keypoint_names import default_keypoint_names, match_keypoint_name
-from limbwise.io.safe_read import InvalidDataError, ParseCursor, parse_errors, parse_number, parse_text
+from limbwise.io.formats.coco.unnamed_points import guess_result_order, name_categories
+from limbwise.io.importing.guess_layout import are_numbers
+from limbwise.io.keypoint_layouts import KeypointLayout
+from limbwise.io.keypoint_names import match_keypoint_name
+from limbwise.io.safe_read import InvalidDataError, parse_errors, parse_number, parse_text
 
 _BOX_FILL = 0.53
 """The fraction of their box that a person fills, where no area is given. It is mmpose's value."""
@@ -33,6 +36,8 @@ class ImageInfo:
     """The video that it is from. An image of no video is a clip by itself."""
     ignored: Sequence[Floats] = ()
     """PoseTrack's ignore regions, each as corners x 2."""
+    is_labelled: bool = True
+    """PoseTrack also lists the frames that nobody labelled. Predictions in those are not scored."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ class GroundTruth:
     """How many poses have no head box, so that their head's size comes from their trunk or box."""
     present: Bitmap
     """Poses x 25: the keypoints that each person's body has."""
+    notes: Sequence[str] = ()
+    """What unnamed points were taken to be."""
 
     @property
     def keypoint_rows(self) -> list[int]:
@@ -82,6 +89,8 @@ class Predictions:
     scores: Floats
     boxes: Floats | None
     """Poses x (left, top, right, bottom), if every pose has a box."""
+    notes: Sequence[str] = ()
+    """What unnamed points were taken to be."""
 
     @property
     def is_predicted(self) -> Bitmap:
@@ -111,7 +120,8 @@ def parse_ground_truth(data: object, path: Path) -> GroundTruth:
     """Return the poses of a COCO file's parsed JSON, in the category that has the most of our keypoints."""
     document = parse_coco(data, path)
     with parse_errors(path, KEYPOINT_SET) as cursor:
-        category_id, names = _choose_category(document, cursor)
+        categories = name_categories(document, cursor)
+        category_id, names = _choose_category(categories.by_key, path)
         cursor.place = "an image"
         images = sorted(document.images.values(), key=lambda image: (isinstance(image.id, str), image.id))
         infos = list(map(_describe_image, images))
@@ -134,35 +144,71 @@ def parse_ground_truth(data: object, path: Path) -> GroundTruth:
         head_sizes=np.array([pose.head_size for pose in poses]),
         estimated_head_count=sum(pose.is_head_estimated for pose in poses),
         present=np.array([pose.present for pose in poses], bool).reshape(-1, len(BENCHMARK_SKELETON)),
+        notes=categories.notes,
     )
 
 
-def parse_predictions(data: object, path: Path, truth: GroundTruth) -> Predictions:
-    """Return the poses of a list of COCO results, or of a whole COCO file, whose images are matched by name."""
-    poses = _parse_whole_file(data, path, truth) if isinstance(data, dict) else _parse_results(data, path, truth)
+def parse_predictions(
+    data: object, path: Path, truth: GroundTruth, layout: KeypointLayout | None = None
+) -> Predictions:
+    """Return the poses of a list of COCO results, or of a whole COCO file, whose images are matched by name.
+
+    `layout` is the user's word on the order of their points.
+    """
+    if isinstance(data, dict):
+        document = parse_coco(data, path)
+        names: Sequence[str] = next((category.keypoint_names() for category in document.categories.values()), ())
+        notes: list[str] = []
+        if not names or are_numbers(names):
+            names, notes = _name_results(data["annotations"], path, truth, layout)
+        elif layout:
+            raise LimbwiseError(f"{path}: names its points, so it takes no --layout.")
+        poses = _parse_whole_file(document, names, truth)
+    else:
+        names, notes = _name_results(data, path, truth, layout)
+        poses = _parse_results(data, path, names, truth)
+    poses = [pose for pose in poses if truth.images[pose.image_row].is_labelled]
     boxes = [pose.box for pose in poses]
     return Predictions(
         image_rows=np.array([pose.image_row for pose in poses], int),
         points=np.reshape([pose.points for pose in poses], (-1, len(BENCHMARK_SKELETON), 3)),
         scores=np.array([pose.score for pose in poses]),
         boxes=np.array(boxes) if boxes and all(boxes) else None,
+        notes=notes,
     )
 
 
-def _choose_category(document: CocoDocument, cursor: ParseCursor) -> tuple[str, tuple[str, ...]]:
+def _choose_category(names: Mapping[str, tuple[str, ...]], path: Path) -> tuple[str, tuple[str, ...]]:
     """Return the id and keypoint names of the people's category."""
 
     def count_known(key: str) -> int:
-        return sum(bool(match_keypoint_name(name)) for name in document.categories[key].keypoint_names())
+        return sum(match_keypoint_name(name) in BENCHMARK_SKELETON for name in names[key])
 
-    key = max(document.categories, key=count_known, default=None)
-    names = () if key is None else document.categories[key].keypoint_names()
-    if key is not None and not names:
-        value_count = max((len(pose.keypoint_values) for pose in document.iter_annotations(cursor)), default=0)
-        names = document.categories[key].keypoint_names(value_count)
-    if key is None or not any(match_keypoint_name(name) in BENCHMARK_SKELETON for name in names):
-        raise LimbwiseError(f"{document.path}: none of its keypoints is one that Limbwise knows.")
-    return key, names
+    key = max(names, key=count_known, default=None)
+    if key is None or not count_known(key):
+        raise LimbwiseError(f"{path}: none of its keypoints is one that Limbwise knows.")
+    return key, names[key]
+
+
+def _name_results(
+    results: object, path: Path, truth: GroundTruth, layout: KeypointLayout | None
+) -> tuple[Sequence[str], list[str]]:
+    """Return the names of the results' points, and a note if they were worked out."""
+    if layout:
+        order = guess_result_order(results, ())
+        if order and len(order.numbers) != len(layout.names):
+            count = len(order.numbers)
+            raise LimbwiseError(f"{path}: has {count} points in a pose, and --layout gives {len(layout.names)}.")
+        return layout.names, []
+    order = guess_result_order(results, truth.names)
+    if not order:
+        return truth.names, []
+    if not order.layout:
+        raise LimbwiseError(
+            f"{path}: none of its keypoints can be told. {order.describe()} Give their order with "
+            "'limbwise evaluate --layout', such as --layout coco."
+        )
+    return order.layout.names, [f"{path.name}: {order.describe()}"]
 
 
 def _name_image(image: CocoImage) -> str:
@@ -170,7 +216,9 @@ def _name_image(image: CocoImage) -> str:
 
 
 def _describe_image(image: CocoImage) -> ImageInfo:
-    return ImageInfo(image.key, _name_image(image), image.video_key or f"image {image.key}", image.ignored_regions())
+    clip = image.video_key or f"image {image.key}"
+    is_labelled = image.is_labeled is None or bool(image.is_labeled)
+    return ImageInfo(image.key, _name_image(image), clip, image.ignored_regions(), is_labelled)
 
 
 def _arrange(triples: Iterable[Triple]) -> Floats:
@@ -203,7 +251,7 @@ def _parse_true_pose(annotation: CocoAnnotation, names: Sequence[str], image_row
     )
 
 
-def _parse_results(data: object, path: Path, truth: GroundTruth) -> list[_PredictedPose]:
+def _parse_results(data: object, path: Path, names: Sequence[str], truth: GroundTruth) -> list[_PredictedPose]:
     rows = {image.id: row for row, image in enumerate(truth.images)}
     poses = []
     with parse_errors(path, RESULTS) as cursor:
@@ -215,19 +263,18 @@ def _parse_results(data: object, path: Path, truth: GroundTruth) -> list[_Predic
             if result.category_key in (None, truth.category):
                 if result.score is None:
                     raise InvalidDataError("it has no 'score'")
-                poses.append(_parse_predicted_pose(result, truth.names, rows[result.image_key]))
+                poses.append(_parse_predicted_pose(result, names, rows[result.image_key]))
     return poses
 
 
-def _parse_whole_file(data: object, path: Path, truth: GroundTruth) -> list[_PredictedPose]:
+def _parse_whole_file(document: CocoDocument, names: Sequence[str], truth: GroundTruth) -> list[_PredictedPose]:
     """The poses of images that the truth does not have are left out."""
+    path = document.path
     rows = {image.name: row for row, image in enumerate(truth.images)}
     if len(rows) < len(truth.images):
         raise LimbwiseError(f"{path}: is matched by file name, but two images of the truth have the same one.")
-    document = parse_coco(data, path)
     if not any(_name_image(image) in rows for image in document.images.values()):
         raise LimbwiseError(f"{path}: none of its images has the file name of one in the truth.")
-    names = next((category.keypoint_names() for category in document.categories.values()), ()) or truth.names
     poses = []
     with parse_errors(path, KEYPOINT_SET) as cursor:
         for annotation in document.iter_annotations(cursor):
@@ -238,11 +285,6 @@ def _parse_whole_file(data: object, path: Path, truth: GroundTruth) -> list[_Pre
 
 
 def _parse_predicted_pose(result: CocoAnnotation, names: Sequence[str], image_row: int) -> _PredictedPose:
-    """A model with 17 keypoints can be scored on a set with 25, and the other way round."""
-    value_count = len(result.keypoint_values)
-    by_count = default_keypoint_names(value_count // 3)
-    if value_count != 3 * len(names) and by_count and match_keypoint_name(by_count[0]):
-        names = by_count
     points = _arrange(result.scored_triples(names))
     for name, source in (result.keypoint_sources or {}).items():
         if name in BENCHMARK_SKELETON and points[row := BENCHMARK_SKELETON.index(name), 2]:

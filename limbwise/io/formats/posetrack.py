@@ -41,44 +41,28 @@ class PoseTrackWriter(FormatWriter):
 
     def __init__(self, project: Project, selection: ExportFilter, out: Path) -> None:
         super().__init__(project, selection, out)
-        self._video_id: int | None = None
-        self._sequence: int | None = None
+        self._last: ExportFrame | None = None
+        self._labelled: set[int] = set()
+        """The frames of the open sequence that have been added."""
         self._track_numbers: dict[int, int] = {}
-        """PoseTrack numbers each video's tracks from 0."""
+        """PoseTrack numbers each sequence's tracks from 0."""
         self._file: AnnotationFile
 
     def image_path(self, frame: ExportFrame) -> Path:
         """Return a path that is named by the video's id, as PoseTrack's are."""
-        return (
-            self.out / "images" / frame.split / _name_sequence(frame) / f"{frame.frame % _FRAMES_PER_SEQUENCE:06d}.jpg"
-        )
+        return self.out / _name_image(frame, frame.frame)
 
     def add(self, frame: ExportFrame) -> None:
         """Add the frame to its sequence's file."""
-        if frame.video.id != self._video_id:
-            self._video_id = frame.video.id
-            self._track_numbers = {}
-        if _number_sequence(frame) != self._sequence:
+        if not self._last or _number_sequence(frame) != _number_sequence(self._last):
             self._finish_sequence()
-            self._sequence = _number_sequence(frame)
             file = self.open(self.out / "annotations" / frame.split / f"{_name_sequence(frame)}.json")
             self._file = AnnotationFile(file, {"categories": [_CATEGORY]}, self.resources)
-        first_frame = frame.frame - frame.frame % _FRAMES_PER_SEQUENCE
-        image_id = _MPII_IMAGE_IDS + _number_sequence(frame) * _FRAMES_PER_SEQUENCE + frame.frame - first_frame
-        width, height = frame.size
-        self._file.images.add(
-            {
-                "id": image_id,
-                "frame_id": image_id,
-                "file_name": self.image_path(frame).relative_to(self.out).as_posix(),
-                "is_labeled": True,
-                "vid_id": f"{self._sequence:06d}",
-                "nframes": min(frame.video.frame_count - first_frame, _FRAMES_PER_SEQUENCE),
-                "frame_index": frame.frame,
-                "width": width,
-                "height": height,
-            }
-        )
+            self._labelled = set()
+            self._track_numbers = {}
+        self._last = frame
+        self._labelled.add(frame.frame)
+        image_id = _number_image(frame, frame.frame)
         for row, pose in enumerate(frame.poses):
             ids = {"id": image_id * _POSES_PER_IMAGE + row, "image_id": image_id}
             self._file.annotations.add(ids | self._build_annotation(frame, pose))
@@ -88,9 +72,28 @@ class PoseTrackWriter(FormatWriter):
         self._finish_sequence()
 
     def _finish_sequence(self) -> None:
-        if self._sequence is not None:
-            self._file.finish()
-            self.resources.close()
+        """List every frame, labelled or not, since poseval pairs the truth with the results by their place."""
+        if not (last := self._last):
+            return
+        first = last.frame - last.frame % _FRAMES_PER_SEQUENCE
+        frames = range(first, min(first + _FRAMES_PER_SEQUENCE, last.video.frame_count))
+        for number in frames:
+            width, height = last.index.size(number)
+            self._file.images.add(
+                {
+                    "id": _number_image(last, number),
+                    "frame_id": _number_image(last, number),
+                    "file_name": _name_image(last, number),
+                    "is_labeled": number in self._labelled,
+                    "vid_id": f"{_number_sequence(last):06d}",
+                    "nframes": len(frames),
+                    "frame_index": number,
+                    "width": width,
+                    "height": height,
+                }
+            )
+        self._file.finish()
+        self.resources.close()
 
     def _build_annotation(self, frame: ExportFrame, pose: Pose) -> dict[str, object]:
         coco = build_annotation(frame, pose)
@@ -115,6 +118,15 @@ def _number_sequence(frame: ExportFrame) -> int:
 
 def _name_sequence(frame: ExportFrame) -> str:
     return f"{_number_sequence(frame):06d}_mpii_{frame.split or 'test'}"
+
+
+def _number_image(frame: ExportFrame, number: int) -> int:
+    """Return the id of the video's frame with this number, which is in the same sequence as `frame`."""
+    return _MPII_IMAGE_IDS + _number_sequence(frame) * _FRAMES_PER_SEQUENCE + number % _FRAMES_PER_SEQUENCE
+
+
+def _name_image(frame: ExportFrame, number: int) -> str:
+    return Path("images", frame.split, _name_sequence(frame), f"{number % _FRAMES_PER_SEQUENCE:06d}.jpg").as_posix()
 
 
 def _estimate_head_box(frame: ExportFrame, pose: Pose) -> list[float]:

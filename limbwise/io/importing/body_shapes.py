@@ -14,7 +14,7 @@ import numpy as np
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.labels import PointLabel, PointProposal, PointState
 from limbwise.core.skeleton import END_SEGMENT, RULES_OUT, mirror_name
-from limbwise.store.edits.imported import ImportedPose
+from limbwise.store.edits.imported import ImportedPoints
 
 _Lengths = dict[tuple[str, str], float]
 
@@ -71,11 +71,12 @@ _MIN_BONES_FOR_SCALE = 3
 _ALLOWED_ERROR = 0.08
 _ALLOWED_ERROR_OF_ONE_POSE = 0.3
 """Errors are logarithms of a ratio of lengths. What is allowed falls as more poses are measured."""
-_MIN_POSES_FOR_SHORTNESS = 8
+_MIN_POSES_FOR_SHORTNESS = 20
 """In fewer poses, a bone may well point at the camera in most."""
-_SAME_SHAPE_ERROR = 0.7
+_MIN_POSES_FOR_ONE_MIRRORED_JOINT = 8
+_SAME_SHAPE_ERROR = 0.5
 _MAX_MISFIT = 0.3
-_MAX_MISFIT_OF_ONE_POSE = 0.5
+_MAX_MISFIT_OF_ONE_POSE = 0.4
 _MAX_TILT = 0.3
 """How far along the trunk one shoulder or hip may be from the other, in trunks."""
 _MIN_FACING_SINE = 0.7
@@ -93,14 +94,14 @@ class PoseSample:
     is_label: Bitmap
 
     @classmethod
-    def from_poses(cls, poses: Sequence[ImportedPose], names: Sequence[str]) -> Self:
+    def from_poses(cls, poses: Sequence[ImportedPoints], names: Sequence[str]) -> Self:
         """Gather the points that the file calls by these names."""
         places = np.full((len(poses), len(names), 2), np.nan)
         is_seen = np.zeros(places.shape[:2], bool)
         is_label = np.zeros(places.shape[:2], bool)
         for row, pose in enumerate(poses):
             for column, name in enumerate(names):
-                point = pose.points.get(name)
+                point = pose.get(name)
                 if isinstance(point, PointLabel) and point.place:
                     places[row, column] = point.place
                     is_seen[row, column] = point.state is PointState.VISIBLE
@@ -143,9 +144,7 @@ def _measure_misfit(sample: PoseSample, columns: dict[str, int]) -> tuple[float,
     if not len(scales):
         return 0, 0
     log_ratios = scales - np.nanmedian(scales[:, is_long], axis=1, keepdims=True)
-    # The frames of a video repeat one body from one angle, and prove little more than one of them does.
-    shapes = np.nan_to_num(np.round(log_ratios[:, is_long] / _SAME_SHAPE_ERROR), nan=np.inf)
-    log_ratios = log_ratios[np.unique(shapes, axis=0, return_index=True)[1]]
+    log_ratios = log_ratios[_find_distinct_poses(log_ratios[:, is_long])]
     misfit = 0.0
     for pair, of_part in zip(parts, log_ratios.T, strict=True):
         measured = of_part[np.isfinite(of_part)]
@@ -156,6 +155,21 @@ def _measure_misfit(sample: PoseSample, columns: dict[str, int]) -> tuple[float,
             allowed = _ALLOWED_ERROR + (_ALLOWED_ERROR_OF_ONE_POSE - _ALLOWED_ERROR) / math.sqrt(len(measured))
             misfit += max(error - allowed, 0) ** 2
     return misfit, len(log_ratios)
+
+
+def _find_distinct_poses(log_ratios: Floats) -> list[int]:
+    """Return the rows of poses x bones that each differ from all the earlier ones returned, in some bone.
+
+    The frames of a video repeat one body from one angle, and prove little more than one of them does.
+    """
+    is_measured = np.isfinite(log_ratios)
+    is_new = np.ones(len(log_ratios), bool)
+    rows = []
+    while is_new.any():
+        rows.append(row := int(is_new.argmax()))
+        differs = (abs(log_ratios - log_ratios[row]) > _SAME_SHAPE_ERROR) | (is_measured != is_measured[row])
+        is_new &= differs.any(axis=1)
+    return rows
 
 
 def _has_impossible_limbs(sample: PoseSample, columns: dict[str, int]) -> bool:
@@ -197,4 +211,4 @@ def _has_sides_exchanged(sample: PoseSample, columns: dict[str, int]) -> bool:
         cross = across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]
         is_clear = abs(cross) > _MIN_FACING_SINE * np.linalg.norm(across, axis=1) * np.linalg.norm(down, axis=1)
         mirrored_joints += bool((cross[is_clear] < 0).sum() > _MAX_MIRRORED_FRACTION * is_clear.sum())
-    return mirrored_joints >= (1 if len(facing) >= _MIN_POSES_FOR_SHORTNESS else 2)
+    return mirrored_joints >= (1 if len(facing) >= _MIN_POSES_FOR_ONE_MIRRORED_JOINT else 2)

@@ -1,7 +1,7 @@
 """Work out which points a file's numbered keypoints are, and check that against the file."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,24 +11,27 @@ from limbwise.io.importing.body_shapes import PoseSample, ShapeFit, fit_body_sha
 from limbwise.io.keypoint_layouts import KeypointLayout, list_layouts
 from limbwise.io.keypoint_names import match_imported_name
 
-_SAMPLE_SIZE = 300
+SAMPLE_SIZE = 300
+"""How many of a file's poses are checked."""
 _MAX_KEYPOINTS = 1000
 _MIN_LEAD = 0.6
 """How much better than the customary layout another must fit, since a few odd poses can fit it by chance."""
-_MIN_FRACTION_PLACED = 0.7
+_MAX_MISFIT_OF_RIVAL = 0.1
+_MIN_FRACTION_PLACED = 0.85
+"""With fewer of its points placed, such as all but the face, another layout is too easily fitted."""
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})")
 
 
 def guess_layout(bundle: ImportBundle) -> None:
     """Set the bundle's `point_order`, if its points go only by numbers, such as 3 or `kpt_3`."""
     skeletons = dict.fromkeys(tuple(pose.points) for pose in bundle.poses)
-    used = {name for skeleton in skeletons if _are_numbers(skeleton) for name in skeleton}
+    used = {name for skeleton in skeletons if are_numbers(skeleton) for name in skeleton}
     numbers = _list_numbers(used, bundle.keypoint_names)
     if not numbers:
         return
-    poses = [pose for pose in bundle.poses if pose.points and used.issuperset(pose.points)]
-    sample = PoseSample.from_poses(poses[:: len(poses) // _SAMPLE_SIZE + 1], numbers)
-    bundle.point_order = PointOrder(numbers, *_find_fitting_layout(sample, len(numbers), bundle.flip_indices))
+    poses = [pose.points for pose in bundle.poses if pose.points and used.issuperset(pose.points)]
+    sample = PoseSample.from_poses(poses[:: len(poses) // SAMPLE_SIZE + 1], numbers)
+    bundle.point_order = PointOrder(numbers, *find_fitting_layout(sample, bundle.flip_indices))
 
 
 def choose_layout(bundle: ImportBundle, layout: KeypointLayout) -> None:
@@ -55,7 +58,7 @@ def assume_names(bundle: ImportBundle, chosen: Mapping[str, str | None]) -> dict
     return {} if is_contradicted and not order.is_chosen else assumed
 
 
-def _are_numbers(names: Iterable[str]) -> bool:
+def are_numbers(names: Iterable[str]) -> bool:
     """Say whether the names differ only in a number at their end, and say nothing else of what each point is."""
     stems = {match[1] if (match := _NUMBERED.fullmatch(name)) else None for name in names}
     stem = stems.pop() if len(stems) == 1 else None
@@ -64,14 +67,14 @@ def _are_numbers(names: Iterable[str]) -> bool:
 
 def _list_numbers(used: set[str], listed: list[str]) -> tuple[str, ...]:
     """Return the file's names for all its points, in order. If it has no list, they run up to the highest in use."""
-    if not _are_numbers(used):
+    if not are_numbers(used):
         return ()
 
     def parse(name: str) -> int:
         return int(name[len(stem) :])
 
     stem = min(used).rstrip("0123456789")
-    if used.issubset(listed) and _are_numbers(listed):
+    if used.issubset(listed) and are_numbers(listed):
         return tuple(sorted(listed, key=parse))
     by_number = {parse(name): name for name in used}
     if max(by_number) > _MAX_KEYPOINTS:
@@ -79,14 +82,15 @@ def _list_numbers(used: set[str], listed: list[str]) -> tuple[str, ...]:
     return tuple(by_number.get(number, f"{stem}{number}") for number in range(min(*by_number, 1), max(by_number) + 1))
 
 
-def _find_fitting_layout(sample: PoseSample, count: int, flips: list[int]) -> tuple[KeypointLayout | None, str]:
-    """Return the one layout that fits, or None. The clause says what that rests on."""
+def find_fitting_layout(sample: PoseSample, flips: Sequence[int] = ()) -> tuple[KeypointLayout | None, str]:
+    """Return the one layout that fits the poses and any `flip_idx`, or None. The clause says what that rests on."""
+    count = sample.places.shape[1]
     layouts = list_layouts(count)
     if not layouts:
         return None, f"no layout that Limbwise knows has {count}"
     # Roboflow writes a flip_idx that exchanges nothing, unless its user sets one.
-    has_flips = len(flips) == count and flips != sorted(flips)
-    candidates = [layout for layout in layouts if not has_flips or layout.flip_indices == flips]
+    has_flips = len(flips) == count and list(flips) != sorted(flips)
+    candidates = [layout for layout in layouts if not has_flips or layout.flip_indices == list(flips)]
     if not candidates:
         return None, f"its flip_idx does not fit {_join_titles(layouts)}"
     fits = {layout: fit_body_shapes(sample, layout.names) for layout in candidates}
@@ -110,7 +114,8 @@ def _list_fitting(fits: Mapping[KeypointLayout, ShapeFit | None], sample: PoseSa
                 return [customary]
             if np.isfinite(sample.places).any(axis=(0, 2)).mean() < _MIN_FRACTION_PLACED:
                 return []
-            return [layout for layout, fit in fitting.items() if fit.misfit + _MIN_LEAD < usual_fit.misfit]
+            limit = min(usual_fit.misfit - _MIN_LEAD, _MAX_MISFIT_OF_RIVAL)
+            return [layout for layout, fit in fitting.items() if fit.misfit < limit]
     return list(fitting)
 
 

@@ -72,7 +72,8 @@ class ImageLocator:
         for folder, named in missing.items():
             yield from self._place_in_folder(folder, named, exists=False)
 
-        _tell_names_apart(self._new_videos, self._known_names)
+        posed_videos = {image.video for image in with_poses}
+        _tell_names_apart([new for new in self._new_videos if new in posed_videos], self._known_names)
         bundle.videos = [listed for listed in bundle.videos if listed not in replaced]
         missing_files = {(image.video, image.frame) for image in _iter_images(missing.values()) if image in with_poses}
         missing_videos = [listed.name for listed in bundle.videos if listed not in available]

@@ -2,20 +2,22 @@
 
 import json
 
+import PIL.Image
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
+from limbwise.app.jobs.exchange.requests import ReadImportRequest
 from limbwise.app.window.features.exchange.feature import ExchangeFeature
 from limbwise.app.window.features.exchange.import_dialog import ImportDialog
 from limbwise.app.window.features.people.feature import PeopleFeature
 from limbwise.app.window.features.videos.feature import VideosFeature
 from limbwise.core.anatomy import Level
-from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Limb
 from limbwise.io.exporting import faces, releases
 from tests.io.test_import import BELOW_KNEE, POSE, save_coco, shift_right
-from tests.io.test_import_layouts import LABELS
-from tests.support.helpers import export_coco, keypoint_triple, placed_points
+from tests.io.test_import_layouts import FIGURE, LABELS, SIZE, format_row, save_yolo
+from tests.support.helpers import export_coco, finish, keypoint_triple, placed_points
 from tests.support.window_user import CTRL, LEFT, Key
 
 
@@ -54,16 +56,30 @@ def test_two_names_cannot_be_mapped_to_one_keypoint(user, import_dialog):
     import_dialog.reject()
 
 
+def test_a_preview_has_its_points_where_its_picture_has_them(tmp_path):
+    folder = save_yolo(tmp_path / "in", [format_row(sorted(COCO_SKELETON))])
+    picture = PIL.Image.new("RGB", SIZE)
+    picture.putpixel(FIGURE["left_ankle"], (255, 0, 0))
+    picture.save(folder / "images/a_0.png")
+    (preview,) = finish(ReadImportRequest(tmp_path / "project", folder, with_previews=True).start()).previews
+    x, y = preview.places["1"]
+    assert preview.picture.shape[1] < SIZE[0]
+    assert preview.picture[round(y), round(x)].tolist() == [255, 0, 0]
+
+
 def test_a_guessed_layout_is_shown_and_can_be_changed(user):
     user.app.feature(ExchangeFeature).imports.read(LABELS / "yolo-openpose-25")
     user.wait(lambda: not user.app.workers.files.jobs)
     dialog = user.dialog()
     assert dialog.layouts.currentText() == "In the order of OpenPose BODY_25"
     assert not dialog.names["14"].isVisible()
+    assert dialog.preview.describe_point("14") == "14: Left knee"
+    assert dialog.preview.preview.picture.ndim == 3
     dialog.layouts.setCurrentText("In another order")
     assert dialog.names["14"].currentText() == "Left knee"
     dialog.names["14"].setCurrentText("Right knee")
     dialog.names["11"].setCurrentText("Left knee")
+    assert dialog.preview.describe_point("14") == "14: Right knee"
     confirm(user)
     user.wait(lambda: user.pose)
     assert (user.pose.placed["right_knee"], user.pose.placed["left_heel"]) == ((177, 170), (177, 222))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from limbwise.analysis import tables
+from limbwise.app.cli import arguments
 from limbwise.app.cli.options import (
     DeviceOption,
     EveryOption,
@@ -38,14 +39,15 @@ def predict(
     device: DeviceOption = ComputeDevice.AUTO,
 ) -> None:
     """Propose keypoints in the true boxes of a COCO set."""
-    entries = read_dataset(dataset)
+    notes: list[str] = []
+    entries = read_dataset(dataset, notes=notes)
     with write_file(out, [dataset, dataset.with_name(POSE_MASKS), model]) as partial:
         from limbwise.app.jobs.evaluation.predict import predict as predict_job
         from limbwise.app.jobs.inference.model_cache import ModelCache
 
         results = run_job(predict_job(entries, model, ModelCache(device), flip_test=flip_test))
         partial.write_text(json.dumps(results), encoding="utf-8")
-    print_message(f"Wrote {format_count(len(entries), 'pose')} to {out}.")
+    print_message(" ".join([*notes, f"Wrote {format_count(len(entries), 'pose')} to {out}."]))
 
 
 def evaluate(
@@ -61,12 +63,23 @@ def evaluate(
     flip_test: Annotated[bool, typer.Option("--flip-test", help="Average a model with its mirror image.")] = False,
     device: DeviceOption = ComputeDevice.AUTO,
     dataset: Annotated[Path | None, typer.Option(help="The COCO file that the results were made for.")] = None,
+    layout: Annotated[
+        str | None, typer.Option(help="The order of the results' points: a layout such as body-25, or a list of names.")
+    ] = None,
 ) -> None:
     """Score keypoints as the benchmarks do. Each file or model is a row of the tables."""
     if [as_json, as_csv, as_latex].count(True) > 1:
         raise LimbwiseError("Give one of --json, --csv and --latex. --out saves any number of forms.")
     request = EvaluateRequest(
-        truth, tuple(results), split=split, every=every, seed=seed, flip_test=flip_test, device=device, dataset=dataset
+        truth,
+        tuple(results),
+        split=split,
+        every=every,
+        seed=seed,
+        flip_test=flip_test,
+        device=device,
+        dataset=dataset,
+        layout=None if layout is None else arguments.parse_layout(layout),
     )
     inputs = [truth, truth.parent / POSE_MASKS, *map(Path, results), *filter(None, [dataset])]
     with saving_tables(out or [], inputs) as save:

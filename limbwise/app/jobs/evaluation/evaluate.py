@@ -58,8 +58,10 @@ def evaluate(request: EvaluateRequest) -> Task[EvaluateResult]:
                 results = read_json(Path(name))
             else:
                 results = yield from _run_model(request, name, title, reference)
-            predictions[title] = parse_predictions(results, Path(name), replace(truth, names=keypoint_names))
-    report = yield from build_score_report(truth, predictions, " ".join(reference.notes))
+            layout = request.layout if _is_results_file(name) else None
+            predictions[title] = parse_predictions(results, Path(name), replace(truth, names=keypoint_names), layout)
+            reference.notes += predictions[title].notes
+    report = yield from build_score_report(truth, predictions, " ".join([*truth.notes, *reference.notes]))
     return EvaluateResult(report, reference.locations)
 
 

@@ -7,6 +7,7 @@ from limbwise.analysis.scoring.report import ScoreReport
 from limbwise.app.jobs.runtime.request import Request
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ComputeDevice
+from limbwise.io.keypoint_layouts import KeypointLayout
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class EvaluateRequest(Request[EvaluateResult]):
     device: ComputeDevice = ComputeDevice.AUTO
     dataset: Path | None = None
     """The COCO file that the results were made for, if their image ids are not the project's own."""
+    layout: KeypointLayout | None = None
+    """The order of the points in the files of results, if the user has said."""
 
     def start(self) -> Task[EvaluateResult]:
         from limbwise.app.jobs.evaluation.evaluate import evaluate

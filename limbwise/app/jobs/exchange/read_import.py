@@ -15,6 +15,7 @@ from limbwise.io.importing.guess_layout import guess_layout
 from limbwise.io.importing.image_ids import match_results_to_frames
 from limbwise.io.importing.locate import POSES_WITHOUT_PICTURES, ImageLocator
 from limbwise.io.importing.photographs import separate_photographs
+from limbwise.io.importing.preview import make_previews
 from limbwise.io.numbered_names import split_numbered_people
 from limbwise.store.db.folder import IMPORTED, is_project
 from limbwise.store.project import Project
@@ -36,6 +37,8 @@ def read_import(request: ReadImportRequest) -> Task[ImportBundle]:
             project = stack.enter_context(Project(request.project)) if is_project(request.project) else None
             bundle = yield from _read_and_locate(request, project, keep_in)
             separate_photographs(bundle, project, stated=request.photographs)
+            if request.with_previews:
+                bundle.previews = make_previews(bundle)
     except BaseException:
         discard_unpacked(list_new_folders())
         raise

@@ -64,6 +64,8 @@ class ReadImportRequest(Request[ImportBundle]):
     """The video whose frames the pictures are."""
     photographs: bool | None = None
     """Whether the pictures in its folders are unrelated. None leaves that to the project, or else to their looks."""
+    with_previews: bool = False
+    """Whether to cut out a few poses, if the user is to be asked what their points are."""
 
     def start(self) -> Task[ImportBundle]:
         from limbwise.app.jobs.exchange.read_import import read_import

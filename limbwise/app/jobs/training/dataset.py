@@ -25,6 +25,8 @@ class TrainingSet:
     examples: list[Example] = field(default_factory=list)
     validation: list[Example] = field(default_factory=list)
     """Those that a release of the data set has put in its val split."""
+    notes: list[str] = field(default_factory=list)
+    """What its unnamed points were taken to be."""
 
     def with_skeleton(self, skeleton: Skeleton) -> "TrainingSet":
         """Return it with only these keypoints, and without the examples that then have no label."""
@@ -50,7 +52,8 @@ def read_training_set(path: Path, pictures: MultiVideoReader, *, extras: bool = 
             for split, example in _project_examples(project, pictures, extras=extras):
                 (result.validation if split == "val" else result.examples).append(example)
     else:
-        result.examples = [entry.example for entry in read_dataset(path, extras=extras) if entry.example.placed.any()]
+        entries = read_dataset(path, extras=extras, notes=result.notes)
+        result.examples = [entry.example for entry in entries if entry.example.placed.any()]
     if not result.examples:
         raise LimbwiseError(f"{path}: has no labelled keypoints to learn from. Proposals count once they are accepted.")
     return result

@@ -130,7 +130,8 @@ def fit(
                 baseline = Estimator(rival or (yield from load_base_model(request)), device)
                 title = user_models.model_title(request.rival or request.model)
                 comparison = yield from assess.compare_models(baseline, saved, title, data.validation, data.description)
-            notes = [_NO_IMAGENET_NOTE] if base.training.get("imagenet") is False else []
+            notes = list(dict.fromkeys(note for training_set in sets for note in training_set.notes))
+            notes += [_NO_IMAGENET_NOTE] if base.training.get("imagenet") is False else []
             result = TrainResult(summary, data.description, comparison, notes)
             with atomic_write(request.out / FILE_NAME) as file:
                 file.write_bytes(replace(model, training=_training_record(request, base, data, result)).to_bytes())

@@ -11,15 +11,16 @@ from limbwise.arrays import Bitmap, Box
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.examples import Example, add_extra_points, impossible_keypoints
 from limbwise.core.labels import PointState
-from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, STANDS_IN_FOR
+from limbwise.core.skeleton import BENCHMARK_SKELETON, STANDS_IN_FOR
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import OCCLUDED, normalise_id
 from limbwise.io.formats.coco.dataset_files import DatasetFiles, open_dataset
 from limbwise.io.formats.coco.extras import read_person_uuids
 from limbwise.io.formats.coco.parse import KEYPOINT_SET, CocoDocument, parse_coco
 from limbwise.io.formats.coco.pose_masks import POSE_MASKS, parse_pose_masks, parse_presence
-from limbwise.io.formats.coco.schema import CocoAnnotation, CocoCategory
-from limbwise.io.keypoint_names import match_imported_name, match_keypoint_name
+from limbwise.io.formats.coco.schema import CocoAnnotation
+from limbwise.io.formats.coco.unnamed_points import name_categories
+from limbwise.io.keypoint_names import has_no_counterpart, match_imported_name, match_keypoint_name
 from limbwise.io.safe_read import Scalar, parse_errors, parse_text
 
 _Rows = tuple[int | None, ...]
@@ -36,9 +37,12 @@ class DatasetEntry:
     example: Example
 
 
-def read_dataset(path: Path, *, extras: bool = False) -> list[DatasetEntry]:
-    """Return every boxed person of a JSON file or a zip. With `extras`, their examples have all the keypoints."""
-    return parse_entries(*read_document(path), extras=extras)
+def read_dataset(path: Path, *, extras: bool = False, notes: list[str] | None = None) -> list[DatasetEntry]:
+    """Return every boxed person of a JSON file or a zip.
+
+    With `extras`, their examples have all the keypoints. `notes` is told what unnamed points were taken to be.
+    """
+    return parse_entries(*read_document(path), extras=extras, notes=notes)
 
 
 def read_document(path: Path) -> tuple[Any, DatasetFiles]:
@@ -47,39 +51,40 @@ def read_document(path: Path) -> tuple[Any, DatasetFiles]:
     return files.read_labels(), files
 
 
-def parse_entries(data: object, files: DatasetFiles, *, extras: bool = False) -> list[DatasetEntry]:
+def parse_entries(
+    data: object, files: DatasetFiles, *, extras: bool = False, notes: list[str] | None = None
+) -> list[DatasetEntry]:
     """Return every person with a box, in the file's order. Crowds are left out."""
     document = parse_coco(data, files.path)
-    rows_by_category = {category.id: _match_rows(category) for category in document.categories.values()}
     entries = []
     with parse_errors(files.path, KEYPOINT_SET) as cursor:
+        categories = name_categories(document, cursor)
+        rows_by_names = {names: _match_rows(names) for names in categories.by_key.values()}
         is_binary = document.has_binary_visibility(cursor)
         builder = _ExampleBuilder(document, files)
         for annotation in document.iter_annotations(cursor):
-            category = document.find_category(annotation)
-            rows = rows_by_category[category.id]
+            names = categories.by_key[normalise_id(document.find_category(annotation).id)]
+            rows = rows_by_names[names]
             if rows and not annotation.is_crowd and (box := annotation.box()):
-                example = builder.build(annotation, _list_names(category), rows, box)
+                example = builder.build(annotation, names, rows, box)
                 if extras:
-                    example = _add_extras(example, annotation, _list_names(category))
+                    example = _add_extras(example, annotation, names)
                 if is_binary:
                     example = replace(example, occluded=np.zeros_like(example.occluded))
                 entries.append(DatasetEntry(annotation.image_id, annotation.category_id, rows, example))
     if not entries:
         raise LimbwiseError(f"{files.path}: holds no boxed person with keypoint names that Limbwise knows.")
+    if notes is not None:
+        notes += categories.notes
     return entries
 
 
-def _list_names(category: CocoCategory) -> tuple[str, ...]:
-    is_person = str(category.name).strip().lower() == "person"
-    return category.keypoint_names() or (COCO_SKELETON.names if is_person else ())
-
-
-def _match_rows(category: CocoCategory) -> _Rows:
+def _match_rows(keypoint_names: tuple[str, ...]) -> _Rows:
     """Match a category's keypoints by name. A skeleton that is mostly unknown is not a person's, and gets no rows."""
-    names = [match_keypoint_name(name) or "" for name in _list_names(category)]
+    names = [match_keypoint_name(name) or "" for name in keypoint_names]
     rows = tuple(BENCHMARK_SKELETON.index(name) if name in BENCHMARK_SKELETON else None for name in names)
-    return rows if rows.count(None) < len(rows) / 2 else ()
+    unknown = sum(row is None and not has_no_counterpart(name) for row, name in zip(rows, keypoint_names, strict=True))
+    return rows if unknown < len(rows) / 2 and rows.count(None) < len(rows) else ()
 
 
 class _ExampleBuilder:

@@ -36,6 +36,10 @@ class CocoDocument:
     categories: dict[str, CocoCategory]
     _lists: _Lists
 
+    @property
+    def annotation_count(self) -> int:
+        return len(self._lists.annotations)
+
     def iter_annotations(self, cursor: ParseCursor) -> Iterator[CocoAnnotation]:
         """Yield each annotation, with the cursor on it."""
         return _iter_checked(self._lists.annotations, "annotation", cursor)
@@ -110,10 +114,15 @@ def iter_results(data: object, cursor: ParseCursor) -> Iterator[CocoAnnotation]:
         yield result
 
 
+def convert_annotation(entry: object) -> CocoAnnotation:
+    """Check one annotation or result."""
+    return convert(_remove_numpy_types(entry), CocoAnnotation)
+
+
 def _iter_checked(entries: Iterable[object], noun: str, cursor: ParseCursor) -> Iterator[CocoAnnotation]:
     for number, entry in enumerate(entries, 1):
         cursor.place = f"{noun} {number}"
-        yield convert(_remove_numpy_types(entry), CocoAnnotation)
+        yield convert_annotation(entry)
 
 
 def _remove_numpy_types(entry: object) -> object:

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.io.bundle import OCCLUDED, VISIBLE, normalise_id, score_labels, triples_to_proposals
 from limbwise.io.format_spec import FormatSpec
 from limbwise.io.formats.coco.parse import RESULTS, iter_results
+from limbwise.io.formats.coco.unnamed_points import guess_result_order
 from limbwise.io.keypoint_layouts import number_keypoints
 from limbwise.io.reader import FormatReader, LabelFile
 from limbwise.io.safe_read import InvalidDataError, Scalar, convert, parse_errors, parse_number, parse_text
@@ -56,22 +56,23 @@ def read_results(
 ) -> list[ImportedPose]:
     """Return the results as proposals of a model that is named after the file.
 
-    `images` must have each of their image ids. `names` are the keypoints of the set that the results were made for,
-    and are used if a result has that many, or only the 17 of COCO's that they begin with. Otherwise its points are
-    numbered.
+    `images` must have each of their image ids. `names` are the keypoints of the set that the results were made for.
+    Points that cannot be those are numbered.
     """
+    if guess_result_order(results, names):
+        names = ()
     poses = []
     tracks: dict[tuple[object, str], tuple[ImportedTrack, ImportedPerson]] = {}
     unnamed_counts = set()
     with parse_errors(path, RESULTS) as cursor:
         for result in iter_results(results, cursor):
             count = result.count_points()
-            is_named = count == len(names) or tuple(names[:count]) == COCO_SKELETON.names
+            is_named = count == len(names)
             if count and not is_named:
                 unnamed_counts.add(count)
             if len(unnamed_counts) > 1:
                 raise InvalidDataError(f"it has {count} points, where others have {(unnamed_counts - {count}).pop()}")
-            triples = result.scored_triples(names[:count] if is_named else number_keypoints(count))
+            triples = result.scored_triples(names if is_named else number_keypoints(count))
             triples += result.foot_triples()
             if not result.scores and all(triple.v in (0, OCCLUDED, VISIBLE) for triple in triples):
                 # As in COCO's own example, only the whole pose has a score.

@@ -15,7 +15,6 @@ from limbwise.core.labels import Origin, PointState
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
 from limbwise.io.bundle import OCCLUDED, VISIBLE, Triple, normalise_id, parse_triples
 from limbwise.io.keypoint_layouts import WHOLEBODY_FEET
-from limbwise.io.keypoint_names import default_keypoint_names
 from limbwise.io.safe_read import Flag, InvalidDataError, Number, Scalar, convert, parse_number, parse_text
 
 HEAD_SIZE_PER_DIAGONAL = 0.6
@@ -36,9 +35,9 @@ class CocoCategory(msgspec.Struct):
     name: Any = None
     keypoints: list[Scalar] | None = None
 
-    def keypoint_names(self, value_count: int = 0) -> tuple[str, ...]:
-        """Return its keypoints' names. If it gives none, they follow from how many values a pose has."""
-        return tuple(map(parse_text, self.keypoints or ())) or default_keypoint_names(value_count // 3)
+    def keypoint_names(self) -> tuple[str, ...]:
+        """Return its keypoints' names, if it gives any."""
+        return tuple(map(parse_text, self.keypoints or ()))
 
 
 class CocoImage(msgspec.Struct):
@@ -55,6 +54,7 @@ class CocoImage(msgspec.Struct):
     # PoseTrack's:
     vid_id: Scalar | None = None
     frame_id: Any = None
+    is_labeled: Flag | None = None
     ignore_regions_x: Any = None
     ignore_regions_y: Any = None
 

@@ -73,7 +73,7 @@ class ImportController(QObject):
         if not app.state.project:
             app.opener.open(app.opener.destination)
         if project := app.state.project:
-            request = ReadImportRequest(project.folder, path.absolute(), dataset, video)
+            request = ReadImportRequest(project.folder, path.absolute(), dataset, video, with_previews=True)
             job = JobHandle(
                 f"Reading {path.name}",
                 request,

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QDialog, QFormLayout, QScrollArea, QWidget
 
+from limbwise.app.window.features.exchange.pose_preview import PosePreviewView
 from limbwise.app.window.widgets.controls import button, label, ok_or_cancel
-from limbwise.app.window.widgets.layout import column
+from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.core.skeleton import FULL_SKELETON, display_name
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import ImportBundle, PointOrder
@@ -18,6 +19,7 @@ from limbwise.io.keypoint_names import match_imported_name, suggest_keypoint_nam
 from limbwise.progress import format_count
 
 _MAX_NOTES = 6
+_MIN_QUESTIONS_WIDTH = 420
 
 
 class ImportDialog(QDialog):
@@ -40,7 +42,6 @@ class ImportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"Import {bundle.path.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(520)
         self._bundle = bundle
         self._annotator = annotator
         self._on_done = on_done
@@ -56,20 +57,25 @@ class ImportDialog(QDialog):
         self.overwrite = QCheckBox("Replace the project's labels where the file differs")
         self.proposals = QCheckBox("Take its labels as proposals")
         self.problem = label(style="warning", wrap=True)
+        self.preview = PosePreviewView(bundle.previews) if bundle.previews else None
         self._form = QFormLayout()
         self._name_list = self._build_name_list()
 
-        layout = column(label(_describe(bundle), "heading"), margin=14)
+        layout = column(label(_describe(bundle), "heading"))
+        layout.addStrut(_MIN_QUESTIONS_WIDTH)
         for note in [*bundle.describe_skipped(), *bundle.notes][:_MAX_NOTES]:
             layout.addWidget(label(note, "warning", wrap=True))
         if self._guess:
             layout.addWidget(label(self._guess.describe(), "" if self._guess.layout else "warning", wrap=True))
             layout.addWidget(self.layouts)
         layout.addWidget(self._name_list, stretch=1)
+        layout.addStretch()
         layout.addWidget(self.video_button, alignment=Qt.AlignmentFlag.AlignLeft)
         for widget in (self.overwrite, self.proposals, self.problem, ok_or_cancel(self, "Import")):
             layout.addWidget(widget)
-        self.setLayout(layout)
+        self.setLayout(row(*self._lay_out_preview(), layout, margin=14, gap=14))
+        for box in self.names.values():
+            box.currentIndexChanged.connect(self._update_preview)
         self.layouts.currentIndexChanged.connect(self._show_open_names)
         self._show_open_names()
 
@@ -107,7 +113,24 @@ class ImportDialog(QDialog):
         for name, box in self.names.items():
             self._form.setRowVisible(box, name in open_names)
         self._name_list.setVisible(bool(open_names))
+        self._update_preview()
         self.adjustSize()
+
+    def _update_preview(self) -> None:
+        if not self.preview:
+            return
+        meanings = {name: match_imported_name(name) for preview in self._bundle.previews for name in preview.places}
+        if self._guess:
+            meanings |= _list_guesses(replace(self._guess, layout=find_layout(self.layouts.currentData() or "")))
+        meanings |= {name: self.names[name].currentData() for name in self._list_open_names()}
+        self.preview.set_meanings(meanings, tagged=self.names)
+
+    def _lay_out_preview(self) -> list[QBoxLayout]:
+        if not self.preview:
+            return []
+        hint = label("Left is the person's own left, in blue.", "muted")
+        another = [button("Show another pose", self.preview.show_next)] if len(self._bundle.previews) > 1 else []
+        return [column(self.preview, row(hint, STRETCH, *another), STRETCH)]
 
     def _build_name_list(self) -> QWidget:
         for name, box in self.names.items():
