@@ -49,6 +49,14 @@ def test_points_are_matched_by_name(tmp_path, document, encoding):
     assert entry.example.picture().shape == (6, 8, 3)
 
 
+def test_a_pose_with_no_box_is_skipped_and_said(tmp_path, document):
+    document["annotations"].append(document["annotations"][0] | {"bbox": [float("nan")] * 4})
+    read(tmp_path, document)
+    notes = []
+    assert len(read_dataset(tmp_path / "set.json", notes=notes)) == 1
+    assert notes == ["set.json: Skipped poses with no box: 1."]
+
+
 def test_a_zip_made_on_a_mac_is_read(tmp_path, document):
     with zipfile.ZipFile(tmp_path / "set.ZIP", "w") as archive:
         archive.writestr("set/annotations/a.json", json.dumps(document))

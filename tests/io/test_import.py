@@ -159,12 +159,13 @@ def test_anatomy_is_inferred_for_someone_to_confirm_and_contradictions_are_liste
     assert "Contradiction: Person 1 (track 0): left ankle is labelled in 1 frame" in import_file.said
 
 
-def test_pose_masks_declare_anatomy_and_go_out_again(import_file, tmp_path):
+@pytest.mark.parametrize("name", ["pose_mask.json", "Pose_Mask.JSON"])
+def test_pose_masks_declare_anatomy_and_go_out_again(import_file, tmp_path, name):
     path = save_coco(
         tmp_path / "in/instances_default.json", [("a.png", POSE, {"track_id": 3}), ("b.png", POSE, {"track_id": 4})]
     )
     mask = [int(row not in (7, 9) and row < 18) for row in range(25)]
-    (tmp_path / "in/pose_mask.json").write_text(
+    (tmp_path / "in" / name).write_text(
         json.dumps([{"track_id": 3, "pose_mask": mask}, {"track_id": 4, "pose_mask": [1] * 25}])
     )
     first, second = import_file(path.parent)["annotations"]

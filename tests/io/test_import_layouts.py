@@ -136,6 +136,11 @@ def test_names_in_the_file_come_before_any_guess(import_file, tmp_path):
     assert "names its points" in import_file.said
 
 
+def test_a_folder_above_is_not_read_as_a_description(import_file, tmp_path):
+    folder = save_yolo(tmp_path / "from data.yaml" / "in", [format_row(COCO_SKELETON)])
+    assert list_places(import_file(folder)["annotations"][0])["left_knee"] == (177, 170)
+
+
 def test_a_flip_idx_that_exchanges_nothing_says_nothing(import_file, tmp_path):
     folder = save_yolo(tmp_path / "in", [format_row(COCO_SKELETON)], {"kpt_shape": [17, 3], "flip_idx": [*range(17)]})
     assert list_places(import_file(folder)["annotations"][0])["left_knee"] == (177, 170)

@@ -258,7 +258,8 @@ def _find_layout(chosen: Path, files: Sequence[Path]) -> _RowLayout:
         for path in sorted(folder.glob("*.y*ml"))[:_MAX_YAML_PER_FOLDER]
     ]
     for path in (chosen, *files, *above):
-        if path.suffix.lower() in _YAML_SUFFIXES and re.search(r"kpt_shape|has_visible", read_text(path)):
+        is_yaml = path.suffix.lower() in _YAML_SUFFIXES and path.is_file()
+        if is_yaml and re.search(r"kpt_shape|has_visible", read_text(path)):
             with parse_errors(path, "a YOLO-pose data set's description"):
                 return _parse_layout(convert(read_yaml(path), _Description))
     return _RowLayout()

@@ -26,7 +26,7 @@ class TrainingSet:
     validation: list[Example] = field(default_factory=list)
     """Those that a release of the data set has put in its val split."""
     notes: list[str] = field(default_factory=list)
-    """What its unnamed points were taken to be."""
+    """What was assumed or skipped in reading it."""
 
     def with_skeleton(self, skeleton: Skeleton) -> "TrainingSet":
         """Return it with only these keypoints, and without the examples that then have no label."""

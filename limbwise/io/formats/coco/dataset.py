@@ -40,7 +40,7 @@ class DatasetEntry:
 def read_dataset(path: Path, *, extras: bool = False, notes: list[str] | None = None) -> list[DatasetEntry]:
     """Return every boxed person of a JSON file or a zip.
 
-    With `extras`, their examples have all the keypoints. `notes` is told what unnamed points were taken to be.
+    With `extras`, their examples have all the keypoints. `notes` is told what was assumed or skipped.
     """
     return parse_entries(*read_document(path), extras=extras, notes=notes)
 
@@ -57,6 +57,7 @@ def parse_entries(
     """Return every person with a box, in the file's order. Crowds are left out."""
     document = parse_coco(data, files.path)
     entries = []
+    unboxed = 0
     with parse_errors(files.path, KEYPOINT_SET) as cursor:
         categories = name_categories(document, cursor)
         rows_by_names = {names: _match_rows(names) for names in categories.by_key.values()}
@@ -65,17 +66,22 @@ def parse_entries(
         for annotation in document.iter_annotations(cursor):
             names = categories.by_key[normalise_id(document.find_category(annotation).id)]
             rows = rows_by_names[names]
-            if rows and not annotation.is_crowd and (box := annotation.box()):
+            if not rows or annotation.is_crowd:
+                continue
+            if box := annotation.box():
                 example = builder.build(annotation, names, rows, box)
                 if extras:
                     example = _add_extras(example, annotation, names)
                 if is_binary:
                     example = replace(example, occluded=np.zeros_like(example.occluded))
                 entries.append(DatasetEntry(annotation.image_id, annotation.category_id, rows, example))
+            elif any(annotation.keypoint_values):
+                unboxed += 1
     if not entries:
         raise LimbwiseError(f"{files.path}: holds no boxed person with keypoint names that Limbwise knows.")
     if notes is not None:
         notes += categories.notes
+        notes += [f"{files.path.name}: Skipped poses with no box: {unboxed:,}."] if unboxed else []
     return entries
 
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from limbwise.arrays import Image
 from limbwise.errors import LimbwiseError
-from limbwise.io.formats.coco.pose_masks import POSE_MASKS
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS, read_pose_masks
 from limbwise.io.image_files import ImageFileFinder, candidate_image_paths
 from limbwise.io.safe_read import MAX_JSON_BYTES, ZIP_ERRORS, open_zip, parse_json, read_json
 from limbwise.store.edits.imported import ImportedImage
@@ -68,8 +68,7 @@ class _LooseFiles(DatasetFiles):
         return read_json(self.path)
 
     def read_pose_masks(self) -> Any:
-        file = self.path.with_name(POSE_MASKS)
-        return read_json(file) if file.is_file() else []
+        return read_pose_masks(self.path)
 
     def _find_image(self, name: str) -> Path | None:
         return self._finder.find(name, self.path)
@@ -89,8 +88,9 @@ class _ZippedFiles(DatasetFiles):
         return parse_json(self._read(self._labels_member), self.path)
 
     def read_pose_masks(self) -> Any:
-        member = self._beside_labels(POSE_MASKS)
-        return parse_json(self._read(member), self.path) if member in self._members else []
+        wanted = self._beside_labels(POSE_MASKS).lower()
+        member = next((member for member in self._members if member.lower() == wanted), None)
+        return parse_json(self._read(member), self.path) if member else []
 
     def _find_image(self, name: str) -> IO[bytes] | None:
         for member in map(self._beside_labels, candidate_image_paths(name, self._labels_member)):

@@ -11,8 +11,9 @@ from limbwise.core.pose import Track
 from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.io.bundle import normalise_id
+from limbwise.io.image_files import ImageFileFinder
 from limbwise.io.json_stream import compact_json
-from limbwise.io.safe_read import Flag, InvalidDataError, Scalar, convert, parse_errors
+from limbwise.io.safe_read import Flag, InvalidDataError, Scalar, convert, parse_errors, read_json
 from limbwise.store.edits.imported import ImportedPerson, ImportedPose
 
 POSE_MASKS = "pose_mask.json"
@@ -52,6 +53,12 @@ def format_pose_masks(tracks: Iterable[Track]) -> str:
     """Return the text of `pose_mask.json`. It cannot say that an anatomy was only assumed, so those are left out."""
     declared = (track for track in tracks if track.anatomy.declared and not track.loose)
     return compact_json([{"track_id": track.id, "pose_mask": presence_flags(track)} for track in declared]) + "\n"
+
+
+def read_pose_masks(labels: Path) -> Any:
+    """Return the parsed JSON of the `pose_mask.json` beside a COCO file, in any letter case, or an empty list."""
+    file = ImageFileFinder().find_at(POSE_MASKS, labels.absolute().parent)
+    return read_json(file) if file else []
 
 
 def parse_pose_masks(data: object, path: Path, contradictions: list[str]) -> dict[str, Anatomy]:

@@ -19,13 +19,13 @@ from limbwise.io.bundle import (
 from limbwise.io.formats.coco.extras import CocoExtras
 from limbwise.io.formats.coco.parse import KEYPOINT_SET, CocoDocument, parse_coco
 from limbwise.io.formats.coco.point_objects import PointObjects, parse_point_object
-from limbwise.io.formats.coco.pose_masks import POSE_MASKS, parse_pose_masks
+from limbwise.io.formats.coco.pose_masks import POSE_MASKS, parse_pose_masks, read_pose_masks
 from limbwise.io.formats.coco.rle import decode_mask
 from limbwise.io.formats.coco.schema import CocoAnnotation, CocoCategory, CocoImage, is_posetrack, list_unread_fields
 from limbwise.io.keypoint_layouts import number_keypoints
 from limbwise.io.keypoint_names import is_person_class
 from limbwise.io.reader import FormatReader, LabelFile
-from limbwise.io.safe_read import InvalidDataError, ParseCursor, parse_errors, parse_text, read_json
+from limbwise.io.safe_read import InvalidDataError, ParseCursor, parse_errors, parse_text
 from limbwise.store.edits.imported import (
     NO_PROVENANCE,
     ImportedImage,
@@ -55,9 +55,7 @@ class CocoReader(FormatReader):
 
 def read_coco(data: object, path: Path, bundle: ImportBundle) -> None:
     """Add the parsed JSON of one file to a bundle, with the anatomies of a `pose_mask.json` beside it."""
-    masks_path = path.with_name(POSE_MASKS)
-    masks = read_json(masks_path) if masks_path.is_file() else []
-    anatomies = parse_pose_masks(masks, masks_path, bundle.contradictions)
+    anatomies = parse_pose_masks(read_pose_masks(path), path.with_name(POSE_MASKS), bundle.contradictions)
     document = parse_coco(data, path)
     with parse_errors(path, KEYPOINT_SET) as cursor:
         parser = _PoseParser(document, bundle, anatomies, cursor)
