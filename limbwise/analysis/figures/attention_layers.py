@@ -18,16 +18,7 @@ from limbwise.analysis.attention import colour_scale
 from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings
 from limbwise.analysis.attention.maps import Attention, apply_affine
 from limbwise.analysis.attention.selection import MEAN, describe_head, keypoint_index, layer_index
-from limbwise.analysis.figures.page_layout import (
-    HEADING_TYPE,
-    HEADING_WIDENING,
-    LINE,
-    MARGIN,
-    PageLayout,
-    Rect,
-    set_panel_title,
-    truncate_to_width,
-)
+from limbwise.analysis.figures.page_layout import LINE, MARGIN, PageLayout, Rect, set_panel_title
 from limbwise.arrays import Image
 from limbwise.core.skeleton import display_name
 
@@ -74,8 +65,7 @@ def draw_layers_figure(attentions: Sequence[Attention], settings: FigureSettings
     for attention in attentions:
         if len(attentions) > 1 or attention.caption:
             names = [attention.name if has_several_models else "", attention.caption]
-            heading = truncate_to_width(", ".join(filter(None, names)), room / HEADING_WIDENING)
-            page.add_text(heading, MARGIN, y, size=HEADING_TYPE)
+            page.add_heading(", ".join(filter(None, names)), MARGIN, y, room)
             y += 1.3 * LINE
         y = _draw_groups(page, attention, settings, peak, y) + _MODEL_GAP
     return page.finish(_draw_colour_bars(page, attentions, settings, peak, y))

@@ -15,16 +15,7 @@ from limbwise.analysis.attention.colour_scale import LOG_SCALE_FLOOR
 from limbwise.analysis.attention.figure_data import WIDTHS, FigureSettings
 from limbwise.analysis.attention.maps import Attention
 from limbwise.analysis.attention.selection import MEAN, describe_head
-from limbwise.analysis.figures.page_layout import (
-    HEADING_TYPE,
-    HEADING_WIDENING,
-    LINE,
-    MARGIN,
-    PageLayout,
-    Rect,
-    set_panel_title,
-    truncate_to_width,
-)
+from limbwise.analysis.figures.page_layout import LINE, MARGIN, PageLayout, Rect, set_panel_title, truncate_to_width
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import DEVICE_POINTS, END_SEGMENT, FOOT_POINTS, limb_of, short_name
 
@@ -82,8 +73,7 @@ class _MatrixFigure:
             y += _THUMBNAIL_HEIGHT
         y += 1.3 * LINE
         for row in range(self._model_count):
-            name = truncate_to_width(band[0][row].name, side / HEADING_WIDENING)
-            self._page.add_text(name, MARGIN / 2, y + side / 2, rotation=90, va="center", size=HEADING_TYPE)
+            self._page.add_heading(band[0][row].name, MARGIN / 2, y + side / 2, side, rotation=90, va="center")
             for column, (left, models) in enumerate(zip(lefts, band, strict=True)):
                 axes = self._draw_pair(models[row], left, y)
                 is_last_row = row == self._model_count - 1

@@ -22,7 +22,7 @@ from limbwise.arrays import Image
 SMALL_TYPE = 7
 """In points. No type is smaller."""
 HEADING_TYPE = SMALL_TYPE + 1
-HEADING_WIDENING = 1.15
+_HEADING_WIDENING = 1.15
 """How much wider a text is in the heading type."""
 LINE = 0.13
 """The height of a line of the small type, in inches."""
@@ -105,6 +105,10 @@ class PageLayout:
         axes = self.add_axes(Rect(left, top, 0.01, 0.01))
         axes.set_axis_off()
         axes.text(0, 1, text, **{"va": "top", **style})
+
+    def add_heading(self, text: str, left: float, top: float, room: float, **style: Any) -> None:
+        """Add a user's text in the heading type, cut to about `room` inches."""
+        self.add_text(truncate_to_width(text, room / _HEADING_WIDENING), left, top, size=HEADING_TYPE, **style)
 
     def add_colour_bar(
         self,
