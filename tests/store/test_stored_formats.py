@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from limbwise.core.labels import BODY, Click, Prompt
+from limbwise.core.model_header import read_header
 from limbwise.core.skeleton import Limb
 from limbwise.models.keypoints import registry
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator
@@ -21,6 +22,7 @@ from tests.support.helpers import CLIP, DATA, export_coco, finish, read_frames, 
 
 STORE_FORMAT_4 = DATA / "format-4"
 MODEL_FORMAT_2 = DATA / "format-2"
+MODEL_FORMAT_3 = DATA / "format-3"
 
 
 def copy_project(name, tmp_path):
@@ -146,21 +148,30 @@ def test_a_figure_of_format_1_is_drawn_again_from_its_numbers(tmp_path):
 
 
 @pytest.mark.models
-def test_a_model_of_format_2_gives_the_same_proposals(monkeypatch):
+@pytest.mark.parametrize("folder", [MODEL_FORMAT_2, MODEL_FORMAT_3], ids=lambda folder: folder.name)
+def test_a_stored_model_gives_the_same_proposals(monkeypatch, folder):
+    """Each keypoint has its score and presence, and from format 3 its visibility."""
     monkeypatch.setattr("limbwise.models.int8.is_supported", lambda _: False)
     picture = (np.indices((60, 40, 3)).sum(0) ** 2 % 256).astype(np.uint8)
-    estimator = Estimator(finish(load_model(str(MODEL_FORMAT_2 / "model"))), torch.device("cpu"))
+    estimator = Estimator(finish(load_model(str(folder / "model"))), torch.device("cpu"))
     (pose,) = estimator.estimate([BoxedPerson(picture, (5, 5, 35, 55))])
-    for name, stored in json.loads((MODEL_FORMAT_2 / "model.json").read_bytes()).items():
-        assert [pose[name].score, pose[name].presence] == pytest.approx(stored, abs=0.01)
+    for name, stored in json.loads((folder / "model.json").read_bytes()).items():
+        found = [pose[name].score, pose[name].presence, pose[name].visibility]
+        assert found[: len(stored)] == pytest.approx(stored, abs=0.01)
+
+
+def hash_layout(tensors):
+    """Some models are too large to keep here, so this stands for their tensors' names and shapes."""
+    layout = repr(sorted((name, tuple(tensor.shape)) for name, tensor in tensors.items()))
+    return hashlib.sha256(layout.encode()).hexdigest()
 
 
 @pytest.mark.parametrize("variant", ["T", "RLE"])
 def test_the_papers_variants_keep_the_tensors_of_format_2(variant):
-    """Such a model is too large to keep here, so this is a hash of its tensors' names and shapes."""
     tensors = finish(registry.build(variant)).extended().tensors()
-    layout = repr(sorted((name, tuple(tensor.shape)) for name, tensor in tensors.items()))
-    assert (
-        hashlib.sha256(layout.encode()).hexdigest()
-        == json.loads((MODEL_FORMAT_2 / "layouts.json").read_bytes())[variant]
-    )
+    assert hash_layout(tensors) == json.loads((MODEL_FORMAT_2 / "layouts.json").read_bytes())[variant]
+
+
+def test_a_starter_with_its_whole_backbone_keeps_the_tensors_of_format_3():
+    network = finish(registry.build("starter", read_header(MODEL_FORMAT_3 / "model").config | {"whole_backbone": True}))
+    assert hash_layout(network.tensors()) == json.loads((MODEL_FORMAT_3 / "layouts.json").read_bytes())["starter"]
