@@ -10,6 +10,7 @@ from limbwise import user
 from limbwise.app.window.features.registry import FEATURES
 from limbwise.app.window.shell.banner import Banner
 from limbwise.app.window.shell.context import AppContext
+from limbwise.app.window.shell.control_keys import ControlKeys
 from limbwise.app.window.shell.hint_bar import HintBar
 from limbwise.app.window.shell.inspector import Inspector
 from limbwise.app.window.shell.menus import Section
@@ -58,6 +59,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self._video_page)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status_bar)
+        ControlKeys(self, home=app.canvas)
 
         app.messages.posted.connect(self.banner.show_message)
         app.selection.click_awaited.connect(self.banner.hide_news)

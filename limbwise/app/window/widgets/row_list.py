@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem
 
 from limbwise.app.window.widgets import theme
@@ -30,7 +30,7 @@ class RowList(QListWidget):
     """Shows `Row`s. `name` is for screen readers."""
 
     picked = Signal(int)
-    """The id of the row that was clicked."""
+    """The id of the row that was clicked, or chosen with Space or Enter."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -54,6 +54,12 @@ class RowList(QListWidget):
                 self.item(index).setData(Qt.ItemDataRole.AccessibleTextRole, f"{row.title}, {row.note}")
                 self.update(self.model().index(index, 0))
         self.setCurrentRow(next((index for index, row in enumerate(rows) if row.id == current), -1))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentRow() >= 0:
+            self.picked.emit(self.rows[self.currentRow()].id)
+        else:
+            super().keyPressEvent(event)
 
 
 class _RowDelegate(QStyledItemDelegate):

@@ -41,6 +41,7 @@ class KeypointList(QTreeWidget):
         self.header().setSectionResizeMode(_NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
         self.header().resizeSection(_STATUS_COLUMN, self.fontMetrics().horizontalAdvance(_LONGEST_STATUS) + 16)
         self.itemClicked.connect(self._pick)
+        self.itemActivated.connect(self._pick)
         selection.changed.connect(self._refresh)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

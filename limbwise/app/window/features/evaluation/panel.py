@@ -39,7 +39,6 @@ class ScoresPanel(Panel):
         self._worst_heading = label(style="heading")
         self.worst = RowList("Worst poses")
         self.worst.picked.connect(lambda index: evaluation.go_to(self._errors[index]))
-        self.worst.activated.connect(lambda index: evaluation.go_to(self._errors[index.row()]))
 
         self._lay_out(actions)
         evaluation.changed.connect(self._show_result)
