@@ -18,7 +18,7 @@ _PROMPT_BELOW_POINTER = QPointF(0, 48)
 _PROMPTS = {
     MeasurementKind.TRAIL: ("Click a keypoint",),
     MeasurementKind.PLUMB_LINE: ("Click where the line should pass",),
-    MeasurementKind.ANGLE: ("Click the end of one arm", "Click the corner", "Click the end of the other arm"),
+    MeasurementKind.ANGLE: ("Click the first of three points", "Click the corner", "Click the last point"),
     MeasurementKind.DISTANCE: ("Click one end", "Click the other end"),
 }
 """What to ask for at each click that a kind of measurement takes."""

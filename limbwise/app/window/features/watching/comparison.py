@@ -5,7 +5,6 @@ import time
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from limbwise.app.window.features.watching.recording import FootContact, Recording
-from limbwise.video.index import mean_fps
 
 _TICK_MS = 8
 _MAX_TICK_SECONDS = 0.1
@@ -44,8 +43,7 @@ class Comparison(QObject):
     @property
     def frame_seconds(self) -> float:
         """The length of a frame of the recording with the higher rate."""
-        sources = [recording.player.source for recording in self.recordings]
-        return 1 / max((mean_fps(source.index) for source in sources if source), default=1)
+        return 1 / max(recording.timing.fps for recording in self.recordings)
 
     def line_up(self) -> None:
         """Take the two frames that are on screen for the same moment."""

@@ -46,6 +46,7 @@ class ComparisonDialog(QDialog):
         self._play = ActionButton(play, "flat", "play")
         self._time_text = label()
         self._time_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("+000.00 s"))
+        self.angles = self._make_switch("&Joint angles", self._options, "angles")
         self._lay_out()
         comparison.changed.connect(self._show_clock)
         app.state.project_closing.connect(self.reject)
@@ -85,7 +86,7 @@ class ComparisonDialog(QDialog):
             16,
             self._make_switch("&Follow the person", self._options, "follows"),
             self._make_switch("&Skeletons", self._options, "skeletons"),
-            self._make_switch("&Joint angles", self._options, "angles"),
+            self.angles,
             STRETCH,
             button("Close", self.reject),
             gap=10,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from limbwise.app.jobs.gait.requests import GaitAnalysisRequest
+from limbwise.app.jobs.videos.timing import VideoTiming, read_timing
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.player import Player
@@ -53,7 +54,7 @@ def list_subjects(project: Project) -> list[Subject]:
 
 
 class Recording(QObject):
-    """It has a player of its own. Times are in seconds from the start of its video."""
+    """It has a player of its own. Times are in real seconds from the start of its video, even if that is slowed."""
 
     changed = Signal()
     """The subject, its contacts or its remark have changed."""
@@ -63,6 +64,7 @@ class Recording(QObject):
         self._project = project
         self.player = Player()
         self.subject: Subject | None = None
+        self.timing = VideoTiming(fps=1)
         self.pose: Pose | None = None
         self.error = ""
         """Why there is no picture."""
@@ -78,10 +80,11 @@ class Recording(QObject):
         return self.time_of(self.player.count - 1)
 
     def time_of(self, frame: int) -> float:
-        return self.player.source.index.timestamp(frame) if self.player.source else 0
+        return self.player.source.index.timestamp(frame) / self.timing.slowdown if self.player.source else 0
 
     def frame_at(self, time: float) -> int:
-        return find_frame_at_time(self.player.source.index, time) if self.player.source else 0
+        source = self.player.source
+        return find_frame_at_time(source.index, time * self.timing.slowdown) if source else 0
 
     def show(self, subject: Subject, frame: int | None = None) -> None:
         """Show a subject at this frame, or else halfway through the frames that they are in."""
@@ -94,7 +97,9 @@ class Recording(QObject):
         if frame is None and subject.track:
             covered = self._project.poses.coverage(subject.track.id, range(subject.video.frame_count)).nonzero()[0]
             frame = int(covered[len(covered) // 2]) if len(covered) else None
+        self.timing = VideoTiming(fps=1)
         try:
+            self.timing = read_timing(self._project, subject.video.id)
             self.player.load(self._project.videos.source(subject.video.id), frame or 0)
         except LimbwiseError as error:
             self.error = str(error)
@@ -122,9 +127,7 @@ class Recording(QObject):
 
     def _set_contacts(self, analysis: "GaitAnalysis") -> None:
         strikes = [event for event in analysis.gait.events if event.kind == "strike"]
-        self.contacts = [
-            FootContact(self.frame_at(event.time * analysis.trial.slowdown), event.side) for event in strikes
-        ]
+        self.contacts = [FootContact(self.frame_at(event.time), event.side) for event in strikes]
         self._set_remark("" if strikes else "No foot contacts were found")
 
     def _set_remark(self, remark: str) -> None:
