@@ -17,6 +17,14 @@ from tests.support.helpers import WALKER, ap_against_itself, keypoint_triple
 from tests.support.window_user import CTRL, LEFT, Key
 
 
+def open_the_sample_without_its_walker(user):
+    user.press("open_sample")
+    user.wait_for_jobs()
+    assert (user.player.frame, len(user.state.tracks)) == (115, 2)
+    assert user.pose.mask.contains(900, 680)  # The walker is the larger of the two.
+    user.run("remove from this video")
+
+
 def outline_the_proposed_prosthesis(user):
     assert user.pose.parts[Limb.LEFT_LEG].is_from_keypoint_model
     user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].outline.click()
@@ -24,10 +32,7 @@ def outline_the_proposed_prosthesis(user):
 
 @pytest.mark.models
 def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
-    user.press("open_sample")
-    user.wait_for_jobs()
-    assert len(user.state.tracks) == 1
-
+    open_the_sample_without_its_walker(user)
     user.scrub(107)
     user.press("add_person")
     user.drag(WALKER[:2], WALKER[2:])
@@ -91,13 +96,13 @@ def test_a_worker_that_dies_costs_nothing_and_is_replaced(user, sample):
     user.wait_for_jobs()
     user.press("track")
     covered = user.state.coverage[user.selection.track_id]
-    user.wait(lambda: covered[1])
+    user.wait(lambda: covered[116])
     os.kill(user.app.workers.models.process_id, signal.SIGTERM)
     user.qtbot.waitUntil(lambda: bool(user.problems))
-    assert "Track Person 1 stopped" in user.problems.pop()
+    assert f"Track {user.pose.track.name} stopped" in user.problems.pop()
     assert user.window.banner.isVisible()
     assert user.app.workers.models.jobs == []
-    assert covered[1] == 1
+    assert covered[116] == 1
     user.press("find")
     user.wait_for_jobs()
     assert "Found nobody new" in user.message

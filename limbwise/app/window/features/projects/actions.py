@@ -12,9 +12,11 @@ class ProjectActions:
     def __init__(self, app: AppContext, projects: ProjectController, copying: CopyController) -> None:
         add = app.actions.add
         self.open_video = add("open", "Open video…", projects.ask_for_videos, short="Open video")
-        self.open_folder = add("open_folder", "Add a folder of videos…", projects.ask_for_folder, short="Add a folder")
+        self.open_folder = add(
+            "open_folder", "Add a folder of videos…", projects.ask_for_folder, short="Folder of videos"
+        )
         self.open_images = add(
-            "open_images", "Open folder of images…", projects.ask_for_images, short="Open folder of images"
+            "open_images", "Open folder of images…", projects.ask_for_images, short="Folder of images"
         )
         self.open_sample = add("open_sample", "Open the sample", projects.open_sample)
         app.menus.add(

@@ -120,9 +120,12 @@ class ProjectController:
             self._add(source)
 
     def _add(self, source: VideoSource, frame: int | None = None) -> None:
+        """A new video is searched in its middle: at its start, people are often still out of view, or half in it."""
         state = self._app.state
         assert state.project
         video = state.project.videos.add(source)
+        if frame is None and source.path.is_file() and not state.project.people.tracks(video.id):
+            frame = video.frame_count // 2
         state.show_video(video.id, frame)
         if left_out := describe_left_out(source.path, state.project.videos.index(video.id)):
             self._app.messages.show_error(left_out)
