@@ -62,9 +62,12 @@ def write_project(folder: Path, clip: Path, videos: int, labelled: range = range
         for left in _LEFT_EDGES:
             _propose_person(project, video.id, left, random)
         project.pose_edits("benchmark").accept(project.people.tracks(video.id), labelled)
-    with closing(sqlite3.connect(folder / FILE_NAME)) as database, database:
-        for copy in range(1, videos):
-            _copy_first_video(database, copy)
+    with closing(sqlite3.connect(folder / FILE_NAME)) as database:
+        database.execute("PRAGMA journal_mode = OFF")  # A log of gigabytes would slow every write.
+        with database:
+            for copy in range(1, videos):
+                _copy_first_video(database, copy)
+        database.execute("PRAGMA journal_mode = WAL")
 
 
 def _propose_person(project: Project, video: int, left: int, random: np.random.Generator) -> None:

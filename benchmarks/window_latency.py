@@ -1,11 +1,14 @@
 """The window's speed on a small project and a large one: python -m benchmarks.window_latency
 
 Each time is from the input until the window has been drawn again, off screen at 1366 x 768.
+`--edits-only` times only the five inputs, and runs no model. `--processor-time` counts the time that the window's
+process ran, for a machine that is busy with other work.
 """
 
 import resource
 import statistics
 import tempfile
+import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -72,12 +75,14 @@ def time_steps_while_tracking(driver: WindowDriver) -> list[float]:
     return [driver.time_input(partial(driver.press, Qt.Key.Key_Right)) for _ in range(_REPEATS)]
 
 
-def measure_window(project: Path) -> dict[str, float]:
+def measure_window(project: Path, *, edits_only: bool, processor_time: bool) -> dict[str, float]:
     """Run this in a process of its own, so that the memory is the window's alone."""
-    driver = WindowDriver(project, project)
+    clock = time.process_time if processor_time else time.perf_counter
+    driver = WindowDriver(project, project, clock=clock, loads_models=not edits_only)
     results = {f"{name}, ms": float(np.percentile(times, 95)) for name, times in time_edits(driver).items()}
-    results["Frames shown a second, playing"] = measure_playback_fps(driver)
-    results["Step while tracking, ms"] = float(np.percentile(time_steps_while_tracking(driver), 95))
+    if not edits_only:
+        results["Frames shown a second, playing"] = measure_playback_fps(driver)
+        results["Step while tracking, ms"] = float(np.percentile(time_steps_while_tracking(driver), 95))
     results["Memory, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     driver.window.close()
     return results
@@ -99,7 +104,7 @@ def count_inputs(clip: Path, data: Path) -> tuple[int, int]:
     return driver.inputs, dialogs
 
 
-def main(keep: Path | None = None) -> None:
+def main(keep: Path | None = None, *, edits_only: bool = False, processor_time: bool = False) -> None:
     """With --keep, the clip and the projects are made in that folder once, and used again."""
     columns = []
     with (
@@ -114,14 +119,19 @@ def main(keep: Path | None = None) -> None:
             project = folder / str(videos)
             if not project.exists():
                 new_process.submit(write_project, project, clip, videos).result()
-            opening = statistics.median(time_first_output(FIRST_PICTURE_SCRIPT, str(project)) for _ in range(3))
-            columns.append({"Opening, s": opening} | new_process.submit(measure_window, project).result())
-        inputs, dialogs = new_process.submit(count_inputs, clip, Path(scratch)).result()
+            column = {}
+            if not edits_only:
+                openings = [time_first_output(FIRST_PICTURE_SCRIPT, str(project)) for _ in range(3)]
+                column["Opening, s"] = statistics.median(openings)
+            measure = partial(measure_window, project, edits_only=edits_only, processor_time=processor_time)
+            columns.append(column | new_process.submit(measure).result())
+        if not edits_only:
+            inputs, dialogs = new_process.submit(count_inputs, clip, Path(scratch)).result()
+            print(f"From an open video to one accepted pose with anatomy: {inputs} inputs and {dialogs} dialogs.")
     small, large = columns
     rows = [[name, f"{small[name]:.1f}", f"{large[name]:.1f}", f"{large[name] / small[name]:.2f}"] for name in small]
     sizes = [f"{PEOPLE * FRAMES * videos:,} poses" for videos in _VIDEO_COUNTS]
     print_table("Times are the 95th percentile", ["", *sizes, "Ratio"], rows)
-    print(f"From an open video to one accepted pose with declared anatomy: {inputs} inputs and {dialogs} dialogs.")
 
 
 if __name__ == "__main__":

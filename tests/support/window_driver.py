@@ -19,9 +19,15 @@ _SECONDS_BETWEEN_INPUTS = 0.08
 
 
 class WindowDriver:
-    """Opens a project or a video at 1366 x 768. `data` stands in for the user's data folder."""
+    """Opens a project or a video at 1366 x 768. `data` stands in for the user's data folder.
 
-    def __init__(self, path: Path, data: Path) -> None:
+    Inputs are timed by `clock`. Unless `loads_models`, the models are not started when the project opens.
+    """
+
+    def __init__(
+        self, path: Path, data: Path, *, clock: Callable[[], float] = time.perf_counter, loads_models: bool = True
+    ) -> None:
+        self._clock = clock
         os.environ["XDG_DATA_HOME"] = str(data)
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         self.qt_app = QApplication()
@@ -34,6 +40,8 @@ class WindowDriver:
         self.window.resize(1366, 768)
         self.window.activateWindow()
         self.app.feature(ProjectsFeature).controller.open(path)
+        if not loads_models:
+            self.app.workers.models.stop()
         self.wait_until_idle()
 
     def wait_until(self, condition: Callable[[], object]) -> None:
@@ -78,9 +86,9 @@ class WindowDriver:
 
     def time_input(self, give_input: Callable[[], None]) -> float:
         """Return the milliseconds from an input until the window has been drawn again."""
-        start = time.perf_counter()
+        start = self._clock()
         give_input()
         self.wait_until(lambda: self.player.frame == self.player.wanted)
-        seconds = time.perf_counter() - start
+        seconds = self._clock() - start
         self.pause(_SECONDS_BETWEEN_INPUTS)
         return 1000 * seconds
