@@ -1,100 +1,52 @@
-"""Knee and hip angles from real phone video, against markers: python -m benchmarks.phone_clips DATA
+"""Gait figures from real video, with no corrections: python -m benchmarks.phone_clips DATA
 
-The keypoint model runs in a box that follows its own points, so tracking and masks play no part. All then goes as for
-a project's video. The keypoints are kept in the cache folder, so empty that when the model changes.
+OpenCap's two takes are scored against their markers. The other clips have no truth, but their people are whole-bodied,
+so the two knees should agree, and a pan should not change a speed. With --reports, each clip's report is saved there.
 """
 
-import itertools
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import av
 import numpy as np
 import typer
-from limbwise.analysis.temporal.postprocess import remove_jitter, repair_side_swaps
 
+from benchmarks import followed_clips
 from benchmarks.measuring import print_table
-from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
+from limbwise.analysis.gait import result_tables
+from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.analysis.gait.angles import compute_joint_angles
-from limbwise.analysis.gait.lifter_input import build_lifter_input
-from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.app.cli.terminal import run_job
-from limbwise.app.jobs.inference.lifting import lift_to_3d
+from limbwise.app.jobs.gait.analyse import analyse_track
+from limbwise.app.jobs.gait.report import write_gait_files
 from limbwise.app.jobs.inference.model_cache import shared_model_cache
-from limbwise.arrays import Box
-from limbwise.core.anatomy import Anatomy
-from limbwise.core.labels import PointProposal
-from limbwise.core.skeleton import COCO_SKELETON, FOOT_POINTS, Limb
+from limbwise.app.jobs.inference.proposer import Proposer
+from limbwise.app.jobs.runtime.settings import ModelSettings
+from limbwise.core import lengths
 from limbwise.core.trajectories import SIDES, Trajectories
-from limbwise.models.keypoints.estimator import BoxedPerson
+from limbwise.store.project import Project
 
-_VIDEO_FPS = 59.8
+WITH_MARKERS = (followed_clips.OPENCAP_WALK, followed_clips.OPENCAP_SQUAT)
+FROM_THE_SIDE = {
+    "sample": followed_clips.SAMPLE,
+    "sample, panned": replace(followed_clips.SAMPLE, pan=2),
+    "side_walk": followed_clips.SIDE_WALK,
+    "treadmill_run": followed_clips.TREADMILL_RUN,
+}
 _MARKER_FPS = 100
-_PICTURE_SIZE = (720, 1280)
-_BOX_MARGINS = np.array([-0.05, -0.08, 0.05, 0.08])
-"""From the joints' bounds to the body's, in heights of those bounds."""
 _MARKER_JOINTS = ("hip", "knee", "ankle", "shoulder")
-Poses = list[dict[str, PointProposal]]
+_NOMINAL_HEIGHT = "1.70 m"
+"""Nobody's is known. It only lets two speeds of one person be compared."""
+_SIDE_MEASURES = ("cadence", "speed", "stance", "knee_stance_peak", "knee_swing_peak")
 
 
-@dataclass(frozen=True)
-class Clip:
-    """One of OpenCap's takes, and the frames of it that are measured."""
-
-    name: str
-    first_box: Box
-    frames: range
-
-    @property
-    def fps(self) -> float:
-        return _VIDEO_FPS / self.frames.step
-
-
-CLIPS = (Clip("walk", (490, 562, 636, 946), range(0, 90, 2)), Clip("squat", (266, 523, 425, 1080), range(0, 808, 4)))
-
-
-def follow_person(video: Path, clip: Clip, model: str) -> Iterator[dict[str, PointProposal]]:
-    estimator = run_job(shared_model_cache().estimator(model))
-    box = clip.first_box
-    with av.open(video) as container:
-        for frame in itertools.islice(container.decode(video=0), 0, clip.frames.stop, clip.frames.step):
-            (pose,) = estimator.estimate([BoxedPerson(np.asarray(frame.to_ndarray(format="rgb24"), np.uint8), box)])
-            yield {name: point for name, point in pose.items() if name in COCO_SKELETON or name in FOOT_POINTS}
-            joints = np.array([pose[name].place for name in COCO_SKELETON])
-            bounds = np.r_[joints.min(0), joints.max(0)]
-            box = tuple((bounds + _BOX_MARGINS * np.ptp(joints[:, 1])).tolist())
-
-
-def read_poses(folder: Path, clip: Clip, model: str, cache: Path) -> Poses:
-    identity = run_job(shared_model_cache().estimator(model)).model.identity
-    file = cache / f"opencap-{clip.name}-{identity}.json"
-    if not file.exists():
-        poses = follow_person(folder / f"opencap-{clip.name}.mp4", clip, model)
-        rows = [{name: [*point.place, point.score] for name, point in pose.items()} for pose in poses]
-        cache.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(rows))
-    return [
-        {name: PointProposal((x, y), score, 1, model) for name, (x, y, score) in row.items()}
-        for row in json.loads(file.read_text())
-    ]
-
-
-def steady_poses(poses: Poses, clip: Clip) -> Trajectories:
-    """Repair swaps and remove jitter, as a tracking job does, and return the points with y up."""
-    size = float(np.median([np.ptp([point.place[1] for point in pose.values()]) for pose in poses]))
-    no_labels: list[dict[str, tuple[float, float]]] = [{} for _ in poses]
-    poses = remove_jitter(repair_side_swaps(poses, no_labels, Anatomy().present, size), no_labels, size, clip.fps)
-    points = {name: np.array([(*pose[name].place, 0) for pose in poses]) * [1, -1, 1] for name in poses[0]}
-    return Trajectories(points, clip.fps, is_2d=True)
-
-
-def analyse_video(paths: Trajectories) -> GaitAnalysis:
-    not_worn = {limb: np.zeros(len(paths), bool) for limb in Limb}
-    lifter_input = build_lifter_input(paths, Anatomy(), not_worn, _PICTURE_SIZE)
-    paths_3d = lifter_input.name_joints(paths, lift_to_3d(lifter_input.keypoints), guessed=False)
-    return analyse_gait(GaitTrial(person="", visit="", anatomy=Anatomy(), worn={}, paths_3d=paths_3d, paths_2d=paths))
+def analyse_clip(data: Path, clip: followed_clips.Clip, proposer: Proposer, cache: Path) -> GaitAnalysis:
+    predictions = followed_clips.read_predictions(data, clip, proposer.estimator, cache)
+    with tempfile.TemporaryDirectory() as folder, Project(Path(folder, "project"), writable=True) as project:
+        track = followed_clips.track_clip(data, clip, predictions, proposer, project)
+        project.people.set_fields(track, {lengths.HEIGHT_FIELD: _NOMINAL_HEIGHT})
+        return run_job(analyse_track(project, project.people.track(track.id)))
 
 
 def read_markers(file: Path) -> Trajectories:
@@ -123,15 +75,34 @@ def score_angle(analysis: GaitAnalysis, markers: Trajectories, joint: str) -> li
     return [f"{np.nanmean(abs(errors)):.1f} ({np.nanmean(errors):+.1f})", f"{100 * np.isfinite(errors).mean():.0f}"]
 
 
-def main(data: Path, model: str = "starter", cache: Path = Path("build/phone-clips")) -> None:
-    folder = data / "laboratory"
+def format_sides(analysis: GaitAnalysis, measures: Sequence[str]) -> list[str]:
+    return [
+        " / ".join(result_tables.format_measure(analysis, measure, side) or "left out" for side in SIDES)
+        for measure in measures
+    ]
+
+
+def main(
+    data: Path, model: str = "starter", cache: Path = Path("build/phone-clips"), reports: Path | None = None
+) -> None:
+    proposer = run_job(Proposer.load(shared_model_cache(), ModelSettings(keypoints=model)))
+    clips = {clip.name: clip for clip in WITH_MARKERS} | FROM_THE_SIDE
+    analyses = {title: analyse_clip(data, clip, proposer, cache) for title, clip in clips.items()}
+
     rows = []
-    for clip in CLIPS:
-        analysis = analyse_video(steady_poses(read_poses(folder, clip, model, cache), clip))
-        markers = read_markers(folder / f"opencap-{clip.name}.csv")
+    for clip in WITH_MARKERS:
+        analysis, markers = analyses[clip.name], read_markers(data / "laboratory" / f"{clip.name}.csv")
         rows.append([clip.name, *score_angle(analysis, markers, "knee"), *score_angle(analysis, markers, "hip")])
     header = ["Clip", "Knee, ° (bias)", "Frames with a knee, %", "Hip, ° (bias)", "Frames with a hip, %"]
     print_table("Mean absolute error of the 3D angles", header, rows)
+
+    rows = [[title, *format_sides(analyses[title], _SIDE_MEASURES)] for title in FROM_THE_SIDE]
+    print_table("From the side, left / right", ["Clip", *map(result_tables.format_measure_title, _SIDE_MEASURES)], rows)
+
+    if reports:
+        reports.mkdir(parents=True, exist_ok=True)
+        for title, analysis in analyses.items():
+            write_gait_files(analysis, [], [reports / f"{title}.pdf"])
 
 
 if __name__ == "__main__":

@@ -23,6 +23,10 @@ class PartMasks:
     picture_size: tuple[int, int]
     """Width and height."""
 
+    def person(self) -> Mask:
+        """Return the whole person, with their prostheses."""
+        return self._to_picture(self.logits[0])
+
     def prosthesis(self, limb: Limb) -> Mask:
         """Return this limb's prosthesis, given that it wears one.
 
