@@ -4,7 +4,8 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -86,7 +87,7 @@ def _handle_global_options(
 def run_command(arguments: Sequence[str]) -> int:
     """Return the exit status: 0, 1 for a failure, 2 for a mistake in the command line, 130 if interrupted."""
     try:
-        return int(app(_add_default_command(arguments), prog_name="limbwise", standalone_mode=False) or 0)
+        return int(_build_parser()(_add_default_command(arguments), prog_name="limbwise", standalone_mode=False) or 0)
     except (LimbwiseError, OSError) as error:
         _print_error(str(error))
         return _EXIT_FAILURE
@@ -103,6 +104,12 @@ def main() -> None:
     except Exception as error:
         _print_error(error_log.report_error(error))
         sys.exit(_EXIT_FAILURE)
+
+
+@cache
+def _build_parser() -> Callable[..., int | None]:
+    """Typer would otherwise read every command's signature again for each one that is run."""
+    return typer.main.get_command(app)
 
 
 def _add_default_command(arguments: Sequence[str]) -> list[str]:

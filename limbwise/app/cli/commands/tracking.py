@@ -65,7 +65,7 @@ def annotate(
     prostheses = arguments.parse_prostheses(prosthesis or [], anatomy, source, box_frame)
 
     with write_file(out, [video, model, *filter(None, [project])]) as partial, scratch_folder() as scratch:
-        from limbwise.app.jobs.inference.model_cache import ModelCache
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
         from limbwise.app.jobs.tracking.annotate import AnnotationPlan
         from limbwise.app.jobs.tracking.annotate import annotate as annotate_job
 
@@ -82,7 +82,9 @@ def annotate(
             keeps_project=project is not None,
             photographs=photographs,
         )
-        summary = run_job(annotate_job(plan, project or scratch, partial, user.login_name(), ModelCache(device)))
+        summary = run_job(
+            annotate_job(plan, project or scratch, partial, user.login_name(), shared_model_cache(device))
+        )
     print_message(summary.summary(out))
 
 
@@ -96,10 +98,10 @@ def propose(
     """Track everyone in each video that has not been done yet. Run it again to go on after a stop."""
     failed_names = []
     with open_existing(project) as store:
-        from limbwise.app.jobs.inference.model_cache import ModelCache
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
         from limbwise.app.jobs.tracking.track_people import track_people
 
-        models = ModelCache(device)
+        models = shared_model_cache(device)
         settings = ModelSettings(lookup.choose_model(store, model), quality=quality, device=device)
         for video in store.videos.all():
             settle_photographs(store, video, stated=photographs)
@@ -134,10 +136,10 @@ def refresh(
     with open_existing(project) as store:
         videos = find_videos(store, video or ())
         settings = ModelSettings(lookup.choose_model(store, model), device=device)
-        from limbwise.app.jobs.inference.model_cache import ModelCache
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
         from limbwise.app.jobs.tracking.refresh import refresh_keypoints
 
-        models = ModelCache(device)
+        models = shared_model_cache(device)
         for chosen in videos:
             if store.kept_frames(chosen, proposals=True):
                 job = refresh_keypoints(RefreshKeypointsRequest(VideoTarget(project, chosen.id, settings)), models)
