@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= ../shared/data
 
-.PHONY: setup demo test benchmark reliability readers starter lifter screenshots
+.PHONY: setup demo test check pytest benchmark reliability readers starter lifter screenshots
 
 setup: .venv/installed
 	@$(BIN)/python -m scripts.install_qt_libraries
@@ -12,20 +12,27 @@ setup: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --no-compile --editable '.[dev]'
 # On every core, where pip uses one. As with pip, a file for another Python is no failure.
-	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
+# A third of the source is never imported: packages' own tests, and transformers' other models.
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!__|auto|detr|dinov2|sam2|timm|vitpose)' .venv/lib || true
 	touch $@
 
 demo: setup
 	$(BIN)/limbwise demo
 
+# Side by side, so that mypy works while the tests download their models or wait for a worker.
+# At the usual priority, either would starve a test's training, which runs at the lowest.
 test: setup
+	nice -n 13 $(MAKE) --jobs 2 --old-file setup check pytest
+
+check: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m compileall -q limbwise
-# At the usual priority, one test would starve the other's training, which runs at the lowest.
-	OMP_NUM_THREADS=1 nice -n 13 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
+	$(BIN)/mypy
+
+pytest: setup
+	$(BIN)/python -m compileall -q limbwise benchmarks tests/support
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 benchmark: setup
 	$(BIN)/python -m benchmarks.keypoint_accuracy $(DATA) --plot docs/calibration.png

@@ -1,5 +1,6 @@
 """Fixtures and settings that all the tests share."""
 
+import gc
 import os
 import threading
 
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from limbwise import user as account
 from limbwise.app.jobs.library.sample_clip import open_sample
+from limbwise.app.window.state.inference import Inference
 from limbwise.app.window.widgets import theme
 from limbwise.store.project import Project
 from limbwise.video.source import open_source
@@ -20,6 +22,11 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=1000)
 settings.load_profile(os.environ.get("EXAMPLES", "seeded"))
+
+
+def pytest_collection_finish():
+    """Spare every later garbage collection the million objects of torch and the other imports."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +43,10 @@ def sample():
 
 @pytest.fixture(scope="session")
 def toolbox():
-    from limbwise.app.jobs.inference.model_cache import ModelCache
+    """The models that the commands use too, so that each is loaded once."""
+    from limbwise.app.jobs.inference.model_cache import shared_model_cache
 
-    return ModelCache()
+    return shared_model_cache()
 
 
 @pytest.fixture
@@ -61,7 +69,10 @@ def themed(qapp):
 
 
 @pytest.fixture
-def user(qtbot, themed):
+def user(qtbot, themed, request, monkeypatch):
+    """The window loads the models ahead of need only in a test that is marked `models`, and has no `editor`."""
+    if "editor" in request.fixturenames or not request.node.get_closest_marker("models"):
+        monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     user = User(qtbot)
     yield user
     user.window.close()
@@ -74,9 +85,5 @@ def editor(user, project, track):
     propose(project, track, range(120))
     project.close()
     user.drop(project.folder)
-    user.cancel_job()
-    worker = user.app.workers.models
-    worker._process.kill()  # It would go on loading torch.
-    user.wait(lambda: worker.process_id is None)
     user.wait_for_frame()
     return user

@@ -55,13 +55,14 @@ def test_every_figure_fits_its_width_in_type_that_can_be_read(starter, picture, 
         assert_fit_for_print(figure, inches)
 
 
-@pytest.fixture
-def saved(sample, tmp_path):
+@pytest.fixture(scope="module")
+def saved(sample, tmp_path_factory):
     """The folder of figure.pdf and its numbers, figure.npz."""
+    folder = tmp_path_factory.mktemp("figure")
     options = ["--keypoint", "Right Wrist", "--head", 2, "--width", "one", "--blur-faces"]
-    outputs = ["--out", tmp_path / "figure.pdf", "--arrays", tmp_path / "figure.npz"]
+    outputs = ["--out", folder / "figure.pdf", "--arrays", folder / "figure.npz"]
     assert run_cli("attention", sample.path, *ON_WALKER, *options, *outputs) == 0
-    return tmp_path
+    return folder
 
 
 @pytest.mark.models

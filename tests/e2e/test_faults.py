@@ -38,11 +38,6 @@ def problem(user):
     return said
 
 
-def open_without_models(user, folder):
-    user.drop(folder)
-    user.app.workers.models.stop()
-
-
 def edit_the_first_video(user):
     user.key(Key.Key_PageUp)
     user.qtbot.waitUntil(lambda: user.player.picture is not None, timeout=MODEL_TIMEOUT_MS)
@@ -131,7 +126,7 @@ def test_a_video_that_goes_while_open_is_never_shown_wrong_and_leaves_the_others
     propose(project, track, range(3))
     project.set_setting("video", video.id)
     project.close()
-    open_without_models(user, project.folder)
+    user.drop(project.folder)
     user.wait_for_frame()
     harm(path)
     user.player.go(100)
@@ -150,7 +145,7 @@ def test_a_video_whose_list_of_frames_is_garbled_leaves_the_others_editable(user
     project._database.execute("UPDATE video SET frame_index = x'00' WHERE id = ?", [video.id])
     project.set_setting("video", video.id)
     project.close()
-    open_without_models(user, project.folder)
+    user.drop(project.folder)
     assert "h264.mkv's list of frames" in user.app.state.video_error
     edit_the_first_video(user)
 
@@ -194,7 +189,7 @@ def test_the_window_backs_up_unasked_and_offers_that_for_a_damaged_project(user,
     monkeypatch.setattr(backup_controller, "FIRST_SECONDS", 0)
     label_two_people(project, track)
     project.close()
-    open_without_models(user, project.folder)
+    user.drop(project.folder)
     user.wait(lambda: backups.list_backups(project.folder))
     user.window.close()
     damage_labels(project.folder / FILE_NAME)
@@ -202,7 +197,6 @@ def test_the_window_backs_up_unasked_and_offers_that_for_a_damaged_project(user,
     user.app.opener.open_last()
     assert "is damaged" in problem(user)
     user.qtbot.mouseClick(user.dialog().buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)
-    user.app.workers.models.stop()
     assert "Restored the backup" in user.message
     assert user.app.state.project.poses.frames_in_use(1, proposals=False) == [3, 4, 5, 6, 7, 8]
     user.refocus()

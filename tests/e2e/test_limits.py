@@ -1,6 +1,7 @@
 """Input past a stated limit is refused under a cap on memory and on processor time."""
 
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -14,13 +15,37 @@ import pytest
 from limbwise.core.skeleton import COCO_SKELETON
 
 CAPPED = """
-import resource
-resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+import json, os, resource, sys
 from limbwise.app.cli.main import main
-main()
+for line in sys.stdin:
+    folder, errors, *sys.argv[1:] = json.loads(line)
+    if os.fork() == 0:
+        os.chdir(folder)
+        file = os.open(errors, os.O_WRONLY | os.O_CREAT)
+        for stream in (1, 2):
+            os.dup2(file, stream)
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        main()
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 """
+"""Runs each command that it is sent in a capped copy of itself, which saves starting Python again."""
 IMPORT, FRAMES = ("import", "project", "{}"), ("frames", "{}", "--out", "pictures")
+
+
+@pytest.fixture(scope="module")
+def run_capped(tmp_path_factory):
+    """Return a function that runs a command in a folder, and gives its exit status and what it printed."""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", CAPPED], **pipes, text=True, env=environment) as runner:
+
+        def run(folder, arguments):
+            errors = tmp_path_factory.mktemp("printed") / "errors.txt"
+            print(json.dumps([str(folder), str(errors), *arguments]), file=runner.stdin, flush=True)
+            return int(runner.stdout.readline()), errors.read_text("utf-8")
+
+        yield run
 
 
 def sparse(size):
@@ -88,12 +113,10 @@ def aliases(path):
         ("wide.mkv", wide_video, FRAMES),
     ],
 )
-def test_it_is_refused_by_its_limit(tmp_path, monkeypatch, name, write, arguments):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+def test_it_is_refused_by_its_limit(run_capped, tmp_path, name, write, arguments):
     write(tmp_path / name)
-    ran = [sys.executable, "-c", CAPPED, *(argument.format(name) for argument in arguments)]
-    result = subprocess.run(ran, capture_output=True, text=True, cwd=tmp_path)
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert name in result.stderr
-    assert "limit" in result.stderr.replace(str(tmp_path), "")
+    status, printed = run_capped(tmp_path, [argument.format(name) for argument in arguments])
+    assert (status, printed.count("\n")) == (1, 1)
+    assert name in printed
+    assert "limit" in printed.replace(str(tmp_path), "")
     assert [path.name for path in tmp_path.iterdir()] == [name]

@@ -19,6 +19,7 @@ import yaml
 from limbwise import __version__, offline
 from limbwise.app.cli.commands import window
 from limbwise.app.cli.main import app
+from limbwise.app.jobs.inference import model_cache
 from limbwise.app.jobs.library import sample_clip as sample_job
 from limbwise.app.library import project_models
 from limbwise.core.model_header import STARTER_FOLDER
@@ -88,6 +89,7 @@ def files(sample, tmp_path_factory):
     np.savez(work / "joints.npz", keypoints=np.random.default_rng(0).random((3, 17, 2)) * 99, size=[99, 99], fps=30)
     if (goldens := ROOT.parent / "shared/data/htpe").exists():
         torch.save({"state_dict": build_authors_state("T", goldens)}, work / "best_AP_epoch_290.pth")
+    model_cache._cache_on.cache_clear()  # So that the examples must load the models from that folder.
     yield folder
     shutil.rmtree(folder)
 

@@ -13,7 +13,6 @@ import psutil
 import pytest
 
 from limbwise import user as account
-from limbwise.app.window.state.inference import Inference
 from limbwise.store.db.connection import sqlite_uri
 from limbwise.store.db.folder import FILE_NAME
 from limbwise.store.db.location import describe_sharing
@@ -143,8 +142,7 @@ def test_a_hand_out_can_be_written_to_a_share_and_merged_from_it(on_share, tmp_p
     assert run_cli("merge", tmp_path / "local", on_share.with_name("away")) == 0
 
 
-def test_the_window_offers_a_copy_on_this_computer(user, on_share, monkeypatch):
-    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
+def test_the_window_offers_a_copy_on_this_computer(user, on_share):
     user.drop(on_share)
     assert user.app.state.project is None
     user.dialog().accept()

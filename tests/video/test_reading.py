@@ -27,7 +27,8 @@ def test_every_frame_is_right_in_any_order(name):
     assert len(source.index) == len(frames)
     assert unpack_index(pack_index(source.index)) == source.index
     assert [source.index.timestamp(frame) for frame in frames] == pytest.approx(truth["timestamps"], abs=0.0011)
-    order = random.Random(0).sample(frames, len(frames)) + frames[::-1] + frames + [5, 5]
+    # Going backwards seeks to every frame, and the jumps also decode on over several.
+    order = random.Random(0).sample(frames, len(frames) // 6) + frames[::-1] + frames + [5, 5]
     pictures = read_frames(source, order)
     assert {picture.shape for picture in pictures} == {(truth["height"], truth["width"], 3)}
     assert [read_code(picture) for picture in pictures] == [truth["codes"][frame] for frame in order]

@@ -7,7 +7,6 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from limbwise.app.window.features.tracking.controller import TrackingController
-from limbwise.app.window.state.inference import Inference
 from limbwise.core.skeleton import COCO_SKELETON
 from limbwise.errors import LimbwiseError
 from limbwise.store.project import Project
@@ -76,7 +75,6 @@ def test_a_video_cannot_be_linked_to_other_footage(tmp_path):
 
 
 def test_opening_a_folder_takes_no_labels_that_merely_fit_it(pictures, tmp_path, user, monkeypatch):
-    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     monkeypatch.setattr(TrackingController, "find_people", lambda self: None)
     user.drop(study := import_without_pictures(tmp_path, "bob"))
     user.drop(pictures / "alice")
@@ -85,7 +83,6 @@ def test_opening_a_folder_takes_no_labels_that_merely_fit_it(pictures, tmp_path,
 
 
 def test_the_window_asks_which_folder_and_lets_the_answer_be_changed(pictures, tmp_path, user, monkeypatch):
-    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(pictures))
     user.drop(study := import_without_pictures(tmp_path, "visit"))
     for action, name in (("find moved videos", "bob"), ("change where this video", "alice")):

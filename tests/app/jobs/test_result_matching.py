@@ -8,7 +8,6 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from limbwise.app.window.features.evaluation.feature import EvaluationFeature
-from limbwise.app.window.state.inference import Inference
 from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.store.project import Project
 from tests.support.helpers import export_coco, propose, run_cli
@@ -125,7 +124,6 @@ def test_imported_results_land_on_their_own_frames_or_are_refused(project, track
 def test_the_window_asks_for_the_export(user, project, export, tmp_path, monkeypatch):
     results = save_perfect_results(number_by_position(export, tmp_path / "old.json"), tmp_path / "results.json")
     project.close()
-    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(results)], ""))
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "old.json"), ""))
     user.drop(project.folder)

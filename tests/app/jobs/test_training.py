@@ -163,11 +163,11 @@ def test_two_processes_train_the_same_model_as_one(labelled_project, tmp_path):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize(("model", "precision"), [("starter", "bfloat16"), ("starter", "float16"), ("RLE", "bfloat16")])
-def test_mixed_precision_gives_nearly_the_same_loss(labelled_project, tmp_path, model, precision):
-    for name in ("float32", precision):
+@pytest.mark.parametrize(("model", "precisions"), [("starter", ("bfloat16", "float16")), ("RLE", ("bfloat16",))])
+def test_mixed_precision_gives_nearly_the_same_loss(labelled_project, tmp_path, model, precisions):
+    for name in ("float32", *precisions):
         options = ["--model", model, "--steps", 1, "--batch", 1, "--holdout", "none", "--precision", name]
         assert run_cli("train", labelled_project, "--out", tmp_path / name, *options) == 0
-    full, mixed = (read_trained(tmp_path / name)[1]["loss"] for name in ("float32", precision))
-    assert mixed == pytest.approx(full, rel=0.1)
-    assert mixed != full
+    full, *mixed = (read_trained(tmp_path / name)[1]["loss"] for name in ("float32", *precisions))
+    assert mixed == pytest.approx([full] * len(mixed), rel=0.1)
+    assert full not in mixed

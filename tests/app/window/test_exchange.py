@@ -141,6 +141,7 @@ def test_the_export_dialog_writes_the_chosen_format(editor, tmp_path, monkeypatc
     editor.run("Export in any format")
     dialog = editor.dialog()
     dialog.format.setCurrentText(title)
+    assert dialog.proposals.isChecked() == (written == "out.mp4")
     if written != "out.mp4":  # Searching each of its 120 frames for faces would take minutes.
         editor.qtbot.mouseClick(dialog.blur, LEFT, pos=QPoint(8, 8))
     confirm(editor)

@@ -3,7 +3,6 @@
 import pytest
 
 from limbwise.app.window.features.tracking.controller import TrackingController
-from limbwise.app.window.state.inference import Inference
 from limbwise.store.project import Project
 from tests.support.helpers import CLIP, CLIPS, run_cli
 from tests.support.window_user import MODEL_TIMEOUT_MS, User
@@ -11,7 +10,6 @@ from tests.support.window_user import MODEL_TIMEOUT_MS, User
 
 @pytest.fixture(autouse=True)
 def without_models(monkeypatch):
-    monkeypatch.setattr(Inference, "warm_up", lambda self: None)
     monkeypatch.setattr(TrackingController, "find_people", lambda self: None)
 
 
