@@ -55,6 +55,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.phone_clips $(DATA)
 	$(BIN)/python -m benchmarks.gait $(DATA)
 	$(BIN)/python -m benchmarks.real_video $(DATA)
+	$(BIN)/python -m benchmarks.declared_prosthesis $(DATA) --sheets build/walkers
 	$(BIN)/python -m benchmarks.keypoint_layouts $(DATA) --split train
 	$(BIN)/python -m benchmarks.window_latency
 

@@ -63,3 +63,21 @@ def test_scene_cuts_are_marked_on_the_timeline(editor):
     unmarked = editor.app.timeline.grab().toImage()
     x = round(editor.app.timeline.x_of(cuts[0]))
     assert marked.copy(x, 0, 1, marked.height()) != unmarked.copy(x, 0, 1, marked.height())
+
+
+@pytest.mark.parametrize(("model", "redone"), [("sam2.1-tiny", [range(40, 56)]), ("made-up", [])])
+def test_a_painted_mask_is_tracked_again_through_what_sam_had_tracked_round_it(editor, monkeypatch, model, redone):
+    made_up = make_proposals()
+    masks = {part: replace(mask, model=model) for part, mask in made_up.masks.items()}
+    run = editor.state.project.start_run(Step("Track", 1))
+    for frame in range(40, 56):
+        run.propose(editor.selection.track_id, frame, replace(made_up, masks=masks))
+    run.finish()
+    requests = []
+    monkeypatch.setattr(editor.app.inference, "run_recorded", lambda title, video, request: requests.append(request))
+    editor.scrub(50)
+    editor.key(Key.Key_B)
+    editor.drag((85, 60), (110, 60))
+    assert not requests
+    editor.scrub(51)
+    assert [request.frames for request in requests] == redone
