@@ -71,7 +71,7 @@ def main(readers: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "truth.json").write_text(json.dumps(make_project(folder)))
-        for name in ("mmpose", "yolo", "labelme", "coco", "cvat", "deeplabcut", "sleap"):
+        for name in ("mmpose", "yolo", "labelme", "coco", "posetrack", "cvat", "deeplabcut", "sleap"):
             if run_command(["export", str(folder / "project"), str(folder / name), "--format", name, "--images"]):
                 raise typer.Exit(1)
         environment = os.environ | {

@@ -93,6 +93,27 @@ def read_with_mmpose(folder: Path) -> tuple[PosesByImage, list[str]]:
     return found, list(dataset.metainfo["keypoint_name2id"])
 
 
+def read_posetrack_with_mmpose(folder: Path) -> PosesByImage:
+    """PoseTrack names a picture by its video's id and its frame, where the project's names count both from 0."""
+    from mmpose.datasets.datasets.body import PoseTrack18Dataset
+
+    found = {}
+    for path in folder.glob("annotations/*.json"):
+        dataset = PoseTrack18Dataset(str(path), data_root=str(folder), data_prefix={"img": ""})
+        assert list(dataset.metainfo["keypoint_name2id"]) == dataset.metainfo["CLASSES"][0]["keypoints"]
+        for sample in map(dataset.get_data_info, range(len(dataset))):
+            image = Path(sample["img_path"])
+            assert image.exists()
+            name = f"{int(image.parent.name.split('_')[0]) - 1}{int(image.stem)}"
+            found[name] = np.column_stack([sample["keypoints"][0], sample["keypoints_visible"][0]])
+    return found
+
+
+def _keep_posetrack_points(points: Any, names: list[str]) -> Any:
+    """It has COCO's 17, but with two points of the head, which are left empty, in place of the eyes."""
+    return [(0, 0, 0) if name.endswith("_eye") else point for name, point in zip(names[:17], points, strict=False)]
+
+
 def read_coco_with_datumaro(folder: Path) -> PosesByImage:
     """CVAT reads COCO with its own branch of Datumaro."""
     from datumaro import AnnotationType, Dataset
@@ -170,6 +191,8 @@ def main(folder: Path) -> None:
     found, names = read_with_mmpose(folder / "mmpose")
     visible_or_not = {image: np.minimum(points, (np.inf, np.inf, 1)) for image, points in truth.items()}
     compare("mmpose", found, visible_or_not)
+    posetrack_truth = {image: _keep_posetrack_points(points, names) for image, points in visible_or_not.items()}
+    compare("mmpose, from PoseTrack,", read_posetrack_with_mmpose(folder / "posetrack"), posetrack_truth)
     compare("labelme", read_with_labelme(folder / "labelme", names), truth)
     compare("Datumaro, from COCO,", read_coco_with_datumaro(folder / "coco"), truth)
     compare("Datumaro, from CVAT's XML,", read_cvat_with_datumaro(folder / "cvat", names), truth)
