@@ -4,6 +4,7 @@ A reader loads a document, calls `convert` for each part, and raises `InvalidDat
 wrong. `parse_errors` turns only that error into a message about the file, so our own bugs are never blamed on it.
 """
 
+import codecs
 import json
 import math
 import re
@@ -34,6 +35,8 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Run
 """What `zipfile` raises for a damaged or encrypted archive."""
 _MAX_NUMBER = 1e12
 _START_BYTES = 1 << 18
+_EMPTY_TEXTS = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+"""UnicodeDammit would take these for failures, and print a warning."""
 
 Number = Annotated[float, msgspec.Meta(gt=-_MAX_NUMBER, lt=_MAX_NUMBER)]
 """A finite number of a usable size. `convert` also takes one that is written as text."""
@@ -133,6 +136,8 @@ def read_start(path: Path) -> str:
 def _decode(data: bytes) -> str:
     from bs4 import UnicodeDammit  # It is slow to import, and every command imports this module.
 
+    if data in _EMPTY_TEXTS:
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from limbwise.errors import LimbwiseError
-from limbwise.io.safe_read import Number, convert, parse_errors
+from limbwise.io.safe_read import Number, convert, parse_errors, read_text
 
 
 class Pose(msgspec.Struct):
@@ -41,3 +41,10 @@ def test_a_fault_in_the_file_is_named_with_its_place(data, cause):
 def test_a_bug_in_a_reader_is_not_blamed_on_the_file(bug):
     with pytest.raises(bug), parse_errors(Path("a.json"), "a list of poses"):
         raise bug
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_is_no_cause_for_a_warning(tmp_path, caplog, encoding):
+    """YOLO has one for each picture with nobody in it."""
+    (tmp_path / "a.txt").write_bytes("".encode(encoding))
+    assert (read_text(tmp_path / "a.txt"), caplog.text) == ("", "")

@@ -22,7 +22,16 @@ from limbwise.io.keypoint_names import is_person_class
 from limbwise.io.loose_points import NamedPoint, assign_loose_boxes, assign_loose_points
 from limbwise.io.named_videos import NamedVideo
 from limbwise.io.reader import FormatReader, LabelFile
-from limbwise.io.safe_read import Flag, InvalidDataError, Number, Scalar, convert, parse_errors, parse_text
+from limbwise.io.safe_read import (
+    Flag,
+    InvalidDataError,
+    Number,
+    Scalar,
+    convert,
+    parse_errors,
+    parse_number,
+    parse_text,
+)
 from limbwise.store.edits.imported import NO_PROVENANCE, ImportedImage, ImportedPose
 from limbwise.video.images import IMAGE_SUFFIXES, read_image_size
 
@@ -264,7 +273,7 @@ class _PoseBuilder:
         return [(left + x * cos - y * sin, top + x * sin + y * cos) for x in (0, width) for y in (0, height)]
 
     def _to_pixels(self, percentages: Point2D) -> Point2D:
-        x, y = convert(percentages, tuple[Number, Number])
+        x, y = map(parse_number, percentages)
         width, height = self.size
         return round(x * width / _PERCENT, 6), round(y * height / _PERCENT, 6)
 
