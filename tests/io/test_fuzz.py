@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools import mask as coco_mask
 
@@ -27,8 +27,6 @@ from tests.io.test_other_tools import openpose_person, save, studio_region
 from tests.support.helpers import CLIP, CLIPS, DATA, finish, label_two_people, read_frames, run_cli
 
 COCO_FILE = "annotations/person_keypoints_default.json"
-HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)
-"""For the tests in which each example runs whole commands, and whose readers share most of their checks."""
 DELETED = object()
 ODD_VALUES = st.sampled_from(
     [
@@ -115,7 +113,6 @@ def copy_of(folder):
         ("labelme", "*.json"),
     ],
 )
-@HALF_AS_MANY
 @given(data=st.data())
 def test_garbled_json_is_imported_or_refused(exports, kind, name, data):
     with copy_of(exports / kind) as folder:
@@ -127,7 +124,6 @@ def test_garbled_json_is_imported_or_refused(exports, kind, name, data):
 
 
 @pytest.mark.parametrize("name", [COCO_FILE, ".results.json"])
-@HALF_AS_MANY
 @given(data=st.data())
 def test_garbled_json_is_scored_and_trained_on_or_refused(exports, name, data):
     with copy_of(exports / "coco") as folder:
@@ -150,7 +146,6 @@ def test_garbled_json_is_scored_and_trained_on_or_refused(exports, name, data):
         ("deeplabcut", "*.csv"),
     ],
 )
-@HALF_AS_MANY
 @given(edits=BYTE_EDITS)
 def test_garbled_bytes_are_imported_or_refused(exports, kind, name, edits):
     with copy_of(exports / kind) as folder:
