@@ -91,6 +91,29 @@ def test_limbs_that_really_cross_are_followed_without_lag():
     assert find_worst(solve(see(noise=0))) < 0.02 * SIZE
 
 
+def call_the_leading_leg_right():
+    return swap(see(), LEG, TRUE["left_ankle"][:, 0] > TRUE["right_ankle"][:, 0])
+
+
+def test_legs_pass_each_other_although_the_model_gives_every_leading_leg_one_side():
+    """Only the arms, which swing against the legs, say which is which."""
+    assert find_worst(solve(call_the_leading_leg_right())) < 20
+
+
+def test_a_label_says_which_leg_is_which_for_the_steps_round_it():
+    seen = swap(call_the_leading_leg_right(), ["left_shoulder", "left_elbow", "left_wrist"], slice(None))
+    assert measure_errors(solve(seen, [("left_ankle", 8)]), "left_ankle").max() < 20
+
+
+def test_a_foot_that_is_set_down_beside_the_other_does_not_pass_it():
+    lead = np.sin(np.pi * (TIME % 1 / 0.7).clip(max=1)) ** 2
+    seen = see()
+    for name in LEG[1:]:
+        for side, sign in ((name, 1), (mirror_name(name), -1)):
+            seen[side][:, 0] = 200 + 280 * TIME + sign * SWINGS[name.removeprefix("left_")][0] * lead
+    assert measure_errors(solve(seen), "left_ankle", seen["left_ankle"]).max() < 20
+
+
 def test_jitter_and_spikes_are_taken_out():
     seen = see(noise=4)
     seen["left_ankle"][38] += 100

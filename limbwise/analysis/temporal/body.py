@@ -73,7 +73,16 @@ class _Body:
     def solve_limbs(self, limbs: Sequence[Limb]) -> None:
         roots, *joints = zip(*(limb.joints for limb in limbs), strict=True)
         anchors = [self.seen.read_first_peaks(root) for root in roots]
-        self._solve_pair(joints, [anchors, None], self.seen.find_known_sides(limbs))
+        self._solve_pair(joints, [anchors, None], self.seen.find_known_sides(limbs), self._guess_leads(limbs))
+
+    def _guess_leads(self, limbs: Sequence[Limb]) -> list[Floats]:
+        """The stored places may be an overlapping stretch's solution. A leg swings against the arm of its own side."""
+        ankles = [limb.joints[2] for limb in limbs]
+        if limbs[0].is_arm or not all(map(self.seen.has_joint, ankles)):
+            return []
+        pairs = [[self.seen.read_proposed(ankle) for ankle in ankles]]
+        pairs += [[self._read_places(arm.joints[index]) for arm in _PAIRS[0][::-1]] for index in (1, 2)]
+        return [(left - right)[:, 0] for left, right in pairs]
 
     def solve_trunk(self) -> None:
         roots, middles = ([[limb.joints[index] for limb in pair] for pair in _PAIRS] for index in (0, 1))
@@ -81,11 +90,15 @@ class _Body:
         self._solve_pair(roots, anchors, self.seen.find_known_sides([], _ROOTS))
 
     def _solve_pair(
-        self, names: Sequence[Sequence[str]], anchors: Sequence[Sequence[Floats] | None], is_side_known: Bitmap
+        self,
+        names: Sequence[Sequence[str]],
+        anchors: Sequence[Sequence[Floats] | None],
+        is_side_known: Bitmap,
+        likely_leads: Sequence[Floats] = (),
     ) -> None:
         evidence = [[self.seen.read_joint(name) for name in sides] for sides in names]
         has_joint = [[self.seen.has_joint(name) for name in sides] for sides in names]
-        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known), self._stretch)
+        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known, likely_leads), self._stretch)
         for sides, paths in zip(names, solved, strict=True):
             for name, path in zip(sides, paths, strict=True):
                 if self.seen.has_joint(name):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limbwise.analysis.temporal.chain_model import infer_choices
+from limbwise.analysis.temporal.crossings import SideCues, let_legs_pass
 from limbwise.analysis.temporal.evidence import (
     PointEvidence,
     Stretch,
@@ -70,6 +71,8 @@ class LimbPair:
     """For each joint: frames x 2 for each side, the known joint that a further bone ties it to, if there is one."""
     is_side_known: Bitmap
     """The frames in which the model's left is surely the person's."""
+    likely_leads: Sequence[Floats] = ()
+    """As in `SideCues`. Only two legs that both have an ankle have them."""
 
 
 def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
@@ -97,8 +100,15 @@ def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
         ]
         pools[joint] = np.concatenate([pools[joint], np.stack(carried, 1)], 1)
     chosen = _choose(pair, pools, trails, stretch)
+    is_passing = np.zeros(len(stretch), bool)
+    if pair.likely_leads and (hips := pair.anchors[0]):
+        is_known = np.any([pair.is_side_known, *(point.is_labelled for sides in pair.joints for point in sides)], 0)
+        chosen, is_passing = let_legs_pass(chosen, SideCues(hips, pair.likely_leads, is_known), stretch)
     return [
-        [_smooth(path, pair.joints[joint][side], trails[joint][side], stretch) for side, path in enumerate(sides)]
+        [
+            _smooth(path, pair.joints[joint][side], trails[joint][side], is_passing, stretch)
+            for side, path in enumerate(sides)
+        ]
         for joint, sides in enumerate(chosen)
     ]
 
@@ -250,9 +260,13 @@ def _carry_from_clear(path: PointPath, opposite: PointPath, stretch: Stretch, st
     return carried
 
 
-def _smooth(path: PointPath, point: PointEvidence, trails: Sequence[Trail], stretch: Stretch) -> PointPath:
+def _smooth(
+    path: PointPath, point: PointEvidence, trails: Sequence[Trail], is_passing: Bitmap, stretch: Stretch
+) -> PointPath:
     radii = 2 * _TRAIL_RADIUS * stretch.sizes
     followed = np.maximum(*(trail.trust * measure_nearness(path.places, trail.places, radii) for trail in trails))
     belief = np.maximum(path.support, followed)
-    places = fit_path(path.places, belief, point.is_labelled, measure_steps(path.places, stretch), stretch)
+    is_flow_lost = is_passing[:-1] | is_passing[1:]
+    steps = np.where(is_flow_lost[:, None], np.diff(path.places, axis=0), measure_steps(path.places, stretch))
+    places = fit_path(path.places, belief, point.is_labelled, steps, stretch)
     return PointPath(places, path.scores * (_UNSEEN + (1 - _UNSEEN) * belief), belief)
