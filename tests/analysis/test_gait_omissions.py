@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from limbwise.analysis.gait import summary
+from limbwise.analysis.gait.analysis import analyse_gait
 from limbwise.analysis.gait.angles import ANGLE_LIMITS, compute_joint_angles
 from limbwise.analysis.gait.filtering import retime
 from limbwise.analysis.gait.trial import PointOriginCounts
@@ -85,6 +86,19 @@ def test_perspective_does_not_lengthen_the_near_legs_step():
     narrow = change(**{f"{side}_ankle": WALK.points[f"{side}_ankle"] * [1, 1, 0.55] for side in SIDES})
     gait = film_walk(narrow, degrees=0, height=1.8, aside=2).gait
     assert gait.symmetry("step_length", "left") == pytest.approx(100, abs=3)
+
+
+@pytest.mark.parametrize("degrees", [0, 12, -12])
+def test_a_wrong_guess_at_the_hidden_hip_does_not_part_the_knees(degrees):
+    analysis = film_walk(change(left_hip=WALK.points["left_hip"] + [0.06, 0, 0]), degrees)
+    left, right = (analysis.gait.mean("knee_swing_peak", side) for side in SIDES)
+    assert left == pytest.approx(right, abs=1.5)
+    assert analysis.view_degrees == pytest.approx(abs(degrees), abs=3)
+
+
+def test_a_course_across_the_picture_overrules_a_3d_pose_that_seems_turned():
+    trial = replace(film_walk(WALK, 0).trial, paths_3d=film_walk(WALK, 35).trial.paths_3d)
+    assert analyse_gait(trial).space == "2D"
 
 
 def test_passes_in_both_directions_cancel_a_near_legs_bias():
@@ -168,6 +182,45 @@ def test_a_toe_that_is_proposed_on_the_heel_gives_no_ankle():
     for name in ("ankle", "foot_at_contact"):
         assert "do not lie on the foot" in find_reason(analysis, name)
         assert find_reason(analysis, name, "right") is None
+
+
+def test_a_toe_that_is_lost_in_the_air_gives_no_figures_of_the_foot():
+    feet = add_feet(WALK)
+    is_lost = (WALK.times / STRIDE % 1 > 0.8)[:, None]
+    toe = np.where(is_lost, feet.points["left_heel"] + [0.06, -0.04, 0], feet.points["left_toe"])
+    analysis = film_walk(change(feet, left_toe=toe), 0, point_counts=UNCHECKED, height=1.7)
+    for name in ("ankle", "foot_at_contact", "toe_clearance"):
+        assert "do not lie on the foot" in find_reason(analysis, name)
+
+
+def test_a_knees_peak_counts_unless_a_gap_could_hide_it():
+    phase = WALK.times / STRIDE % 1
+    peak = phase[np.where(phase > 0.6, TRUE_KNEE, 0).argmax()]
+    late, at_peak = (analyse_walk(WALK, hidden={"left_knee": (phase - start) % 1 < 0.2}) for start in (0.88, peak))
+    expected = analyse_walk(WALK).gait.mean("knee_swing_peak", "left")
+    assert late.gait.mean("knee_swing_peak", "left") == pytest.approx(expected, abs=1)
+    assert at_peak.gait.mean("knee_swing_peak", "left") is None
+
+
+def exchange_legs(is_left_wrong, is_right_wrong):
+    points = {}
+    for joint in ("knee", "ankle"):
+        left, right = (WALK.points[f"{side}_{joint}"] for side in SIDES)
+        points[f"left_{joint}"] = np.where(is_left_wrong[:, None], right, left)
+        points[f"right_{joint}"] = np.where(is_right_wrong[:, None], left, right)
+    return change(**points)
+
+
+IS_LEFT_AHEAD = (WALK.points["left_ankle"] - WALK.points["right_ankle"])[:, 0] > 0
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [exchange_legs(IS_LEFT_AHEAD, IS_LEFT_AHEAD), exchange_legs(~IS_LEFT_AHEAD, np.zeros(len(WALK), bool))],
+    ids=["the leading leg is always the right", "both legs are put on the leading one"],
+)
+def test_legs_that_never_pass_each_other_give_no_figures(paths):
+    assert "one leg for the other" in find_reason(film_walk(paths, 0, point_counts=UNCHECKED), "cadence")
 
 
 def test_legs_whose_strides_disagree_give_no_figures():

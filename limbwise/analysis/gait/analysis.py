@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from limbwise.analysis.gait import support
+from limbwise.analysis.gait import confusion, support
 from limbwise.analysis.gait.activity import Activity, classify_activity
 from limbwise.analysis.gait.angle_series import Movement, compute_angle_series
 from limbwise.analysis.gait.angles import LEG_ANGLES, Angles
 from limbwise.analysis.gait.events import apply_event_edits, find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
 from limbwise.analysis.gait.frontal import FrontalMeasures
-from limbwise.analysis.gait.near_far import find_picture_centre, remove_parallax
+from limbwise.analysis.gait.near_far import align_hips, find_picture_centre, measure_course, remove_parallax
 from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, GaitFigure, Omission, group_omissions
-from limbwise.analysis.gait.plausibility import find_misplaced_feet
+from limbwise.analysis.gait.plausibility import blank_points, find_misplaced_feet
 from limbwise.analysis.gait.range_of_motion import RangeOfMotion, compute_range_of_motion
 from limbwise.analysis.gait.remarks import list_remarks
 from limbwise.analysis.gait.repetitions import REPETITION_MEASURES, REPETITION_TIMES, Repetition, find_repetitions
@@ -97,8 +97,8 @@ class GaitAnalysis:
 
     @cached_property
     def are_legs_confused(self) -> bool:
-        """Whether the events show that the model has taken one leg for the other."""
-        return self.trial.is_mostly_proposed and support.are_steps_incoherent(Course(self.paths), self.events)
+        """Whether the feet's motion shows that the model has taken one leg for the other."""
+        return self.trial.is_mostly_proposed and confusion.are_legs_confused(self.paths, self.events)
 
     @property
     def speed_doubt(self) -> Cause | None:
@@ -179,7 +179,8 @@ class GaitAnalysis:
     def _supported(self) -> tuple[SpatiotemporalMeasures, dict[MeasureKey, Cause]]:
         metres = self.metres_per_unit
         legs = support.count_stepping_legs(self.trial, self.paths)
-        more_measures = [SagittalMeasures(self.paths, self.angles[self.space], metres).measure]
+        seen = blank_points(self.paths, self.trial.hidden)
+        more_measures = [SagittalMeasures(seen, self.angles[self.space], metres).measure]
         if self.viewpoint in (Viewpoint.FRONT, Viewpoint.ALL_ROUND):
             more_measures.append(FrontalMeasures(self._frontal_paths(), metres).measure)
         measured = compute_spatiotemporal(self.paths, self.events, metres, legs or len(LEGS), more_measures)
@@ -221,20 +222,17 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
         space = "2D" if trial.paths_3d.is_2d else "3D"
         spaces = {space: trial.paths_3d}
     else:
-        views = measure_view(lowpass_filter(trial.paths_3d))
+        course = np.full(len(trial.paths_2d), np.nan)
+        if trial.picture_size:
+            course = measure_course(trial.paths_2d, trial.picture_size, trial.background_shift)
+        views = measure_view(lowpass_filter(trial.paths_3d), course)
         view_degrees = float(np.nan_to_num(finite_median(views)))
         is_turned = views > _TURNED_DEGREES
         viewpoint = Viewpoint.from_degrees(view_degrees)
         space = "2D" if viewpoint is Viewpoint.SIDE else "3D"
         spaces = {"2D": trial.paths_2d, "3D": trial.paths_3d}
         if viewpoint is Viewpoint.SIDE:
-            picture = remove_parallax(trial.paths_2d, trial.picture_size) if trial.picture_size else trial.paths_2d
-            misplaced_feet = find_misplaced_feet(picture) if trial.is_mostly_proposed else []
-            dropped = [name for side in misplaced_feet for name in LEGS[side].foot_points]
-            picture = replace(
-                picture, points={name: path for name, path in picture.points.items() if name not in dropped}
-            )
-            spaces["2D"] = _steady(picture, trial)
+            spaces["2D"] = _correct_side_picture(trial.paths_2d, course, trial)
 
     paths = lowpass_filter(spaces[space])
     activity = classify_activity(paths)
@@ -251,6 +249,16 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
         left_out_angles={figure: cause for own in series.values() for figure, cause in own.left_out.items()},
         detected_events=events,
     )
+
+
+def _correct_side_picture(picture: Trajectories, course_degrees: Floats, trial: GaitTrial) -> Trajectories:
+    """Take out perspective, the guess at the hidden hip, the camera's motion, and feet that are wrongly proposed."""
+    if trial.picture_size:
+        picture = align_hips(remove_parallax(picture, trial.picture_size), course_degrees)
+    misplaced_feet = find_misplaced_feet(picture) if trial.is_mostly_proposed else []
+    dropped = [name for side in misplaced_feet for name in LEGS[side].foot_points]
+    kept = {name: path for name, path in picture.points.items() if name not in dropped}
+    return _steady(replace(picture, points=kept), trial)
 
 
 def _steady(picture_paths: Trajectories, trial: GaitTrial) -> Trajectories:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from limbwise.analysis.gait.angles import Angles
-from limbwise.analysis.gait.filtering import nan_gaussian_filter
+from limbwise.analysis.gait.filtering import differentiate, find_runs, fit_local_line, nan_gaussian_filter
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
 from limbwise.analysis.gait.strides import Stride, sample_between
+from limbwise.analysis.gait.vectors import finite_median
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import LEGS, Trajectories
 
@@ -19,6 +21,9 @@ _HIP_OFFSET = 0.1
 _KNEE_OFFSET = 0.09
 _FOOT_OFFSET = 0.06
 _TURN_SECONDS = 0.2
+_COURSE_SECONDS = 1
+_MIN_TRAVEL_SPEED = 0.3
+"""In leg lengths a second."""
 _BALANCED_JOINTS = ("hip", "knee", "ankle", "thigh", "residual_leg", "trunk")
 
 
@@ -39,6 +44,42 @@ def remove_parallax(paths: Trajectories, picture_size: tuple[int, int]) -> Traje
         for name in offsets.keys() & points.keys():
             points[name] = centre + (points[name] - centre) * (1 - offsets[name] * nearness)
     return replace(paths, points=points)
+
+
+def align_hips(paths: Trajectories, course_degrees: Floats) -> Trajectories:
+    """Put the hips as far apart as the person's course makes them. `paths` must be free of parallax.
+
+    One hip hides the other, and a model that guesses it a few centimetres ahead makes the two knees differ by 10°.
+    Someone who stays in one place is taken to stand square to the camera.
+    """
+    left, right = (paths.trajectory(f"{side}_hip") for side in LEGS)
+    wanted = 2 * _HIP_OFFSET * measure_leg_length(paths) * np.sin(np.radians(np.nan_to_num(course_degrees)))
+    excess = np.nan_to_num((right - left)[:, 0] - wanted)[:, None] * [0.5, 0, 0]
+    return replace(paths, points={**paths.points, "left_hip": left + excess, "right_hip": right - excess})
+
+
+def measure_course(paths: Trajectories, picture_size: tuple[int, int], background_shift: Floats | None) -> Floats:
+    """Return the degrees by which the person heads away from the camera, from how they shrink as they cross it.
+
+    It is NaN while they do not travel across the picture.
+    """
+    pelvis = paths.midpoint("hip")
+    chains = [paths.limb_chain(leg) for leg in LEGS.values()]
+    bones = [paths.midpoint("shoulder") - pelvis, *(end - start for chain in chains for start, end in pairwise(chain))]
+    logs = np.log(np.linalg.norm(bones, axis=-1).clip(1e-6))
+    log_sizes = np.ma.masked_invalid([log - finite_median(log) for log in logs]).mean(0).filled(np.nan)
+    across = pelvis[:, 0] - (0 if background_shift is None else background_shift[:, 0])
+    heading = estimate_heading(paths)[:, 0]
+    shrinking, travel = np.full((2, len(paths)), np.nan)
+    for run in (*find_runs(heading > 0), *find_runs(heading < 0)):
+        shrinking[run], travel[run] = (
+            differentiate(fit_local_line(values[run], _COURSE_SECONDS * paths.fps), paths.fps)
+            for values in (-log_sizes, across)
+        )
+    sideways = travel + (pelvis - find_picture_centre(picture_size))[:, 0] * shrinking
+    is_travelling = abs(sideways) > _MIN_TRAVEL_SPEED * measure_leg_length(paths)
+    slopes = _FOCAL_LENGTH * max(picture_size) * shrinking / np.where(is_travelling, sideways, np.nan)
+    return np.asarray(heading * np.degrees(np.arctan(slopes)))
 
 
 def find_picture_centre(picture_size: tuple[int, int]) -> Floats:

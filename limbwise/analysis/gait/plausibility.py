@@ -10,7 +10,7 @@ import numpy as np
 
 from limbwise.analysis.gait.angles import Angles, find_impossible
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
-from limbwise.analysis.gait.vectors import dot, unit_vectors
+from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
 from limbwise.arrays import Bitmap
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import SIDES, Side, Trajectories, opposite_side
@@ -24,6 +24,8 @@ _MIN_FOOT_LENGTH = 0.13
 
 _MAX_STANDING_SLOPE = 0.5
 _MIN_SOUND_FRACTION = 0.7
+_MAX_LENGTH_CHANGE = 0.25
+_MAX_CHANGED_FRACTION = 0.1
 
 
 def blank_points(paths: Trajectories, samples: Mapping[str, Bitmap]) -> Trajectories:
@@ -54,7 +56,7 @@ def find_misplaced_points(angles: Angles) -> dict[str, Bitmap]:
 def find_misplaced_feet(paths: Trajectories) -> list[Side]:
     """Return the sides whose proposed heel and toe do not make a foot, in a picture from the side.
 
-    A foot has a foot's length, and lies about level while the body passes over it.
+    A foot has a foot's length, lies about level while the body passes over it, and keeps its length in the air.
     """
     heading = estimate_heading(paths)
     leg_length = measure_leg_length(paths)
@@ -67,7 +69,9 @@ def find_misplaced_feet(paths: Trajectories) -> list[Side]:
         standing = is_under_pelvis & ~is_raised & np.isfinite(sole[:, 0])
         length = dot(sole, heading)[standing]
         is_sound = (length > _MIN_FOOT_LENGTH * leg_length) & (abs(sole[standing, 1]) < _MAX_STANDING_SLOPE * length)
-        if is_sound.sum() < _MIN_SOUND_FRACTION * standing.sum():
+        changes = np.linalg.norm(sole, axis=1) / max(finite_median(length), 1e-6) - 1
+        is_rigid = (abs(changes) > _MAX_LENGTH_CHANGE).sum() <= _MAX_CHANGED_FRACTION * np.isfinite(changes).sum()
+        if not is_rigid or is_sound.sum() < _MIN_SOUND_FRACTION * standing.sum():
             misplaced.append(side)
     return misplaced
 

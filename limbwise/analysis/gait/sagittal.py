@@ -17,6 +17,8 @@ _MID_SWING = (0.4, 0.75)
 """As fractions of swing. Before this, the toe is still leaving the ground."""
 _SCUFF_CENTIMETRES = 1
 """A toe that seems this little below the floor is scuffing it."""
+_PEAK_MARGIN = 20
+"""A peak counts if this percentage of the time searched is seen on either side of it."""
 
 
 class SagittalMeasures:
@@ -40,8 +42,8 @@ class SagittalMeasures:
         clearance = centimetres * self._measure_clearance(stride)
         return {
             "knee_at_contact": float(np.interp(stride.strike, times, knee)),
-            "knee_stance_peak": sample_between(knee, times, stride.strike, stride.in_stance(_LOADING_END)).max(),
-            "knee_swing_peak": sample_between(knee, times, stride.off, stride.in_swing(_MID_SWING[1])).max(),
+            "knee_stance_peak": _find_peak(sample_between(knee, times, stride.strike, stride.in_stance(_LOADING_END))),
+            "knee_swing_peak": _find_peak(sample_between(knee, times, stride.off, stride.in_swing(_MID_SWING[1]))),
             "foot_at_contact": float(np.interp(stride.strike, times, self._pitches[stride.side])),
             "toe_clearance": 0 if -_SCUFF_CENTIMETRES < clearance < 0 else clearance,
             "vaulting": centimetres * self._measure_heel_rise(stride),
@@ -66,3 +68,10 @@ class SagittalMeasures:
         heights = self._heels[stride.side][:, 1]
         early_stance = sample_between(heights, self._paths.times, stride.strike, stride.in_stance(0.5))
         return float(early_stance[-1] - early_stance.min())
+
+
+def _find_peak(angle: Floats) -> float:
+    """Return the greatest of 101 values, or NaN if a gap near it could hide a greater."""
+    top = int(np.nan_to_num(angle, nan=-np.inf).argmax())
+    is_mostly_seen = np.isfinite(angle).mean() > 0.5
+    return float(angle[max(top - _PEAK_MARGIN, 0) : top + _PEAK_MARGIN + 1].max()) if is_mostly_seen else np.nan

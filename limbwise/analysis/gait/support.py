@@ -1,6 +1,5 @@
 """Decide which measures a recording supports. Each of the others gets its cause."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,17 +12,16 @@ from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.omissions import Cause
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, reconcile_double_support
 from limbwise.analysis.gait.stepping import swings_against_other_leg
-from limbwise.analysis.gait.strides import Course, Stride, find_strides
+from limbwise.analysis.gait.strides import Stride
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.analysis.gait.view import Viewpoint
-from limbwise.core.trajectories import LEGS, SIDES, GaitEvent, Side, Trajectories
+from limbwise.core.trajectories import LEGS, SIDES, Side, Trajectories
 
 MIN_FPS = 23.5
 _MIN_RUNNING_BELT_FPS = 58
 _MAX_REAL_STRIDE_SECONDS = 3.5
 _MAX_REAL_SWING_SECONDS = 0.75
 """A leg swings like a pendulum, so even a very slow walker's quicker leg takes less than this."""
-_MAX_STRIDE_TIME_RATIO = 1.15
 _MAX_METRES_PER_PIXEL = 0.006
 _MAX_IMPOSSIBLE_FRACTION = 1 / 3
 
@@ -103,22 +101,6 @@ def doubt_capture_rate(trial: GaitTrial, strides: Sequence[Stride]) -> Cause | N
     quicker_swing = min(float(np.median(own)) for own in swings if own)
     stride_time = np.median([stride.time for stride in strides])
     return TOO_SLOW if quicker_swing > _MAX_REAL_SWING_SECONDS or stride_time > _MAX_REAL_STRIDE_SECONDS else None
-
-
-def are_steps_incoherent(course: Course, events: Sequence[GaitEvent]) -> bool:
-    """Say whether most of a straight walk makes no whole strides, or one side's take longer than the other's.
-
-    Even in a severe limp the feet take turns.
-    """
-    strides = find_strides(course, events)
-    attempts = 0
-    means = []
-    for side in SIDES:
-        strikes = [event.time for event in events if (event.side, event.kind) == (side, "strike")]
-        attempts += sum(itertools.starmap(course.is_straight, itertools.pairwise(strikes)))
-        if times := [stride.time for stride in strides if stride.side == side]:
-            means.append(float(np.mean(times)))
-    return len(strides) < attempts / 2 or (bool(means) and max(means) > _MAX_STRIDE_TIME_RATIO * min(means))
 
 
 def explain_missing_angles(trial: GaitTrial, paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:

@@ -13,6 +13,10 @@ from limbwise.core.trajectories import LEGS, Trajectories
 MAX_SIDE_DEGREES = 25
 """Up to this far from side-on, gait is measured in the picture rather than in 3D."""
 MAX_OBLIQUE_DEGREES = 70
+_MAX_COURSE_DEGREES = 15
+"""A lens twice as long as we assume makes the course seem half as oblique."""
+_MAX_OVERRULED_DEGREES = 60
+"""Someone who faces the camera more than this and crosses the picture is stepping sideways."""
 _MAX_SHOULDER_SPREAD = 0.5
 """In trunk lengths. Shoulders that lie further apart than this in a flat recording are not seen from the side."""
 _TRUNK_PER_HEIGHT = 0.288
@@ -47,9 +51,14 @@ class Viewpoint(Enum):
         return cls.FRONT if finite_median(spread) > _MAX_SHOULDER_SPREAD * finite_median(trunk) else cls.SIDE
 
 
-def measure_view(paths_3d: Trajectories) -> Floats:
-    """Return the degrees from side-on at each sample, from how much the person faces towards or away from us."""
-    return np.asarray(np.degrees(np.arcsin(abs(estimate_heading(paths_3d)[:, 2]).clip(0, 1))))
+def measure_view(paths_3d: Trajectories, course_degrees: Floats) -> Floats:
+    """Return the degrees from side-on at each sample, from how much the person faces towards or away from us.
+
+    Near side-on, the 3D pose rests on a guess at the hidden hip, so a course straight across the picture overrules it.
+    """
+    facing = np.degrees(np.arcsin(abs(estimate_heading(paths_3d)[:, 2]).clip(0, 1)))
+    is_across = (abs(course_degrees) < _MAX_COURSE_DEGREES) & (facing < _MAX_OVERRULED_DEGREES)
+    return np.where(is_across, abs(course_degrees), facing)
 
 
 def scale_by_height(paths: Trajectories, height: float, viewpoint: Viewpoint) -> Floats:

@@ -1,0 +1,78 @@
+"""Tell from a walk or a run that a model has taken one leg for the other, or put both on one."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from limbwise.analysis.gait.filtering import differentiate
+from limbwise.analysis.gait.heading import measure_leg_length
+from limbwise.analysis.gait.strides import Course, Stride, find_strides
+from limbwise.analysis.gait.vectors import dot
+from limbwise.arrays import Floats
+from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
+
+_MAX_STRIDE_TIME_RATIO = 1.15
+_TOGETHER = 0.15
+"""In leg lengths."""
+_MIN_SHARED_SPEED = 0.7
+"""Against the pelvis, in leg lengths a second. Feet that rest side by side are slower."""
+_MAX_SHARED_FRACTION = 0.1
+_MIN_PAUSE_SECONDS = 0.1
+"""A foot that is set down beside the other takes the weight for at least this long before that one leaves."""
+
+
+def are_legs_confused(paths: Trajectories, events: Sequence[GaitEvent]) -> bool:
+    """Say whether the feet do what no walker's do. `paths` must be filtered already."""
+    course = Course(paths)
+    strides = find_strides(course, events)
+    if _are_strides_incoherent(course, events, strides):
+        return True
+    if not strides:
+        return False
+    first, last = strides[0].strike, max(stride.end for stride in strides)
+    pelvis, leg_length = paths.midpoint("hip"), measure_leg_length(paths)
+    left, right = (dot(paths.foot(side) - pelvis, course.heading) / leg_length for side in SIDES)
+    bounces = [time for time in _find_bounces(paths, events, left - right) if first < time < last]
+    in_strides = slice(paths.sample_at(first), paths.sample_at(last) + 1)
+    return any(course.is_straight(time - strides[0].time / 2, time + strides[0].time / 2) for time in bounces) or (
+        _measure_shared_motion(left[in_strides], right[in_strides], paths.fps) > _MAX_SHARED_FRACTION
+    )
+
+
+def _are_strides_incoherent(course: Course, events: Sequence[GaitEvent], strides: Sequence[Stride]) -> bool:
+    """Say whether most of a straight walk makes no whole strides, or one side's take longer than the other's.
+
+    Even in a severe limp the feet take turns.
+    """
+    attempts = 0
+    means = []
+    for side in SIDES:
+        strikes = [event.time for event in events if (event.side, event.kind) == (side, "strike")]
+        attempts += sum(itertools.starmap(course.is_straight, itertools.pairwise(strikes)))
+        if times := [stride.time for stride in strides if stride.side == side]:
+            means.append(float(np.mean(times)))
+    return len(strides) < attempts / 2 or (bool(means) and max(means) > _MAX_STRIDE_TIME_RATIO * min(means))
+
+
+def _find_bounces(paths: Trajectories, events: Sequence[GaitEvent], leads: Floats) -> list[float]:
+    """Return the times at which a swinging foot stops at the other, which at once swings on in its place."""
+    offs = [event for event in events if event.kind == "off"]
+    return [
+        strike.time
+        for strike in events
+        if strike.kind == "strike"
+        and any(
+            off.side != strike.side
+            and abs(off.time - strike.time) < _MIN_PAUSE_SECONDS
+            and abs(leads[paths.sample_at((off.time + strike.time) / 2)]) < _TOGETHER
+            for off in offs
+        )
+    ]
+
+
+def _measure_shared_motion(left: Floats, right: Floats, fps: float) -> float:
+    """Return the fraction of samples in which two feet, given by their reach, move quickly as one."""
+    speeds = abs(differentiate((left + right) / 2, fps))
+    is_as_one = (abs(left - right) < _TOGETHER) & (abs(differentiate(left - right, fps)) < speeds / 2)
+    return float((is_as_one & (speeds > _MIN_SHARED_SPEED)).mean())
