@@ -1,5 +1,7 @@
 """Spatiotemporal measures and their warnings, on a synthetic walker and on events worked by hand."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -10,12 +12,12 @@ from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import SIDES, GaitEvent
 from tests.support.synthetic_walker import (
     SPEED,
-    STANCE,
     STRIDE,
     analyse_walk,
     film_side_on,
     make_walker,
     replace_points,
+    roll_over_toes,
     select_events,
     transform_paths,
     turn_paths,
@@ -45,11 +47,21 @@ def test_times_lengths_and_speed_are_the_walkers(side):
     assert {measure: ANALYSIS.gait.mean(measure, side) for measure in truth} == pytest.approx(truth, abs=0.01)
 
 
-@pytest.mark.parametrize("side", SIDES)
-def test_stance_is_the_walkers_60_percent(side):
-    """It reads 63.3%. A real ankle rolls forward for 0.05 s before its toe leaves, and this one leaves at once."""
-    assert ANALYSIS.gait.mean("stance", side) == pytest.approx(100 * STANCE, abs=3.5)
-    assert ANALYSIS.gait.mean("swing", side) == pytest.approx(100 * (1 - STANCE), abs=3.5)
+def analyse_rolling_walk(stance):
+    return analyse_walk(make_walker(4, ankle_travel=partial(roll_over_toes, stance=stance)))
+
+
+def test_stance_and_swing_are_the_walkers():
+    gait = analyse_rolling_walk(stance=0.6).gait
+    assert [gait.mean(phase, side) for side in SIDES for phase in ("stance", "swing")] == pytest.approx(
+        [60, 40] * 2, abs=2
+    )
+
+
+@pytest.mark.parametrize("stance", [0.56, 0.6, 0.66])
+def test_toe_off_follows_an_early_or_a_late_one(stance):
+    offs = select_events(analyse_rolling_walk(stance), ["left"], ["off"])
+    assert np.array(offs) / STRIDE % 1 == pytest.approx(stance, abs=0.01)
 
 
 @pytest.mark.parametrize("side", SIDES)

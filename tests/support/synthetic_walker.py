@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from limbwise.analysis.gait.analysis import analyse_gait
 from limbwise.analysis.gait.trial import GaitTrial
@@ -22,26 +23,41 @@ SPEED = 1.1
 """In metres a second."""
 SEGMENT = 0.45
 """The length of a thigh, and of a shank, in metres."""
+_REAL_ANKLE_TRAVEL = PchipInterpolator(
+    [0, 0.05, 0.25, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.8, 0.9, 0.95, 1],
+    [-0.018, -0.007, 0, 0.012, 0.022, 0.048, 0.101, 0.184, 0.291, 0.552, 0.838, 0.937, 0.982],
+)
+"""In stride lengths, through a cycle whose toe-off is at 0.6: the mean of 40 strides in the gait laboratories."""
 
 
-def make_walker(seconds=6.0, rate=30.0, start=0.3):
+def swing_from_rest(phase):
+    """Return the ankle's travel in stride lengths. It stays put through stance."""
+    return (1 - np.cos(np.pi * ((phase - STANCE) / (1 - STANCE)).clip(0))) / 2
+
+
+def roll_over_toes(phase, stance):
+    """Return the travel of an ankle that, like a real one, is on its way before the toe leaves the ground."""
+    return _REAL_ANKLE_TRAVEL(np.interp(phase, [0, stance, 1], [0, 0.6, 1]))
+
+
+def make_walker(seconds=6.0, rate=30.0, start=0.3, ankle_travel=swing_from_rest):
     """They walk along x, with y up and their right towards z. The left foot strikes at 0, and the right at 0.55 s."""
     times = start + np.arange(round(seconds * rate)) / rate
     pelvis = SPEED * times[:, None] * [1, 0, 0] + [0, 0.88, 0]
     points = {}
     for side, outwards, delay in (("left", -1, 0), ("right", 1, 0.5)):
         stride_number, phase = np.divmod(times / STRIDE - delay, 1)
-        leg = _place_leg(pelvis + np.array([0, 0, 0.09 * outwards]), stride_number + delay, phase)
+        leg = _place_leg(pelvis + np.array([0, 0, 0.09 * outwards]), stride_number + delay + ankle_travel(phase), phase)
         arm = _place_arm(pelvis + np.array([0, 0.5, 0.19 * outwards]), phase)
         points |= {f"{side}_{joint}": path for joint, path in (leg | arm).items()}
     points["nose"] = pelvis + np.array([0.1, 0.66, 0])
     return Trajectories(points, rate, start)
 
 
-def _place_leg(hip, strides_done, phase):
-    """The ankle stays put through stance, and then swings a stride's length. The knee bends to fit."""
+def _place_leg(hip, strides_travelled, phase):
+    """The knee bends to fit."""
     swing = ((phase - STANCE) / (1 - STANCE)).clip(0)
-    x = SPEED * STRIDE * (strides_done + 0.27 + (1 - np.cos(np.pi * swing)) / 2)
+    x = SPEED * STRIDE * (strides_travelled + 0.27)
     ankle = np.stack([x, 0.1 + 0.1 * np.sin(np.pi * swing), hip[:, 2]], 1)
     reach = np.linalg.norm(ankle - hip, axis=1, keepdims=True)
     bulge = np.sqrt((SEGMENT**2 - reach**2 / 4).clip(1e-4))
