@@ -54,7 +54,7 @@ class SideCues:
 def let_legs_pass(
     paths: Sequence[Sequence[PointPath]], cues: SideCues, stretch: Stretch
 ) -> tuple[list[list[PointPath]], Bitmap]:
-    """Return the knees' and the ankles' paths, each by side, and the frames in which the legs are passing each other."""
+    """Return the knees' and the ankles' paths, each by side, and the frames in which the legs are passing."""
     places = np.array([[path.places for path in sides] for sides in paths])
     ratings = np.array([[np.column_stack([path.scores, path.support]) for path in sides] for sides in paths])
     joints = np.concatenate([places, ratings], -1)
