@@ -13,12 +13,14 @@ _SAME_PEAK = 0.05
 _PEAK_GAIN = 0.35
 """How far a trail moves in each frame from where the flow takes it to where its peak does."""
 _OFFSET_FRAMES = 40
-_OFFSET_TRAVEL = 0.5
+_OFFSET_TRAVEL = 0.1
 """The distance between a label and its peak fades over this many frames, and over this much motion."""
 _TRUST_FRAMES = 60
 _TRUST_TRAVEL = 0.35
 """Trust in a trail fades likewise. Motion that a peak confirms counts for little."""
 _CONFIRMED_TRAVEL = 0.15
+_TRUST_MISS = 0.04
+"""Trust also fades over this much distance by which the flow, run backwards, misses where it came from."""
 _MISTAKE_JUMP = 0.09
 """The model's mistake is over when its own choice jumps about this far."""
 _MISTAKE_SIZE = 0.06
@@ -33,6 +35,8 @@ class Trail:
     """Frames x 2."""
     trust: Floats
     """For each frame, from 1 at a label to 0."""
+    surprise: Floats
+    """For each frame, from 0 if its label was where the model had the point, to 1 if it was far from there."""
     overruled: Floats
     """For each frame, how sure it is that the model's own choice is the one that the label showed to be wrong."""
 
@@ -40,7 +44,7 @@ class Trail:
 def follow_labels(point: PointEvidence, opposite: PointEvidence | None, stretch: Stretch, step: int) -> Trail:
     """Follow a point's labels forwards, or with a `step` of -1, backwards. The other side's peaks may guide it too."""
     count = len(stretch)
-    trail = Trail(np.full((count, 2), np.nan), np.zeros(count), np.zeros(count))
+    trail = Trail(np.full((count, 2), np.nan), *np.zeros((3, count)))
     sides = [point, opposite] if opposite else [point]
     peaks = np.concatenate([side.peaks for side in sides], 1)
     scores = np.concatenate([side.scores for side in sides], 1)
@@ -53,6 +57,7 @@ def follow_labels(point: PointEvidence, opposite: PointEvidence | None, stretch:
             follower.advance(frame, step)
             trail.places[frame] = follower.place
             trail.trust[frame] = follower.trust
+            trail.surprise[frame] = follower.surprise
             trail.overruled[frame] = follower.overruled
     return trail
 
@@ -70,7 +75,7 @@ class _Follower:
         peak, weight = self._find_peak(frame, self.place, _REACH / 2)
         is_near = weight > 0 and measure_distance(peak, self.place) < _REACH * stretch.sizes[frame]
         self._offset = self.place - peak if is_near else np.zeros(2)
-        self.overruled = self._measure_mistake(frame)
+        self.surprise = self.overruled = self._measure_mistake(frame)
 
     def advance(self, frame: int, step: int) -> None:
         size = self._stretch.sizes[frame]
@@ -82,8 +87,9 @@ class _Follower:
         peak, weight = self._find_peak(frame, carried_peak, _SAME_PEAK + travel / 2)
         gain = 1 - (1 - _PEAK_GAIN * weight) ** (time + travel / _SAME_PEAK * 2)
         self.place = carried + gain * (peak + self._offset - carried) if weight else carried
-        doubtful_travel = travel * (1 - (1 - _CONFIRMED_TRAVEL) * min(2 * weight, 1))
-        self.trust *= float(np.exp(-time / _TRUST_FRAMES - doubtful_travel / _TRUST_TRAVEL))
+        miss = float(measure_distance(self._stretch.motion.carry(frame, carried[None], -step)[0], before[0])) / size
+        unconfirmed = 1 - (1 - _CONFIRMED_TRAVEL) * min(2 * weight, 1)
+        self.trust *= float(np.exp(-time / _TRUST_FRAMES - unconfirmed * (travel / _TRUST_TRAVEL + miss / _TRUST_MISS)))
         jump = np.fmin(*(measure_distance(self._choices[frame], old) for old in (carried_choice, before[2])))
         self.overruled *= float(np.exp(-(np.fmin(jump / (_MISTAKE_JUMP * size), 3) ** 4)))
         self.overruled = min(self.overruled, self._measure_mistake(frame))

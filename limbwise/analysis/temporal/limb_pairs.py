@@ -48,8 +48,10 @@ _JUMP_POWER = 1.3
 """A step that misses the flow by `_JUMP` is this power of a half as likely."""
 _STILL_PENALTY = 0.02
 """The flow may be wrong, so staying in place is a second guess, which is this much worse."""
-_TRAIL_ODDS = 100
+_TRAIL_ODDS = 60
 """How much likelier a place is for lying on a fully trusted trail."""
+_AGREED_TRUST = 0.3
+"""A label that agrees with the model gives little reason to prefer the flow to it, so its trail counts this much."""
 _TRAIL_RADIUS = 0.025
 _OVERRULED = 0.97
 _CLEAR_SCORE = 0.5
@@ -198,7 +200,8 @@ def _rate_joint(
 
 def _rate_trail(trail: Trail, places: Floats, stretch: Stretch) -> Floats:
     nearness = measure_nearness(places, trail.places[:, None], _TRAIL_RADIUS * stretch.sizes[:, None])
-    return np.asarray((_TRAIL_ODDS ** trail.trust[:, None] - 1) * nearness)
+    trust = trail.trust * (_AGREED_TRUST + (1 - _AGREED_TRUST) * trail.surprise)
+    return np.asarray((_TRAIL_ODDS ** trust[:, None] - 1) * nearness)
 
 
 def _cost_lower_bone(pair: LimbPair, side: int, candidates: Sequence[Floats], stretch: Stretch) -> Floats:
