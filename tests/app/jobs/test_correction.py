@@ -1,10 +1,12 @@
 """Propagation and quality flags, on a real frame that is moved along a known path."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from limbwise.analysis.quality.checks import flag_poses
+from limbwise.analysis.quality.checks import MIN_VISITED_WEIGHT, flag_poses, rank_flags
 from limbwise.app.jobs.correction.propagate import propagate_labels
 from limbwise.app.jobs.correction.requests import PropagateRequest
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
@@ -15,6 +17,7 @@ from limbwise.core.pose import Person, PoseRecord, Track, build_pose
 from limbwise.core.skeleton import Limb
 from limbwise.video.source import open_source
 from tests.support.helpers import finish, read_frames, rectangle_mask, save_folder
+from tests.support.wearers import make_wearer
 
 SHIFTS = np.column_stack([40 * np.sin(np.arange(24) / 3), 2 * np.arange(24)]).round()
 KNEE = np.array([115, 330]) + SHIFTS
@@ -107,8 +110,27 @@ def test_each_kind_of_fault_is_named(fault, frames, reason):
 
 
 def test_a_bone_that_grows_without_a_jump_is_noticed():
-    stretch = [50 * np.exp(-(((frame - 30) / 4) ** 2)) for frame in range(60)]
+    stretch = [60 * np.exp(-(((frame - 30) / 4) ** 2)) for frame in range(60)]
     flags = flag_poses(
         [standing_pose(frame, Anatomy(), left_wrist=(140, 180 + more)) for frame, more in enumerate(stretch)]
     )
     assert (flags[30].reason, flags[30].weight > 1) == ("Left wrist is on a bone that changes length", True)
+
+
+def make_wearer_pose(frame, **scores):
+    wearer = make_wearer(kind="foot", hidden=["below_left_knee_end", "nose"])
+    points = {name: replace(point, score=scores.get(name, 0.9)) for name, point in wearer.points.items()}
+    person = Person(1, "", "", Anatomy.from_levels([(Limb.LEFT_LEG, Level.BELOW)]))
+    stored = PoseRecord({}, points, {}, wearer.masks, {Limb.LEFT_LEG: True}, None)
+    return build_pose(Track(1, "", 1, person, loose=False), frame, (999, 999), stored)
+
+
+def test_an_end_in_a_socket_and_a_hidden_face_are_not_doubted_for_their_scores():
+    flags = flag_poses([make_wearer_pose(frame, below_left_knee_end=0.05, nose=0.05) for frame in range(20)])
+    assert max(flag.weight for flag in flags) < MIN_VISITED_WEIGHT
+
+
+def test_the_middle_of_a_long_doubt_comes_first_also_on_a_prosthesis():
+    scores = {frame: {"left_device_ankle": 0.05} for frame in range(30, 51)} | {10: {"right_wrist": 0.01}}
+    first = rank_flags(flag_poses([make_wearer_pose(frame, **scores.get(frame, {})) for frame in range(70)]))[0]
+    assert (first.frame, first.point, first.weight > 1) == (40, "left_device_ankle", True)

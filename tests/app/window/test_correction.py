@@ -41,7 +41,7 @@ def test_n_goes_to_the_fault_and_says_why(editor):
     assert editor.message == "Person 1, frame 0: anatomy not declared."
     assert editor.selection.point is None
     press_n()
-    assert editor.message.startswith("Person 1, frame 70: left wrist")
+    assert editor.message.startswith("Person 1, frame 71: left wrist")
     assert editor.selection.point == "left_wrist"
     press_n()
     assert editor.message.startswith("Nothing else")

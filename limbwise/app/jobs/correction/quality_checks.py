@@ -1,6 +1,7 @@
 """Flag the poses in a video that are most worth a look."""
 
-from limbwise.analysis.quality.checks import CONTEXT_FRAMES, QualityFlag, flag_poses
+from limbwise.analysis.quality.checks import QualityFlag, flag_poses
+from limbwise.analysis.quality.cues import CONTEXT_FRAMES
 from limbwise.app.jobs.correction.requests import QualityCheckRequest
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.progress import Progress

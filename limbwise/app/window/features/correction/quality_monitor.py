@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from limbwise.analysis.quality import checks
 from limbwise.analysis.quality.checks import QualityFlag
+from limbwise.analysis.quality.cues import CONTEXT_FRAMES
 from limbwise.app.jobs.correction.requests import QualityCheckRequest
 from limbwise.app.jobs.videos.requests import SceneCutsRequest
 from limbwise.app.window.shell.context import AppContext
@@ -82,9 +83,7 @@ class QualityMonitor(QObject):
         self._stale_frames = NO_FRAMES
         if not (state.project and state.video and state.tracks and stale and self._app.has_frames()):
             return None
-        frames = range(
-            max(stale.start - checks.CONTEXT_FRAMES, 0), min(stale.stop + checks.CONTEXT_FRAMES, self._app.player.count)
-        )
+        frames = range(max(stale.start - CONTEXT_FRAMES, 0), min(stale.stop + CONTEXT_FRAMES, self._app.player.count))
 
         def replace_flags(found: list[QualityFlag]) -> None:
             kept = [flag for flag in self._found if flag.frame not in frames]
