@@ -5,18 +5,19 @@ from dataclasses import replace
 from limbwise.app.window.features.correction.feature import CorrectionFeature
 from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.core.anatomy import Level
+from limbwise.core.labels import BODY
 from limbwise.core.skeleton import Limb
 from limbwise.store.db.history import Step
-from tests.support.helpers import make_proposals
+from tests.support.helpers import make_proposals, rectangle_mask
 from tests.support.window_user import CTRL, Key
 
 
-def misplace(user, faults):
+def misplace(user, faults, place=(150, 100)):
     """Move a point off the body in each of these frames."""
     made_up = make_proposals()
     run = user.state.project.start_run(Step("Track", 1))
     for frame, name in faults.items():
-        wrong = replace(made_up.points[name], place=(150, 100))
+        wrong = replace(made_up.points[name], place=place)
         run.propose(user.selection.track_id, frame, replace(made_up, points=made_up.points | {name: wrong}))
     run.finish()
     user.state.reload()
@@ -53,3 +54,19 @@ def test_a_change_of_anatomy_drops_the_doubts_about_a_lost_joint_in_far_frames(e
     editor.set_limb(Limb.LEFT_LEG, Level.BELOW)
     editor.wait_for_background_jobs()
     assert "left_ankle" not in [flag.point for flag in monitor.ranked]
+
+
+def test_a_frame_that_shows_the_whole_person_is_offered_before_one_where_they_enter(editor):
+    editor.press("next_step")
+    misplace(editor, {60: "left_knee"}, (100, 85))
+    made_up = make_proposals()
+    entering = replace(made_up.masks[BODY], mask=rectangle_mask(0, 10, 10, 150))
+    run = editor.state.project.start_run(Step("Track", 1))
+    run.propose(editor.selection.track_id, 0, replace(made_up, masks={BODY: entering}))
+    run.finish()
+    editor.state.reload()
+    editor.wait_for_background_jobs()
+    assert editor.app.feature(CorrectionFeature).monitor.ranked[0].frame == 0
+    editor.press("next_step")
+    editor.wait_for_frame()
+    assert editor.player.frame == 60

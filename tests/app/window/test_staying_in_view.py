@@ -47,6 +47,18 @@ def test_the_view_follows_the_person_or_the_part_of_them_that_it_shows(editor):
     assert not editor.app.actions["follow"].isChecked()
 
 
+def test_zooming_to_someone_at_the_edge_shows_nothing_beyond_it_at_any_width(editor):
+    canvas = editor.app.canvas
+    propose(editor.state.project, editor.pose.track, [0], shift=-35)
+    editor.state.reload()
+    editor.key(Key.Key_Z)
+    for width in (700, 330):
+        canvas.setFixedWidth(width)
+        editor.qtbot.wait(20)
+        assert canvas.viewport.visible_area.left() == pytest.approx(-0.5)
+        assert canvas.viewport.visible_area.contains(make_rectangle(editor.pose.box))
+
+
 def test_hidden_bystanders_are_neither_drawn_nor_clicked_nor_offered(editor):
     editor.key(Key.Key_I, SHIFT)
     alone = editor.app.canvas.grab().toImage()

@@ -96,7 +96,7 @@ class Canvas(QWidget):
 
     def fit_person(self) -> None:
         pose = self._selection.pose
-        self.viewport.fit(pose.box if pose else None)
+        self.viewport.fit(pose.box if pose else None, stays_inside=True)
         self.update()
 
     def toggle_following(self) -> None:
@@ -213,7 +213,7 @@ class Canvas(QWidget):
         project = self._state.project
         pose = self._selection.pose
         if project and pose and (box := project.poses.for_track(pose.track, self._player.wanted).box):
-            self.viewport.fit(box)
+            self.viewport.fit(box, stays_inside=True)
             self.follower.forget()
             self._revealed = None
             self.update()

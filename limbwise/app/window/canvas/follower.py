@@ -47,10 +47,9 @@ class PersonFollower:
         if not _fits_in(box, viewport.visible_area):
             viewport.fit(pose.box)
         view = viewport.visible_area
-        frame = viewport.frame
-        x = _choose_centre(view.center().x(), view.width(), (box.left(), box.right()), (frame.left(), frame.right()))
-        y = _choose_centre(view.center().y(), view.height(), (box.top(), box.bottom()), (frame.top(), frame.bottom()))
-        viewport.pan((view.center() - QPointF(x, y)) * viewport.scale)
+        x = _choose_centre(view.center().x(), view.width(), (box.left(), box.right()))
+        y = _choose_centre(view.center().y(), view.height(), (box.top(), box.bottom()))
+        viewport.pan((view.center() - viewport.keep_in_frame(QPointF(x, y))) * viewport.scale)
 
 
 def _get_rectangle(pose: Pose) -> QRectF:
@@ -63,11 +62,8 @@ def _fits_in(box: QRectF, view: QRectF) -> bool:
     return box.width() <= view.width() and box.height() <= view.height()
 
 
-def _choose_centre(centre: float, extent: float, person: tuple[float, float], frame: tuple[float, float]) -> float:
-    """Along one axis, move a view of this extent just enough to hold the person near its middle, within the frame."""
+def _choose_centre(centre: float, extent: float, person: tuple[float, float]) -> float:
+    """Along one axis, move a view of this extent just enough to hold the person near its middle."""
     slack = min(_SLACK_FRACTION * extent, (extent - (person[1] - person[0])) / 2)
     middle = sum(person) / 2
-    centre = min(max(centre, middle - slack), middle + slack)
-    if extent >= frame[1] - frame[0]:
-        return sum(frame) / 2
-    return min(max(centre, frame[0] + extent / 2), frame[1] - extent / 2)
+    return min(max(centre, middle - slack), middle + slack)

@@ -21,11 +21,12 @@ class Viewport:
         self.widget = QSizeF(1, 1)
         self.frame = QRectF(-0.5, -0.5, 1, 1)
         self._zoomed_area: QRectF | None = None
+        self._stays_inside = False
 
     @property
     def scale(self) -> float:
         """The widget's pixels for each of the frame's."""
-        return self._scale_to_fit(self._area)
+        return self._scale_to_fit(self._zoomed_area or self.frame)
 
     @property
     def transform(self) -> QTransform:
@@ -57,6 +58,7 @@ class Viewport:
 
     def look_at(self, area: QRectF) -> None:
         self._zoomed_area = area
+        self._stays_inside = False
 
     def reveal(self, place: Point2D) -> None:
         """Pan to a place, if it is out of sight."""
@@ -64,9 +66,10 @@ class Viewport:
         if self._zoomed_area and not QRectF(QPointF(), self.widget).contains(position):
             self.pan(self.centre - position)
 
-    def fit(self, box: Box | None = None) -> None:
-        """Show a box with a margin round it, or else the whole frame."""
+    def fit(self, box: Box | None = None, *, stays_inside: bool = False) -> None:
+        """Show a box with a margin round it, or else the whole frame. A view that `stays_inside` stops at its edges."""
         self._zoomed_area = None
+        self._stays_inside = stays_inside
         if box:
             left, top, right, bottom = box
             margin = _FIT_MARGIN_FRACTION * max(right - left, bottom - top, _MIN_FIT_PIXELS)
@@ -79,7 +82,7 @@ class Viewport:
             self.fit()
             return
         fixed = QPointF(*self.to_frame(position))
-        self._zoomed_area = QRectF(fixed + (self._area.topLeft() - fixed) / factor, self._area.size() / factor)
+        self.look_at(QRectF(fixed + (self._area.topLeft() - fixed) / factor, self._area.size() / factor))
 
     def pan(self, shift: QPointF) -> None:
         """Move the frame by the widget's pixels, but never out of sight."""
@@ -87,11 +90,22 @@ class Viewport:
         x = min(max(area.center().x(), self.frame.left()), self.frame.right())
         y = min(max(area.center().y(), self.frame.top()), self.frame.bottom())
         area.moveCenter(QPointF(x, y))
-        self._zoomed_area = area
+        self.look_at(area)
+
+    def keep_in_frame(self, centre: QPointF) -> QPointF:
+        """Return the nearest centre for the view from which it shows as little as it can beyond the frame."""
+        spare = (self.frame.size() - self.widget / self.scale).expandedTo(QSizeF(0, 0)) / 2
+        middle = self.frame.center()
+        x = min(max(centre.x(), middle.x() - spare.width()), middle.x() + spare.width())
+        y = min(max(centre.y(), middle.y() - spare.height()), middle.y() + spare.height())
+        return QPointF(x, y)
 
     @property
     def _area(self) -> QRectF:
-        return self._zoomed_area or self.frame
+        area = self._zoomed_area
+        if area and self._stays_inside:
+            return area.translated(self.keep_in_frame(area.center()) - area.center())
+        return area or self.frame
 
     def _scale_to_fit(self, area: QRectF) -> float:
         return min(self.widget.width() / area.width(), self.widget.height() / area.height())

@@ -16,7 +16,10 @@ from limbwise.app.window.widgets.table_view import TableView
 from limbwise.core.skeleton import display_name
 
 _SPLITS = {"On all labels": None, "On the test split": "test", "On the val split": "val", "On the train split": "train"}
-_ADVICE = "Score runs the model in the box of each labelled pose, not told the anatomy."
+_ADVICE = (
+    "Score compares the model with your labels. The model is given each labelled person's box, and is not told their "
+    "anatomy."
+)
 
 
 class ScoresPanel(Panel):
@@ -78,6 +81,7 @@ class ScoresPanel(Panel):
     def _show_table(self) -> None:
         table = self._table
         self.scores.show_table(table)
+        self.scores.setVisible(table is not None)
         self.note.setText(table.note if table else _ADVICE)
         self._show_worst_poses()
 

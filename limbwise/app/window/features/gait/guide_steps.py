@@ -8,7 +8,7 @@ from limbwise.app.window.shell.guide import GuideStep
 from limbwise.app.window.shell.workspaces import PanelPage
 
 _MEASURING_HINT = "Drag a point to correct it, and right-click a hidden one. Enter accepts the pose."
-_REPORT_HINT = "Check the events under the timeline, and read what is left out. The report is a PDF."
+_REPORT_HINT = "Check each foot's contacts (▼) and toe-offs (△) under the timeline, and read what is left out."
 
 
 class GaitSteps:

@@ -62,8 +62,8 @@ class MotionPanel(Panel):
 
     def _build_pose_view(self) -> QWidget:
         self.pose_view = Pose3dView()
-        left = self._make_turn_button("◀", "left", _TURN_DEGREES)
-        right = self._make_turn_button("▶", "right", -_TURN_DEGREES)
+        left = self._make_turn_button("↶ Turn", "left", _TURN_DEGREES)
+        right = self._make_turn_button("Turn ↷", "right", -_TURN_DEGREES)
         widget = QWidget()
         widget.setLayout(column(self.pose_view, row(left, right, gap=2), gap=2))
         widget.setFixedWidth(150)
@@ -72,6 +72,7 @@ class MotionPanel(Panel):
     def _make_turn_button(self, text: str, direction: str, degrees: float) -> QPushButton:
         widget = button(text, lambda: self.pose_view.rotate(degrees))
         widget.setAccessibleName(f"Turn the pose {direction}")
+        widget.setToolTip(widget.accessibleName())
         widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         return widget
 
@@ -110,7 +111,7 @@ class MotionPanel(Panel):
         self.tabs.addTab(self.measures, "Gait")
         self.tabs.addTab(self.deviations, "Knee, foot, pelvis")
         self.tabs.addTab(self.repetitions, "Repetitions")
-        self.tabs.addTab(self.ranges, "ROM")
+        self.tabs.addTab(self.ranges, "Range of motion")
         self.tabs.addTab(self.notes, "Left out")
         return self.tabs
 

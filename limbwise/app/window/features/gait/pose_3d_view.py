@@ -64,7 +64,7 @@ class Pose3dView(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if not points:
                 painter.setPen(theme.colour("muted"))
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No pose here")
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No 3D pose\nin this frame")
                 return
             self._draw_floor(painter)
             self._draw_bones(painter, points)

@@ -10,6 +10,7 @@ from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.selection import Tool
 from limbwise.core.labels import Point2D
 from limbwise.core.measurements import Measurement, MeasurementKind, Pin, Stroke
+from limbwise.core.skeleton import display_name
 from limbwise.store.measurements import MeasurementTracer, write_measurements
 
 _SNAP_PIXELS = 11
@@ -52,7 +53,7 @@ class MeasuringController:
         if self.is_making(kind):
             selection.use_tool(Tool.POINTS)
         elif selection.point and len(_PROMPTS[kind]) == 1:
-            self._toggle(kind, (Pin(selection.track_id, selection.point),))
+            self._toggle_at_point(kind, selection.point)
         else:
             self._kind = kind
             selection.use_tool(Tool.MEASURE)
@@ -129,6 +130,16 @@ class MeasuringController:
             self._save([other for other in self.measurements if other != known])
         else:
             self._save([*self.measurements, Measurement(kind, pins, self._app.player.frame)])
+
+    def _toggle_at_point(self, kind: MeasurementKind, point: str) -> None:
+        """Name the point, since it may have been selected long ago, or by N."""
+        pins = (Pin(self._app.selection.track_id, point),)
+        self._toggle(kind, pins)
+        verb = "Added" if self._find(kind, pins) else "Removed"
+        name = display_name(point).lower()
+        self._app.messages.show(
+            f"{verb} the {kind} of the {name}, which is selected. For another point, click it first."
+        )
 
     def _save(self, measurements: list[Measurement]) -> None:
         app = self._app

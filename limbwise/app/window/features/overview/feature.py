@@ -6,13 +6,11 @@ from limbwise.app.window.features.overview.controller import OverviewController
 from limbwise.app.window.features.overview.dialog import OverviewDialog
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.menus import Section
-from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.app.window.state.selection import Tool
-from limbwise.app.window.widgets.action_button import ActionButton
 
 
 class OverviewFeature:
-    """Adds one action, with a button above the picture and one in the Review workspace."""
+    """Adds one action, with a button above the picture."""
 
     def __init__(self, app: AppContext) -> None:
         self._app = app
@@ -27,7 +25,6 @@ class OverviewFeature:
         )
         app.menus.add(Section.OVERVIEW, action)
         app.slots.tool_options[action] = (Tool.POINTS,)
-        app.slots.toolbar[Workspace.REVIEW].append(ActionButton(action, icon="overview"))
 
     @cached_property
     def dialog(self) -> OverviewDialog:

@@ -24,7 +24,7 @@ class ReviewActions:
         self.disagree = add_for_check(
             "disagree", "Record my correction, with a comment", review.disagree, short="Corrected"
         )
-        self.agreement = add("agreement", "Show agreement…", review.show_agreement, short="Agreement")
+        self.agreement = add("agreement", "Show agreement…", review.show_agreement, short="How often reviewers agreed…")
         app.menus.add(
             Section.REVIEW,
             self.hand_in,

@@ -56,7 +56,7 @@ class TrainingPanel(Panel):
         for box, name in ((self.every, "Poses between runs"), (self.minutes, "Time limit")):
             box.setAccessibleName(name)
             box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.by_time = QCheckBox("Learn everyone: test on other times")
+        self.by_time = QCheckBox("Learn everyone, and test on other moments of their videos")
         self.by_time.setToolTip("Otherwise whole people are held out for the test, and are not learned")
         self.by_time.clicked.connect(self._save_by_time)
 
@@ -77,7 +77,7 @@ class TrainingPanel(Panel):
         self.verdict = label(wrap=True)
         self.comparison = TableView("Held-out error")
 
-        chooser = row(self.models, self.use, ActionButton(refresh), gap=4)
+        chooser = row(label("Model"), self.models, self.use, ActionButton(refresh), gap=4)
         chooser.setStretchFactor(self.models, 1)
         layout = column(chooser, self.verdict, self.comparison, gap=4)
         layout.addStretch()
@@ -121,7 +121,7 @@ class TrainingPanel(Panel):
         model = self._selected_model
         comparison = model.comparison if model else None
         self.use.setEnabled(not self._is_in_use(model))
-        self.use.setText("Use it" if model else "Go back to it")
+        self.use.setText("Use it" if model or self._is_in_use(model) else "Go back to it")
         if comparison:
             self.verdict.setText(comparison.verdict)
         else:
