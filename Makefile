@@ -43,7 +43,10 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.keypoint_speed $(DATA) --one-core
 	$(BIN)/python -m benchmarks.tracking $(DATA)/davis
 	$(BIN)/python -m benchmarks.blurring $(DATA)/scenes
-	$(BIN)/python -m benchmarks.whole_job
+	$(BIN)/python -m benchmarks.masks $(DATA)
+	$(BIN)/python -m benchmarks.speed $(DATA)
+	$(BIN)/python -m benchmarks.whole_job $(DATA)
+	$(BIN)/python -m benchmarks.first_click
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.ablation $(DATA)
 	$(BIN)/python -m benchmarks.fine_tuning $(DATA) --plot docs/fine-tuning.png

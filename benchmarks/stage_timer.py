@@ -1,4 +1,4 @@
-"""Time the stages of tracking, by wrapping the functions that do them."""
+"""Time the stages of `annotate` in processor seconds, by wrapping the functions that do them."""
 
 import inspect
 import time
@@ -8,46 +8,42 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 from unittest.mock import patch
 
-from limbwise.app.jobs.inference.proposer import Proposer
-from limbwise.app.jobs.runtime.recorder import UpdateRecorder
+from limbwise.app.jobs.inference import keypoint_batcher
+from limbwise.app.jobs.inference.proposer import Proposer, fit_pose
 from limbwise.app.jobs.tracking import multi_person
-from limbwise.app.jobs.tracking.multi_person import MultiPersonTracker
 from limbwise.app.jobs.tracking.postprocess import postprocess_track
-from limbwise.models.sam import tracker
-from limbwise.models.sam.flow import propagate_masks
+from limbwise.models.detector import PersonDetector
+from limbwise.models.keypoints.carrying import carry_prediction
 from limbwise.models.sam.network import Sam
-from limbwise.video.cache import FrameCache
+from limbwise.models.sam.span import Span
 
+FIRST_OUTLINES = "The first outlines"
 _KEYPOINTS = "Keypoints"
 _STEADYING = "Steadying"
-_THE_REST = "The rest"
+_THE_REST = "Decoding, saving and the rest"
 KEYPOINT_STAGES = (_KEYPOINTS, _STEADYING)
 _TIMED: list[tuple[object, Callable[..., Any], str]] = [
-    (Sam, Sam.embed_all, "SAM's encoder"),
-    (Sam, Sam.track, "SAM's memory and decoder"),
-    (Sam, Sam.encode_memory, "SAM's memory and decoder"),
-    (tracker, propagate_masks, "Optical flow"),
-    (Proposer, Proposer.propose_poses, _KEYPOINTS),
+    (PersonDetector, PersonDetector.detect, "Finding people"),
+    (Proposer, Proposer.propose_mask, FIRST_OUTLINES),
+    *((Sam, method, "SAM's tracking") for method in (Sam.embed_all, Sam.track, Sam.encode_memory, Sam.encode_anchor)),
+    *((Span, method, "Carrying masks") for method in (Span.add, Span.carry_forwards, Span.interpolate)),
+    (Proposer, Proposer.predict_poses, _KEYPOINTS),
+    (keypoint_batcher, carry_prediction, _KEYPOINTS),
+    (keypoint_batcher, fit_pose, _KEYPOINTS),
     (multi_person, postprocess_track, _STEADYING),
-    (FrameCache, FrameCache.get, "Waiting for frames"),
-    (UpdateRecorder, UpdateRecorder.record, "Saving"),
-    (MultiPersonTracker, MultiPersonTracker.track, _THE_REST),
 ]
 """Each function, after the class or module through which it is called, and before its stage."""
-STAGES = list(dict.fromkeys(stage for *_, stage in _TIMED))
+STAGES = [*dict.fromkeys(stage for *_, stage in _TIMED), _THE_REST]
 
 
 class StageTimer(ExitStack):
-    """While it is entered, it adds up each stage's `seconds`.
-
-    The clock starts once the prompted frame has its keypoints, and stops when the tracks have been steadied. Time goes
-    to the innermost stage, except that steadying takes all that happens within it.
-    """
+    """While it is entered, it adds up each stage's `seconds`. A stage takes all that happens within it."""
 
     def __enter__(self) -> Self:
         self.seconds: dict[str, float] = defaultdict(float)
-        self._open_stages: list[str] = []
-        self._last_time: float | None = None
+        self._stage = _THE_REST
+        self._last_time = time.process_time()
+        self.callback(self._switch_to, _THE_REST)
         for owner, function, stage in _TIMED:
             self.enter_context(patch.object(owner, function.__name__, self._wrap(function, stage)))
         return self
@@ -65,20 +61,13 @@ class StageTimer(ExitStack):
 
     @contextmanager
     def _timing(self, stage: str) -> Iterator[None]:
-        if not self._open_stages and stage != _THE_REST:  # Tracking has not begun.
-            yield
-            return
-        self._add_elapsed()
-        self._open_stages.append(stage)
+        outer = self._stage
+        self._switch_to(stage if outer == _THE_REST else outer)
         yield
-        self._add_elapsed()
-        self._open_stages.pop()
-        if stage == _KEYPOINTS and self._last_time is None:
-            self._last_time = time.perf_counter()
+        self._switch_to(outer)
 
-    def _add_elapsed(self) -> None:
-        if self._last_time is not None and self._open_stages:
-            stage = _STEADYING if _STEADYING in self._open_stages else self._open_stages[-1]
-            now = time.perf_counter()
-            self.seconds[stage] += now - self._last_time
-            self._last_time = now
+    def _switch_to(self, stage: str) -> None:
+        now = time.process_time()
+        self.seconds[self._stage] += now - self._last_time
+        self._stage = stage
+        self._last_time = now

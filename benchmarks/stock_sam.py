@@ -13,7 +13,7 @@ from limbwise.models.devices import choose_device
 
 
 def track_with_stock_sam(pictures: Sequence[Image], box: Box, device_name: str) -> tuple[list[Mask], float]:
-    """Return the masks from a box on the first picture, and the seconds for each frame after it."""
+    """Return the masks from a box on the first picture, and the processor seconds for each frame after it."""
     tiny = hub.SAM["tiny"]
     device = choose_device(device_name)
     model = Sam2VideoModel.from_pretrained(tiny.repository, revision=tiny.revision).to(device).eval()
@@ -26,5 +26,5 @@ def track_with_stock_sam(pictures: Sequence[Image], box: Box, device_name: str) 
         for output in model.propagate_in_video_iterator(session, start_frame_idx=0):
             found = processor.post_process_masks([output.pred_masks], [pictures[0].shape[:2]])[0]
             masks.append(Mask.from_bitmap(found[0, 0].cpu().numpy()))
-            times.append(time.perf_counter())
+            times.append(time.process_time())
     return masks, (times[-1] - times[0]) / (len(times) - 1)

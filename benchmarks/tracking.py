@@ -1,10 +1,9 @@
-"""Tracking beside stock SAM 2: python -m benchmarks.tracking DAVIS
+"""Tracking beside stock SAM 2, and through a fall: python -m benchmarks.tracking DAVIS
 
 DAVIS holds a folder for each clip, with `frames` and `masks` in it. Limbwise runs its whole job, as
 `limbwise annotate --box` does. Stock SAM 2 proposes no keypoints, so their time is shown apart.
 """
 
-import resource
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,7 +16,8 @@ import PIL.Image
 import typer
 
 from benchmarks.measuring import format_numbers, print_table
-from benchmarks.stage_timer import KEYPOINT_STAGES, StageTimer
+from benchmarks.stage_timer import FIRST_OUTLINES, KEYPOINT_STAGES, StageTimer
+from benchmarks.stock_sam import track_with_stock_sam
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality
@@ -29,7 +29,6 @@ from limbwise.video.images import read_image
 from limbwise.video.source import VideoSource, open_source
 
 _FRAMES_BESIDE_STOCK = 12
-_FRAMES_FOR_MEMORY = 20
 _SOMERSAULT_FRAMES = 36
 _VIDEO_ID = 1
 
@@ -49,7 +48,7 @@ class MaskedClip:
 
 @dataclass(frozen=True)
 class TrackingScores:
-    """A tracker's mean IoU on one clip, and its seconds for each tracked frame."""
+    """A tracker's mean IoU on one clip, and its processor seconds for each tracked frame."""
 
     iou: float
     seconds: float
@@ -84,15 +83,13 @@ def track_ours(clip: MaskedClip, frames: range, start: int, quality: Quality, mo
         run_job(annotate(plan, Path(folder), Path(folder, "labels.json"), "benchmark", models))
         with Project(Path(folder)) as project:
             masks = [project.poses.in_frame(_VIDEO_ID, frame)[0].mask for frame in frames]
-    total = sum(timer.seconds.values())
+    total = sum(timer.seconds.values()) - timer.seconds[FIRST_OUTLINES]
     keypoints = sum(timer.seconds[stage] for stage in KEYPOINT_STAGES)
     tracked = len(frames) - 1
     return TrackingScores(clip.mean_iou(masks), (total - keypoints) / tracked, total / tracked)
 
 
 def track_stock(clip: MaskedClip, frames: range, models: ModelCache) -> TrackingScores:
-    from benchmarks.stock_sam import track_with_stock_sam  # Importing it sooner would raise our peak of memory.
-
     with closing(clip.source.open_reader()) as reader:
         pictures = [reader.read(frame) for frame in frames]
     masks, seconds = track_with_stock_sam(pictures, clip.truth[0].box, models.device.type)
@@ -118,37 +115,20 @@ def print_beside_stock(clips: Sequence[MaskedClip], models: ModelCache, qualitie
     print_table(f"The first {len(frames)} frames, from a box on frame 0", header, rows)
 
 
-def print_whole_clips(clips: Sequence[MaskedClip], models: ModelCache) -> None:
-    """Run this first: the peak of memory never falls, and stock SAM 2 would raise it."""
-
-    def peak_memory() -> int:
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-    track_ours(clips[0], range(_FRAMES_FOR_MEMORY), 0, Quality.FAST, models)
-    short_peak = peak_memory()
-    rows = []
-    for clip in clips:
-        frames = range(len(clip.truth))
-        middle = len(frames) // 2
-        ious = [track_ours(clip, frames, middle, quality, models).iou for quality in (Quality.FAST, Quality.DRAFT)]
-        rows.append([clip.name, str(len(frames)), *format_numbers(ious, 3), f"{peak_memory() / short_peak:.2f}"])
-    header = ["Clip", "Frames", "IoU, fast", "IoU, draft", f"Peak memory against {_FRAMES_FOR_MEMORY} frames"]
-    print_table("Whole clips, from a box in the middle", header, rows)
+def print_somersault(clip: MaskedClip, models: ModelCache) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        turning = make_somersault(clip, Path(folder))
+        frames = range(len(turning.truth))
+        qualities = Quality.FAST, Quality.DRAFT
+        ious = [track_ours(turning, frames, len(frames) // 2, quality, models).iou for quality in qualities]
+    rows = [[turning.name, *format_numbers(ious, 3)]]
+    print_table("From a box in the frame that is upside down", ["Clip", "IoU, fast", "IoU, draft"], rows)
 
 
-def main(
-    davis: Path,
-    *,
-    whole: bool = True,
-    stock: bool = True,
-    best: bool = True,
-    device: ComputeDevice = ComputeDevice.AUTO,
-) -> None:
+def main(davis: Path, *, stock: bool = True, best: bool = True, device: ComputeDevice = ComputeDevice.AUTO) -> None:
     clips = [read_clip(folder) for folder in sorted(davis.iterdir()) if folder.is_dir()]
     models = ModelCache(device)
-    if whole:
-        with tempfile.TemporaryDirectory() as folder:
-            print_whole_clips([*clips, make_somersault(clips[1], Path(folder))], models)
+    print_somersault(clips[1], models)  # This comes first, so that loading the models is not timed.
     if stock:
         print_beside_stock(clips, models, [quality for quality in Quality if best or quality is not Quality.BEST])
 

@@ -1,68 +1,62 @@
-"""Seconds a frame for the whole tracking job, stage by stage: python -m benchmarks.whole_job
+"""Processor seconds for each second of video, stage by stage: python -m benchmarks.whole_job DATA
 
-The clips are the sample's walker, once and as four copies side by side.
+It runs `annotate`, with the models already loaded, on a walker at 30 frames a second, and on four copies of that video
+in one picture.
 """
 
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import cv2
 import numpy as np
-import PIL.Image
 import typer
 
 from benchmarks.measuring import format_numbers, print_table
 from benchmarks.stage_timer import STAGES, StageTimer
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.inference.model_cache import ModelCache
-from limbwise.app.jobs.library.sample_clip import open_sample
-from limbwise.app.jobs.runtime.recorder import run_recorded
-from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality, VideoTarget
-from limbwise.app.jobs.tracking.find_people import find_people
-from limbwise.app.jobs.tracking.requests import FindPeopleRequest, TrackPeopleRequest
-from limbwise.app.jobs.tracking.track_people import track_people
-from limbwise.store.project import Project
-from limbwise.video.source import open_source
+from limbwise.app.jobs.runtime.settings import ComputeDevice, ModelSettings, Quality
+from limbwise.app.jobs.tracking.annotate import AnnotationPlan, annotate
+from limbwise.video.source import VideoSource, open_source
+from limbwise.video.writer import mp4_writer
 
-_FRAMES = range(100, 116)
-_ROUND_THE_WALKER = np.s_[470:990, 760:1200]
+_FIRST_FRAME = 100
+_FPS = 30
+_SIZE = 1280, 720
+_WARM_UP_FRAMES = 2
 
 
-def write_frames(folder: Path, copies: int) -> None:
-    with closing(run_job(open_sample()).open_reader()) as reader:
-        for frame in _FRAMES:
-            walker = reader.read(frame)[_ROUND_THE_WALKER]
-            PIL.Image.fromarray(np.hstack([walker] * copies)).save(folder / f"{frame}.jpg", quality=95)
+def write_copies(video: Path, out: Path, frames: int, across: int) -> VideoSource:
+    """Write a video that shows this many copies across, and as many down."""
+    with closing(run_job(open_source(video)).open_reader()) as reader, mp4_writer(out, _SIZE, _FPS) as write:
+        for frame in range(_FIRST_FRAME, _FIRST_FRAME + frames):
+            small = cv2.resize(reader.read(frame), None, fx=1 / across, fy=1 / across, interpolation=cv2.INTER_AREA)
+            write(np.tile(small, (across, across, 1)))
+    return run_job(open_source(out))
 
 
-def profile_tracking(copies: int, folder: Path, models: ModelCache) -> list[dict[str, float]]:
-    """Return each stage's seconds a frame, at quality `fast` and then `draft`."""
-    write_frames(folder, copies)
-    profiles = []
-    with Project(folder / "project", writable=True) as project:
-        video = project.videos.add(run_job(open_source(folder))).id
-        finding = FindPeopleRequest(VideoTarget(project.folder, video, ModelSettings()), frame=0)
-        tracks = tuple(run_job(run_recorded(find_people(finding, models), project, video, "Find")))
-        assert len(tracks) == copies
-        for quality in (Quality.FAST, Quality.DRAFT):
-            target = VideoTarget(project.folder, video, ModelSettings(quality=quality))
-            request = TrackPeopleRequest(target, tracks, range(len(_FRAMES)), at=0)
-            with StageTimer() as timer:
-                run_job(run_recorded(track_people(request, models), project, video, "Track"))
-            project.history.undo()
-            profiles.append({stage: timer.seconds[stage] / (len(_FRAMES) - 1) for stage in STAGES})
-    return profiles
+def profile(source: VideoSource, frames: int, quality: Quality, models: ModelCache) -> tuple[dict[str, float], str]:
+    """Return each stage's seconds for a second of video, and how many poses were written."""
+    plan = AnnotationPlan(source, range(frames), 0, ModelSettings(quality=quality))
+    with tempfile.TemporaryDirectory() as folder, StageTimer() as timer:
+        summary = run_job(annotate(plan, Path(folder), Path(folder, "labels.json"), "benchmark", models))
+    return {stage: timer.seconds[stage] * _FPS / frames for stage in STAGES}, str(summary.poses)
 
 
-def main(device: ComputeDevice = ComputeDevice.AUTO) -> None:
+def main(data: Path, frames: int = 90, device: ComputeDevice = ComputeDevice.AUTO) -> None:
     models = ModelCache(device)
-    profiles = []
-    for copies in (1, 4):
-        with tempfile.TemporaryDirectory() as folder:
-            profiles += profile_tracking(copies, Path(folder), models)
-    rows = [[stage, *format_numbers((profile[stage] for profile in profiles), 3)] for stage in STAGES]
-    rows.append(["All", *format_numbers((sum(profile.values()) for profile in profiles), 3)])
-    print_table("Seconds a frame", ["Stage", "One, fast", "One, draft", "Four, fast", "Four, draft"], rows)
+    with tempfile.TemporaryDirectory() as folder:
+        sources = [write_copies(data / "videos/side_walk.mp4", Path(folder, f"{n}.mp4"), frames, n) for n in (1, 2)]
+        profile(sources[0], _WARM_UP_FRAMES, Quality.FAST, models)
+        runs = [
+            profile(source, frames, quality, models) for source in sources for quality in (Quality.FAST, Quality.DRAFT)
+        ]
+    profiles, poses = zip(*runs, strict=True)
+    rows = [[stage, *format_numbers((one[stage] for one in profiles), 2)] for stage in STAGES]
+    rows += [["All", *format_numbers((sum(one.values()) for one in profiles), 2)], ["Poses written", *poses]]
+    header = ["Stage", "One, fast", "One, draft", "Four, fast", "Four, draft"]
+    print_table(f"Processor seconds for each second of video, over {frames} frames", header, rows)
 
 
 if __name__ == "__main__":

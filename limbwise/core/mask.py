@@ -105,16 +105,17 @@ class Mask:
         """Return the place itself if it is on the mask, which must not be empty, and else the nearest pixel."""
         if self.contains(*place):
             return place
-        squared_distances = np.square(self._edge - place).sum(axis=1)
-        x, y = self._edge[squared_distances.argmin()].tolist()
-        return float(x), float(y)
+        xs, ys = self._edge
+        nearest = (np.square(xs - place[0]) + np.square(ys - place[1])).argmin()
+        return float(xs[nearest]), float(ys[nearest])
 
     @cached_property
-    def _edge(self) -> Floats:
-        """Pixels x 2: the x and y of each pixel that has a neighbour outside the mask."""
+    def _edge(self) -> tuple[Floats, Floats]:
+        """The x and the y of each pixel that has a neighbour outside the mask."""
         padded = np.pad(self.bitmap, 1)
         inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
-        return np.asarray(np.argwhere(self.bitmap & ~inner)[:, ::-1] + (self.left, self.top), float)
+        rows, columns = np.divmod(np.flatnonzero(self.bitmap & ~inner), self.bitmap.shape[1])
+        return columns + float(self.left), rows + float(self.top)
 
     def without(self, other: "Mask") -> "Mask":
         return Mask.from_bitmap(self.bitmap & ~other.crop_bitmap(self.box), self.left, self.top)

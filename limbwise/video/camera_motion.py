@@ -43,27 +43,33 @@ def measure_shift(before: Background, after: Background, people: Sequence[Box]) 
 
     The people's boxes are those in `before`, and are not followed. The result is NaN if the background is too plain.
     """
-    unknown = np.full(2, np.nan)
+    motion = estimate_motion(before, after, people)
+    if motion is None:
+        return np.full(2, np.nan)
+    centre = np.reshape(people[0], (2, 2)).mean(0) * before.zoom
+    shift = motion @ np.r_[centre, 1] - centre
+    return np.zeros(2) if np.linalg.norm(shift) < _STILL_BELOW else np.asarray(shift / before.zoom)
+
+
+def estimate_motion(before: Background, after: Background, people: Sequence[Box]) -> Floats | None:
+    """Return the 2 x 3 map of the background from one small picture to the other, or None if it is too plain."""
     if before.grey.shape != after.grey.shape:
-        return unknown
-    boxes = np.array(people) * before.zoom
+        return None
     mask = np.ones_like(before.grey)
-    for box in boxes:
+    for box in np.array(people) * before.zoom:
         margin = _BOX_MARGIN * (box[2:] - box[:2]).max()
         left, top, right, bottom = (box + margin * np.array([-1, -1, 1, 1])).clip(0).astype(int)
         mask[top:bottom, left:right] = 0
     corners = cv2.goodFeaturesToTrack(before.grey, _MAX_CORNERS, _CORNER_QUALITY, _CORNER_SPACING, mask=mask)
     if corners is None or len(corners) < _MIN_AGREEING:
-        return unknown
+        return None
     moved, status, _ = cv2.calcOpticalFlowPyrLK(before.grey, after.grey, corners, corners.copy())
     is_followed = status.ravel() == 1
     if is_followed.sum() < _MIN_AGREEING:
-        return unknown
+        return None
     motion, agrees = cv2.estimateAffinePartial2D(
         corners[is_followed], moved[is_followed], ransacReprojThreshold=_MAX_RESIDUAL
     )
     if motion is None or agrees.sum() < max(_MIN_AGREEING, _MIN_AGREEING_FRACTION * is_followed.sum()):
-        return unknown
-    centre = boxes[0].reshape(2, 2).mean(0)
-    shift = np.asarray(motion, float) @ np.r_[centre, 1] - centre
-    return np.zeros(2) if np.linalg.norm(shift) < _STILL_BELOW else np.asarray(shift / before.zoom)
+        return None
+    return np.asarray(motion, float)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from limbwise.arrays import Box, Floats, Image
+from limbwise.video.flow import measure_flow, sample
 
 _PATCH_PIXELS = 192
 _FLOW_PIXELS = 128
@@ -33,8 +34,7 @@ class _FlowField:
 
     def carry(self, places: Floats) -> Floats:
         lookup = ((np.nan_to_num(places) - self.corner) * self.scale).astype(np.float32)
-        steps = cv2.remap(self.vectors, lookup[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return np.asarray(places + steps[0] / self.scale)
+        return places + sample(self.vectors, lookup[None])[0] / self.scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +74,6 @@ class ImageMotion:
 
     def __init__(self, patches: Sequence[Patch]) -> None:
         self._patches = patches
-        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        self._flow.setFinestScale(0)
-        self._flow.setVariationalRefinementIterations(0)
 
     def carry(self, frame: int, places: Floats, step: int) -> Floats:
         """Return where these places (N x 2, in pixels) are in the neighbouring frame."""
@@ -94,4 +91,4 @@ class ImageMotion:
         shape = np.maximum((extent + 2 * _FLOW_MARGIN * size) * scale, _MIN_FLOW_SIDE).astype(int)
         corner = corners.min(0) + (extent - shape / scale) / 2
         before, after = (patch.resample(corner, scale, shape.tolist()) for patch in (first, second))
-        return _FlowField(self._flow.calc(before, after, None), corner, scale)  # type: ignore[call-overload]
+        return _FlowField(measure_flow(before, after), corner, scale)

@@ -86,9 +86,8 @@ def _describe_download(name: str, *, is_present: bool, is_required: bool) -> Fin
 
 
 def _check_device() -> Finding:
-    if cause := _find_failure("import torch, torchvision"):
-        advice = "Install torch and torchvision together, from the same index."
-        return Finding(Grade.MISSING, f"PyTorch does not load: {cause}. {advice}")
+    if cause := _find_failure("import torch"):
+        return Finding(Grade.MISSING, f"PyTorch does not load: {cause}. Install it again, as pytorch.org says.")
     from limbwise.models.devices import choose_device, explain_cpu_fallback
 
     if reason := explain_cpu_fallback():

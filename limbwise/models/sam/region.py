@@ -11,9 +11,7 @@ from limbwise.arrays import Bitmap, Box, Floats, Image
 from limbwise.core.mask import Mask
 from limbwise.core.mask_tools import remove_specks
 
-HALF_COVERED = 127.5
-"""A pixel of `Region.cut_coverage` belongs to the mask above this."""
-
+_HALF_COVERED = 127.5
 _MAX_SPECK_FRACTION = 0.015
 _MIN_SIDE = 32
 _MIN_ASPECT_RATIO = 0.6
@@ -43,6 +41,12 @@ class Region:
         size = np.minimum(np.maximum(size, _MIN_SIDE).round(), picture_size)
         corner = np.clip((box[:2] + (extent - size) / 2).round(), 0, picture_size - size)
         return cls(*map(int, (*corner, *(corner + size))))
+
+    def centre_on(self, box: Box, picture: Image) -> "Region":
+        """Return a region of this size round a box's middle, moved into the picture."""
+        size = np.array(self.size)
+        corner = np.clip(((np.add(box[:2], box[2:]) - size) / 2).round(), 0, picture.shape[1::-1] - size)
+        return Region(*map(int, (*corner, *(corner + size))))
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -74,14 +78,10 @@ class Region:
 
     def cut_mask(self, mask: Mask, side: int) -> Bitmap:
         """Return its part of a mask, stretched to side x side pixels."""
-        return self.cut_coverage(mask, side) > HALF_COVERED
-
-    def cut_coverage(self, mask: Mask, side: int) -> Image:
-        """Return how much of each of side x side pixels a mask covers, from 0 to 255."""
-        return _resize_to_square(mask.crop_bitmap(self.box) * np.uint8(255), side)
+        return _resize_to_square(mask.crop_bitmap(self.box) * np.uint8(255), side) > _HALF_COVERED
 
     def logits_to_mask(self, logits: Tensor | Floats) -> Mask:
-        """Turn a square of logits into a mask in the frame, without the specks that would stretch its box."""
+        """Turn logits that span it into a mask in the frame, without the specks that would stretch its box."""
         bitmap = cv2.resize(as_tensor(logits).cpu().numpy(), self.size) > 0
         return remove_specks(Mask.from_bitmap(bitmap, self.left, self.top), _MAX_SPECK_FRACTION)
 

@@ -56,6 +56,10 @@ class Segmenter:
         candidates = [_Candidate(region.logits_to_mask(output.logits), output.predicted_iou) for output in outputs]
         return _choose_device(candidates, person) if device else _choose_person(candidates)
 
+    def prepare(self, key: Hashable, picture: Image, person: Mask) -> None:
+        """Embed what a click on this person would need or, if their mask is empty, a click on someone new."""
+        self._embed(key, picture, Prompt(), person)
+
     def _embed(self, key: Hashable, picture: Image, prompt: Prompt, person: Mask) -> tuple[Region, Embedding]:
         """Embed a crop round the prompt and the person or, with only clicks to go by, the whole frame."""
         needed = _extent(picture, prompt, person)

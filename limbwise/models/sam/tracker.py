@@ -1,28 +1,26 @@
 """Track the masks of one person, and of each prosthesis that they wear, from frame to frame in constant memory."""
 
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Generator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from limbwise.arrays import Box, Floats, Image
+from limbwise.arrays import Box, Image
 from limbwise.core.labels import BODY
 from limbwise.core.mask import Mask
 from limbwise.models.sam.appearance import Appearance, colour_histogram
-from limbwise.models.sam.decoder import DecoderOutput, Embedding
-from limbwise.models.sam.encoder import ImageEncoder
-from limbwise.models.sam.flow import propagate_masks
+from limbwise.models.sam.decoder import DecoderOutput
+from limbwise.models.sam.encoder import ImageEncoder, Sight
 from limbwise.models.sam.memory import MAX_RECENT_POINTERS, Memory
+from limbwise.models.sam.position import Position
 from limbwise.models.sam.region import Region
+from limbwise.models.sam.span import Span
 
 # The crop round the person. Margins are factors on the size of their box.
 _MARGIN = 1.4
 _RETRY_MARGIN_FACTOR = 1.3
-_MARGIN_GROWTH_PER_MISS = 1.15
-_MAX_MARGIN_GROWTH = 2.2
-_BOX_SHRINK_RATE = 0.15
 
 # A mask continues the track if it overlaps the last one, and either has similar colours or SAM is certain of it.
 _MIN_CONTINUING_OVERLAP = 0.3
@@ -48,9 +46,8 @@ class PartMask:
 
     mask: Mask
     score: float
-    histogram: Floats
     sam_output: DecoderOutput | None = None
-    """None if the mask was propagated by optical flow."""
+    """None if the mask was carried by optical flow."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +55,8 @@ class TrackResult:
     """What a tracker takes to be its person in one frame. It changes nothing until it is committed."""
 
     parts: Mapping[str, PartMask]
-    region: Region
-    picture: Image
-    embedding: Embedding | None
-    """None if the masks were propagated by optical flow."""
+    sight: Sight | None
+    """None if the masks were carried by optical flow."""
     frame_edges: tuple[bool, ...]
     """Which of the frame's edges the body touches."""
 
@@ -69,10 +64,11 @@ class TrackResult:
         """Give up pixels that are someone else's. If that is most of the body, it was them all along: return None."""
         kept = {}
         for name, part in self.parts.items():
-            if output := part.sam_output:
-                is_taken = torch.from_numpy(self.region.cut_mask(taken, len(output.logits))).to(output.logits.device)
+            if (output := part.sam_output) and self.sight:
+                region = self.sight.region
+                is_taken = torch.from_numpy(region.cut_mask(taken, len(output.logits))).to(output.logits.device)
                 output = replace(output, logits=output.logits.masked_fill(is_taken, _BACKGROUND_LOGIT))
-                mask = self.region.logits_to_mask(output.logits)
+                mask = region.logits_to_mask(output.logits)
             else:
                 mask = part.mask.without(taken)
             if mask.area > part.mask.area / 2:
@@ -80,23 +76,38 @@ class TrackResult:
         return replace(self, parts=kept) if BODY in kept else None
 
 
+class _Anchor:
+    """A mask that is known to be right. It is encoded when first needed, which many never are."""
+
+    def __init__(self, picture: Image, mask: Mask, person: Box, time: int) -> None:
+        self._unencoded: tuple[Image, Mask, Box, int] | None = picture, mask, person, time
+        self._memory: Memory
+
+    def recall(self, encoder: ImageEncoder) -> Memory:
+        if self._unencoded:
+            picture, mask, person, time = self._unencoded
+            sight = encoder.encode(picture, person, _MARGIN)
+            bitmap = sight.region.cut_mask(mask, encoder.settings.input_side)
+            self._memory = encoder.sam.encode_anchor(sight.embedding, bitmap, time)
+            self._unencoded = None
+        return self._memory
+
+
 class _PartState:
     """What is remembered of a body or a prosthesis."""
 
-    def __init__(self, picture: Image, mask: Mask, anchors: list[Memory]) -> None:
+    def __init__(self, picture: Image, mask: Mask, anchors: list[_Anchor]) -> None:
         self.anchors = anchors
         self.recent: deque[Memory] = deque(maxlen=MAX_RECENT_POINTERS)
         self.appearance = Appearance(picture, mask)
-        self.last_mask = mask
         self.last_score = 1.0
 
-    def verify(self, picture: Image, mask: Mask, output: DecoderOutput) -> PartMask | None:
-        """Return SAM's mask if it can be believed to be this part."""
+    def verify(self, picture: Image, mask: Mask, output: DecoderOutput, expected: Mask) -> PartMask | None:
+        """Return SAM's mask if it can be believed to be this part. `expected` is where that was last known to be."""
         if output.object_logit <= 0 or mask.area < _MIN_MASK_PIXELS:
             return None
-        histogram = colour_histogram(picture, mask)
-        similarity = self.appearance.similarity(histogram)
-        continues = mask.overlap_fraction(self.last_mask) >= _MIN_CONTINUING_OVERLAP and (
+        similarity = self.appearance.similarity(colour_histogram(picture, mask))
+        continues = mask.overlap_fraction(expected) >= _MIN_CONTINUING_OVERLAP and (
             similarity >= _MIN_CONTINUING_SIMILARITY or output.object_logit >= _CERTAIN_OBJECT_LOGIT
         )
         is_reidentified = (
@@ -104,25 +115,36 @@ class _PartState:
             and output.object_logit >= _MIN_REIDENTIFIED_OBJECT_LOGIT
             and output.predicted_iou >= _MIN_REIDENTIFIED_IOU
         )
-        return PartMask(mask, output.predicted_iou, histogram, output) if continues or is_reidentified else None
+        return PartMask(mask, output.predicted_iou, output) if continues or is_reidentified else None
 
 
 class MaskTracker:
-    """Tracks one person. For each frame, call `predict`, and then `commit` or `mark_missed`."""
+    """Tracks one person. SAM sees only key frames, and optical flow carries the masks through those between.
+
+    For each frame, call `carry` or `predict`, and then `commit` or `mark_missed`. A frame that was predicted is a key
+    frame: `settle` then gives the final masks of those that were carried before it, or `rewind` goes back to them.
+    """
 
     def __init__(self, encoder: ImageEncoder) -> None:
-        self.missed = 0
-        """For how many frames in a row the person has not been seen."""
         self._encoder = encoder
         self._parts: dict[str, _PartState] = {}
         self._time = 0
-        self._box: Floats = np.zeros(4)
-        self._velocity: Floats = np.zeros(2)
-        self._frame_edges: tuple[bool, ...] = ()
-        self._may_be_anywhere = False
-        self._last_picture: Image | None = None
-        """The last frame, if optical flow may go on from it."""
-        self._flow_frames = 0
+        """How many frames SAM has been asked about."""
+        self._position = Position()
+        self._key_position = self._position
+        self._key_picture: Image | None = None
+        self._span: Span | None = None
+        """The frames since the last key frame, if any were carried."""
+
+    @property
+    def missed(self) -> int:
+        """For how many frames in a row the person has not been seen."""
+        return self._position.missed
+
+    @property
+    def parts_in_view(self) -> set[str]:
+        """The parts that it would carry into the next frame."""
+        return set(self._position.masks)
 
     def has_part(self, part: str) -> bool:
         """Return whether the body or a prosthesis has an anchor, and so can be tracked."""
@@ -132,147 +154,165 @@ class MaskTracker:
         """Return how like the person's body the colours under a mask are, from 0 to 1."""
         return self._parts[BODY].appearance.similarity(colour_histogram(picture, mask))
 
+    def continues(self, body: Mask) -> bool:
+        """Return whether a mask lies where the person was in the frame before."""
+        return body.overlap_fraction(self._position.masks.get(BODY, Mask())) >= _MIN_CONTINUING_OVERLAP
+
     def add_anchor(self, picture: Image, masks: Mapping[str, Mask], person: Mask) -> None:
         """Learn parts from masks that are right, in any frame. Each part keeps its first anchor and its latest.
 
         `person` is the whole person's mask in that frame.
         """
-        region, embedding = self._encoder.encode(picture, person.box, _MARGIN)
         for name, mask in masks.items():
-            bitmap = region.cut_mask(mask, self._encoder.settings.input_side)
             first = self._parts[name].anchors[:1] if name in self._parts else []
-            latest = self._encoder.sam.encode_anchor(embedding, bitmap, self._time)
-            self._parts[name] = _PartState(picture, mask, [*first, latest])
+            self._parts[name] = _PartState(picture, mask, [*first, _Anchor(picture, mask, person.box, self._time)])
+        self._position = replace(self._position, masks={**self._position.masks, **masks})
 
-    def reset_position(self, picture: Image, masks: Mapping[str, Mask]) -> None:
+    def reset_position(self, masks: Mapping[str, Mask]) -> None:
         """Say where these parts now are. The others are taken to be where they were last seen."""
-        self._forget_motion()
-        self.missed = 0
-        self._may_be_anywhere = False
-        self._last_picture = picture if self._parts.keys() <= masks.keys() else None
-        self._flow_frames = 0
-        for name, part in self._parts.items():
-            part.last_mask = masks.get(name, part.last_mask)
-        whole = Mask.union([*masks.values(), *(part.last_mask for part in self._parts.values())])
-        self._box = np.array(whole.box, float)
+        known = {**self._position.masks, **masks}
+        person = Mask.union(known.values())
+        self._position = Position({name: mask for name, mask in known.items() if name in self._parts}, person.box)
 
-    def next_region(self, picture: Image) -> Region | None:
-        """Return the region that SAM will be shown first in the next frame, or None if flow may make that needless."""
-        return None if self._may_use_flow else self._encoder.region(picture, *self._expected_box_and_margin())
+    def start_span(self, picture: Image) -> None:
+        """Make the frame that was last committed or missed the key frame from which masks are carried on."""
+        self._key_position = self._position
+        self._key_picture = picture
+        self._span = None
+
+    def rewind(self) -> None:
+        """Forget the frames since the last key frame, so that they can be done again."""
+        self._position = self._key_position
+        self._span = None
+
+    def next_region(self, picture: Image) -> Region:
+        """Return the region that `predict` will show SAM first in the next frame."""
+        return self._encoder.region(picture, self._position.expected_box, _MARGIN * self._position.doubt)
+
+    def carry(self, picture: Image) -> TrackResult | None:
+        """Carry the key frame's masks into the next frame, for now. Return None if flow cannot be trusted with that."""
+        if self._span is None:
+            assert self._key_picture is not None
+            masks = self._position.masks
+            region = Region.around(self._position.expected_box, _MARGIN, self._key_picture)
+            self._span = Span(self._key_picture, region.centre_on(Mask.union(masks.values()).box, picture), masks)
+        self._span.add(picture, self._position.expected_box)
+        carried = self._span.carry_forwards()
+        if not carried:
+            return None
+        parts = {name: PartMask(mask, self._parts[name].last_score) for name, mask in carried.items()}
+        return TrackResult(parts, None, Region.whole(picture).touched_edges(carried[BODY]))
 
     def predict(self, picture: Image, parts: Collection[str]) -> TrackResult | None:
         """Look for the body and these prostheses in the next frame, all in one crop."""
         self._time += 1
-        if self._may_use_flow and (result := self._predict_by_flow(picture, parts)):
-            return result
-        body, region, embedding = self._search_for_body(picture)
+        body, sight = self._search_for_body(picture)
         if body is None:
             return None
         frame_edges = Region.whole(picture).touched_edges(body.mask)
-        if self.missed and any(self._frame_edges) and not any(np.logical_and(frame_edges, self._frame_edges)):
+        left_at = self._position.frame_edges
+        if self.missed and any(left_at) and not any(np.logical_and(frame_edges, left_at)):
             return None  # Whoever went out at an edge comes back in there.
-        found = {BODY: body}
-        for name in (self._parts.keys() & set(parts)) - {BODY}:
-            device = self._find_part(name, picture, region, embedding)
-            if device and _is_attached(device.mask, body.mask):
-                found[name] = device
-        return TrackResult(found, region, picture, embedding, frame_edges)
+        devices = self._find_devices(parts, body.mask, sight, self._position.masks)
+        return TrackResult({BODY: body, **devices}, sight, frame_edges)
 
     def commit(self, result: TrackResult) -> None:
         """Take a result to be right, and remember it."""
-        for name, state in self._parts.items():
-            part = result.parts.get(name)
-            state.last_mask = part.mask if part else Mask()
-            state.last_score = part.score if part else 0
-            if part and part.sam_output and result.embedding:
-                state.recent.appendleft(self._encoder.sam.encode_memory(result.embedding, part.sam_output, self._time))
-                state.appearance.update(part.histogram)
-        self._update_box(np.array(Mask.union(part.mask for part in result.parts.values()).box, float))
-        self._last_picture = result.picture
-        self._flow_frames = 0 if result.embedding else self._flow_frames + 1
-        self._frame_edges = result.frame_edges
-        self._may_be_anywhere = False
-        self.missed = 0
+        for name, part in result.parts.items():
+            if part.sam_output and (sight := result.sight):
+                state = self._parts[name]
+                state.recent.appendleft(self._encoder.sam.encode_memory(sight.embedding, part.sam_output, self._time))
+                state.appearance.update(colour_histogram(sight.picture, part.mask))
+                state.last_score = part.score
+        self._position = self._position.move_to(_strip_scores(result.parts), result.frame_edges)
 
     def mark_missed(self) -> None:
         """Say that the person was not there. Nothing is remembered of such a frame, so a stranger cannot creep in."""
-        self.missed += 1
-        self._last_picture = None
-        for part in self._parts.values():
-            part.last_mask = Mask()
+        self._position = replace(self._position, masks={}, missed=self.missed + 1)
 
     def skip_frames(self) -> None:
         """Say that frames were passed over. The person may be anywhere in the next, and must be recognised afresh."""
-        self.mark_missed()
-        self._forget_motion()
-        self.missed = 1
-        self._may_be_anywhere = True
+        self._position = Position(box=self._position.box, missed=1, may_be_anywhere=True)
 
-    @property
-    def _may_use_flow(self) -> bool:
-        return self._last_picture is not None and self._flow_frames < self._encoder.settings.max_flow_frames
+    def settle(self, picture: Image, count: int, finest: int) -> Generator[None, None, list[dict[str, PartMask]]]:
+        """Return the masks of the `count` frames that were carried before the key frame that was just committed.
 
-    def _forget_motion(self) -> None:
-        self._velocity = np.zeros(2)
-        self._frame_edges = ()
+        Each is carried from both sides. Where that is not good enough, SAM looks at the middle frame, and each half is
+        done in the same way, down to key frames that are `finest` apart. It yields each time before SAM looks.
+        """
+        span = self._span
+        assert span
+        if len(span.pictures) < count + 2:
+            span.add(picture, Mask.union(self._position.masks.values()).box)
+        before = self._key_position.masks
+        return (yield from self._fill(span, range(1, count + 1), before, self._position.masks, finest))
 
-    def _expected_box_and_margin(self) -> tuple[Box, float]:
-        left, top, right, bottom = self._box + np.tile(self._velocity, 2)
-        return (left, top, right, bottom), _MARGIN * min(_MARGIN_GROWTH_PER_MISS**self.missed, _MAX_MARGIN_GROWTH)
+    def _fill(
+        self, span: Span, frames: range, before: Mapping[str, Mask], after: Mapping[str, Mask], finest: int
+    ) -> Generator[None, None, list[dict[str, PartMask]]]:
+        if not frames:
+            return []
+        middle = frames[len(frames) // 2]
+        if before and before.keys() == after.keys():
+            fused = span.interpolate(frames, before, after)
+            expected = fused.masks[frames.index(middle)]
+            is_good = fused.error <= self._encoder.settings.max_flow_error or len(frames) < finest
+            if is_good and all(all(masks.values()) for masks in fused.masks):
+                scores = {name: _FLOW_SCORE_FACTOR * self._parts[name].last_score for name in before}
+                return [{name: PartMask(mask, scores[name]) for name, mask in masks.items()} for masks in fused.masks]
+            expected = {name: mask or before[name] for name, mask in expected.items()}
+        else:
+            expected = {**after, **before}
+        yield
+        seen = self._look_between(span.pictures[middle], expected) if expected else {}
+        earlier = yield from self._fill(span, range(frames.start, middle), before, _strip_scores(seen), finest)
+        later = yield from self._fill(span, range(middle + 1, frames.stop), _strip_scores(seen), after, finest)
+        return [*earlier, seen, *later]
 
-    def _update_box(self, box: Floats) -> None:
-        """Move to a new box. It grows at once and shrinks slowly, which keeps a half-hidden person whole."""
-        size = box[2:] - box[:2]
-        old_size = self._box[2:] - self._box[:2]
-        size = np.maximum(size, (1 - _BOX_SHRINK_RATE) * old_size + _BOX_SHRINK_RATE * size)
-        centre = (box[:2] + box[2:]) / 2
-        old_centre = (self._box[:2] + self._box[2:]) / 2
-        velocity = np.zeros(2) if self._may_be_anywhere else (centre - old_centre) / (1 + self.missed)
-        self._velocity = (self._velocity + velocity) / 2
-        self._box = np.concatenate([centre - size / 2, centre + size / 2])
+    def _look_between(self, picture: Image, expected: Mapping[str, Mask]) -> dict[str, PartMask]:
+        """Find the parts in a frame between two key frames. It is not remembered."""
+        sight = self._encoder.encode(picture, Mask.union(expected.values()).box, _MARGIN)
+        body = self._find_part(BODY, sight, expected)
+        if body and sight.cuts_off(body.mask):
+            sight = self._encoder.encode(picture, body.mask.box, _MARGIN * _RETRY_MARGIN_FACTOR)
+            body = self._find_part(BODY, sight, expected)
+        return {BODY: body, **self._find_devices(expected, body.mask, sight, expected)} if body else {}
 
-    def _search_for_body(self, picture: Image) -> tuple[PartMask | None, Region, Embedding]:
+    def _search_for_body(self, picture: Image) -> tuple[PartMask | None, Sight]:
         """Look where the person is expected, and again if they are elsewhere. Return the last crop too."""
 
-        def look(box: Box, margin: float) -> tuple[PartMask | None, Region, Embedding]:
-            region, embedding = self._encoder.encode(picture, box, margin)
-            return self._find_part(BODY, picture, region, embedding), region, embedding
+        def search(box: Box, margin: float) -> tuple[PartMask | None, Sight]:
+            sight = self._encoder.encode(picture, box, margin)
+            return self._find_part(BODY, sight, self._position.masks), sight
 
-        whole = Region.whole(picture)
-        box, margin = self._expected_box_and_margin()
-        body, region, embedding = look(box, margin)
-        if body is None and self._may_be_anywhere:
-            body, region, embedding = look(whole.box, 1)
+        margin = _MARGIN * self._position.doubt
+        body, sight = search(self._position.expected_box, margin)
+        if body is None and self._position.may_be_anywhere:
+            body, sight = search(Region.whole(picture).box, 1)
             if body:
-                body, region, embedding = look(body.mask.box, _MARGIN)
-        if body and np.greater(region.touched_edges(body.mask), whole.touched_edges(body.mask)).any():
+                body, sight = search(body.mask.box, _MARGIN)
+        if body and sight.cuts_off(body.mask):
             # They outran the crop. Remembering them cut off would teach SAM to leave that limb out for good.
-            return look(body.mask.box, margin * _RETRY_MARGIN_FACTOR)
-        return body, region, embedding
+            return search(body.mask.box, margin * _RETRY_MARGIN_FACTOR)
+        return body, sight
 
-    def _find_part(self, name: str, picture: Image, region: Region, embedding: Embedding) -> PartMask | None:
+    def _find_devices(
+        self, parts: Collection[str], body: Mask, sight: Sight, expected: Mapping[str, Mask]
+    ) -> dict[str, PartMask]:
+        found = {name: self._find_part(name, sight, expected) for name in self._parts if name in parts and name != BODY}
+        return {name: device for name, device in found.items() if device and _is_attached(device.mask, body)}
+
+    def _find_part(self, name: str, sight: Sight, expected: Mapping[str, Mask]) -> PartMask | None:
         part = self._parts[name]
+        anchors = [anchor.recall(self._encoder) for anchor in part.anchors]
         depth = self._encoder.settings.memory_depth
-        output = self._encoder.sam.track(embedding, part.anchors, list(part.recent), depth, self._time)[0]
-        return part.verify(picture, region.logits_to_mask(output.logits), output)
+        output = self._encoder.sam.track(sight.embedding, anchors, list(part.recent), depth, self._time)[0]
+        mask = sight.region.logits_to_mask(output.logits)
+        return part.verify(sight.picture, mask, output, expected.get(name, Mask()))
 
-    def _predict_by_flow(self, picture: Image, parts: Collection[str]) -> TrackResult | None:
-        assert self._last_picture is not None
-        last_masks = {
-            name: part.last_mask for name, part in self._parts.items() if name in (BODY, *parts) and part.last_mask
-        }
-        left, top, right, bottom = self._box
-        last_region = self._encoder.region(self._last_picture, (left, top, right, bottom), _MARGIN)
-        region = self._encoder.region(picture, *self._expected_box_and_margin())
-        masks = propagate_masks(self._last_picture, last_region, last_masks, picture, region)
-        if not (masks and masks[BODY]):
-            return None
-        found = {
-            name: PartMask(mask, _FLOW_SCORE_FACTOR * self._parts[name].last_score, colour_histogram(picture, mask))
-            for name, mask in masks.items()
-            if mask
-        }
-        return TrackResult(found, region, picture, None, Region.whole(picture).touched_edges(masks[BODY]))
+
+def _strip_scores(parts: Mapping[str, PartMask]) -> dict[str, Mask]:
+    return {name: part.mask for name, part in parts.items()}
 
 
 def _is_attached(device: Mask, body: Mask) -> bool:

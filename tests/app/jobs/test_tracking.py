@@ -2,6 +2,7 @@
 
 import gc
 import math
+from collections import Counter
 from dataclasses import replace
 
 import cv2
@@ -10,18 +11,26 @@ import pytest
 import torch
 
 from limbwise.app.jobs.inference.model_cache import ModelCache
+from limbwise.app.jobs.inference.proposer import Proposer
+from limbwise.app.jobs.inference.video_context import open_video_context
 from limbwise.app.jobs.runtime.recorder import run_recorded
 from limbwise.app.jobs.runtime.settings import ModelSettings, Quality, SamSize, VideoTarget
 from limbwise.app.jobs.tracking.find_people import find_people
-from limbwise.app.jobs.tracking.requests import FindPeopleRequest, SegmentRequest, TrackPeopleRequest
+from limbwise.app.jobs.tracking.newcomers import NewcomerSearch
+from limbwise.app.jobs.tracking.pace import Pace
+from limbwise.app.jobs.tracking.prepare import prepare
+from limbwise.app.jobs.tracking.requests import FindPeopleRequest, PrepareRequest, SegmentRequest, TrackPeopleRequest
 from limbwise.app.jobs.tracking.segment import segment
 from limbwise.app.jobs.tracking.track_people import track_people
-from limbwise.core.labels import BODY, Prompt
-from limbwise.core.mask import Mask
+from limbwise.core.labels import BODY, Click, Prompt
+from limbwise.core.mask import Mask, box_iou
 from limbwise.core.skeleton import Limb
 from limbwise.errors import LimbwiseError
+from limbwise.models.detector import PersonDetector
+from limbwise.models.keypoints.estimator import Estimator
+from limbwise.models.sam.network import Sam
 from limbwise.video.source import open_source
-from tests.support.helpers import WALKER, finish, read_frames, save_folder, shared_data
+from tests.support.helpers import WALKER, finish, read_frames, rectangle_mask, save_folder, shared_data
 
 pytestmark = pytest.mark.models
 
@@ -74,7 +83,10 @@ def open_video(project, toolbox, tmp_path):
 
 
 @pytest.mark.slow
-def test_results_stream_cancel_keeps_them_and_memory_stays_flat(open_video, sample):
+def test_results_stream_cancel_keeps_them_and_memory_stays_flat(open_video, sample, monkeypatch):
+    """SAM sees every other frame, so that its memory is soon full."""
+    monkeypatch.setattr(Pace, "choose", lambda *_: Pace(longest_gap=2))
+
     def tensors():
         gc.collect()
         return sum(type(thing) is torch.Tensor for thing in gc.get_objects())
@@ -82,13 +94,14 @@ def test_results_stream_cancel_keeps_them_and_memory_stays_flat(open_video, samp
     video = open_video(sample)
     walker = video.outline(107, WALKER)
     job, counts = video.start_tracking(walker, 107), []
-    for stop in (125, 131):
+    for stop in (142, 148):
         next(progress for progress in job if progress.detail == f"frame {stop}")
-        assert video.has_mask(walker, range(107, stop + 1)) == [True] * (stop - 107) + [False]
+        assert all(video.has_mask(walker, range(107, stop - 1)))
+        assert video.has_mask(walker, [stop]) == [False]
         counts.append(tensors())
     job.close()
     assert counts[0] == counts[1]
-    assert all(video.has_mask(walker, range(107, 131)))
+    assert all(video.has_mask(walker, range(107, 147)))
     assert video.project.history.undo().title == "Job"
     assert sum(video.has_mask(walker)) == 1
 
@@ -109,7 +122,7 @@ def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(open_vi
     # Without hardware for it, half precision would take minutes.
     for module in ("devices", "sam.network") if torch.cpu.get_capabilities().get("avx512_fp16") else ():
         monkeypatch.setattr(
-            f"limbwise.models.{module}.precision", lambda where: torch.autocast(where.type, torch.float16)
+            f"limbwise.models.{module}.inference_precision", lambda where: torch.autocast(where.type, torch.float16)
         )
     video.models, video.target = ModelCache(), replace(video.target, settings=ModelSettings())
     for model in (finish(video.models.estimator("starter")), finish(video.models.segmenter(SamSize.TINY)).sam):
@@ -119,6 +132,81 @@ def test_a_draft_stays_close_to_fast_and_so_does_the_gpus_way_of_working(open_vi
         assert exact.mask.iou(rough.mask) > 0.7
         assert exact.mask.iou(batched.mask) > 0.95
         assert np.median([math.dist(place, batched.placed[name]) for name, place in exact.placed.items()]) < 3
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """Count the pictures that SAM embeds, the crops that the keypoint model sees, and the detector's whole frames."""
+    counts = Counter()
+
+    def count(owner, name, key, amount):
+        method = getattr(owner, name)
+
+        def counted(self, *arguments, **options):
+            counts[key] += amount(*arguments)
+            return method(self, *arguments, **options)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    count(Sam, "embed_all", "sam", len)
+    count(Estimator, "predict", "keypoints", len)
+    count(PersonDetector, "detect", "whole frames", lambda picture, score, part=None: part is None)
+    return counts
+
+
+def test_at_60_frames_a_second_the_models_skip_frames_and_little_changes(open_video, runs, monkeypatch):
+    video = open_video(finish(open_source(shared_data("laboratory/opencap-walk.mp4"))))
+    frames = range(50, 59)
+    walker = video.project.people.track(video.find_people(50)[0])
+    runs.clear()
+    finish(video.start_tracking(walker, 50, frames))
+    carried = video.poses(walker, frames)
+    assert runs["sam"] <= 3
+    assert runs["keypoints"] == 5
+
+    monkeypatch.setattr(Pace, "choose", lambda *_: Pace())
+    finish(video.start_tracking(walker, 50, frames))
+    for ours, exact in zip(carried, video.poses(walker, frames), strict=True):
+        assert ours.mask.iou(exact.mask) > 0.9
+        errors = [math.dist(ours.placed[name], place) for name, place in exact.placed.items()]
+        assert np.median(errors) < 0.01 * (exact.box[3] - exact.box[1])
+
+
+def test_the_frames_round_the_one_on_screen_come_first(open_video, sample, monkeypatch):
+    monkeypatch.setattr("limbwise.app.jobs.tracking.multi_person._NEARBY_SECONDS", 2 / 30)
+    video = open_video(sample)
+    frames = range(103, 112)
+    walker = video.outline(107, WALKER)
+    job = video.start_tracking(walker, 107, frames)
+    next(progress for progress in job if progress.detail == "frame 110")
+    assert video.has_mask(walker, frames) == [False] * 2 + [True] * 5 + [False] * 2
+    finish(job)
+    assert all(pose.mask and pose.placed for pose in video.poses(walker, frames))
+
+
+def test_a_click_on_a_prepared_frame_embeds_nothing(open_video, sample, toolbox, runs):
+    video = open_video(sample)
+    walker = video.project.people.track(video.project.people.new_track(video.target.video))
+    video.project.labelling("test").set_mask(walker, 97, BODY, rectangle_mask(*WALKER), Prompt(WALKER), points={})
+    finish(prepare(PrepareRequest(video.target, 97, walker.id, expects_click=True), toolbox))
+    assert runs["sam"] == 1
+    finish(segment(SegmentRequest(video.target, walker.id, 97, BODY, Prompt(None, (Click(950, 660),))), toolbox))
+    assert runs["sam"] == 1
+
+
+def test_the_whole_frame_is_searched_again_only_when_a_stranger_has_come(open_video, sample, toolbox, runs):
+    """Synthetic: in a still picture, the walker is painted out of the first two frames."""
+    (picture,) = read_frames(sample, [107])
+    without_her = picture.copy()
+    without_her[480:980, 780:1150] = picture[480:980, 200:570]
+    video = open_video([without_her, without_her, picture])
+    (man,) = video.find_people(0)
+    finish(video.start_tracking(video.project.people.track(man), 0))
+    with open_video_context(video.target, finish(Proposer.load(toolbox, video.target.settings))) as context:
+        search = NewcomerSearch(context, finish(toolbox.detector()))
+        search.search(0)
+        assert (search.search(1), runs["whole frames"]) == ([], 1)
+        assert max(box_iou(box, WALKER) for box in search.search(2)) > 0.7
 
 
 def test_tracking_keeps_to_the_segments_and_finds_the_person_again_after_a_gap(open_video, sample):

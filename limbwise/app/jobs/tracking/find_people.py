@@ -25,7 +25,7 @@ def find_people(request: FindPeopleRequest, models: ModelCache) -> Job[list[int]
     detector = yield from models.detector()
     with open_video_context(request.target, proposer) as context:
         yield Progress("Finding people")
-        detected = detector.find(context.frames.get(request.frame, step=0))
+        detected = detector.find(context.frames.get(request.frame, step=0), context.frame_key(request.frame))
         boxes = unclaimed_boxes(context, request.frame, detected)
         tracks = []
         for done, box in enumerate(boxes):

@@ -51,7 +51,7 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
                         known_to_wear=list_stated_prostheses(pose),
                         tracked=context.list_tracked_prostheses(pose),
                     )
-                    batcher.add(FrameProposals(track.id, frame, Proposals(mask_proposals)), person)
+                    batcher.add_run([(FrameProposals(track.id, frame, Proposals(mask_proposals)), person)])
                     if not (track.loose or context.is_photographs):
                         visited[track.id].add(frame)
                 elif pose.box:

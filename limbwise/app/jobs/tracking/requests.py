@@ -50,6 +50,23 @@ class SegmentRequest(Request[SegmentResult]):
 
 
 @dataclass(frozen=True)
+class PrepareRequest(Request[None]):
+    """Get ready for finding and tracking and, first, for any click that is expected on a frame."""
+
+    target: VideoTarget
+    frame: int
+    track: int | None
+    """Whose mask the click would correct. None is someone new."""
+    expects_click: bool
+
+    def start(self) -> Task[None]:
+        from limbwise.app.jobs.inference.model_cache import shared_model_cache
+        from limbwise.app.jobs.tracking.prepare import prepare
+
+        return prepare(self, shared_model_cache(self.target.settings.device))
+
+
+@dataclass(frozen=True)
 class FindPeopleRequest(Request[list[int]]):
     """Start a track for everyone in a frame who has none. The result lists the new tracks."""
 

@@ -7,6 +7,7 @@ from limbwise.app.jobs.runtime.results import Job
 from limbwise.app.jobs.tracking.find_people import find_in_each_picture, start_track, unclaimed_boxes
 from limbwise.app.jobs.tracking.frame_ranges import detection_frames, group_into_runs, select_frames_to_track
 from limbwise.app.jobs.tracking.multi_person import MultiPersonTracker
+from limbwise.app.jobs.tracking.newcomers import NewcomerSearch
 from limbwise.app.jobs.tracking.requests import TrackPeopleRequest
 from limbwise.arrays import Box
 from limbwise.core.labels import BODY
@@ -17,7 +18,10 @@ from limbwise.progress import Progress
 
 _DETECTION_INTERVAL_SECONDS = 1
 _DETECTIONS_PER_ROUND = 8
-"""This many frames are searched before any newcomer in them is tracked, to find the best view of each."""
+"""This many frames are searched before any newcomer in them is tracked, to find the best view of each.
+
+The first of them is always searched whole.
+"""
 _MIN_EDGE_CLEARANCE = 0.01
 """Someone nearer than this fraction of the frame to its edge counts as cut off."""
 
@@ -41,7 +45,9 @@ def track_people(request: TrackPeopleRequest, models: ModelCache) -> Job[dict[in
             start = _choose_start(context, request, frames, track)
             if start is not None:
                 starts[track] = start
-        joined = yield from MultiPersonTracker(context).track(starts, frames, request.directions, "Tracking")
+        joined = yield from MultiPersonTracker(context).track(
+            starts, frames, request.directions, "Tracking", request.at
+        )
         if detector:
             yield from _track_newcomers(context, detector, frames)
         return joined
@@ -72,10 +78,11 @@ def _track_newcomers(context: VideoContext, detector: PersonDetector, frames: li
     gap = context.seconds_to_frames(_DETECTION_INTERVAL_SECONDS)
     to_search = [frame for run in group_into_runs(frames) for frame in detection_frames(run, gap)]
     for first in range(0, len(to_search), _DETECTIONS_PER_ROUND):
+        search = NewcomerSearch(context, detector)
         boxes = {}
         for done, frame in enumerate(to_search[first : first + _DETECTIONS_PER_ROUND], first):
             yield Progress("Looking for newcomers", done, len(to_search), f"frame {frame}")
-            boxes[frame] = detector.find(context.frames.get(frame, step=0))
+            boxes[frame] = search.search(frame)
         detections = [(frame, box) for frame in boxes for box in boxes[frame]]
         for frame, box in sorted(detections, key=lambda detection: _rank_view(context, *detection), reverse=True):
             if box not in unclaimed_boxes(context, frame, boxes[frame]):
@@ -84,7 +91,8 @@ def _track_newcomers(context: VideoContext, detector: PersonDetector, frames: li
             track = yield from start_track(context, frame, box)
             if track:
                 name = context.project.people.track(track).name
-                yield from MultiPersonTracker(context).track({track: frame}, frames, (1, -1), f"Tracking {name}")
+                tracker = MultiPersonTracker(context)
+                yield from tracker.track({track: frame}, frames, (1, -1), f"Tracking {name}", frame)
 
 
 def _rank_view(context: VideoContext, frame: int, box: Box) -> tuple[bool, float]:

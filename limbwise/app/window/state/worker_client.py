@@ -86,12 +86,27 @@ class WorkerClient(QObject):
         """The job whose step the process is working on."""
         self._cancelled: list[JobHandle[Any]] = []
         """Jobs that the process has started, and has still to be told to drop."""
+        self._ahead: JobHandle[None] | None = None
         self._received = bytearray()
         self._process: QProcess | None = None
 
     @property
     def process_id(self) -> int | None:
         return self._process.processId() if self._process else None
+
+    @property
+    def is_working_ahead(self) -> bool:
+        return self._ahead is not None
+
+    def work_ahead(self, request: Request[None] | None) -> None:
+        """Do this, in place of any earlier such request, whenever a running process has no job.
+
+        It is not listed among the jobs, and its failure is not reported: the job that it prepares for will do that.
+        """
+        if self._ahead and self._ahead.started:
+            self._cancelled.append(self._ahead)
+        self._ahead = JobHandle("Getting ready", request) if request and self._process else None
+        self._send_order()
 
     def submit(self, job: JobHandle[Any]) -> None:
         self.jobs.append(job)
@@ -119,6 +134,7 @@ class WorkerClient(QObject):
         self._process = None
         self._stepping = None
         self._cancelled = []
+        self._ahead = None
         self._received = bytearray()
         while self.jobs:
             self._end(self.jobs[-1], status)
@@ -127,16 +143,21 @@ class WorkerClient(QObject):
         self.changed.emit()
 
     def _order_next_step(self) -> None:
+        self._send_order()
+        self.changed.emit()
+
+    def _send_order(self) -> None:
         """If the process is free, tell it which step to take next."""
         if not self._stepping and (order := self._choose_step()):
             (self._process or self._start_process()).write(pickle.dumps(order))
-        self.changed.emit()
 
     def _choose_step(self) -> protocol.StepOrder | None:
         if self._cancelled:
             self._stepping = self._cancelled.pop()
             return protocol.StepOrder(self._stepping.number, cancel=True)
         ready = [job for job in self.jobs if not job.paused]
+        if self._ahead and not ready:
+            ready = [self._ahead]
         if not ready:
             return None
         job = self._stepping = min(ready, key=lambda job: (not job.urgent, job.idle))
@@ -164,6 +185,8 @@ class WorkerClient(QObject):
         try:
             if job in self.jobs:
                 self._deliver(job, reply)
+            elif job is self._ahead and not isinstance(reply, Progress):
+                self._ahead = None
         except BaseException as error:
             self.cancel(job, JobStatus.FAILED)
             if not isinstance(error, LimbwiseError):

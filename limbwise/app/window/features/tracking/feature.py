@@ -3,6 +3,7 @@
 from limbwise.app.window.features.tracking.actions import TrackingActions
 from limbwise.app.window.features.tracking.controller import TrackingController
 from limbwise.app.window.features.tracking.guide_steps import TrackingSteps
+from limbwise.app.window.features.tracking.preparer import Preparer
 from limbwise.app.window.features.tracking.prompt_controller import PromptController
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.shell.guide import GuideStage
@@ -25,6 +26,7 @@ class TrackingFeature:
         app.guide.add_stage(GuideStage.FIND, steps.find_search_step)
         app.guide.add_stage(GuideStage.TRACK, steps.find_tracking_step)
 
+        self.preparer = Preparer(app)
         self.prompts = PromptController(app)
         app.canvas.gestures.prompt_clicked.connect(self.prompts.add_click)
         app.canvas.gestures.box_drawn.connect(self.prompts.set_box)
