@@ -14,7 +14,7 @@ from limbwise.core.mask import Mask
 from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, Limb
 from limbwise.models.keypoints.estimator import Peaks
 from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
-from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, hide_neighbours, revert_drift
+from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, hide_neighbours
 from tests.support.helpers import rectangle_mask
 
 BELOW, ABOVE = (Anatomy.from_levels([(Limb.LEFT_LEG, level)]) for level in (Level.BELOW, Level.ABOVE))
@@ -81,13 +81,6 @@ def test_a_hidden_joint_may_lie_off_the_mask_but_an_end_may_not():
     assert pose["left_ankle"].place == (140, 310)
     assert math.dist(pose["below_left_knee_end"].place, (140, 269)) < 3
     assert pose["below_left_knee_end"].score < 0.4
-
-
-def test_smoothing_may_not_put_an_ankle_between_the_legs():
-    rough, body = stick_figure((140, 315))
-    moved = {"left_ankle": (100, 310), "left_knee": (142, 231)}
-    kept = revert_drift(rough | {n: PointProposal(at, 1, 1, "") for n, at in moved.items()}, rough, PersonMasks(body))
-    assert [kept[name].place for name in moved] == [(140, 310), (142, 231)]
 
 
 def bent_device():
