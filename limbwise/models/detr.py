@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from limbwise.models.layers import Attention, Perceptron, encode_grid, make_parameter
+from limbwise.models.layers import Perceptron, ProjectedAttention, encode_grid, make_parameter
 from limbwise.models.pretrained import load_network, rename_tensors
 
 _WIDTH = 256
@@ -66,7 +66,7 @@ class _ResNet50(nn.Sequential):
 class _EncoderLayer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.self_attn = Attention(_WIDTH, _HEADS)
+        self.self_attn = ProjectedAttention(_WIDTH, _HEADS)
         self.self_attn_layer_norm = nn.LayerNorm(_WIDTH)
         self.mlp = Perceptron((_WIDTH, _MLP_WIDTH, _WIDTH))
         self.final_layer_norm = nn.LayerNorm(_WIDTH)
@@ -80,9 +80,9 @@ class _EncoderLayer(nn.Module):
 class _DecoderLayer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.self_attn = Attention(_WIDTH, _HEADS)
+        self.self_attn = ProjectedAttention(_WIDTH, _HEADS)
         self.self_attn_layer_norm = nn.LayerNorm(_WIDTH)
-        self.encoder_attn = Attention(_WIDTH, _HEADS)
+        self.encoder_attn = ProjectedAttention(_WIDTH, _HEADS)
         self.encoder_attn_layer_norm = nn.LayerNorm(_WIDTH)
         self.mlp = Perceptron((_WIDTH, _MLP_WIDTH, _WIDTH))
         self.final_layer_norm = nn.LayerNorm(_WIDTH)

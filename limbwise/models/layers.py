@@ -9,7 +9,7 @@ from torch.nn import functional
 SINE_BASE = 10000
 
 
-class Attention(nn.Module):
+class ProjectedAttention(nn.Module):
     """Multi-head attention, which may be narrower inside than its tokens are."""
 
     def __init__(self, width: int, heads: int, inner_width: int | None = None, key_width: int | None = None) -> None:

@@ -46,5 +46,6 @@ def _paint(masks: Sequence[Mask], background: Background) -> NDArray[np.uint8]:
     painted = np.zeros_like(background.grey)
     for mask in masks:
         to_small = np.array([[1, 0, mask.left], [0, 1, mask.top]], float) * background.zoom
-        painted |= cv2.warpAffine(mask.bitmap.view(np.uint8), to_small, painted.shape[::-1], flags=cv2.INTER_NEAREST)
+        small = cv2.warpAffine(mask.bitmap.view(np.uint8), to_small, painted.shape[::-1], flags=cv2.INTER_NEAREST)
+        painted[small > 0] = 1
     return painted

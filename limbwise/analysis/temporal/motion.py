@@ -34,7 +34,7 @@ class _FlowField:
 
     def carry(self, places: Floats) -> Floats:
         lookup = ((np.nan_to_num(places) - self.corner) * self.scale).astype(np.float32)
-        return places + sample(self.vectors, lookup[None])[0] / self.scale
+        return np.asarray(places + sample(self.vectors, lookup[None])[0] / self.scale)
 
 
 @dataclass(frozen=True, eq=False)

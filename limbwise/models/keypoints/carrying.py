@@ -67,11 +67,14 @@ class _Motion:
         self._drift = share * (np.reshape(far.box, (2, 2)) - corners).mean(0)
         x, y = self._crop.centre + self._drift
         before, after = self._crop.cut(near.picture), replace(self._crop, centre=(x, y)).cut(picture)
-        self._flow = measure_flow(cv2.cvtColor(before, cv2.COLOR_RGB2GRAY), cv2.cvtColor(after, cv2.COLOR_RGB2GRAY))
+        self._flow = measure_flow(
+            *(np.asarray(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), np.uint8) for crop in (before, after))
+        )
 
     def find_shifts(self, places: Floats) -> Floats:
         """Return how far each of rows x columns x 2 places moves, in the picture's pixels."""
-        return sample(self._flow, self._crop.to_crop(places).astype(np.float32)) / self._crop.zoom + self._drift
+        in_crop = sample(self._flow, self._crop.to_crop(places).astype(np.float32))
+        return np.asarray(in_crop / self._crop.zoom + self._drift)
 
 
 def _move_masks(masks: PartMasks, motion: _Motion) -> PartMasks:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.models.layers import Attention, ChannelNorm, Perceptron, make_parameter
+from limbwise.models.layers import ChannelNorm, Perceptron, ProjectedAttention, make_parameter
 
 WIDTH = 256
 """Of the coarse features, and of every token."""
@@ -98,10 +98,10 @@ class TwoWayLayer(nn.Module):
     def __init__(self, *, is_first: bool) -> None:
         super().__init__()
         self._is_first = is_first
-        self.self_attn = Attention(WIDTH, _HEADS)
-        self.cross_attn_token_to_image = Attention(WIDTH, _HEADS, WIDTH // 2)
+        self.self_attn = ProjectedAttention(WIDTH, _HEADS)
+        self.cross_attn_token_to_image = ProjectedAttention(WIDTH, _HEADS, WIDTH // 2)
         self.mlp = Perceptron((WIDTH, _MLP_WIDTH, WIDTH))
-        self.cross_attn_image_to_token = Attention(WIDTH, _HEADS, WIDTH // 2)
+        self.cross_attn_image_to_token = ProjectedAttention(WIDTH, _HEADS, WIDTH // 2)
         self.layer_norm1 = nn.LayerNorm(WIDTH)
         self.layer_norm2 = nn.LayerNorm(WIDTH)
         self.layer_norm3 = nn.LayerNorm(WIDTH)
@@ -128,7 +128,7 @@ class MaskDecoder(nn.Module):
         self.iou_token = make_parameter(1, WIDTH)
         self.mask_tokens = make_parameter(_MASK_TOKENS, WIDTH)
         self.layers = nn.ModuleList([TwoWayLayer(is_first=True), TwoWayLayer(is_first=False)])
-        self.final_attn_token_to_image = Attention(WIDTH, _HEADS, WIDTH // 2)
+        self.final_attn_token_to_image = ProjectedAttention(WIDTH, _HEADS, WIDTH // 2)
         self.layer_norm_final_attn = nn.LayerNorm(WIDTH)
         self.conv_s0 = nn.Conv2d(WIDTH, FINE_WIDTH, kernel_size=1)
         self.conv_s1 = nn.Conv2d(WIDTH, MIDDLE_WIDTH, kernel_size=1)

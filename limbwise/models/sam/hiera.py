@@ -81,7 +81,7 @@ class HieraBlock(nn.Module):
 
         def split(maps: Tensor) -> Tensor:
             """Return windows x heads x tokens x channels."""
-            windows: Tensor = maps.unflatten(2, (across, -1)).unflatten(1, (down, -1)).transpose(2, 3)
+            windows = torch.unflatten(torch.unflatten(maps, 2, (across, -1)), 1, (down, -1)).transpose(2, 3)
             return windows.reshape(count * down * across, -1, self._heads, maps.shape[3] // self._heads).transpose(1, 2)
 
         mixed = functional.scaled_dot_product_attention(split(queries), split(keys), split(values)).transpose(1, 2)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from limbwise.models.layers import SINE_BASE, Attention, ChannelNorm, Perceptron, encode_grid, make_parameter
+from limbwise.models.layers import SINE_BASE, ChannelNorm, Perceptron, ProjectedAttention, encode_grid, make_parameter
 from limbwise.models.sam.decoder import WIDTH, DecoderOutput
 
 MAX_RECENT_POINTERS = 15
@@ -86,8 +86,8 @@ class MemoryEncoder(nn.Module):
 class _MemoryLayer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.self_attn = Attention(WIDTH, heads=1)
-        self.cross_attn_image = Attention(WIDTH, heads=1, key_width=_MEMORY_WIDTH)
+        self.self_attn = ProjectedAttention(WIDTH, heads=1)
+        self.cross_attn_image = ProjectedAttention(WIDTH, heads=1, key_width=_MEMORY_WIDTH)
         self.linear1 = nn.Linear(WIDTH, _MLP_WIDTH)
         self.linear2 = nn.Linear(_MLP_WIDTH, WIDTH)
         self.layer_norm1 = nn.LayerNorm(WIDTH)

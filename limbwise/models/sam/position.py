@@ -53,5 +53,5 @@ class Position:
         centre = corners.mean(0)
         shift = 0 if self.may_be_anywhere else (centre - old_corners.mean(0)) / (1 + self.missed)
         x, y = np.add(self.velocity, shift) / 2
-        left, top, right, bottom = *(centre - size / 2), *(centre + size / 2)
+        left, top, right, bottom = np.concatenate([centre - size / 2, centre + size / 2]).tolist()
         return Position(masks, (left, top, right, bottom), (x, y), frame_edges)

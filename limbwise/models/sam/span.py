@@ -120,7 +120,7 @@ class Span:
 
     def _start_trail(self, start: int, masks: Mapping[str, Mask]) -> _Trail:
         region = self._views[start].region
-        coverages = {
+        coverages: dict[str, Floats] = {
             name: _scale(mask.crop_bitmap(region.box) * np.uint8(255), self._size) / np.float32(255)
             for name, mask in masks.items()
         }
@@ -147,14 +147,14 @@ class Span:
         """Carry a new trail through these views, in order."""
         start = trail.start
         first_covered = {name: cv2.dilate(coverage, _NEIGHBOURS) for name, coverage in trail.coverages.items()}
-        carried = {}
+        carried: dict[int, dict[str, CarriedMask]] = {}
         for frame in frames:
             trail = self._advance(trail, frame - frames.step, frame)
             mismatch = self._measure_mismatch(trail, frame)
             shift = np.column_stack([np.eye(2), trail.background_shift])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             background = cv2.warpAffine(self._views[start].pixels, shift, self._size, flags=flags)
-            change = _compare_colours(background, self._views[frame].pixels)
+            change = _compare_colours(np.asarray(background, np.uint8), self._views[frame].pixels)
             carried[frame] = {}
             for name, coverage in trail.coverages.items():
                 hidden = cv2.warpAffine(first_covered[name], shift, self._size, flags=flags, borderValue=(1,))

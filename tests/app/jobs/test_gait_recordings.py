@@ -7,10 +7,10 @@ import pytest
 
 from limbwise.app.jobs.gait.camera import follow_camera
 from limbwise.app.jobs.inference.trajectories import read_trajectories
-from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.skeleton import Limb
 from limbwise.core.visit_notes import VisitNotes
+from limbwise.store.video_timing import read_timing
 from limbwise.store.visit_notes import read_visit_notes, write_visit_notes
 from limbwise.video.source import open_source
 from tests.support.helpers import export_coco, finish, propose

@@ -6,18 +6,20 @@ from limbwise.app.window.features.correction.feature import CorrectionFeature
 from limbwise.app.window.shell.workspaces import Workspace
 from limbwise.core.anatomy import Level
 from limbwise.core.labels import BODY
+from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
 from limbwise.store.db.history import Step
+from limbwise.store.tables.proposals import Proposals
 from tests.support.helpers import make_proposals, rectangle_mask
 from tests.support.window_user import CTRL, Key
 
 
-def misplace(user, faults, place=(150, 100)):
+def misplace(user, faults):
     """Move a point off the body in each of these frames."""
     made_up = make_proposals()
     run = user.state.project.start_run(Step("Track", 1))
     for frame, name in faults.items():
-        wrong = replace(made_up.points[name], place=place)
+        wrong = replace(made_up.points[name], place=(150, 100))
         run.propose(user.selection.track_id, frame, replace(made_up, points=made_up.points | {name: wrong}))
     run.finish()
     user.state.reload()
@@ -58,15 +60,17 @@ def test_a_change_of_anatomy_drops_the_doubts_about_a_lost_joint_in_far_frames(e
 
 def test_a_frame_that_shows_the_whole_person_is_offered_before_one_where_they_enter(editor):
     editor.press("next_step")
-    misplace(editor, {60: "left_knee"}, (100, 85))
-    made_up = make_proposals()
-    entering = replace(made_up.masks[BODY], mask=rectangle_mask(0, 10, 10, 150))
+    misplace(editor, {20: "left_knee", 60: "left_knee"})
+    first, second = (flag.frame for flag in editor.app.feature(CorrectionFeature).monitor.ranked[:2])
+    proposed = editor.state.project.poses.point_proposals(editor.selection.track_id, first)
+    body = make_proposals().masks[BODY]
+    at_edge = replace(body, mask=Mask.union([body.mask, rectangle_mask(0, 60, 60, 61)]))
     run = editor.state.project.start_run(Step("Track", 1))
-    run.propose(editor.selection.track_id, 0, replace(made_up, masks={BODY: entering}))
+    run.propose(editor.selection.track_id, first, Proposals({BODY: at_edge}, proposed))
     run.finish()
-    editor.state.reload()
+    editor.restart()
     editor.wait_for_background_jobs()
-    assert editor.app.feature(CorrectionFeature).monitor.ranked[0].frame == 0
+    assert editor.app.feature(CorrectionFeature).monitor.ranked[0].frame == first
     editor.press("next_step")
     editor.wait_for_frame()
-    assert editor.player.frame == 60
+    assert editor.player.frame == second

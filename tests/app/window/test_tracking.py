@@ -38,10 +38,11 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.drag(WALKER[:2], WALKER[2:])
     user.wait_for_jobs()
     user.key(Key.Key_Escape)
+    walker = user.pose.track
     user.key(Key.Key_E)
-    assert user.pose.track.name == "Person 1"
+    assert user.pose.track.id != walker.id
     user.click((940, 640))
-    assert user.pose.track.name == "Person 2"
+    assert user.pose.track.id == walker.id
 
     user.set_limb(Limb.LEFT_LEG, Level.BELOW)
     user.qtbot.mouseClick(
@@ -58,7 +59,7 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.press("mask")
     user.click((965, 660))
     user.wait(lambda: not user.app.feature(TrackingFeature).prompts.pending)
-    assert [job.title for job in user.app.workers.models.jobs] == ["Track Person 2"]  # The click went ahead of it.
+    assert [job.title for job in user.app.workers.models.jobs] == [f"Track {walker.name}"]  # The click went first.
     user.cancel_job()
     assert user.app.workers.models.jobs == []
 
@@ -69,6 +70,7 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     assert set(user.pose.parts) == {BODY, Limb.LEFT_LEG}
     user.key(Key.Key_Z)
     user.drag(user.pose.placed["below_left_knee_end"], (1070, 820))
+    user.wait_for_background_jobs()
     user.key(Key.Key_Return)
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "labels.json"), ""))

@@ -6,12 +6,12 @@ from limbwise.app.jobs.correction.requests import PropagateRequest
 from limbwise.app.jobs.inference.spreading import STAGE, compare_with_shown, find_spread
 from limbwise.app.jobs.inference.stretches import TrackStretch, read_stretches
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.core.labels import PointProposal
 from limbwise.core.skeleton import BENCHMARK_SKELETON
 from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.store.tables.proposals import Spread
+from limbwise.store.video_timing import read_timing
 
 _FIRST_REACH_SECONDS = 0.8
 _MIN_FIRST_REACH = 20

@@ -9,7 +9,6 @@ from limbwise.analysis.gait.filtering import find_runs
 from limbwise.analysis.gait.pose_3d import Pose3D
 from limbwise.app.jobs.inference.trajectories import TrackTrajectories, read_trajectories
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.arrays import Floats
 from limbwise.core.pose import Track
 from limbwise.core.skeleton_3d import Keypoints2D, TemporalAttention
@@ -17,6 +16,7 @@ from limbwise.errors import LimbwiseError
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.lifter import Lifter, extract_temporal_attention
 from limbwise.store.project import Project
+from limbwise.store.video_timing import read_timing
 
 _load_network = cache(weights.load_shipped)
 

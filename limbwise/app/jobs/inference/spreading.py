@@ -9,7 +9,6 @@ import numpy as np
 
 from limbwise.app.jobs.inference.stretches import TrackStretch, read_stretches
 from limbwise.app.jobs.runtime.results import Job, LabelsSpread
-from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.arrays import Bitmap
 from limbwise.core.labels import STATED, PointProposal
 from limbwise.core.pose import Track
@@ -18,6 +17,7 @@ from limbwise.progress import Progress
 from limbwise.store.project import Project
 from limbwise.store.tables.poses import Coverage
 from limbwise.store.tables.proposals import Spread
+from limbwise.store.video_timing import read_timing
 
 STAGE = "Spreading the correction"
 MODEL_NAME = "spread"

@@ -15,7 +15,6 @@ from limbwise.analysis.temporal.limb_masks import keep_masks_on_limbs
 from limbwise.analysis.temporal.motion import ImageMotion, Patch
 from limbwise.analysis.temporal.observations import Observation
 from limbwise.app.jobs.runtime.results import Task
-from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.arrays import Box
 from limbwise.core.end_places import find_segment, measure_fraction
 from limbwise.core.labels import BODY, STATED, MaskProposal, PointProposal
@@ -23,6 +22,7 @@ from limbwise.core.pose import Point, Pose, PoseRecord, Track, bounding_box
 from limbwise.core.skeleton import BENCHMARK_SKELETON, FULL_SKELETON, Limb
 from limbwise.progress import Progress
 from limbwise.store.project import Project
+from limbwise.store.video_timing import read_timing
 from limbwise.video import scene_cuts
 
 _FRAMES_PER_REPORT = 8

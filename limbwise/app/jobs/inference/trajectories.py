@@ -11,7 +11,6 @@ from limbwise.analysis.gait.trial import PointOriginCounts
 from limbwise.app.jobs.inference.stand_ins import StandIns
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.videos.scene_cuts import find_cuts_within
-from limbwise.app.jobs.videos.timing import VideoTiming, read_timing
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.head import FACE_KEYPOINTS
 from limbwise.core.labels import LOW_SCORE, Origin, PointLabel, PointState
@@ -21,6 +20,7 @@ from limbwise.core.trajectories import Trajectories
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 from limbwise.store.project import Project
+from limbwise.store.video_timing import VideoTiming, read_timing
 
 _EDGE_PIXELS = 3
 """A mask that comes this near the frame's left or right edge is cut off by it."""

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer, build_outline, list_stated_prostheses
 from limbwise.app.jobs.runtime.settings import VideoTarget
-from limbwise.app.jobs.videos.timing import read_timing
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY, MaskProposal
 from limbwise.core.mask import Mask
@@ -15,6 +14,7 @@ from limbwise.core.pose import Pose
 from limbwise.core.skeleton import Limb
 from limbwise.store.project import Project
 from limbwise.store.tables.proposals import Proposals
+from limbwise.store.video_timing import read_timing
 from limbwise.video.cache import FrameCache
 from limbwise.video.source import VideoSource
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from limbwise.app.jobs.gait.requests import GaitAnalysisRequest
-from limbwise.app.jobs.videos.timing import VideoTiming, read_timing
 from limbwise.app.window.shell.context import AppContext
 from limbwise.app.window.state.latest_request import LatestRequest
 from limbwise.app.window.state.player import Player
@@ -15,6 +14,7 @@ from limbwise.core.pose import Pose, Track
 from limbwise.errors import LimbwiseError
 from limbwise.store.project import Project
 from limbwise.store.tables.videos import Video
+from limbwise.store.video_timing import VideoTiming, read_timing
 from limbwise.video.index import find_frame_at_time
 
 if TYPE_CHECKING:
