@@ -9,6 +9,7 @@ from limbwise.analysis.gait import confusion, support
 from limbwise.analysis.gait.activity import Activity, classify_activity
 from limbwise.analysis.gait.angle_series import Movement, compute_angle_series
 from limbwise.analysis.gait.angles import LEG_ANGLES, Angles
+from limbwise.analysis.gait.backward_steps import find_backward_steps
 from limbwise.analysis.gait.events import apply_event_edits, find_events
 from limbwise.analysis.gait.filtering import lowpass_filter
 from limbwise.analysis.gait.frontal import FrontalMeasures
@@ -33,6 +34,7 @@ DISCLAIMER = (
 _TURNED_DEGREES = 45
 """From side-on. Beyond this, an angle in the picture is not the joint's."""
 _TIME_TOLERANCE_SECONDS = 1e-3
+_BACKWARD_STEP_SECONDS = 0.5
 _FIRST_STEP_SECONDS = 0.2
 """Someone who gets up to walk lifts a foot just before they are upright."""
 _NO_DESCENT = Cause("No descent from standing was recorded.", "Begin with the person standing.")
@@ -100,6 +102,11 @@ class GaitAnalysis:
         """Whether the feet's motion shows that the model has taken one leg for the other."""
         return self.trial.is_mostly_proposed and confusion.are_legs_confused(self.paths, self.events)
 
+    @cached_property
+    def steps_backwards(self) -> bool:
+        """Whether the person goes backwards for a step or more."""
+        return bool(find_backward_steps(self.paths).sum() > _BACKWARD_STEP_SECONDS * self.paths.fps)
+
     @property
     def speed_doubt(self) -> Cause | None:
         """Why the joints' speeds are left out, if they are."""
@@ -156,7 +163,7 @@ class GaitAnalysis:
     @property
     def remarks(self) -> list[str]:
         """What a reader should know of the recording, other than what is left out."""
-        return list_remarks(self.trial, self.gait, self.viewpoint)
+        return list_remarks(self.trial, self.gait, self.viewpoint, steps_backwards=self.steps_backwards)
 
     @property
     def warnings(self) -> list[str]:
@@ -193,6 +200,7 @@ class GaitAnalysis:
             legs,
             self.rate_doubt,
             self.are_legs_confused,
+            self.steps_backwards,
         )
         return support.keep_supported(measured, evidence)
 

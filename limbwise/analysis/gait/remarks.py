@@ -16,7 +16,9 @@ _REPEATED_STRIKE_SECONDS = 2
 """Two strikes of one foot that are further apart than this have a pause between them."""
 
 
-def list_remarks(trial: GaitTrial, gait: SpatiotemporalMeasures, viewpoint: Viewpoint) -> list[str]:
+def list_remarks(
+    trial: GaitTrial, gait: SpatiotemporalMeasures, viewpoint: Viewpoint, *, steps_backwards: bool
+) -> list[str]:
     """Return sentences for the reader of the results."""
     remarks = list(trial.remarks)
     if trial.is_video and not trial.anatomy.declared:
@@ -24,6 +26,8 @@ def list_remarks(trial: GaitTrial, gait: SpatiotemporalMeasures, viewpoint: View
         remarks.append(f"The anatomy is not declared, so {taken}.")
     if viewpoint is Viewpoint.OBLIQUE:
         remarks.append("The view is oblique, so angles and events come from poses that a model has lifted to 3D.")
+    if steps_backwards and gait.strides:
+        remarks.append("The person also steps backwards. Only the strides that go forwards are measured.")
     counts = [count for side in SIDES if (count := sum(stride.side == side for stride in gait.strides))]
     if counts and min(counts) < _ADVISED_STRIDES_PER_SIDE:
         remarks.append(

@@ -42,6 +42,7 @@ CONFUSED = Cause(
 _MISPLACED_FOOT = Cause("The proposed heel and toe do not lie on the foot.", "Correct and accept them.")
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")
 _NOT_GAIT = Cause("The person is neither walking nor running.", "Record a walk or a run.")
+_BACKWARDS = Cause("The person steps backwards.", "Record them going forwards.")
 _NO_FOOT = Cause("That leg has no ankle, nor a prosthesis's ankle or tip.", "If it has a foot, place those points.")
 _UNKNOWN_LEG = Cause("Whether the other leg takes steps cannot be seen.", "Say whether it wears a prosthesis.")
 _NO_SCALE = Cause("The picture has no scale.", "Give the person's height or, from the side, a line of known length.")
@@ -76,6 +77,7 @@ class Evidence:
     legs: int | None
     rate_doubt: Cause | None
     are_legs_confused: bool
+    steps_backwards: bool
 
 
 def count_stepping_legs(trial: GaitTrial, paths: Trajectories) -> int | None:
@@ -157,6 +159,7 @@ def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) 
     viewpoint = evidence.viewpoint
     fps = evidence.paths.fps
     is_from_front = viewpoint is Viewpoint.FRONT
+    yield evidence.steps_backwards and not measured.values, measures.MEASURES, _BACKWARDS
     yield not measured.values, measures.MEASURES, _NO_STRIDE if measured.events else _NOT_GAIT
     yield evidence.are_legs_confused, measures.MEASURES, CONFUSED
     if evidence.rate_doubt:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from limbwise.analysis.gait.backward_steps import find_backward_steps
 from limbwise.analysis.gait.filtering import differentiate, find_runs
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
 from limbwise.analysis.gait.vectors import dot
@@ -48,7 +49,10 @@ class HalfCycle(NamedTuple):
 
 
 class FootMotion:
-    """Both feet's movement against the pelvis. A reach is how far a point is ahead of it, in leg lengths."""
+    """Both feet's movement against the pelvis. A reach is how far a point is ahead of it, in leg lengths.
+
+    Steps taken backwards are passed over, since their swing would be taken for a stance.
+    """
 
     def __init__(self, paths: Trajectories) -> None:
         self.paths = paths
@@ -56,7 +60,7 @@ class FootMotion:
         self._pelvis = paths.midpoint("hip")
         self._heading = estimate_heading(paths)
         turns_round = np.r_[False, dot(self._heading[1:], self._heading[:-1]) < 0]
-        self._heading[turns_round] = np.nan
+        self._heading[turns_round | find_backward_steps(paths)] = np.nan
         self.reversals: list[Reversal] = []
         self.half_cycles: list[HalfCycle] = []
         reaches = {side: self._measure_reach(paths.foot(side)) for side in SIDES}
