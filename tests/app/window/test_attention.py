@@ -85,7 +85,7 @@ def tab(user, sample, tmp_path):
 @pytest.mark.models
 def test_attention_is_explored_compared_and_saved_for_print(tab, tmp_path, monkeypatch):
     """One walk through the tab, since each new window would load the models again."""
-    assert tab.controller.remark == "starter proposed this pose."
+    assert tab.controller.remark == "This pose was proposed by starter."
     check_the_map_follows_the_choice_without_reading_again(tab)
     check_the_map_follows_the_frame(tab)
     check_hovering_marks_tokens_on_the_canvas(tab)

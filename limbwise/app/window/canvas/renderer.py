@@ -19,7 +19,8 @@ from limbwise.app.window.widgets import theme
 from limbwise.arrays import Image
 from limbwise.core.labels import Point2D, Prompt
 
-CanvasLayer = Callable[[QPainter, Viewport], None]
+CanvasLayer = Callable[[QPainter, Viewport], list[QRectF] | None]
+"""It may return where it has written text, which the name tags then avoid."""
 """Draws in the widget's pixels. It is called for the magnifier too, with the magnifier's viewport."""
 
 _MAGNIFIER_PIXELS = 210
@@ -57,10 +58,9 @@ class Renderer:
             self._draw_neighbours(painter, viewport, display)
         if display.overlay:
             self._draw_people(painter, viewport)
+        captions = [plate for layer in self.layers for plate in layer(painter, viewport) or ()]
         if with_tags:
-            self._draw_tags(painter, viewport, display)
-        for layer in self.layers:
-            layer(painter, viewport)
+            self._draw_tags(painter, viewport, display, captions)
         self._draw_tool(painter, viewport)
 
     def _draw_neighbours(self, painter: QPainter, viewport: Viewport, display: DisplaySettings) -> None:
@@ -91,8 +91,9 @@ class Renderer:
                 moved = self._gestures.moved_points if is_selected else {}
                 draw_skeleton(painter, viewport, pose, moved, is_selected=is_selected)
 
-    def _draw_tags(self, painter: QPainter, viewport: Viewport, display: DisplaySettings) -> None:
+    def _draw_tags(self, painter: QPainter, viewport: Viewport, display: DisplaySettings, taken: list[QRectF]) -> None:
         tags = TagPlacer(painter, viewport, self._state.poses)
+        tags.plates += taken
         if self.heatmap:
             self.heatmap.draw_marks(painter, viewport, tags)
         if display.overlay:

@@ -16,8 +16,8 @@ _SHADOW_WIDTH = 3.8
 _CAPTION_PADDING = 4
 
 
-def draw_strokes(painter: QPainter, viewport: Viewport, strokes: Sequence[Stroke]) -> None:
-    """Draw all lines, and then the captions over them. A caption moves down rather than cover another."""
+def draw_strokes(painter: QPainter, viewport: Viewport, strokes: Sequence[Stroke]) -> list[QRectF]:
+    """Draw all lines, and then the captions, whose plates are returned. One moves down rather than cover another."""
     painter.save()
     for stroke in strokes:
         painter.setOpacity(_FAINT_OPACITY if stroke.is_faint else 1)
@@ -39,3 +39,4 @@ def draw_strokes(painter: QPainter, viewport: Viewport, strokes: Sequence[Stroke
         painter.setPen(QColor(*stroke.colour))
         painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, stroke.caption)
     painter.restore()
+    return [QRectF(QPointF(*plate[:2]), QPointF(*plate[2:])) for plate in plates]

@@ -29,7 +29,7 @@ class TagPlacer:
         self._view = QRectF(QPointF(), viewport.widget)
         self._people = [(pose, area) for pose in poses if (area := self._find_area(pose))]
         self.plates: list[QRectF] = []
-        """Where tags have been drawn so far."""
+        """Where text has been drawn so far."""
 
     def draw_person_name(self, pose: Pose, *, is_selected: bool) -> None:
         """Write it above the person, or else beside or below them."""

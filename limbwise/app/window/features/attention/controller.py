@@ -219,7 +219,7 @@ class AttentionController(QObject):
         """Return the model that proposed a pose, or else the one in use, and say which in `remark`."""
         proposals = list(project.poses.point_proposals(pose.track.id, pose.frame).values())
         if proposer := user_models.find_proposing_model(project, proposals):
-            self.remark = f"{Path(proposer).name} proposed this pose."
+            self.remark = f"This pose was proposed by {Path(proposer).name}."
             return proposer
         model = self._app.inference.settings.keypoints
         if proposals:

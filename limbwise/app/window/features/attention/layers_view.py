@@ -57,6 +57,7 @@ class LayersView(QWidget):
             mosaic.setVisible(keypoint in attention.keypoints)
             if keypoint in attention.keypoints:
                 mosaic.show_layers(attention, top)
+        self._colour_bar.setVisible(bool(attentions))
         self._colour_bar.show_scale("0", "Times even attention, on a square-root scale", f"{top:.0f}×")
 
 

@@ -1,6 +1,6 @@
 """Make measurements from clicks on the picture, keep them with the video, and draw them."""
 
-from PySide6.QtCore import QLineF, QPointF
+from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from limbwise.app.window.canvas import overlay
@@ -87,12 +87,14 @@ class MeasuringController:
     def remove_all(self) -> None:
         self._save([])
 
-    def draw(self, painter: QPainter, viewport: Viewport) -> None:
+    def draw(self, painter: QPainter, viewport: Viewport) -> list[QRectF]:
+        """Return where the measurements' captions are."""
         app = self._app
-        if self._tracer:
-            draw_strokes(painter, viewport, self._tracer.trace_all(app.player.frame, app.selection.shown_poses))
+        strokes = self._tracer.trace_all(app.player.frame, app.selection.shown_poses) if self._tracer else []
+        captions = draw_strokes(painter, viewport, strokes)
         if app.selection.tool is Tool.MEASURE:
             self._draw_unfinished(painter, viewport)
+        return captions
 
     def _draw_unfinished(self, painter: QPainter, viewport: Viewport) -> None:
         """Draw the clicks so far, a line on to the pointer, and what to click next."""
