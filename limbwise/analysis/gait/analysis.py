@@ -11,7 +11,7 @@ from limbwise.analysis.gait.angle_series import Movement, compute_angle_series
 from limbwise.analysis.gait.angles import LEG_ANGLES, Angles
 from limbwise.analysis.gait.backward_steps import find_backward_steps
 from limbwise.analysis.gait.events import apply_event_edits, find_events
-from limbwise.analysis.gait.filtering import lowpass_filter
+from limbwise.analysis.gait.filtering import find_runs, lowpass_filter
 from limbwise.analysis.gait.frontal import FrontalMeasures
 from limbwise.analysis.gait.near_far import align_hips, find_picture_centre, measure_course, remove_parallax
 from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, GaitFigure, Omission, group_omissions
@@ -103,9 +103,11 @@ class GaitAnalysis:
         return self.trial.is_mostly_proposed and confusion.are_legs_confused(self.paths, self.events)
 
     @cached_property
-    def steps_backwards(self) -> bool:
-        """Whether the person goes backwards for a step or more."""
-        return bool(find_backward_steps(self.paths).sum() > _BACKWARD_STEP_SECONDS * self.paths.fps)
+    def backward_spans(self) -> list[tuple[float, float]]:
+        """From when to when the person goes backwards, for a step or more."""
+        times = self.paths.times
+        spans = [(float(times[run][0]), float(times[run][-1])) for run in find_runs(find_backward_steps(self.paths))]
+        return [(start, stop) for start, stop in spans if stop - start > _BACKWARD_STEP_SECONDS]
 
     @property
     def speed_doubt(self) -> Cause | None:
@@ -115,12 +117,12 @@ class GaitAnalysis:
     @cached_property
     def repetitions(self) -> list[Repetition]:
         """Each squat or rise from a seat."""
-        strides = self.gait.strides
+        stepping = [*((stride.strike, stride.end) for stride in self.gait.strides), *self.backward_spans]
         untimed = REPETITION_TIMES if self.rate_doubt else ()
         return [
             replace(found, values={name: value for name, value in found.values.items() if name not in untimed})
             for found in find_repetitions(self.paths, self.angles[self.space])
-            if not any(stride.strike < found.end and found.start < stride.end for stride in strides)
+            if not any(start < found.end and found.start < stop for start, stop in stepping)
             and not any(found.start < event.time < found.end - _FIRST_STEP_SECONDS for event in self.events)
         ]
 
@@ -163,7 +165,7 @@ class GaitAnalysis:
     @property
     def remarks(self) -> list[str]:
         """What a reader should know of the recording, other than what is left out."""
-        return list_remarks(self.trial, self.gait, self.viewpoint, steps_backwards=self.steps_backwards)
+        return list_remarks(self.trial, self.gait, self.viewpoint, steps_backwards=bool(self.backward_spans))
 
     @property
     def warnings(self) -> list[str]:
@@ -200,7 +202,7 @@ class GaitAnalysis:
             legs,
             self.rate_doubt,
             self.are_legs_confused,
-            self.steps_backwards,
+            bool(self.backward_spans),
         )
         return support.keep_supported(measured, evidence)
 

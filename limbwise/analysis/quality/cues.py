@@ -25,6 +25,8 @@ CONTEXT_FRAMES = 30
 
 _MAX_FAULT_FRAMES = 12
 """The longest stretch of wrong frames that a jump or a swap is looked for in."""
+_SLIVER = 0.2
+"""As a fraction of the person's largest mask nearby."""
 
 # What gives a cue of 1. The distances are fractions of the person's size.
 _JUMP_DISTANCE = 0.055
@@ -181,10 +183,16 @@ def _measure_distances_to_mask(pose: Pose, places: Floats) -> list[float]:
 
 
 def _measure_mask_jumps(poses: Sequence[Pose]) -> Floats:
-    """Return how much less than usual each frame's proposed mask overlaps the one before."""
+    """Return how much less than usual each frame's proposed mask overlaps the one before.
+
+    The sliver of someone who enters or leaves changes wholly from frame to frame, and does not count.
+    """
     overlaps = np.full(len(poses), np.nan)
+    areas = np.array([pose.mask.area for pose in poses])
+    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(areas, CONTEXT_FRAMES), 2 * CONTEXT_FRAMES + 1)
+    is_sliver = areas < _SLIVER * nearby.max(1)
     for index, (before, after) in enumerate(itertools.pairwise(poses), 1):
-        if before.mask and after.mask:
+        if before.mask and after.mask and not is_sliver[index - 1 : index + 1].all():
             overlaps[index] = before.mask.iou(after.mask)
     drops = np.nan_to_num(_rolling_median(overlaps, _MASK_REACH) - overlaps) / _MASK_IOU_DROP
     return np.where([isinstance(pose.parts.get(BODY), MaskProposal) for pose in poses], drops, 0)
