@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_masks
 
 from scripts.starter.packs import WEARERS, WHOLE_BODIED, PackPerson, read_pack
+from scripts.starter.precision import mixed_precision
 
 LIMBS = ("left_arm", "right_arm", "left_leg", "right_leg")
 WEARER_SIDE_PIXELS = 512
@@ -67,7 +68,7 @@ def segment(sam: Any, prompts: Sequence[Prompt], pool: ThreadPoolExecutor) -> li
     pictures, boxes, clicks = (torch.from_numpy(np.stack(part)).to(sam.device) for part in inputs)
     mean = torch.tensor([0.485, 0.456, 0.406], device=sam.device)
     deviation = torch.tensor([0.229, 0.224, 0.225], device=sam.device)
-    with torch.autocast(sam.device.type, torch.bfloat16, enabled=sam.device.type == "cuda"):
+    with mixed_precision(sam.device):
         answer = sam(
             pixel_values=((pictures / 255 - mean) / deviation).permute(0, 3, 1, 2),
             input_points=clicks[:, None, :, :2],

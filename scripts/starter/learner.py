@@ -1,20 +1,18 @@
 """The starter in training: which weights learn and how fast, one step of learning, and checkpoints."""
 
 import copy
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import torch
-from torch import nn
 
 from limbwise.models.keypoints.architectures.starter.head import ExtraOutputs, StarterConfig
 from limbwise.models.keypoints.architectures.starter.network import Starter
-from limbwise.models.keypoints.network import TrainableScope
 from limbwise.models.training.optimisers import Muon, set_lr
 from scripts.starter.losses import compute_losses, recolour
+from scripts.starter.precision import mixed_precision
 from scripts.starter.samples import Batch
 from scripts.starter.targets import KEYPOINTS
 
@@ -27,11 +25,11 @@ _LAST_BLOCK_LR_SCALE = 0.2
 _LAYER_DECAY = 0.85
 """Each block's learning rate is this fraction of the next one's."""
 _DROP_PATH = 0.15
+_GOING_ON_BLOCKS = 8
+"""Going on from a starter trains this many of the last blocks. The first would barely move, at the same cost."""
 _WARM_UP = 0.03
 _DECAY = 0.75
 """The learning rate falls linearly to 0 over this last fraction of the run."""
-_REHEARSAL_DELAY = 200
-"""The head sees a batch again once this many others have passed."""
 _AVERAGED_FRACTION = 0.1
 """The moving average of the weights reaches back over about this fraction of the steps so far."""
 
@@ -47,7 +45,6 @@ class Learner:
         self.samples = 0
         self._optimiser = optimiser
         self._lr = lr
-        self._seen: deque[tuple[torch.Tensor, torch.Tensor, Batch]] = deque()
         self._stateful: list[Any] = [self.network, self.average, optimiser]
         self._learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._averaged = [
@@ -60,57 +57,42 @@ class Learner:
         network = Starter(CONFIG, folder).to(device)
         average = copy.deepcopy(network)
         blocks: list[Any] = [*network.dino.fixed, *network.dino.tuned]
-        backbone_scales: dict[nn.Parameter, float] = {}
         for index, block in enumerate(blocks):
             block.drop_path = _DROP_PATH * index / (len(blocks) - 1)
-            scale = _LAST_BLOCK_LR_SCALE * _LAYER_DECAY ** (len(blocks) - 1 - index)
-            backbone_scales |= dict.fromkeys(block.requires_grad_().parameters(), scale)
+        backbone_scales = _unfreeze(blocks)
         lr_scales = dict.fromkeys(network.head.parameters(), 1.0) | backbone_scales
         return cls(network, average, Muon(lr_scales, left_to_adam=backbone_scales), _HEAD_LR, device)
 
     @classmethod
     def from_starter(cls, network: Starter, device: torch.device) -> Self:
-        """Go on training a starter's head and last four blocks, after adding any outputs that it lacks."""
+        """Go on training a starter's head and most of its backbone, after adding any outputs that it lacks."""
         network = network.with_keypoints(KEYPOINTS)
         network.whitening = None
-        network.config = replace(network.config, extra_outputs=True, tuned_backbone=True)
+        network.config = replace(network.config, extra_outputs=True, tuned_backbone=True, whole_backbone=True)
         network.head.extras = network.head.extras or ExtraOutputs(network.config)
-        average = copy.deepcopy(network)
-        optimiser = Muon(network.prepare_for_training(TrainableScope.ALL, device))
+        average = copy.deepcopy(network.to(device))
+        backbone_scales = _unfreeze([*network.dino.fixed, *network.dino.tuned][-_GOING_ON_BLOCKS:])
+        optimiser = Muon(dict.fromkeys(network.head.parameters(), 1.0) | backbone_scales)
         return cls(network, average, optimiser, _GOING_ON_LR, device)
 
     def step(self, batches: Sequence[Batch], progress: float) -> torch.Tensor:
-        """Learn from new batches, at the rate for this fraction of the run. Return the terms of the loss.
-
-        On a processor, the head then takes a step of its own on earlier batches' features, at a quarter of the cost.
-        """
+        """Learn from these batches, at the rate for this fraction of the run. Return the terms of the loss."""
         set_lr(self._optimiser, self._lr * max(min(progress / _WARM_UP, 1, (1 - progress) / _DECAY), 0))
         terms = []
         for batch in batches:
             pixels = recolour(batch["pixels"])
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-                features = self.network.dino.features(self.network.dino.early_tokens(pixels))
-            terms.append(self._add_gradients(features, pixels, batch, len(batches)))
+            with mixed_precision(self.device):
+                output = self.network(pixels)
+            losses = torch.stack(list(compute_losses(output, batch).values()))
+            torch.autograd.backward(losses.sum() / len(batches))
+            terms.append(losses.detach())
             self.samples += len(pixels)
-            if self.device.type == "cpu":
-                self._seen.append((features.detach(), pixels, batch))
         self._update()
-        if len(self._seen) > _REHEARSAL_DELAY:
-            for _ in batches:
-                self._add_gradients(*self._seen.popleft(), len(batches))
-            self._update()
         return torch.stack(terms).mean(0)
 
-    def _add_gradients(self, features: torch.Tensor, pixels: torch.Tensor, batch: Batch, count: int) -> torch.Tensor:
-        """Add the gradients of one of a step's `count` batches, and return its terms of the loss."""
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-            output = self.network.head(features, pixels)
-        losses = torch.stack(list(compute_losses(output, batch).values()))
-        torch.autograd.backward(losses.sum() / count)
-        return losses.detach()
-
     def _update(self) -> None:
-        self._optimiser.step()
+        with mixed_precision(self.device):
+            self._optimiser.step()
         self._optimiser.zero_grad()
         self.steps += 1
         with torch.no_grad():
@@ -128,3 +110,12 @@ class Learner:
         for part, state in zip(self._stateful, states, strict=True):
             part.load_state_dict(state)
         return float(progress)
+
+
+def _unfreeze(blocks: Sequence[torch.nn.Module]) -> dict[torch.nn.Parameter, float]:
+    """Let the backbone's last blocks learn, and return each parameter's multiple of the learning rate."""
+    return {
+        parameter: _LAST_BLOCK_LR_SCALE * _LAYER_DECAY**depth
+        for depth, block in enumerate(reversed(blocks))
+        for parameter in block.requires_grad_().parameters()
+    }

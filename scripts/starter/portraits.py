@@ -20,7 +20,7 @@ from scripts.starter.packs import VIDEO_FRAMES, WEARERS, PackPerson, read_pack
 MAX_BOX_PIXELS = 400
 HELD_OUT_SHOOTS = ("5", "9", "16", "22", "25", "26")
 """Chosen to hold an arm, blades and feet, above and below the knee."""
-HELD_OUT_PERCENT = {"coco-train": 6, VIDEO_FRAMES: 25}
+HELD_OUT_PERCENT = {"coco-train": 6, VIDEO_FRAMES: 15}
 Feet = dict[str, list[float]]
 
 
@@ -43,7 +43,10 @@ def is_held_out(pack: str, source: str) -> bool:
     """Say whether a shoot, film or photograph is kept from training, for calibration and for choosing settings."""
     if pack == WEARERS:
         return source in HELD_OUT_SHOOTS
-    return zlib.crc32(source.encode()) % 100 < HELD_OUT_PERCENT.get(pack, 0)
+    # The packs' own split took this hash of the bare name.
+    return zlib.crc32(
+        f"{source} held out".encode() if pack == VIDEO_FRAMES else source.encode()
+    ) % 100 < HELD_OUT_PERCENT.get(pack, 0)
 
 
 def list_inputs(pack: str, packs: Path, work: Path) -> list[tuple[str, PackPerson, bytes | None, Feet]]:

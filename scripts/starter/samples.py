@@ -27,10 +27,10 @@ from scripts.starter.targets import list_limb_rows, make_targets
 PACK_WEIGHTS = {
     "coco-train": 0.36,
     "coco-small-train": 0.1,
-    "lspet-train": 0.15,
+    "lspet-train": 0.12,
     "mpii-train": 0.08,
     VIDEO_FRAMES: 0.14,
-    WEARERS: 0.17,
+    WEARERS: 0.2,
 }
 _RETOUCHED_SHARE = 0.33
 """Of the whole-bodied people, this share is drawn from those who are outlined, and retouched."""

@@ -36,8 +36,8 @@ from scripts.starter.samples import PACK_WEIGHTS, Batch, CropShapes, Samples
 SHAPES = CropShapes(tuple((columns * PATCH_SIZE, rows * PATCH_SIZE) for rows, columns in CONFIG.grids), CONFIG.margin)
 HELD_OUT_UNTIL = 0.75
 CHECKPOINTS = 12
-_CPU_BATCHES = 5
-_CPU_BATCH_SIZE = 4
+_CPU_BATCHES = 4
+_CPU_BATCH_SIZE = 6
 """A processor is quickest on batches that fit its cache, so a step there takes several small ones."""
 _GPU_BATCH_SIZE = 192
 
