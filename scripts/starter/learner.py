@@ -68,7 +68,9 @@ class Learner:
         """Go on training a starter's head and most of its backbone, after adding any outputs that it lacks."""
         network = network.with_keypoints(KEYPOINTS)
         network.whitening = None
-        network.config = replace(network.config, extra_outputs=True, tuned_backbone=True, whole_backbone=True)
+        network.config = replace(
+            network.config, extra_outputs=True, tuned_backbone=True, whole_backbone=True, limb_threshold=None
+        )
         network.head.extras = network.head.extras or ExtraOutputs(network.config)
         average = copy.deepcopy(network.to(device))
         backbone_scales = _unfreeze([*network.dino.fixed, *network.dino.tuned][-_GOING_ON_BLOCKS:])

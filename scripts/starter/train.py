@@ -4,10 +4,12 @@ Usage: python -m scripts.starter.train PACKS WORK --minutes N [--start MODEL]
 
 The schedule is fitted to the minutes, and a run that is stopped goes on from its last checkpoint. A few shoots are held
 out until `HELD_OUT_UNTIL` of the time has passed. The model of that moment is kept in WORK/held-out, for choosing
-settings, and gives the calibration for wearers. The rest of the run uses every shoot, and writes WORK/starter.
+settings, and gives the calibration and the threshold that decides limbs. The rest of the run uses every shoot, and
+writes WORK/starter.
 """
 
 import argparse
+import copy
 import itertools
 import multiprocessing
 import os
@@ -61,6 +63,15 @@ def save_model(model: KeypointModel, folder: Path) -> None:
     (folder / FILE_NAME).write_bytes(model.to_bytes())
 
 
+def fit_to_held_out(model: KeypointModel, people: Sequence[TrainingPerson], device: torch.device) -> KeypointModel:
+    """Return a copy of the model with its threshold for limbs, and its scores' calibration."""
+    predictions = validation.predict(model, people, device)
+    network = copy.deepcopy(model.network)
+    assert isinstance(network, Starter)
+    network.config = replace(network.config, limb_threshold=validation.choose_limb_threshold(predictions))
+    return replace(model, network=network, calibration=validation.calibrate(predictions))
+
+
 def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, seconds: float) -> None:
     is_on_gpu = learner.device.type == "cuda"
     batch_count, batch_size = (1, _GPU_BATCH_SIZE) if is_on_gpu else (_CPU_BATCHES, _CPU_BATCH_SIZE)
@@ -93,14 +104,14 @@ def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, second
 
     run([person for person in people if not person.is_held_out], HELD_OUT_UNTIL)
     if not (work / "held-out").exists():
-        stills = [person for person in held_out if person.pack in (WEARERS, "coco-train")]
-        calibration = validation.calibrate(validation.predict(model, stills, learner.device))
-        save_model(replace(model, calibration=calibration), work / "held-out")
+        save_model(fit_to_held_out(model, held_out, learner.device), work / "held-out")
     run([person for person in people if person.pack == WEARERS or not person.is_held_out], 1)
 
-    earlier = Calibration(**read_header(work / "held-out").calibration or {})
+    earlier = read_header(work / "held-out")
+    learner.average.config = replace(learner.average.config, limb_threshold=earlier.config["limb_threshold"])
+    calibration = Calibration(**earlier.calibration or {})
     record = {"data": [f"{pack}.zip" for pack in PACK_WEIGHTS], "steps": learner.steps, "samples": learner.samples}
-    save_model(replace(model, calibration=earlier, training=record), work / "starter")
+    save_model(replace(model, calibration=calibration, training=record), work / "starter")
 
 
 def main() -> None:

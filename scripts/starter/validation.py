@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from limbwise.core.skeleton import BENCHMARK_SKELETON, COCO_SKELETON, FOOT_POINTS, RULES_OUT, oks_radius, oks_sigma
+from limbwise.core.skeleton import (
+    BENCHMARK_SKELETON,
+    COCO_SKELETON,
+    FOOT_POINTS,
+    FULL_SKELETON,
+    RULES_OUT,
+    Limb,
+    oks_radius,
+    oks_sigma,
+)
+from limbwise.models.keypoints.architectures.starter.limb_states import weigh_early_end
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, box_scale
 from limbwise.models.keypoints.postprocess.calibration import Calibration
 from limbwise.models.keypoints.weights import KeypointModel
@@ -16,6 +26,8 @@ from scripts.starter.portraits import TrainingPerson
 
 BARE = "prostheses taken off (synthetic)"
 _BOX_FILL = 0.53
+_FALSE_ALARMS = 0.02
+"""This share of the whole-bodied people may be taken to have a limb that ends early."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,14 @@ def summarise(predictions: Sequence[Prediction]) -> dict[str, float]:
         "synthetic bare ends favoured": [one.favours(name) for one, name in select(BARE, ends)],
     }
     return {title: round(100 * float(np.mean(values)), 1) for title, values in figures.items()}
+
+
+def choose_limb_threshold(predictions: Sequence[Prediction]) -> float:
+    """Return the log odds that few whole-bodied people's limbs reach. The model must have no threshold yet."""
+    whole_bodied = [one.candidates for one in predictions if not one.person.portrait.levels]
+    logits = torch.tensor([[own[name].presence for name in FULL_SKELETON] for own in whole_bodied]).logit(1e-6)
+    highest = torch.stack([weigh_early_end(logits, FULL_SKELETON, limb) for limb in Limb]).amax(0)
+    return round(highest.quantile(1 - _FALSE_ALARMS).item(), 2)
 
 
 def calibrate(predictions: Sequence[Prediction]) -> Calibration:

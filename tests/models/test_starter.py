@@ -3,12 +3,15 @@
 import pytest
 import torch
 
+from limbwise.core.anatomy import Level
 from limbwise.core.model_header import FILE_NAME, STARTER_FOLDER, read_header
-from limbwise.core.skeleton import FULL_SKELETON
+from limbwise.core.skeleton import FULL_SKELETON, Limb
+from limbwise.core.suggestion import LimbSuggestion, assess_limb
 from limbwise.models import hub, int8
 from limbwise.models.crop import Crop, normalise_pixels
 from limbwise.models.keypoints.architectures.starter.dino import Dino
 from limbwise.models.keypoints.architectures.starter.heatmaps import cross_entropy, decode
+from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence
 from limbwise.models.pretrained import load_pretrained
 from tests.support.helpers import WALKER, finish, read_frames
 
@@ -23,6 +26,29 @@ def test_the_heatmap_that_the_loss_asks_for_decodes_to_the_point():
     place, score = decode(wanted.log(), torch.tensor([[30.0]]), peaks=1)
     assert torch.allclose(place, point, atol=0.1)
     assert score > 0.97
+
+
+def decide_left_leg(threshold, **probabilities):
+    """Start from someone who surely has four whole limbs."""
+    whole = {name: 0.01 if "_end" in name or "device" in name else 0.99 for name in FULL_SKELETON}
+    logits = torch.tensor([list((whole | probabilities).values())]).logit()
+    return dict(zip(FULL_SKELETON, decide_presence(logits, FULL_SKELETON, threshold)[0].tolist(), strict=True))
+
+
+def test_a_limb_whose_level_is_in_doubt_still_loses_its_ankle_and_gets_one_end():
+    doubtful = {"left_ankle": 0.4, "left_knee": 0.7, "above_left_knee_end": 0.2, "below_left_knee_end": 0.45}
+    presence = decide_left_leg(-0.7, **doubtful, left_leg_device_tip=0.6)
+    assert presence["left_ankle"] < 0.05
+    assert presence["below_left_knee_end"] > 0.85 > 0.15 > presence["above_left_knee_end"]
+    assert assess_limb(Limb.LEFT_LEG, presence) == LimbSuggestion(Level.BELOW, is_worn=True, kind="blade")
+    assert not any(assess_limb(limb, presence) for limb in Limb if limb is not Limb.LEFT_LEG)
+    assert not assess_limb(Limb.LEFT_LEG, decide_left_leg(1, **doubtful))
+
+
+def test_a_bare_limb_gets_neither_a_device_nor_a_foot():
+    presence = decide_left_leg(-0.7, left_ankle=0.02, left_knee=0.05, above_left_knee_end=0.9)
+    assert assess_limb(Limb.LEFT_LEG, presence) == LimbSuggestion(Level.ABOVE)
+    assert max(presence[name] for name in ("left_knee", "left_device_knee", "left_heel", "left_toe")) < 0.05
 
 
 @pytest.mark.models

@@ -15,7 +15,7 @@ from limbwise.arrays import Floats
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import LIKELY, STATED, Peak, PointProposal
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb
+from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb, mirror_name
 from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks
 from limbwise.models.keypoints.postprocess.device_points import place_device_points
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, choose_peaks, confine_to_masks
@@ -23,6 +23,9 @@ from limbwise.models.keypoints.postprocess.sides import SeenLimbs
 
 _HAND_PER_FOREARM = 0.5
 """How far the tip of a hand that looks like any other is put beyond its wrist."""
+_FOOT_REACH = {"heel": 0.1, "toe": 0.17}
+"""How far from its ankle a point of the foot can be, as a fraction of the person's size."""
+_OTHER_SIDE = 0.5
 _SAMPLES_PER_SEGMENT = 8
 _MAX_RADII_FROM_OUTLINE = 0.5
 
@@ -45,6 +48,7 @@ def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, P
     for limb in Limb:
         for joint, device_joint in limb.device_joints.items():
             points[device_joint] = replace(points[joint], presence=points[device_joint].presence)
+        points |= {name: _choose_on_own_foot(name, points[limb.joints[2]], seen, person) for name in limb.foot_points}
         if not seen.assess(limb):
             points[limb.device_tip] = _find_natural_tip(limb, points)
 
@@ -76,6 +80,16 @@ def hold_to_outline(
 def _borrow_peaks(own: Peaks, other: Peaks) -> Peaks:
     """A real joint and a device's are in one place, which the one that the model believes in knows better."""
     return replace(other, presence=own.presence)
+
+
+def _choose_on_own_foot(name: str, ankle: PointProposal, seen: SeenLimbs, person: PersonMasks) -> PointProposal:
+    """From the side, a model often puts a heel or a toe on the other foot. Take a peak within its own ankle's reach."""
+    own, other = seen.candidates[name], seen.candidates[mirror_name(name)]
+    places = np.concatenate([own.points, other.points])
+    peaks = replace(own, points=places, scores=np.r_[own.scores, _OTHER_SIDE * other.scores])
+    reach = _FOOT_REACH[name.rpartition("_")[2]] * max(person.whole.bitmap.shape)
+    beyond = np.linalg.norm(places - ankle.place, axis=1) / reach
+    return peaks.proposal(int((peaks.scores / (1 + beyond**6)).argmax()))
 
 
 def _find_natural_tip(limb: Limb, points: Mapping[str, PointProposal]) -> PointProposal:

@@ -47,6 +47,8 @@ class StarterConfig:
     """Whether all of DINOv2 was trained. The file then holds it, and nothing is downloaded."""
     extra_outputs: bool = False
     """Whether it also predicts visibility and masks. That needs the prostheses' tips among its keypoints."""
+    limb_threshold: float | None = None
+    """The log odds above which a limb is taken to end early. Without it, each keypoint's presence stands alone."""
 
 
 class HeadOutput(NamedTuple):

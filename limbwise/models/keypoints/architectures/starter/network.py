@@ -23,6 +23,7 @@ from limbwise.models.keypoints.architectures.starter import heatmaps
 from limbwise.models.keypoints.architectures.starter.adapter import Adapter
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE, Dino
 from limbwise.models.keypoints.architectures.starter.head import HeadOutput, StarterConfig, StarterHead, patch_grid
+from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence
 from limbwise.models.keypoints.network import (
     Heatmaps,
     NetworkOutput,
@@ -55,6 +56,8 @@ class Starter(PoseNetwork):
     def __init__(self, config: StarterConfig, dino_folder: Path | None = None) -> None:
         """Without DINOv2's folder, the backbone has no weights until `load_tensors`."""
         super().__init__()
+        if config.limb_threshold is not None and config.keypoints != FULL_SKELETON.names:
+            raise ValueError("deciding limbs needs every keypoint")
         self.config = config
         self.head = StarterHead(config)
         self.dino = Dino()
@@ -89,10 +92,12 @@ class Starter(PoseNetwork):
         radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
         with torch.autocast(maps.device.type, enabled=False):
             points, scores = heatmaps.decode(maps, radii, MAX_PEAKS)
+        threshold = self.config.limb_threshold
+        presence = presence.sigmoid() if threshold is None else decide_presence(presence, self.skeleton, threshold)
         return NetworkOutput(
             points=points.cpu().numpy(),
             scores=scores.cpu().numpy(),
-            presence=presence.sigmoid().cpu().numpy(),
+            presence=presence.cpu().numpy(),
             visibility=None if visibility is None else visibility.sigmoid().cpu().numpy(),
             masks=None if masks is None else masks.cpu().numpy(),
         )
