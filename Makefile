@@ -95,6 +95,7 @@ lifter: setup
 	$(BIN)/python -m scripts.train_lifter $(DATA)/mocap
 
 MINUTES ?= 600
+OUTLINED ?= 1000
 # With a GPU, START= trains a new head and the whole backbone instead.
 START ?= starter
 STARTER := $(DATA)/pose build/starter
@@ -110,5 +111,5 @@ build/starter/labelled: | setup
 	build/starter/mediapipe/bin/pip install 'numpy<2' 'protobuf>=4.25.3,<5' 'opencv-python-headless<4.11' absl-py attrs flatbuffers matplotlib
 	build/starter/mediapipe/bin/python -m scripts.starter.label_feet $(STARTER)
 	$(BIN)/python -m scripts.starter.cut_frames $(STARTER)
-	$(BIN)/python -m scripts.starter.label_masks $(STARTER)
+	$(BIN)/python -m scripts.starter.label_masks $(STARTER) --count $(OUTLINED)
 	touch $@
