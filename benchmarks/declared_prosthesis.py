@@ -14,7 +14,7 @@ import numpy as np
 import PIL.Image
 import typer
 
-from benchmarks.followed_clips import SAMPLE, SIDE_WALK
+from benchmarks.gait_clips import SAMPLE, SIDE_WALK
 from benchmarks.measuring import print_table
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.gait.analyse import analyse_track

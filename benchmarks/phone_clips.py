@@ -4,7 +4,6 @@ OpenCap's two takes are scored against their markers. The other clips have no tr
 so the two knees should agree, and a pan should not change a speed. With --reports, each clip's report is saved there.
 """
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks import followed_clips
+from benchmarks import gait_clips
 from benchmarks.measuring import print_table
 from limbwise.analysis.gait import result_tables
 from limbwise.analysis.gait.analysis import GaitAnalysis
@@ -20,19 +19,16 @@ from limbwise.analysis.gait.angles import compute_joint_angles
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.gait.analyse import analyse_track
 from limbwise.app.jobs.gait.report import write_gait_files
-from limbwise.app.jobs.inference.model_cache import shared_model_cache
-from limbwise.app.jobs.inference.proposer import Proposer
-from limbwise.app.jobs.runtime.settings import ModelSettings
 from limbwise.core import lengths
 from limbwise.core.trajectories import SIDES, Trajectories
 from limbwise.store.project import Project
 
-WITH_MARKERS = (followed_clips.OPENCAP_WALK, followed_clips.OPENCAP_SQUAT)
+WITH_MARKERS = (gait_clips.OPENCAP_WALK, gait_clips.OPENCAP_SQUAT)
 FROM_THE_SIDE = {
-    "sample": followed_clips.SAMPLE,
-    "sample, panned": replace(followed_clips.SAMPLE, pan=2),
-    "side_walk": followed_clips.SIDE_WALK,
-    "treadmill_run": followed_clips.TREADMILL_RUN,
+    "sample": gait_clips.SAMPLE,
+    "sample, panned": replace(gait_clips.SAMPLE, pan=2),
+    "side_walk": gait_clips.SIDE_WALK,
+    "treadmill_run": gait_clips.TREADMILL_RUN,
 }
 _MARKER_FPS = 100
 _MARKER_JOINTS = ("hip", "knee", "ankle", "shoulder")
@@ -41,10 +37,9 @@ _NOMINAL_HEIGHT = "1.70 m"
 _SIDE_MEASURES = ("cadence", "speed", "stance", "knee_stance_peak", "knee_swing_peak")
 
 
-def analyse_clip(data: Path, clip: followed_clips.Clip, proposer: Proposer, cache: Path) -> GaitAnalysis:
-    predictions = followed_clips.read_predictions(data, clip, proposer.estimator, cache)
-    with tempfile.TemporaryDirectory() as folder, Project(Path(folder, "project"), writable=True) as project:
-        track = followed_clips.track_clip(data, clip, predictions, proposer, project)
+def analyse_project(folder: Path) -> GaitAnalysis:
+    with Project(folder, writable=True) as project:
+        (track,) = project.people.tracks(project.videos.all()[0].id)
         project.people.set_fields(track, {lengths.HEIGHT_FIELD: _NOMINAL_HEIGHT})
         return run_job(analyse_track(project, project.people.track(track.id)))
 
@@ -83,11 +78,13 @@ def format_sides(analysis: GaitAnalysis, measures: Sequence[str]) -> list[str]:
 
 
 def main(
-    data: Path, model: str = "starter", cache: Path = Path("build/phone-clips"), reports: Path | None = None
+    data: Path, model: str = "starter", work: Path = Path("build/phone-clips"), reports: Path | None = None
 ) -> None:
-    proposer = run_job(Proposer.load(shared_model_cache(), ModelSettings(keypoints=model)))
+    """The tracked clips are kept in `--work`. Delete it after a change to tracking or to the model."""
     clips = {clip.name: clip for clip in WITH_MARKERS} | FROM_THE_SIDE
-    analyses = {title: analyse_clip(data, clip, proposer, cache) for title, clip in clips.items()}
+    analyses = {
+        title: analyse_project(gait_clips.track_clip(data, clip, model, work / title)) for title, clip in clips.items()
+    }
 
     rows = []
     for clip in WITH_MARKERS:

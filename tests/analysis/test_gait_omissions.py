@@ -230,3 +230,17 @@ def test_legs_whose_strides_disagree_give_no_figures():
     analysis = replace(film_walk(WALK, 0, point_counts=UNCHECKED), detected_events=events)
     for name in ("cadence", "knee"):
         assert "one leg for the other" in find_reason(analysis, name)
+
+
+def test_both_feet_are_timed_by_their_ankles_if_one_foots_heel_and_toe_are_misplaced():
+    feet = add_feet(WALK)
+    misplaced = change(feet, left_toe=feet.points["left_heel"] + [0.02, -0.02, 0])
+    assert film_walk(misplaced, 0, point_counts=UNCHECKED).events == film_walk(WALK, 0, point_counts=UNCHECKED).events
+
+
+def test_unchecked_strides_of_wildly_different_times_give_no_cadence():
+    samples = np.arange(len(WALK))
+    warped = samples + 9 * np.sin(samples / 18)
+    uneven = transform_paths(WALK, lambda path: np.column_stack([np.interp(warped, samples, axis) for axis in path.T]))
+    assert "one leg for the other" in find_reason(film_walk(uneven, 0, point_counts=UNCHECKED), "cadence")
+    assert find_reason(film_walk(uneven, 0), "cadence") is None

@@ -1,5 +1,6 @@
 """Analyse one trial: find its events, angles and measures, and leave out what the recording cannot support."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,7 +27,7 @@ from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.analysis.gait.vectors import finite_median
 from limbwise.analysis.gait.view import Viewpoint, measure_view, scale_by_height
 from limbwise.arrays import Floats
-from limbwise.core.trajectories import LEGS, GaitEvent, Side, Trajectories
+from limbwise.core.trajectories import LEGS, SIDES, GaitEvent, Side, Trajectories
 
 DISCLAIMER = (
     "Limbwise is not a validated medical device. Do not base a diagnosis or a treatment on these figures alone."
@@ -246,7 +247,9 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
 
     paths = lowpass_filter(spaces[space])
     activity = classify_activity(paths)
-    events = find_events(paths)
+    # With one foot timed by its heel and toe and the other by its ankle, an even gait would seem uneven.
+    has_lost_foot = space == "2D" and trial.paths_2d is not None and trial.paths_2d.points.keys() > paths.points.keys()
+    events = find_events(_drop_feet(paths, SIDES) if has_lost_foot else paths)
     movement = Movement(viewpoint, activity, find_strides(Course(paths), events), is_turned)
     series = {name: compute_angle_series(trial, unfiltered, movement) for name, unfiltered in spaces.items()}
     return GaitAnalysis(
@@ -266,9 +269,12 @@ def _correct_side_picture(picture: Trajectories, course_degrees: Floats, trial: 
     if trial.picture_size:
         picture = align_hips(remove_parallax(picture, trial.picture_size), course_degrees)
     misplaced_feet = find_misplaced_feet(picture) if trial.is_mostly_proposed else []
-    dropped = [name for side in misplaced_feet for name in LEGS[side].foot_points]
-    kept = {name: path for name, path in picture.points.items() if name not in dropped}
-    return _steady(replace(picture, points=kept), trial)
+    return _steady(_drop_feet(picture, misplaced_feet), trial)
+
+
+def _drop_feet(paths: Trajectories, sides: Sequence[Side]) -> Trajectories:
+    dropped = [name for side in sides for name in LEGS[side].foot_points]
+    return replace(paths, points={name: path for name, path in paths.points.items() if name not in dropped})
 
 
 def _steady(picture_paths: Trajectories, trial: GaitTrial) -> Trajectories:

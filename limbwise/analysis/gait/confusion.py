@@ -13,6 +13,8 @@ from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
 
 _MAX_STRIDE_TIME_RATIO = 1.15
+_MAX_STRIDE_TIME_VARIATION = 0.12
+"""The SD over the mean. That of most disorders of gait is well below this."""
 _TOGETHER = 0.15
 """In leg lengths."""
 _MIN_SHARED_SPEED = 0.7
@@ -41,10 +43,13 @@ def are_legs_confused(paths: Trajectories, events: Sequence[GaitEvent]) -> bool:
 
 
 def _are_strides_incoherent(course: Course, events: Sequence[GaitEvent], strides: Sequence[Stride]) -> bool:
-    """Say whether most of a straight walk makes no whole strides, or one side's take longer than the other's.
+    """Say whether most of a straight walk makes no whole strides, their times vary widely, or one side's are longer.
 
     Even in a severe limp the feet take turns.
     """
+    all_times = [stride.time for stride in strides]
+    if strides and np.std(all_times) > _MAX_STRIDE_TIME_VARIATION * np.mean(all_times):
+        return True
     attempts = 0
     means = []
     for side in SIDES:
