@@ -44,7 +44,9 @@ _MAX_BONE_COST = 5
 _OTHER_ROOT_COST = 1.0
 _JUMP = 0.04
 _JUMP_PER_STEP = 0.4
-_JUMP_POWER = 1.3
+_JUMP_PER_PACE = 2
+"""The flow often loses a quick limb, so its steps may miss by more."""
+_JUMP_POWER = 3.2
 """A step that misses the flow by `_JUMP` is this power of a half as likely."""
 _STILL_PENALTY = 0.02
 """The flow may be wrong, so staying in place is a second guess, which is this much worse."""
@@ -130,7 +132,10 @@ def _choose(
         [outer_kept + joint_odds * outer_swapped, joint_odds * outer_kept + limb_odds * outer_swapped], 1
     )
     left_bones, right_bones = (np.exp(-weight * _cost_lower_bone(pair, side, candidates, stretch)) for side in (0, 1))
-    steps = [_rate_steps(places, stretch) for places in candidates]
+    steps = [
+        _rate_steps(places, _measure_pace(sides, stretch), stretch)
+        for places, sides in zip(candidates, pair.joints, strict=True)
+    ]
     likelihoods, transitions = [], []
     for frame, (inner, outer) in enumerate(zip(*counts, strict=True)):
         # The axes are the left and right inner joints, and then the left and right outer joints.
@@ -235,7 +240,16 @@ def _cost_bone(ratios: Floats) -> Floats:
     return np.asarray(np.nan_to_num(too_long + too_short).clip(0, _MAX_BONE_COST))
 
 
-def _rate_steps(places: Floats, stretch: Stretch) -> Floats:
+def _measure_pace(sides: Sequence[PointEvidence], stretch: Stretch) -> Floats:
+    """Return, for each step, how far these joints usually move about then, whichever side the model gives them."""
+    peaks = np.stack([point.peaks[:, 0] for point in sides], 1)
+    if len(peaks) < 2:
+        return np.zeros(0)
+    steps = np.fmin.reduce(measure_distance(peaks[1:, :, None], peaks[:-1, None]), 2) / stretch.sizes[1:, None]
+    return np.nan_to_num(compute_rolling_percentile(np.fmax.reduce(steps, 1), round(stretch.fps / 2), 50))
+
+
+def _rate_steps(places: Floats, pace: Floats, stretch: Stretch) -> Floats:
     """Return steps x candidates before x candidates after: how well each move agrees with the picture's."""
     before, after = places[:-1], places[1:, None]
     carried = np.array([stretch.motion.carry(frame, some, 1) for frame, some in enumerate(before)]).reshape(
@@ -245,7 +259,8 @@ def _rate_steps(places: Floats, stretch: Stretch) -> Floats:
     travel = measure_distance(carried, before)[..., None] / sizes
     by_flow = measure_distance(carried[:, :, None], after) / sizes
     by_staying = measure_distance(before[:, :, None], after) / sizes + _STILL_PENALTY
-    usual = _JUMP * max(stretch.frame_time, 1) ** 0.5 + _JUMP_PER_STEP * travel
+    slack = np.maximum(_JUMP_PER_STEP * travel, _JUMP_PER_PACE * pace[:, None, None])
+    usual = _JUMP * max(stretch.frame_time, 1) ** 0.5 + slack
     return np.asarray(np.nan_to_num((1 + (np.minimum(by_flow, by_staying) / usual) ** 2) ** -_JUMP_POWER, nan=1))
 
 
