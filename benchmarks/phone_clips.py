@@ -34,7 +34,7 @@ _MARKER_FPS = 100
 _MARKER_JOINTS = ("hip", "knee", "ankle", "shoulder")
 _NOMINAL_HEIGHT = "1.70 m"
 """Nobody's is known. It only lets two speeds of one person be compared."""
-_SIDE_MEASURES = ("cadence", "speed", "stance", "knee_stance_peak", "knee_swing_peak")
+_SIDE_MEASURES = ("cadence", "speed", "stance", "knee_swing_peak")
 
 
 def analyse_project(folder: Path) -> GaitAnalysis:

@@ -244,3 +244,19 @@ def test_unchecked_strides_of_wildly_different_times_give_no_cadence():
     uneven = transform_paths(WALK, lambda path: np.column_stack([np.interp(warped, samples, axis) for axis in path.T]))
     assert "one leg for the other" in find_reason(film_walk(uneven, 0, point_counts=UNCHECKED), "cadence")
     assert find_reason(film_walk(uneven, 0), "cadence") is None
+
+
+def test_a_leg_that_is_not_yet_in_view_makes_no_false_stride():
+    is_entering = WALK.times < 1.4
+    filmed = film_walk(exchange_legs(np.zeros(len(WALK), bool), is_entering), 0, point_counts=UNCHECKED)
+    assert not [event for event in filmed.events if event.time < 1.2]
+    assert filmed.gait.values["stride_time", "right"] == pytest.approx(
+        [STRIDE] * filmed.stride_count("right"), abs=0.03
+    )
+
+
+def test_the_knees_small_angles_need_checked_points():
+    unchecked = film_walk(WALK, 0, point_counts=UNCHECKED)
+    assert "Unchecked points" in find_reason(unchecked, "knee_stance_peak")
+    assert find_reason(unchecked, "knee_swing_peak") is None
+    assert find_reason(film_walk(WALK, 0), "knee_stance_peak") is None

@@ -250,6 +250,8 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
     # With one foot timed by its heel and toe and the other by its ankle, an even gait would seem uneven.
     has_lost_foot = space == "2D" and trial.paths_2d is not None and trial.paths_2d.points.keys() > paths.points.keys()
     events = find_events(_drop_feet(paths, SIDES) if has_lost_foot else paths)
+    if trial.is_mostly_proposed:
+        events = confusion.drop_shared_events(paths, events)
     movement = Movement(viewpoint, activity, find_strides(Course(paths), events), is_turned)
     series = {name: compute_angle_series(trial, unfiltered, movement) for name, unfiltered in spaces.items()}
     return GaitAnalysis(

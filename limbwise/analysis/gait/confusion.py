@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from limbwise.analysis.gait.filtering import differentiate
+from limbwise.analysis.gait.filtering import differentiate, find_runs
 from limbwise.analysis.gait.heading import measure_leg_length
 from limbwise.analysis.gait.strides import Course, Stride, find_strides
 from limbwise.analysis.gait.vectors import dot
-from limbwise.arrays import Floats
+from limbwise.arrays import Bitmap, Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
 
 _MAX_STRIDE_TIME_RATIO = 1.15
@@ -20,6 +20,7 @@ _TOGETHER = 0.15
 _MIN_SHARED_SPEED = 0.7
 """Against the pelvis, in leg lengths a second. Feet that rest side by side are slower."""
 _MAX_SHARED_FRACTION = 0.1
+_MIN_SHARED_SECONDS = 0.12
 _MIN_PAUSE_SECONDS = 0.1
 """A foot that is set down beside the other takes the weight for at least this long before that one leaves."""
 
@@ -30,16 +31,36 @@ def are_legs_confused(paths: Trajectories, events: Sequence[GaitEvent]) -> bool:
     strides = find_strides(course, events)
     if _are_strides_incoherent(course, events, strides):
         return True
+    left, right = _measure_reaches(paths, course)
+    is_shared = _find_shared_motion(left, right, paths.fps)
     if not strides:
-        return False
+        return bool(events) and bool(is_shared.mean() > _MAX_SHARED_FRACTION)
     first, last = strides[0].strike, max(stride.end for stride in strides)
-    pelvis, leg_length = paths.midpoint("hip"), measure_leg_length(paths)
-    left, right = (dot(paths.foot(side) - pelvis, course.heading) / leg_length for side in SIDES)
     bounces = [time for time in _find_bounces(paths, events, left - right) if first < time < last]
     in_strides = slice(paths.sample_at(first), paths.sample_at(last) + 1)
     return any(course.is_straight(time - strides[0].time / 2, time + strides[0].time / 2) for time in bounces) or (
-        _measure_shared_motion(left[in_strides], right[in_strides], paths.fps) > _MAX_SHARED_FRACTION
+        is_shared[in_strides].mean() > _MAX_SHARED_FRACTION
     )
+
+
+def drop_shared_events(paths: Trajectories, events: Sequence[GaitEvent]) -> list[GaitEvent]:
+    """Return the events but for those made while both feet are on one leg, as when the other is not yet in view."""
+    is_shared = _find_shared_motion(*_measure_reaches(paths, Course(paths)), paths.fps)
+    times = paths.times
+    spells = [(times[run][0], times[run][-1]) for run in find_runs(is_shared)]
+    lasting = [(start, stop) for start, stop in spells if stop - start >= _MIN_SHARED_SECONDS]
+    return [
+        event
+        for event in events
+        if not any(start - _MIN_SHARED_SECONDS < event.time < stop + _MIN_SHARED_SECONDS for start, stop in lasting)
+    ]
+
+
+def _measure_reaches(paths: Trajectories, course: Course) -> tuple[Floats, Floats]:
+    """Return how far the left and the right foot are ahead of the pelvis, in leg lengths."""
+    pelvis, leg_length = paths.midpoint("hip"), measure_leg_length(paths)
+    left, right = (dot(paths.foot(side) - pelvis, course.heading) / leg_length for side in SIDES)
+    return left, right
 
 
 def _are_strides_incoherent(course: Course, events: Sequence[GaitEvent], strides: Sequence[Stride]) -> bool:
@@ -76,8 +97,8 @@ def _find_bounces(paths: Trajectories, events: Sequence[GaitEvent], leads: Float
     ]
 
 
-def _measure_shared_motion(left: Floats, right: Floats, fps: float) -> float:
-    """Return the fraction of samples in which two feet, given by their reach, move quickly as one."""
+def _find_shared_motion(left: Floats, right: Floats, fps: float) -> Bitmap:
+    """Return the samples in which two feet, given by their reach, move quickly as one."""
     speeds = abs(differentiate((left + right) / 2, fps))
     is_as_one = (abs(left - right) < _TOGETHER) & (abs(differentiate(left - right, fps)) < speeds / 2)
-    return float((is_as_one & (speeds > _MIN_SHARED_SPEED)).mean())
+    return np.asarray(is_as_one & (speeds > _MIN_SHARED_SPEED))

@@ -40,6 +40,9 @@ CONFUSED = Cause(
     "Correct the legs and events, or accept the poses if they are right.",
 )
 _MISPLACED_FOOT = Cause("The proposed heel and toe do not lie on the foot.", "Correct and accept them.")
+_ROUGH_KNEE = Cause(
+    "Unchecked points miss the knee's angle by about as much as it bends under load.", "Check and accept the poses."
+)
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")
 _NOT_GAIT = Cause("The person is neither walking nor running.", "Record a walk or a run.")
 _BACKWARDS = Cause("The person steps backwards.", "Record them going forwards.")
@@ -159,15 +162,16 @@ def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) 
     viewpoint = evidence.viewpoint
     fps = evidence.paths.fps
     is_from_front = viewpoint is Viewpoint.FRONT
+    yield evidence.are_legs_confused, measures.MEASURES, CONFUSED
     yield evidence.steps_backwards and not measured.values, measures.MEASURES, _BACKWARDS
     yield not measured.values, measures.MEASURES, _NO_STRIDE if measured.events else _NOT_GAIT
-    yield evidence.are_legs_confused, measures.MEASURES, CONFUSED
     if evidence.rate_doubt:
         yield True, _TIMED, evidence.rate_doubt
     yield evidence.legs is None, ["cadence"], _UNKNOWN_LEG
     yield is_from_front, ("step_time", *measures.PHASES, *_KNEE), NOT_FROM_THE_SIDE
     yield is_from_front or viewpoint is Viewpoint.OBLIQUE, (*measures.LENGTHS, *_FOOT), NOT_FROM_THE_SIDE
     yield viewpoint in (Viewpoint.SIDE, Viewpoint.OBLIQUE), measures.FROM_THE_FRONT, NOT_FROM_THE_FRONT
+    yield evidence.trial.is_mostly_proposed, ("knee_at_contact", "knee_stance_peak"), _ROUGH_KNEE
     yield fps < MIN_FPS, (*measures.PHASES, *_AT_CONTACT, "toe_clearance"), TOO_FEW_FRAMES
     yield bool(np.isnan(evidence.metres_per_unit)), (*measures.LENGTHS, *_CENTIMETRES), _NO_SCALE
     is_on_belt = evidence.activity is Activity.RUNNING and not measured.is_ground_still
