@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from limbwise.analysis.temporal import followers
+from limbwise.analysis.temporal.crossings import SideCues
 from limbwise.analysis.temporal.evidence import PointEvidence, Stretch, compute_rolling_percentile, measure_distance
 from limbwise.analysis.temporal.limb_pairs import LimbPair, estimate_pair
 from limbwise.analysis.temporal.observations import Observation, Observations
@@ -73,15 +74,18 @@ class _Body:
     def solve_limbs(self, limbs: Sequence[Limb]) -> None:
         roots, *joints = zip(*(limb.joints for limb in limbs), strict=True)
         anchors = [self.seen.read_first_peaks(root) for root in roots]
-        self._solve_pair(joints, [anchors, None], self.seen.find_known_sides(limbs), self._guess_leads(limbs))
+        is_side_known = self.seen.find_known_sides(limbs)
+        cues = None
+        if all(map(self.seen.has_joint, joints[-1])):
+            hips = [self.seen.read_first_peaks(leg.joints[0]) for leg in _PAIRS[1]]
+            cues = SideCues(hips, self._guess_leads(limbs), is_side_known)
+        self._solve_pair(joints, [anchors, None], is_side_known, cues)
 
     def _guess_leads(self, limbs: Sequence[Limb]) -> list[Floats]:
         """The stored places may be an overlapping stretch's solution. A leg swings against the arm of its own side."""
-        ankles = [limb.joints[2] for limb in limbs]
-        if limbs[0].is_arm or not all(map(self.seen.has_joint, ankles)):
-            return []
-        pairs = [[self.seen.read_proposed(ankle) for ankle in ankles]]
-        pairs += [[self._read_places(arm.joints[index]) for arm in _PAIRS[0][::-1]] for index in (1, 2)]
+        pairs = [[self.seen.read_proposed(limb.joints[2]) for limb in limbs]]
+        if not limbs[0].is_arm:
+            pairs += [[self._read_places(arm.joints[index]) for arm in _PAIRS[0][::-1]] for index in (1, 2)]
         return [(left - right)[:, 0] for left, right in pairs]
 
     def solve_trunk(self) -> None:
@@ -94,11 +98,11 @@ class _Body:
         names: Sequence[Sequence[str]],
         anchors: Sequence[Sequence[Floats] | None],
         is_side_known: Bitmap,
-        likely_leads: Sequence[Floats] = (),
+        cues: SideCues | None = None,
     ) -> None:
         evidence = [[self.seen.read_joint(name) for name in sides] for sides in names]
         has_joint = [[self.seen.has_joint(name) for name in sides] for sides in names]
-        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known, likely_leads), self._stretch)
+        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known, cues), self._stretch)
         for sides, paths in zip(names, solved, strict=True):
             for name, path in zip(sides, paths, strict=True):
                 if self.seen.has_joint(name):

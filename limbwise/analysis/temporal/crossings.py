@@ -1,7 +1,7 @@
-"""Let two legs that are seen from the side pass each other.
+"""Let two legs, or two arms, that are seen from the side pass each other.
 
-From there a model can hardly tell left from right, and may give every leading leg the same side. Optical flow is lost
-where one leg hides the other, so the two would seem to bounce apart at each step. Their momentum says that they go on.
+From there a model can hardly tell left from right, and may give every leading limb the same side. Optical flow is lost
+where one hides the other, so the two would seem to bounce apart at each step. Their momentum says that they go on.
 A lead is how far the left joint is to the right of the right one in the picture, in the person's sizes.
 """
 
@@ -28,7 +28,7 @@ _MIN_KEPT_SPEED = 0.4
 """Feet that pass keep this much of their speed on the way. Those that are set down side by side do not."""
 _BOUNCE_ODDS = 1e-5
 _UNEXPLAINED_ODDS = 1e-4
-"""The odds that passing legs bounce, and that the sides change where momentum gives no reason."""
+"""The odds that passing limbs bounce, and that the sides change where momentum gives no reason."""
 _VOTE_WEIGHT = 0.03
 """The log odds that a cue gives in each frame. A model repeats its mistakes, so they are small."""
 _MIN_PASS_FRAMES = 8
@@ -42,19 +42,19 @@ _BRIDGED_SUPPORT = 0.5
 
 @dataclass(frozen=True)
 class SideCues:
-    """What tells the two legs apart, other than their motion."""
+    """What tells the two limbs apart, other than their motion."""
 
     hips: Sequence[Floats]
     """Frames x 2, for the left and the right hip."""
     likely_leads: Sequence[Floats]
-    """Each has, for every frame, a number with the sign that the ankles' lead probably has, or else NaN."""
+    """Each has, for every frame, a number with the sign that the outer joints' lead probably has, or else NaN."""
     is_side_known: Bitmap
 
 
-def let_legs_pass(
+def let_limbs_pass(
     paths: Sequence[Sequence[PointPath]], cues: SideCues, stretch: Stretch
 ) -> tuple[list[list[PointPath]], Bitmap]:
-    """Return the knees' and the ankles' paths, each by side, and the frames in which the legs are passing."""
+    """Return the inner and the outer joints' paths, each by side, and the frames in which the limbs are passing."""
     places = np.array([[path.places for path in sides] for sides in paths])
     ratings = np.array([[np.column_stack([path.scores, path.support]) for path in sides] for sides in paths])
     joints = np.concatenate([places, ratings], -1)
@@ -107,7 +107,7 @@ def _keep_speed(leads: Floats, before: slice, after: slice, stretch: Stretch) ->
 def _choose_sides(
     leads: Floats, spells: Sequence[slice], do_pass: Sequence[bool], cues: SideCues, stretch: Stretch
 ) -> Bitmap:
-    """Return the frames in which the legs are exchanged. A spell is exchanged whole, from midway through a meeting."""
+    """Return the frames in which the sides are exchanged. A spell goes whole, from midway through a meeting."""
     votes = _VOTE_WEIGHT * stretch.frame_time * np.nansum(np.sign(leads * np.array(cues.likely_leads)), 0)
     likelihoods = [np.array([1, np.exp(-votes[spell].sum()) * ~cues.is_side_known[spell].any()]) for spell in spells]
     transitions = []

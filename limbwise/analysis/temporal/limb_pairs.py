@@ -5,12 +5,12 @@ there from labels and from frames where it was clearly seen. A hidden Markov mod
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from limbwise.analysis.temporal.chain_model import infer_choices
-from limbwise.analysis.temporal.crossings import SideCues, let_legs_pass
+from limbwise.analysis.temporal.crossings import SideCues, let_limbs_pass
 from limbwise.analysis.temporal.evidence import (
     PointEvidence,
     Stretch,
@@ -75,8 +75,8 @@ class LimbPair:
     """For each joint: frames x 2 for each side, the known joint that a further bone ties it to, if there is one."""
     is_side_known: Bitmap
     """The frames in which the model's left is surely the person's."""
-    likely_leads: Sequence[Floats] = ()
-    """As in `SideCues`. Only two legs that both have an ankle have them."""
+    cues: SideCues | None = None
+    """Only two limbs that both have an outer joint have them."""
 
 
 def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
@@ -105,9 +105,9 @@ def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
         pools[joint] = np.concatenate([pools[joint], np.stack(carried, 1)], 1)
     chosen = _choose(pair, pools, trails, stretch)
     is_passing = np.zeros(len(stretch), bool)
-    if pair.likely_leads and (hips := pair.anchors[0]):
+    if pair.cues:
         is_known = np.any([pair.is_side_known, *(point.is_labelled for sides in pair.joints for point in sides)], 0)
-        chosen, is_passing = let_legs_pass(chosen, SideCues(hips, pair.likely_leads, is_known), stretch)
+        chosen, is_passing = let_limbs_pass(chosen, replace(pair.cues, is_side_known=is_known), stretch)
     return [
         [
             _smooth(path, pair.joints[joint][side], trails[joint][side], is_passing, stretch)
