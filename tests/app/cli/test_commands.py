@@ -72,6 +72,17 @@ def test_a_limb_describes_a_lone_person(sample, tmp_path):
     assert keypoint_triple(annotation, "above_right_elbow_end")[2] == 2
 
 
+@pytest.mark.models
+def test_the_walkers_arms_swing_past_each_other(sample, tmp_path):
+    """She walks to the left. Her near arm, the left, is behind her at first, then ahead, and then behind again."""
+    options = ["--box", ",".join(map(str, WALKER)), "--at", 107, "--frames", "80:116"]
+    assert run_cli("annotate", sample.path, "--out", tmp_path / "a.json", *options) == 0
+    poses = dict(enumerate(json.loads((tmp_path / "a.json").read_text())["annotations"], 80))
+    for frames, is_ahead in ((range(80, 87), False), (range(92, 104), True), (range(110, 116), False)):
+        wrists = [[keypoint_triple(poses[frame], f"{side}_wrist")[0] for side in ("left", "right")] for frame in frames]
+        assert [left < right for left, right in wrists] == [is_ahead] * len(frames)
+
+
 @pytest.fixture(scope="module")
 def annotated(sample, tmp_path_factory):
     """The walker, declared against the facts to have a prosthesis, which is really her foot."""
@@ -215,4 +226,4 @@ def test_the_starter_reaches_58_ap(tmp_path):
     assert run_cli("predict", dataset, "--out", tmp_path / "results.json") == 0
     with zipfile.ZipFile(dataset) as archive:
         truth = json.loads(archive.read("annotations.json"))
-    assert score_coco_results(truth, json.loads((tmp_path / "results.json").read_text()))["ap"] >= 55
+    assert score_coco_results(truth, json.loads((tmp_path / "results.json").read_text()))["ap"] >= 58
