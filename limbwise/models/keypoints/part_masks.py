@@ -11,6 +11,8 @@ from limbwise.core.skeleton import Limb
 from limbwise.models.crop import Crop
 
 _LIMB_CHANNELS = {limb: 2 + index for index, limb in enumerate(Limb)}
+_PROSTHESIS_LOGIT = -1
+"""A pylon or a blade fills only part of a cell, so less than an even chance counts."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class PartMasks:
         overlaps the mask of the opposite limb.
         """
         own = self.logits[_LIMB_CHANNELS[limb]]
-        return self._to_picture(np.minimum(own, own - self.logits[_LIMB_CHANNELS[limb.opposite]]))
+        return self._to_picture(np.minimum(own - _PROSTHESIS_LOGIT, own - self.logits[_LIMB_CHANNELS[limb.opposite]]))
 
     def _to_picture(self, logits: Floats) -> Mask:
         rows, columns = np.nonzero(logits > 0)
