@@ -170,7 +170,7 @@ class Screenshots:
         left, right = dialog.comparison.recordings
         self._driver.pause(0.3)
         self._driver.wait_until_idle()
-        first, *_, last = [contact for contact in left.contacts if contact.side == "left"]
+        *_, first, _, last = [contact for contact in left.contacts if contact.side == "left"]
         right.player.go(last.frame)
         dialog.comparison.line_up_on_contact(left, first)
         dialog.angles.click()
@@ -188,7 +188,7 @@ class Screenshots:
         self._driver.trigger("undo")
 
     def _take_correcting(self, path: Path) -> None:
-        self._driver.trigger("next_doubt", "magnifier")
+        self._driver.trigger("next_step", "magnifier")
         self._save(self._window, path, with_message=True)
         self._driver.trigger("magnifier")
 

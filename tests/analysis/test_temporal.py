@@ -138,6 +138,8 @@ def test_a_hidden_joint_is_placed_from_the_frames_round_it_and_marked_occluded()
 
 def test_moving_a_wrist_to_the_other_arm_takes_its_elbow_along_for_as_long_as_the_mistake_lasts():
     seen = swap(see(), ["left_elbow", "left_wrist"], slice(15, 30))
+    assert measure_errors(solve(seen), "left_elbow")[22] < 5  # From the side, the arms' momentum mends it.
+    seen["left_hip"] += (0.15 * SIZE, 0)
     assert measure_errors(solve(seen), "left_elbow")[22] > 40
     solved = solve(seen, [("left_wrist", 22)])
     assert max(measure_errors(solved, name).max() for name in ("left_wrist", "left_elbow", "right_wrist")) < 25

@@ -67,6 +67,7 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.key(Key.Key_Right)
     user.key(Key.Key_D)
     user.wait_for_frame()
+    user.wait_for_jobs()  # Leaving the frame spreads its corrected mask.
     assert set(user.pose.parts) == {BODY, Limb.LEFT_LEG}
     user.key(Key.Key_Z)
     user.drag(user.pose.placed["below_left_knee_end"], (1070, 820))

@@ -152,7 +152,7 @@ def fit_pose(prediction: PersonPrediction, person: MaskedPerson) -> Proposals:
         return Proposals(points=fit_to_masks(candidates, person.outline, person.anatomy))
     outlines = person.outline.devices
     seen = SeenLimbs(candidates, {limb: prediction.masks.prosthesis(limb) for limb in Limb})
-    unseen = [limb for limb in outlines if not (seen.assess(limb) or seen.assess(limb.opposite))]
+    unseen = [limb for limb, mask in outlines.items() if seen.misses(limb, mask)]
     # SAM follows looks alone, so a tracked outline says nothing of sides if the two limbs look alike.
     given = {
         limb: mask

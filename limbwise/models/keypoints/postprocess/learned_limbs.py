@@ -27,6 +27,7 @@ _FOOT_REACH = {"heel": 0.1, "toe": 0.17}
 """How far from its ankle a point of the foot can be, as a fraction of the person's size."""
 _OTHER_SIDE = 0.5
 _SAMPLES_PER_SEGMENT = 8
+_CLEARLY_NEARER = 2
 _MAX_RADII_FROM_OUTLINE = 0.5
 
 
@@ -55,7 +56,10 @@ def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, P
     # An end that the model does not see is only a guess, which at least must not lie out where a foot or hand would.
     guessed_ends = {end: points[end] for end in BENCHMARK_SKELETON.ends if points[end].presence <= LIKELY}
     points |= confine_to_masks(guessed_ends, person)
-    return points, {limb: _keep_own_pieces(limb, seen.masks[limb], points) for limb in Limb}
+    return points, {
+        limb: (_keep_own_pieces if seen.assess(limb) else _keep_own_pixels)(limb, seen.masks[limb], points)
+        for limb in Limb
+    }
 
 
 def hold_to_outline(
@@ -113,6 +117,17 @@ def _keep_own_pieces(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]
     own, opposite = (np.linalg.norm(places - _trace(one, points), axis=-1).min(1) for one in (limb, limb.opposite))
     is_kept = (own <= opposite) | (own == own.min())
     return Mask.from_bitmap(np.r_[False, is_kept][pieces], mask.left, mask.top)
+
+
+def _keep_own_pixels(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]) -> Mask:
+    """Where two limbs look alike, a mask may run from one onto the other. Drop what lies clearly nearer to that."""
+    if not mask:
+        return mask
+    pixels = np.argwhere(mask.bitmap) @ [1j, 1] + complex(mask.left, mask.top)
+    own, opposite = (abs(pixels[:, None] - _trace(one, points) @ [1, 1j]).min(1) for one in (limb, limb.opposite))
+    bitmap = mask.bitmap.copy()
+    bitmap[mask.bitmap] = own <= np.maximum(_CLEARLY_NEARER * opposite, np.median(own))
+    return Mask.from_bitmap(bitmap, mask.left, mask.top)
 
 
 def _trace(limb: Limb, points: Mapping[str, PointProposal]) -> Floats:

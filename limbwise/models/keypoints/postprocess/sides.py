@@ -27,6 +27,12 @@ class SeenLimbs:
         """Return what the model makes of a limb. It is empty, and false, for a whole one."""
         return assess_limb(limb, {name: peaks.presence for name, peaks in self.candidates.items()})
 
+    def misses(self, limb: Limb, outline: Mask) -> bool:
+        """Say whether the model has overlooked an outlined prosthesis: it sees none, or has both limbs in one place."""
+        pair = limb, limb.opposite
+        gap = math.dist(*(self.candidates[one.joints[2]].points[0] for one in pair))
+        return not any(map(self.assess, pair)) or gap < _NEAR_OUTLINE * math.sqrt(outline.area)
+
     def is_on(self, limb: Limb, outline: Mask) -> bool:
         """Say whether an outline lies clearly on this limb, rather than on the opposite one."""
         tolerance = _NEAR_OUTLINE * math.sqrt(outline.area)

@@ -13,7 +13,7 @@ from limbwise.app.window.features.training.controller import TrainingController
 from limbwise.app.window.features.training.curves import TrainingCurves
 from limbwise.app.window.state.inference import Inference
 from limbwise.app.window.widgets.action_button import ActionButton
-from limbwise.app.window.widgets.controls import ElidedLabel, Panel, button, label
+from limbwise.app.window.widgets.controls import Panel, button, label
 from limbwise.app.window.widgets.layout import STRETCH, column, row
 from limbwise.app.window.widgets.table_view import TableView
 from limbwise.progress import format_count
@@ -31,7 +31,7 @@ class TrainingPanel(Panel):
 
         controls = self._build_controls(actions)
         self.curves = TrainingCurves()
-        self.held_out = ElidedLabel("muted")
+        self.held_out = label(style="muted", wrap=True)
         middle = column(self.curves, self.held_out, gap=0)
         results = self._build_results(refresh)
         layout = column(controls, middle, results, margin=10, gap=10)
@@ -133,7 +133,7 @@ class TrainingPanel(Panel):
     def _show_run(self) -> None:
         self.status.setText(self._describe_run())
         held_out = self._describe_held_out()
-        self.held_out.show_text(f"Held out: {held_out}" if held_out else "")
+        self.held_out.setText(f"Held out: {held_out}" if held_out else "")
         self.curves.show_run(self._training.curves)
 
     def _describe_run(self) -> str:
