@@ -25,7 +25,11 @@ def open_the_sample_without_its_walker(user):
     user.run("remove from this video")
 
 
-def outline_the_proposed_prosthesis(user):
+def declare_and_outline_a_prosthesis(user):
+    user.set_limb(Limb.LEFT_LEG, Level.BELOW)
+    user.qtbot.mouseClick(
+        user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].worn, LEFT, pos=QPoint(8, 8)
+    )
     assert user.pose.parts[Limb.LEFT_LEG].is_from_keypoint_model
     user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].outline.click()
 
@@ -44,11 +48,7 @@ def test_from_the_sample_to_an_export_and_back(user, tmp_path, monkeypatch):
     user.click((940, 640))
     assert user.pose.track.id == walker.id
 
-    user.set_limb(Limb.LEFT_LEG, Level.BELOW)
-    user.qtbot.mouseClick(
-        user.app.feature(PeopleFeature).panel.limbs.controls[Limb.LEFT_LEG].worn, LEFT, pos=QPoint(8, 8)
-    )
-    outline_the_proposed_prosthesis(user)
+    declare_and_outline_a_prosthesis(user)
     user.click((1028, 880))
     user.wait_for_jobs()
     assert 0 < user.pose.parts[Limb.LEFT_LEG].mask.area < user.pose.mask.area / 3
