@@ -4,6 +4,7 @@ It runs `annotate`, with the models already loaded, on a walker at 30 frames a s
 in one picture.
 """
 
+import itertools
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -27,10 +28,10 @@ _SIZE = 1280, 720
 _WARM_UP_FRAMES = 2
 
 
-def write_copies(video: Path, out: Path, frames: int, across: int) -> VideoSource:
+def write_copies(video: Path, out: Path, frames: range, across: int) -> VideoSource:
     """Write a video that shows this many copies across, and as many down."""
     with closing(run_job(open_source(video)).open_reader()) as reader, mp4_writer(out, _SIZE, _FPS) as write:
-        for frame in range(_FIRST_FRAME, _FIRST_FRAME + frames):
+        for frame in frames:
             small = cv2.resize(reader.read(frame), None, fx=1 / across, fy=1 / across, interpolation=cv2.INTER_AREA)
             write(np.tile(small, (across, across, 1)))
     return run_job(open_source(out))
@@ -47,11 +48,16 @@ def profile(source: VideoSource, frames: int, quality: Quality, models: ModelCac
 def main(data: Path, frames: int = 90, device: ComputeDevice = ComputeDevice.AUTO) -> None:
     models = ModelCache(device)
     with tempfile.TemporaryDirectory() as folder:
-        sources = [write_copies(data / "videos/side_walk.mp4", Path(folder, f"{n}.mp4"), frames, n) for n in (1, 2)]
-        profile(sources[0], _WARM_UP_FRAMES, Quality.FAST, models)
-        runs = [
-            profile(source, frames, quality, models) for source in sources for quality in (Quality.FAST, Quality.DRAFT)
-        ]
+
+        def run(number: int, count: int, across: int, quality: Quality) -> tuple[dict[str, float], str]:
+            """Each run starts a frame later, so that none finds its first picture's results kept from another."""
+            wanted = range(_FIRST_FRAME + number, _FIRST_FRAME + number + count)
+            source = write_copies(data / "videos/side_walk.mp4", Path(folder, f"{number}.mp4"), wanted, across)
+            return profile(source, count, quality, models)
+
+        run(0, _WARM_UP_FRAMES, 1, Quality.FAST)
+        cases = itertools.product((1, 2), (Quality.FAST, Quality.DRAFT))
+        runs = [run(number, frames, *case) for number, case in enumerate(cases, 1)]
     profiles, poses = zip(*runs, strict=True)
     rows = [[stage, *format_numbers((one[stage] for one in profiles), 2)] for stage in STAGES]
     rows += [["All", *format_numbers((sum(one.values()) for one in profiles), 2)], ["Poses written", *poses]]
