@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from limbwise.analysis.temporal import followers
-from limbwise.analysis.temporal.crossings import SideCues
 from limbwise.analysis.temporal.evidence import PointEvidence, Stretch, compute_rolling_percentile, measure_distance
 from limbwise.analysis.temporal.limb_pairs import LimbPair, estimate_pair
 from limbwise.analysis.temporal.observations import Observation, Observations
@@ -74,12 +73,9 @@ class _Body:
     def solve_limbs(self, limbs: Sequence[Limb]) -> None:
         roots, *joints = zip(*(limb.joints for limb in limbs), strict=True)
         anchors = [self.seen.read_first_peaks(root) for root in roots]
-        is_side_known = self.seen.find_known_sides(limbs)
-        cues = None
-        if all(map(self.seen.has_joint, joints[-1])):
-            hips = [self.seen.read_first_peaks(leg.joints[0]) for leg in _PAIRS[1]]
-            cues = SideCues(hips, self._guess_leads(limbs), is_side_known)
-        self._solve_pair(joints, [anchors, None], is_side_known, cues)
+        hips = [self.seen.read_first_peaks(leg.joints[0]) for leg in _PAIRS[1]]
+        leads = self._guess_leads(limbs) if all(map(self.seen.has_joint, joints[-1])) else []
+        self._solve_pair(joints, [anchors, None], self.seen.find_known_sides(limbs), hips, leads)
 
     def _guess_leads(self, limbs: Sequence[Limb]) -> list[Floats]:
         """The stored places may be an overlapping stretch's solution. A leg swings against the arm of its own side."""
@@ -98,11 +94,12 @@ class _Body:
         names: Sequence[Sequence[str]],
         anchors: Sequence[Sequence[Floats] | None],
         is_side_known: Bitmap,
-        cues: SideCues | None = None,
+        hips: Sequence[Floats] = (),
+        likely_leads: Sequence[Floats] = (),
     ) -> None:
         evidence = [[self.seen.read_joint(name) for name in sides] for sides in names]
         has_joint = [[self.seen.has_joint(name) for name in sides] for sides in names]
-        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known, cues), self._stretch)
+        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known, hips, likely_leads), self._stretch)
         for sides, paths in zip(names, solved, strict=True):
             for name, path in zip(sides, paths, strict=True):
                 if self.seen.has_joint(name):

@@ -5,7 +5,7 @@ there from labels and from frames where it was clearly seen. A hidden Markov mod
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -75,8 +75,9 @@ class LimbPair:
     """For each joint: frames x 2 for each side, the known joint that a further bone ties it to, if there is one."""
     is_side_known: Bitmap
     """The frames in which the model's left is surely the person's."""
-    cues: SideCues | None = None
-    """Only two limbs that both have an outer joint have them."""
+    hips: Sequence[Floats] = ()
+    likely_leads: Sequence[Floats] = ()
+    """Both are as in `SideCues`. Only two limbs that both have an outer joint have leads."""
 
 
 def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
@@ -105,9 +106,9 @@ def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
         pools[joint] = np.concatenate([pools[joint], np.stack(carried, 1)], 1)
     chosen = _choose(pair, pools, trails, stretch)
     is_passing = np.zeros(len(stretch), bool)
-    if pair.cues:
+    if pair.likely_leads:
         is_known = np.any([pair.is_side_known, *(point.is_labelled for sides in pair.joints for point in sides)], 0)
-        chosen, is_passing = let_limbs_pass(chosen, replace(pair.cues, is_side_known=is_known), stretch)
+        chosen, is_passing = let_limbs_pass(chosen, SideCues(pair.hips, pair.likely_leads, is_known), stretch)
     return [
         [
             _smooth(path, pair.joints[joint][side], trails[joint][side], is_passing, stretch)
