@@ -20,8 +20,10 @@ from limbwise.arrays import Image
 from limbwise.core.labels import Point2D, Prompt
 
 CanvasLayer = Callable[[QPainter, Viewport], list[QRectF] | None]
-"""It may return where it has written text, which the name tags then avoid."""
-"""Draws in the widget's pixels. It is called for the magnifier too, with the magnifier's viewport."""
+"""Draws in the widget's pixels. It is called for the magnifier too, with the magnifier's viewport.
+
+It may return where it has written text, which the name tags then avoid.
+"""
 
 _MAGNIFIER_PIXELS = 210
 _MAGNIFIER_MARGIN = 8
