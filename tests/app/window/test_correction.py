@@ -65,14 +65,18 @@ def test_scene_cuts_are_marked_on_the_timeline(editor):
     assert marked.copy(x, 0, 1, marked.height()) != unmarked.copy(x, 0, 1, marked.height())
 
 
-@pytest.mark.parametrize(("model", "redone"), [("sam2.1-tiny", [range(40, 56)]), ("made-up", [])])
-def test_a_painted_mask_is_tracked_again_through_what_sam_had_tracked_round_it(editor, monkeypatch, model, redone):
+def propose_masks(editor, frames, model):
     made_up = make_proposals()
     masks = {part: replace(mask, model=model) for part, mask in made_up.masks.items()}
     run = editor.state.project.start_run(Step("Track", 1))
-    for frame in range(40, 56):
+    for frame in frames:
         run.propose(editor.selection.track_id, frame, replace(made_up, masks=masks))
     run.finish()
+
+
+@pytest.mark.parametrize(("model", "redone"), [("sam2.1-tiny", [range(40, 56)]), ("made-up", [])])
+def test_a_painted_mask_is_tracked_again_through_what_sam_had_tracked_round_it(editor, monkeypatch, model, redone):
+    propose_masks(editor, range(40, 56), model)
     requests = []
     monkeypatch.setattr(editor.app.inference, "run_recorded", lambda title, video, request: requests.append(request))
     editor.scrub(50)
@@ -81,3 +85,14 @@ def test_a_painted_mask_is_tracked_again_through_what_sam_had_tracked_round_it(e
     assert not requests
     editor.scrub(51)
     assert [request.frames for request in requests] == redone
+
+
+def test_a_mask_that_was_painted_before_tracking_is_not_tracked_from_twice(editor, monkeypatch):
+    requests = []
+    monkeypatch.setattr(editor.app.inference, "run_recorded", lambda title, video, request: requests.append(request))
+    editor.scrub(50)
+    editor.key(Key.Key_B)
+    editor.drag((85, 60), (110, 60))
+    propose_masks(editor, range(51, 56), "sam2.1-tiny")
+    editor.scrub(51)
+    assert not requests

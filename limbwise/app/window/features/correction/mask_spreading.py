@@ -31,7 +31,11 @@ class MaskSpreading(QObject):
     def _wait(self, track: Track, frame: int, part: str) -> None:
         if self._waiting and self._waiting[:2] != (track, frame):
             self._start()
-        if self._propagation.is_on and not track.loose and self._app.state.is_open(track.video):
+        project = self._app.state.project
+        if not (project and self._propagation.is_on and self._app.state.is_open(track.video)) or track.loose:
+            return
+        # Frames that are tracked from now on already follow from this mask.
+        if len(_find_tracked_frames(project, track, frame, 1)) > 1:
             self._waiting = track, frame, part
             self._timer.start()
 
@@ -47,10 +51,15 @@ class MaskSpreading(QObject):
         track, frame, part = waiting
         is_undone = part not in project.poses.read_record(track.id, frame, proposals=False).mask_labels
         reach = max(round(_REACH_SECONDS * mean_fps(project.videos.index(track.video))), 1)
-        first, last = (_find_tracked_end(project, track, frame, step * reach) for step in (-1, 1))
-        if first < last and not is_undone:
-            request = TrackPeopleRequest(target, (track.id,), range(first, last + 1), frame)
+        frames = _find_tracked_frames(project, track, frame, reach)
+        if len(frames) > 1 and not is_undone:
+            request = TrackPeopleRequest(target, (track.id,), frames, frame)
             app.inference.run_recorded("Spread the mask", track.video, request)
+
+
+def _find_tracked_frames(project: Project, track: Track, frame: int, reach: int) -> range:
+    first, last = (_find_tracked_end(project, track, frame, step * reach) for step in (-1, 1))
+    return range(first, last + 1)
 
 
 def _find_tracked_end(project: Project, track: Track, frame: int, reach: int) -> int:
