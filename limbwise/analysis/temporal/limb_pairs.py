@@ -28,7 +28,7 @@ _MAX_FRAME_TIME = 1.5
 _PEAK_RADIUS = 0.035
 _UNSEEN = 0.01
 """The likelihood of a place where the model has no peak."""
-_LIMBS_SWAPPED = 0.04
+_LIMBS_SWAPPED = 0.3
 _JOINTS_SWAPPED = 0.005
 """The odds that the model has swapped the two limbs, and that it has swapped them at one joint only."""
 _KNOWN_SIDE_DOUBT = 1e-3
@@ -42,7 +42,7 @@ _SHORT_BONE = 0.4
 _SHORT_COST = 1.0
 _MAX_BONE_COST = 5
 _OTHER_ROOT_COST = 1.0
-_JUMP = 0.04
+_JUMP = 0.027
 _JUMP_PER_STEP = 0.4
 _JUMP_PER_PACE = 2
 """The flow often loses a quick limb, so its steps may miss by more."""
@@ -56,12 +56,14 @@ _AGREED_TRUST = 0.3
 """A label that agrees with the model gives little reason to prefer the flow to it, so its trail counts this much."""
 _TRAIL_RADIUS = 0.025
 _OVERRULED = 0.97
-_CLEAR_SCORE = 0.5
-_CARRY_FRAMES = 6
+_CLEAR_SCORE = 0.35
+_CARRY_FRAMES = 15
 _SAME_CANDIDATE = 0.012
 _TOLERANCE = 0.07
 """Candidates about this near one another count as one answer, when the chance of a choice being right is summed."""
 _MAX_CANDIDATES = 10
+_USUAL_SCORE = 0.8
+"""Below this a place's weight falls steeply, so that the flow from clear frames outweighs a row of weak peaks."""
 
 
 @dataclass(frozen=True)
@@ -287,5 +289,6 @@ def _smooth(
     belief = np.maximum(path.support, followed)
     is_flow_lost = is_passing[:-1] | is_passing[1:]
     steps = np.where(is_flow_lost[:, None], np.diff(path.places, axis=0), measure_steps(path.places, stretch))
-    places = fit_path(path.places, belief, point.is_labelled, steps, stretch)
+    weights = belief * (belief / _USUAL_SCORE) ** 2
+    places = fit_path(path.places, weights, point.is_labelled, steps, stretch)
     return PointPath(places, path.scores * (_UNSEEN + (1 - _UNSEEN) * belief), belief)

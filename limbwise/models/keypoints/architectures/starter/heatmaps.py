@@ -14,7 +14,7 @@ MIN_LOG = -30
 """Logs are clamped to this before `exp`, to avoid denormal numbers, which processors handle very slowly."""
 
 _TARGET_SIGMA = 4.0
-_SEARCH_BLUR = 0.5
+_SEARCH_BLUR = 0.3
 """Peaks are sought after a blur of this many OKS radii, which favours a broad hill over a thin spike."""
 _MEAN_SHIFT_STEPS = 2
 _MEAN_SHIFT_WIDTH = 1.5
