@@ -8,10 +8,10 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Limb(StrEnum):
         """Whether it is an arm."""
         return self.value.endswith("arm")
 
-    @property
+    @cached_property
     def opposite(self) -> "Limb":
         """The same limb on the other side."""
         return Limb(mirror_name(self))
@@ -53,8 +53,8 @@ class Limb(StrEnum):
         middle = self.joints[1]
         return f"above_{middle}_end", f"below_{middle}_end"
 
-    @property
-    def device_joints(self) -> dict[str, str]:
+    @cached_property
+    def device_joints(self) -> Mapping[str, str]:
         """For each joint that the limb can lack, the prosthesis's joint that stands in for it."""
         return {joint: joint.replace("_", "_device_") for joint in self.joints[1:]}
 
@@ -281,6 +281,7 @@ def oks_sigma(name: str) -> float:
     return _COCO_SIGMAS[joint.rpartition("_")[2]]
 
 
+@cache
 def oks_radius(name: str) -> float:
     """Return how far from its label a keypoint still counts as correct, in square roots of the box's area.
 

@@ -123,8 +123,9 @@ def _keep_own_pixels(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]
     """Where two limbs look alike, a mask may run from one onto the other. Drop what lies clearly nearer to that."""
     if not mask:
         return mask
-    pixels = np.argwhere(mask.bitmap) @ [1j, 1] + complex(mask.left, mask.top)
-    own, opposite = (abs(pixels[:, None] - _trace(one, points) @ [1, 1j]).min(1) for one in (limb, limb.opposite))
+    rows, columns = np.array(np.nonzero(mask.bitmap), np.float32)
+    traces = ((_trace(one, points) - (mask.left, mask.top)).astype(np.float32) for one in (limb, limb.opposite))
+    own, opposite = (np.sqrt(((columns - trace[:, :1]) ** 2 + (rows - trace[:, 1:]) ** 2).min(0)) for trace in traces)
     bitmap = mask.bitmap.copy()
     bitmap[mask.bitmap] = own <= np.maximum(_CLEARLY_NEARER * opposite, np.median(own))
     return Mask.from_bitmap(bitmap, mask.left, mask.top)

@@ -116,8 +116,10 @@ def choose_peaks(
 
 def _scores_given_masks(name: str, peaks: Peaks, masks: PersonMasks) -> Floats:
     def factor(place: Point2D) -> float:
-        if masks.is_on_opposite_device(name, place):
+        if masks.devices and masks.is_on_opposite_device(name, place):
             return _ON_OTHER_MASK_FACTOR
+        if masks.whole.contains(*place):
+            return 1
         is_on_another = any(other.contains(*place) for other in masks.others)
         floor = _ON_OTHER_MASK_FACTOR if is_on_another else _OFF_MASK_FACTOR
         radii = masks.distance(place) / masks.radius(name)
