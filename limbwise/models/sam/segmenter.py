@@ -14,8 +14,8 @@ from limbwise.models.sam.decoder import BACKGROUND, BOTTOM_RIGHT, OBJECT, TOP_LE
 from limbwise.models.sam.network import NATIVE_SIZE, Sam
 from limbwise.models.sam.region import Region
 
+CROP_SIDE = 768
 _CROP_MARGIN = 1.6
-_CROP_SIDE = 768
 _CACHED_EMBEDDINGS = 4
 """Each takes up to 16 MB."""
 _MAX_REUSED_AREA_RATIO = 2.5
@@ -42,14 +42,23 @@ class Segmenter:
         self._cache: deque[tuple[Hashable, Region, Embedding]] = deque(maxlen=_CACHED_EMBEDDINGS)
 
     def segment(
-        self, key: Hashable, picture: Image, prompt: Prompt, person: Mask, previous: Mask, *, device: bool = False
+        self,
+        key: Hashable,
+        picture: Image,
+        prompt: Prompt,
+        person: Mask,
+        previous: Mask,
+        *,
+        device: bool = False,
+        side: int = CROP_SIDE,
     ) -> tuple[Mask, float]:
         """Return a mask and its score.
 
         `key` names the frame. `person` is the person's mask as far as it is known, and `previous` is the mask that
-        the clicks correct. Either may be empty. `device` says that a prosthesis is meant.
+        the clicks correct. Either may be empty. `device` says that a prosthesis is meant. SAM sees a crop at `side`
+        pixels each way.
         """
-        region, embedding = self._embed(key, picture, prompt, person)
+        region, embedding = self._embed(key, picture, prompt, person, side)
         points = _prompt_points(prompt, previous, region)
         previous_bitmap = region.cut_mask(previous, embedding.fine.shape[-1]) if previous else None
         outputs = self.sam.segment(embedding, points, previous_bitmap, multimask=len(points) == 1)
@@ -58,9 +67,11 @@ class Segmenter:
 
     def prepare(self, key: Hashable, picture: Image, person: Mask) -> None:
         """Embed what a click on this person would need or, if their mask is empty, a click on someone new."""
-        self._embed(key, picture, Prompt(), person)
+        self._embed(key, picture, Prompt(), person, CROP_SIDE)
 
-    def _embed(self, key: Hashable, picture: Image, prompt: Prompt, person: Mask) -> tuple[Region, Embedding]:
+    def _embed(
+        self, key: Hashable, picture: Image, prompt: Prompt, person: Mask, side: int
+    ) -> tuple[Region, Embedding]:
         """Embed a crop round the prompt and the person or, with only clicks to go by, the whole frame."""
         needed = _extent(picture, prompt, person)
         wanted = Region.around(needed, _CROP_MARGIN, picture) if needed else Region.whole(picture)
@@ -72,11 +83,11 @@ class Segmenter:
             return region.contains(needed) and bool(has_detail)
 
         for cached_key, region, embedding in self._cache:
-            if cached_key == key and will_do(region):
+            if cached_key == (key, side) and will_do(region):
                 return region, embedding
-        embedding = self.sam.embed(wanted.cut(picture, _CROP_SIDE if needed else NATIVE_SIZE))
+        embedding = self.sam.embed(wanted.cut(picture, side if needed else NATIVE_SIZE))
         self.embeddings_made += 1
-        self._cache.appendleft((key, wanted, embedding))
+        self._cache.appendleft(((key, side), wanted, embedding))
         return wanted, embedding
 
 

@@ -21,7 +21,7 @@ from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.keypoints.postprocess.sides import SeenLimbs, match_sides
 from limbwise.models.sam.appearance import colour_histogram
-from limbwise.models.sam.segmenter import Segmenter
+from limbwise.models.sam.segmenter import CROP_SIDE, Segmenter
 from limbwise.store.tables.proposals import Proposals
 
 _MIN_CLICK_SCORE = 0.8
@@ -96,11 +96,11 @@ class Proposer:
         return Proposer((yield from models.segmenter(settings.sam)), estimator, hub.SAM[settings.sam].name)
 
     def propose_mask(
-        self, key: Hashable, picture: Image, part: str, prompt: Prompt, pose: Pose | None = None
+        self, key: Hashable, picture: Image, part: str, prompt: Prompt, pose: Pose | None = None, side: int = CROP_SIDE
     ) -> MaskProposal:
         """Answer a prompt for one part. Clicks correct the mask that it has in `pose`; a box alone starts afresh.
 
-        `key` names the picture, so that further prompts on it can reuse its embedding.
+        `key` names the picture, so that further prompts on it can reuse its embedding. `side` is that of SAM's input.
         """
         masks = {name: source.mask for name, source in pose.parts.items()} if pose else {}
         near = Mask.union(masks.values())
@@ -111,7 +111,7 @@ class Proposer:
                 near = Mask()
                 anatomy = pose.track.anatomy if pose else Anatomy()
                 prompt = Prompt(prompt.box, self._keypoint_clicks(picture, prompt.box, anatomy))
-        mask, score = self.segmenter.segment(key, picture, prompt, near, earlier, device=part != BODY)
+        mask, score = self.segmenter.segment(key, picture, prompt, near, earlier, device=part != BODY, side=side)
         return MaskProposal(mask, round(score, 4), self.mask_model)
 
     def propose_poses(self, people: Sequence[MaskedPerson]) -> list[Proposals]:

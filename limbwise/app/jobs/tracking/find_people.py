@@ -7,16 +7,19 @@ from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.inference.proposer import Proposer
 from limbwise.app.jobs.inference.video_context import VideoContext, open_video_context
 from limbwise.app.jobs.runtime.results import Job, TrackCreated
+from limbwise.app.jobs.runtime.settings import Quality
 from limbwise.app.jobs.tracking.requests import FindPeopleRequest
 from limbwise.arrays import Box
 from limbwise.core.labels import BODY, Prompt
 from limbwise.core.mask import box_iou
 from limbwise.models.detector import PersonDetector
+from limbwise.models.sam.segmenter import CROP_SIDE
 from limbwise.progress import Progress
 from limbwise.store.tables.proposals import Proposals
 
 SAME_PERSON_OVERLAP = 0.5
 """Two boxes with this IoU, or two masks that share this much, are on one person."""
+_DRAFT_OUTLINE_SIDE = 512
 
 
 def find_people(request: FindPeopleRequest, models: ModelCache) -> Job[list[int]]:
@@ -60,7 +63,8 @@ def start_track(context: VideoContext, frame: int, box: Box) -> Job[int | None]:
     """Outline a detected person and return their new track, or None if the outline is empty or of someone known."""
     picture = context.frames.get(frame, step=0)
     prompt = Prompt(box)
-    body = context.proposer.propose_mask(context.frame_key(frame), picture, BODY, prompt)
+    side = _DRAFT_OUTLINE_SIDE if context.target.settings.quality == Quality.DRAFT else CROP_SIDE
+    body = context.proposer.propose_mask(context.frame_key(frame), picture, BODY, prompt, side=side)
     is_known = any(pose.mask.overlap_fraction(body.mask) >= SAME_PERSON_OVERLAP for pose in context.poses(frame))
     if is_known or not body.mask:
         return None

@@ -4,6 +4,7 @@ from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.inference.proposer import Proposer, masks_by_part
 from limbwise.app.jobs.inference.video_context import VideoContext, open_video_context
 from limbwise.app.jobs.runtime.results import Job
+from limbwise.app.jobs.runtime.settings import Quality
 from limbwise.app.jobs.tracking.find_people import find_in_each_picture, start_track, unclaimed_boxes
 from limbwise.app.jobs.tracking.frame_ranges import detection_frames, group_into_runs, select_frames_to_track
 from limbwise.app.jobs.tracking.multi_person import MultiPersonTracker
@@ -16,7 +17,7 @@ from limbwise.errors import LimbwiseError
 from limbwise.models.detector import PersonDetector
 from limbwise.progress import Progress
 
-_DETECTION_INTERVAL_SECONDS = 1
+_DETECTION_INTERVAL_SECONDS = {Quality.DRAFT: 2, Quality.FAST: 1, Quality.BEST: 1}
 _DETECTIONS_PER_ROUND = 8
 """This many frames are searched before any newcomer in them is tracked, to find the best view of each.
 
@@ -75,7 +76,7 @@ def _choose_start(context: VideoContext, request: TrackPeopleRequest, frames: li
 
 def _track_newcomers(context: VideoContext, detector: PersonDetector, frames: list[int]) -> Job[None]:
     """Find and track those who have no track. Its first mask decides a track, so each starts at the best view."""
-    gap = context.seconds_to_frames(_DETECTION_INTERVAL_SECONDS)
+    gap = context.seconds_to_frames(_DETECTION_INTERVAL_SECONDS[context.target.settings.quality])
     to_search = [frame for run in group_into_runs(frames) for frame in detection_frames(run, gap)]
     for first in range(0, len(to_search), _DETECTIONS_PER_ROUND):
         search = NewcomerSearch(context, detector)
