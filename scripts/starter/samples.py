@@ -99,6 +99,8 @@ class Samples(IterableDataset[Batch]):
             self._retouch(portrait, pack, random)
         if random.random() < 0.15:
             _occlude(portrait, self._backdrops[random.integers(_BACKDROPS)], random)
+        if pack != VIDEO_FRAMES and random.random() < 0.2:
+            _blur_limb(portrait, random)
         targets = make_targets(portrait, pack, random)
         frame = _reframe(portrait, random) if random.random() < 0.14 else None
         matrix, crop = self._choose_view(portrait.box, 0.16 if pack == WEARERS else 0.08, random)
@@ -185,6 +187,25 @@ def _occlude(portrait: Portrait, backdrop: Image, random: np.random.Generator) -
         portrait.picture[near[1] : far[1], near[0] : far[0]] = backdrop[:height, :width]
         portrait.parts[near[1] : far[1], near[0] : far[0]] = BACKGROUND
         portrait.hidden |= covered
+
+
+def _blur_limb(portrait: Portrait, random: np.random.Generator) -> None:
+    """Smear the end of one limb across its length, as a swing does in video. Photographs seldom show that."""
+    limb = list(Limb)[random.choice(len(Limb), p=(0.15, 0.15, 0.35, 0.35))]
+    _root, middle, far = portrait.find_joints(limb)
+    if middle is None or far is None or (length := math.dist(middle, far)) < 10:
+        return
+    reach = max(round(length * random.uniform(0.08, 0.25)), 1)
+    angle = math.atan2(*(far - middle)[::-1]) + random.normal(math.pi / 2, 0.4)
+    x, y = round(reach * math.cos(angle)), round(reach * math.sin(angle))
+    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
+    cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), (1,))
+    blurred = cv2.filter2D(portrait.picture, -1, kernel / kernel.sum())
+    rows, columns = np.indices(portrait.parts.shape, np.float32, sparse=True)
+    centre = far + 0.15 * (far - middle)
+    distances = np.hypot(columns - centre[0], rows - centre[1]) / length
+    opacity = (2.5 * (0.85 - distances)).clip(0, 1).astype(np.float32)
+    portrait.picture = np.asarray(cv2.blendLinear(blurred, portrait.picture, opacity, 1 - opacity), np.uint8)
 
 
 def _reframe(portrait: Portrait, random: np.random.Generator) -> tuple[int, int, int, int] | None:
