@@ -19,6 +19,7 @@ from limbwise.arrays import Floats
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.skeleton_3d import JOINTS
 from limbwise.core.trajectories import SIDES, Trajectories
+from limbwise.models.lifting.retarget import straighten_knees
 from tests.support.gait_laboratory import read_walks
 
 _ASYMMETRIC_WALKER = "b05"
@@ -39,7 +40,8 @@ def read_cmu_walks(folder: Path) -> Iterator[tuple[str, Trajectories]]:
         with np.load(folder / f"{split}.npz") as clips, (folder / f"{split}.csv").open() as listing:
             for row in csv.DictReader(listing):
                 if row["description"] == "walk" and row["skeleton"] == "original":
-                    points = dict(zip(JOINTS, clips[row["clip"]].astype(float).swapaxes(0, 1), strict=True))
+                    joints = straighten_knees(clips[row["clip"]].astype(float))
+                    points = dict(zip(JOINTS, joints.swapaxes(0, 1), strict=True))
                     yield f"CMU {row['subject']}", Trajectories(points, _CMU_FPS)
 
 
@@ -79,7 +81,8 @@ def main(data: Path) -> None:
         f"The reference is the mean ± 1 SD of people with no reported limb difference, from markers: {in_laboratory} "
         "in gait laboratories, most of them probably children (McGill's biomechZoo and the University of Auckland), "
         f"and, in the curves other than the ankle's, {in_cmu} subjects of CMU's motion capture database "
-        "(mocap.cs.cmu.edu, funded by NSF EIA-0196217). It is not matched for age, size or speed."
+        "(mocap.cs.cmu.edu, funded by NSF EIA-0196217), whose knees are straightened by up to 13° to agree with "
+        "the laboratories'. It is not matched for age, size or speed."
     )
     angles = {joint: summarise_angle([*laboratory, *cmu], joint) for joint in _ANGLES}
     # CMU's feet slide a little, so only the laboratories' walks give times and distances.

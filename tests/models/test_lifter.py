@@ -6,15 +6,20 @@ import numpy as np
 import pytest
 import torch
 
+from limbwise.analysis.gait.angles import compute_joint_angles
 from limbwise.analysis.scoring.errors_3d import score_poses_3d
 from limbwise.app.jobs.inference.lifting import lift_to_3d
 from limbwise.core.skeleton_3d import FLIP_INDICES, JOINTS, JointStatus
+from limbwise.core.trajectories import Trajectories
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.dataset import WindowSampler
 from limbwise.models.lifting.gsformer import VARIANTS, AttentionRecord, GSFormer, GSFormerConfig, SkippedAttention
+from limbwise.models.lifting.retarget import straighten_knees
+from limbwise.models.lifting.rigid_limbs import fix_segment_lengths
 from limbwise.models.lifting.train import read_motion, train_lifter
 from limbwise.models.lifting.windows import window_frames
 from tests.support.cameras import Camera
+from tests.support.gait_laboratory import read_walks
 from tests.support.helpers import run_cli, shared_data
 from tests.support.synthetic_walker import make_walker
 
@@ -98,6 +103,38 @@ def test_training_batches_have_limb_ends_and_no_coordinates_for_absent_joints(mo
     assert np.isfinite(inputs).all()
     assert is_end.any()
     assert not has_coordinates.any(1)[~present].any()
+
+
+def measure_knee(joints):
+    """Return the left knee's flexion, for joints with y up."""
+    paths = Trajectories(dict(zip(JOINTS, joints.swapaxes(0, 1), strict=True)), 30)
+    return compute_joint_angles(paths)["knee", "left"]
+
+
+def test_straightened_knees_bend_as_much_as_the_laboratories_find():
+    laboratory = np.concatenate(
+        [compute_joint_angles(one.paths)["knee", "left"] for one in read_walks(shared_data("gait"))]
+    )
+    with np.load(shared_data("mocap") / "train.npz") as clips:
+        clip = clips["35_01"].astype(float)
+    assert measure_knee(clip).mean() > np.nanmean(laboratory) + 10
+    assert measure_knee(straighten_knees(clip)).mean() == pytest.approx(np.nanmean(laboratory), abs=5)
+
+
+def test_segments_get_one_length_for_each_thing_in_their_slot_and_keep_their_angles():
+    joints = walk() * np.random.default_rng(0).uniform(0.9, 1.1, (60, 1, 1))
+    knee, ankle = JOINTS.index("left_knee"), JOINTS.index("left_ankle")
+    kinds = np.zeros(joints.shape[:2], int)
+    kinds[40:, ankle] = JointStatus.END
+    joints[40:, ankle] = (joints[40:, ankle] + joints[40:, knee]) / 2
+    joints[5] = np.nan
+    fixed = fix_segment_lengths(joints, kinds)
+    lengths = np.linalg.norm(fixed[:, ankle] - fixed[:, knee], axis=1)
+    assert np.isnan(fixed[5]).all()
+    assert np.ptp(lengths[6:40]) + np.ptp(lengths[40:]) < 1e-6
+    assert lengths[40] == pytest.approx(lengths[0] / 2, rel=0.1)
+    before, after = ((one[:, ankle] - one[:, knee])[6:] for one in (joints, fixed))
+    assert np.cross(before, after) == pytest.approx(0)
 
 
 @pytest.mark.slow

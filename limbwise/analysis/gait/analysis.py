@@ -19,7 +19,13 @@ from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, 
 from limbwise.analysis.gait.plausibility import blank_points, find_misplaced_feet
 from limbwise.analysis.gait.range_of_motion import RangeOfMotion, compute_range_of_motion
 from limbwise.analysis.gait.remarks import list_remarks
-from limbwise.analysis.gait.repetitions import REPETITION_MEASURES, REPETITION_TIMES, Repetition, find_repetitions
+from limbwise.analysis.gait.repetitions import (
+    REPETITION_MEASURES,
+    REPETITION_TIMES,
+    SIDE_DIFFERENCES,
+    Repetition,
+    find_repetitions,
+)
 from limbwise.analysis.gait.sagittal import SagittalMeasures
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, compute_spatiotemporal
 from limbwise.analysis.gait.strides import Course, find_strides
@@ -39,6 +45,9 @@ _BACKWARD_STEP_SECONDS = 0.5
 _FIRST_STEP_SECONDS = 0.2
 """Someone who gets up to walk lifts a foot just before they are upright."""
 _NO_DESCENT = Cause("No descent from standing was recorded.", "Begin with the person standing.")
+_UNEQUAL_LEGS = Cause(
+    "From this angle, the nearer leg can seem to bend 15° less than the other.", "Film from the side."
+)
 
 
 @dataclass(frozen=True)
@@ -119,9 +128,9 @@ class GaitAnalysis:
     def repetitions(self) -> list[Repetition]:
         """Each squat or rise from a seat."""
         stepping = [*((stride.strike, stride.end) for stride in self.gait.strides), *self.backward_spans]
-        untimed = REPETITION_TIMES if self.rate_doubt else ()
+        unfit = self._unfit_repetition_measures
         return [
-            replace(found, values={name: value for name, value in found.values.items() if name not in untimed})
+            replace(found, values={name: value for name, value in found.values.items() if name not in unfit})
             for found in find_repetitions(self.paths, self.angles[self.space])
             if not any(start < found.end and found.start < stop for start, stop in stepping)
             and not any(found.start < event.time < found.end - _FIRST_STEP_SECONDS for event in self.events)
@@ -214,9 +223,16 @@ class GaitAnalysis:
         centre = find_picture_centre(trial.picture_size) if trial.picture_size else np.zeros(3)
         return _shift(_steady(lowpass_filter(trial.paths_2d), trial), -centre)
 
+    @property
+    def _unfit_repetition_measures(self) -> dict[str, Cause]:
+        causes = dict.fromkeys(REPETITION_TIMES, self.rate_doubt) if self.rate_doubt else {}
+        return causes | dict.fromkeys(SIDE_DIFFERENCES if self.viewpoint is Viewpoint.OBLIQUE else (), _UNEQUAL_LEGS)
+
     def _explain_repetition_gap(self, name: str) -> Cause:
+        if name in self._unfit_repetition_measures:
+            return self._unfit_repetition_measures[name]
         if name in REPETITION_TIMES:
-            return self.rate_doubt or _NO_DESCENT
+            return _NO_DESCENT
         kind = FigureKind.of_angles(self.space)
         causes = (
             cause for figure, cause in self.left_out_angles.items() if figure.kind is kind and figure.name in name

@@ -26,6 +26,7 @@ REPETITION_MEASURES = {
     "hip_difference": MeasureFormat("Hip flexion, left less right", "°", 0, (-165, 165)),
 }
 REPETITION_TIMES = ("descent_time", "rise_time", "repetition_time")
+SIDE_DIFFERENCES = ("knee_difference", "hip_difference")
 
 _MIN_DEPTH = 0.15
 """As a fraction of the leg's length. In walking and running the hips rise and fall by less."""

@@ -15,7 +15,7 @@ _PEAK_GAIN = 0.35
 _OFFSET_FRAMES = 40
 _OFFSET_TRAVEL = 0.1
 """The distance between a label and its peak fades over this many frames, and over this much motion."""
-_TRUST_FRAMES = 60
+_TRUST_FRAMES = 35
 _TRUST_TRAVEL = 0.35
 """Trust in a trail fades likewise. Motion that a peak confirms counts for little."""
 _CONFIRMED_TRAVEL = 0.15

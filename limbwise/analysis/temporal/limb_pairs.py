@@ -42,7 +42,7 @@ _SHORT_BONE = 0.4
 _SHORT_COST = 1.0
 _MAX_BONE_COST = 5
 _OTHER_ROOT_COST = 1.0
-_JUMP = 0.027
+_JUMP = 0.033
 _JUMP_PER_STEP = 0.4
 _JUMP_PER_PACE = 2
 """The flow often loses a quick limb, so its steps may miss by more."""
@@ -50,7 +50,7 @@ _JUMP_POWER = 3.2
 """A step that misses the flow by `_JUMP` is this power of a half as likely."""
 _STILL_PENALTY = 0.02
 """The flow may be wrong, so staying in place is a second guess, which is this much worse."""
-_TRAIL_ODDS = 60
+_TRAIL_ODDS = 20
 """How much likelier a place is for lying on a fully trusted trail."""
 _AGREED_TRUST = 0.3
 """A label that agrees with the model gives little reason to prefer the flow to it, so its trail counts this much."""
@@ -62,7 +62,7 @@ _SAME_CANDIDATE = 0.012
 _TOLERANCE = 0.07
 """Candidates about this near one another count as one answer, when the chance of a choice being right is summed."""
 _MAX_CANDIDATES = 10
-_USUAL_SCORE = 0.8
+_USUAL_SCORE = 0.85
 """Below this a place's weight falls steeply, so that the flow from clear frames outweighs a row of weak peaks."""
 
 

@@ -88,10 +88,14 @@ _TELEPHOTO_PROBABILITY = 0.1
 _TELEPHOTO_LOG_ZOOM = 0.6
 
 # Labelling errors. The drift for each frame and the steady offset are multiples of the window's noise level.
-_NOISE_PROBABILITY = 0.55
-_MAX_NOISE_METRES = 0.02
+_NOISE_PROBABILITY = 0.8
+_MAX_NOISE_METRES = 0.025
 _DRIFT_SD = 0.25
 _OFFSET_SD = 0.8
+_MERGING_PROBABILITY = 0.4
+_MERGING_METRES = 0.12
+"""A keypoint model draws a left and a right joint towards each other when they are about this near in the picture."""
+_MERGING_SLOTS = _slots("knee", "ankle", "elbow", "wrist")
 _OUTLIERS_PROBABILITY = 0.2
 _EACH_OUTLIER_PROBABILITY = 0.02
 _OUTLIER_LOG_METRES_RANGE = (-2.5, 1.2)
@@ -132,7 +136,8 @@ class WindowSampler:
         log_zoom = self._normal(_LOG_ZOOM_SD, each) + self._chance(_TELEPHOTO_PROBABILITY, each) * _TELEPHOTO_LOG_ZOOM
         rays = joints[..., :2] / joints[..., 2:]
         pelvis_depth = joints[:, :, :1, 2:]
-        rays = (rays + self._label_errors(rays.shape) / pelvis_depth) * np.exp(log_zoom)
+        errors = self._label_errors(rays.shape) + self._merging_errors(rays * pelvis_depth, present & ~is_end)
+        rays = (rays + errors / pelvis_depth) * np.exp(log_zoom)
         rays[self._hidden_joints(count) | ~present[:, None]] = np.nan
 
         view = normalise_view(rays, np.broadcast_to(is_end[:, None], rays.shape[:3]))
@@ -249,6 +254,15 @@ class WindowSampler:
         directions = self._normal(1, (outliers, 2))
         errors[is_outlier] = directions * np.exp(self._random.uniform(*_OUTLIER_LOG_METRES_RANGE, (outliers, 1)))
         return errors
+
+    def _merging_errors(self, places: Floats, is_joint: Bitmap) -> Floats:
+        """Return windows x frames x 17 x 2 errors, for places that are in metres too."""
+        each_joint = len(places), 1, len(JOINTS), 1
+        gaps = places[:, :, FLIP_INDICES] - places
+        nearness = np.exp(-(gaps**2).sum(-1, keepdims=True) / (2 * _MERGING_METRES**2))
+        may_merge = np.isin(range(len(JOINTS)), _MERGING_SLOTS) & is_joint & is_joint[:, FLIP_INDICES]
+        strengths = self._chance(_MERGING_PROBABILITY, (len(places), 1, 1, 1)) * self._random.random(each_joint)
+        return np.asarray(may_merge[:, None, :, None] * strengths * nearness * gaps / 2)
 
     def _hidden_joints(self, count: int) -> Bitmap:
         """Return windows x frames x 17 flags: some joints are hidden for a while, and some throughout."""

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from limbwise.arrays import Floats
 from limbwise.filesystem.atomic import atomic_write
 from limbwise.models.lifting.dataset import WindowSampler
+from limbwise.models.lifting.retarget import retarget_to_keypoints
 from limbwise.models.training.optimisers import Muon, set_lr
 
 _BATCH_SIZE = 96
@@ -30,7 +31,7 @@ def read_motion(folder: Path, split: str) -> tuple[list[Floats], Floats]:
     """Return one split's clips, each frames x 17 x 3 in metres, and the weight with which to draw each."""
     with (folder / f"{split}.csv").open(encoding="utf-8") as file, np.load(folder / f"{split}.npz") as stored:
         rows = list(csv.DictReader(file))
-        clips = [stored[row["clip"]].astype(np.float32) for row in rows]
+        clips = [retarget_to_keypoints(stored[row["clip"]].astype(np.float32)) for row in rows]
     weights = [
         int(row["frames"]) ** _LENGTH_EXPONENT * (_GAIT_WEIGHT if row["category"] in _GAIT_CATEGORIES else 1)
         for row in rows

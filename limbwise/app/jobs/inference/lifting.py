@@ -15,6 +15,7 @@ from limbwise.core.skeleton_3d import Keypoints2D, TemporalAttention
 from limbwise.errors import LimbwiseError
 from limbwise.models.lifting import weights
 from limbwise.models.lifting.lifter import Lifter, extract_temporal_attention
+from limbwise.models.lifting.rigid_limbs import fix_segment_lengths
 from limbwise.store.project import Project
 from limbwise.store.video_timing import read_timing
 
@@ -34,7 +35,7 @@ def lift_track(trajectories: TrackTrajectories) -> Floats:
         joints[run] = lift_to_3d(replace(keypoints, places=keypoints.places[run], kinds=keypoints.kinds[run]))
     if np.isnan(joints).all():
         raise LimbwiseError("There are no points of the body to measure. Track the person first.")
-    return joints
+    return fix_segment_lengths(joints, keypoints.kinds)
 
 
 def temporal_attention_at(project: Project, track: Track, frame: int) -> Task[TemporalAttention]:

@@ -96,7 +96,14 @@ class Proposer:
         return Proposer((yield from models.segmenter(settings.sam)), estimator, hub.SAM[settings.sam].name)
 
     def propose_mask(
-        self, key: Hashable, picture: Image, part: str, prompt: Prompt, pose: Pose | None = None, side: int = CROP_SIDE
+        self,
+        key: Hashable,
+        picture: Image,
+        part: str,
+        prompt: Prompt,
+        pose: Pose | None = None,
+        *,
+        side: int = CROP_SIDE,
     ) -> MaskProposal:
         """Answer a prompt for one part. Clicks correct the mask that it has in `pose`; a box alone starts afresh.
 
