@@ -1,6 +1,6 @@
 """The lifter's error and speed, beside a plain MLP: python -m benchmarks.lifting DATA
 
-The MLP and the short runs are trained first, unless build/lifting has them. That takes about half an hour.
+The short runs that it compares are trained first, unless build/lifting has them. That takes a quarter of an hour.
 """
 
 import time
@@ -27,8 +27,6 @@ from tests.support.cameras import Camera
 from tests.support.gait_laboratory import VIDEO_FPS, read_walks
 
 _CHECKPOINTS = Path("build/lifting")
-_FULL_STEPS = 6000
-"""As many as the shipped G-SFormer was trained for."""
 _SHORT_STEPS = 600
 _AZIMUTHS = np.radians(np.arange(0, 360, 30))
 _MIN_DEPTH_METRES = 1
@@ -98,24 +96,24 @@ class LiftingTest:
         return score_poses_3d(np.concatenate(lifted), np.concatenate(truths))
 
 
-def train_baselines(config: GSFormerConfig, mocap: Path) -> tuple[Lifter, dict[str, Lifter]]:
-    """Return the MLP, and short runs of G-SFormer with skipped and with full attention."""
+def train_short_runs(config: GSFormerConfig, mocap: Path) -> dict[str, Lifter]:
+    """Return G-SFormer with skipped and with full attention, and the MLP, each after the same short training."""
 
-    def train(network: nn.Module, steps: int, name: str) -> None:
-        for _ in train_lifter(network, config.frames, mocap, steps, _CHECKPOINTS / f"{name}.pt"):
+    def train(network: nn.Module, name: str) -> None:
+        for _ in train_lifter(network, config.frames, mocap, _SHORT_STEPS, _CHECKPOINTS / f"{name}.pt"):
             pass
 
     _CHECKPOINTS.mkdir(parents=True, exist_ok=True)
-    short_runs = {}
+    runs = {}
     for name in ("skipped", "full"):
         torch.manual_seed(0)
         network = GSFormer(replace(config, skipped=name == "skipped"))
-        train(network, _SHORT_STEPS, name)
-        short_runs[f"{name.capitalize()} attention, {_SHORT_STEPS} steps"] = Lifter.from_network(network)
+        train(network, name)
+        runs[f"{name.capitalize()} attention, {_SHORT_STEPS} steps"] = Lifter.from_network(network)
     torch.manual_seed(0)
     mlp = MlpBaseline()
-    train(mlp, _FULL_STEPS, "mlp")
-    return Lifter(lambda joints: mlp(joints)[0], config.frames), short_runs
+    train(mlp, "mlp")
+    return runs | {f"MLP, {_SHORT_STEPS} steps": Lifter(lambda joints: mlp(joints)[0], config.frames)}
 
 
 def add_outliers(sigma: float, joints: Floats, random: np.random.Generator) -> tuple[Keypoints2D, Floats]:
@@ -200,15 +198,12 @@ def print_attention_speed() -> None:
     print_table(f"One attention block on {total_frames:,} frames, in ms", ["Window", "Skipped", "Full", "Ratio"], rows)
 
 
-def main(data: Path, *, train_only: bool = False) -> None:
-    shipped = weights.load_shipped()
-    mlp, short_runs = train_baselines(shipped.config, data / "mocap")
-    if train_only:
-        return
+def main(data: Path) -> None:
+    network = weights.load_shipped()
+    shipped = {"G-SFormer": Lifter.from_network(network)}
     clips = read_motion(data / "mocap", "val")[0]
-    lifters = {"G-SFormer": Lifter.from_network(shipped), "MLP": mlp}
-    print_accuracy(lifters | short_runs, clips)
-    print_robustness(lifters, clips, data)
+    print_accuracy(shipped | train_short_runs(network.config, data / "mocap"), clips)
+    print_robustness(shipped, clips, data)
     print_attention_speed()
 
 

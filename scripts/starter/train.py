@@ -50,9 +50,10 @@ def load_people(packs: Path, work: Path) -> list[TrainingPerson]:
         return pool.starmap(load_person, inputs, chunksize=64)
 
 
-def make_loader(people: Sequence[TrainingPerson], batch_size: int, seed: int) -> DataLoader[Batch]:
+def make_loader(people: Sequence[TrainingPerson], batch_size: int) -> DataLoader[Batch]:
+    """The seed is new each time, so that a run which goes on from a starter does not repeat that one's samples."""
     workers = max((os.cpu_count() or 1) - 1, 1)
-    samples = Samples(people, SHAPES, batch_size, seed)
+    samples = Samples(people, SHAPES, batch_size, seed=time.time_ns())
     return DataLoader(
         samples, batch_size=None, num_workers=workers, pin_memory=torch.cuda.is_available(), in_order=False
     )
@@ -85,7 +86,7 @@ def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, second
         if progress >= until:
             return
         start = time.monotonic() - progress * seconds
-        stream = iter(make_loader(chosen, batch_size, learner.steps))
+        stream = iter(make_loader(chosen, batch_size))
         losses = []
         while progress < until:
             batches = [
