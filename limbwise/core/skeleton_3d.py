@@ -32,7 +32,7 @@ _LEG_LENGTHS = (0.09, 0.405, 0.445)
 _SPINE_AND_HEAD_LENGTHS = (0.26, 0.26, 0.14, 0.14)
 _ARM_LENGTHS = (0.19, 0.3, 0.275)
 MEAN_BONE_LENGTHS = np.array([0, *_LEG_LENGTHS, *_LEG_LENGTHS, *_SPINE_AND_HEAD_LENGTHS, *_ARM_LENGTHS, *_ARM_LENGTHS])
-"""From each joint to its parent, in metres: the mean of the people that the lifter learns from."""
+"""From each joint to its parent, in metres: the mean of CMU's subjects, whom the lifter learns from."""
 MEAN_HEIGHT = 1.74
 """The height, in metres, that goes with those lengths."""
 

@@ -1,6 +1,6 @@
 """Poses and prostheses' masks from a model that has learned them, on a synthetic stick figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.models.keypoints.estimator import Peaks, PersonPrediction
+from limbwise.models.keypoints.postprocess.learned_limbs import is_confirmed_by_outline
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from tests.support.helpers import rectangle_mask
 
@@ -60,6 +61,16 @@ def test_outlining_only_the_pylon_moves_no_learned_point():
         assert outlined.points[name] == plain.points[name]
         assert plain.points[name].place == (140, HEIGHTS[name.rpartition("_")[2]])
     assert LEFT not in outlined.masks
+
+
+@pytest.mark.parametrize(
+    ("seen_on", "outlined", "earlier_score", "is_confirmed"),
+    [(LEFT, LEFT, 0.7, True), (LEFT, RIGHT, 0.7, False), (None, LEFT, 0.7, False), (LEFT, LEFT, 0.3, False)],
+)
+def test_an_outline_confirms_earlier_points_that_lie_on_it(seen_on, outlined, earlier_score, is_confirmed):
+    proposed = fit(predict(seen_on)).points
+    earlier = {name: replace(point, score=earlier_score) for name, point in proposed.items()}
+    assert is_confirmed_by_outline(LEFT, earlier, proposed, PersonMasks(BODY, {LEFT: SHANKS[outlined]})) is is_confirmed
 
 
 @pytest.mark.parametrize("told", [{"known_to_wear": [LEFT]}, {"devices": {LEFT: SHANKS[RIGHT]}}])

@@ -1,10 +1,13 @@
 """Outline a body or a prosthesis in one frame, from clicks or a box."""
 
 from limbwise.app.jobs.inference.model_cache import ModelCache
-from limbwise.app.jobs.inference.proposer import Proposer, masks_by_part
+from limbwise.app.jobs.inference.proposer import Proposer, build_outline, masks_by_part
 from limbwise.app.jobs.inference.video_context import open_video_context
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.tracking.requests import SegmentRequest, SegmentResult
+from limbwise.core.labels import BODY, knows_prostheses
+from limbwise.core.skeleton import Limb
+from limbwise.models.keypoints.postprocess.learned_limbs import is_confirmed_by_outline
 
 
 def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
@@ -17,4 +20,10 @@ def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
         proposal = proposer.propose_mask(context.frame_key(request.frame), picture, request.part, request.prompt, pose)
         masks = masks_by_part(pose) | {request.part: proposal.mask}
         proposals = context.propose_pose(request.frame, masks, pose, request.part)
-        return SegmentResult(proposal, proposals.points, proposals.masks)
+        earlier = context.project.poses.point_proposals(track.id, request.frame)
+        is_confirmed = (
+            request.part != BODY
+            and knows_prostheses(earlier)
+            and is_confirmed_by_outline(Limb(request.part), earlier, proposals.points, build_outline(masks))
+        )
+        return SegmentResult(proposal, earlier if is_confirmed else proposals.points, proposals.masks)

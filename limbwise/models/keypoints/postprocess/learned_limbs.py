@@ -13,7 +13,7 @@ import numpy as np
 
 from limbwise.arrays import Floats
 from limbwise.core.anatomy import Anatomy
-from limbwise.core.labels import LIKELY, STATED, Peak, PointProposal
+from limbwise.core.labels import LIKELY, STATED, Peak, Point2D, PointProposal
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb, mirror_name
 from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks
@@ -29,6 +29,7 @@ _OTHER_SIDE = 0.5
 _SAMPLES_PER_SEGMENT = 8
 _CLEARLY_NEARER = 2
 _MAX_RADII_FROM_OUTLINE = 0.5
+_CLEARLY_SURER = 0.2
 
 
 def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, PointProposal], dict[Limb, Mask]]:
@@ -66,19 +67,43 @@ def hold_to_outline(
     limb: Limb, candidates: KeypointCandidates, points: dict[str, PointProposal], masks: PersonMasks, anatomy: Anatomy
 ) -> dict[str, PointProposal]:
     """For a prosthesis that the model has not seen, move the points that miss its outline onto it."""
-    outline = masks.devices[limb]
     far = limb.joints[2]
     on_outline = place_device_points(limb, candidates, points, masks, anatomy)
     moved = {}
     for name in (limb.device_joints[far], limb.device_tip, *limb.foot_points):
-        nearest = outline.nearest_point(points[name].place)
-        if math.dist(nearest, points[name].place) > _MAX_RADII_FROM_OUTLINE * masks.radius(name):
+        if not _is_on_outline(limb, name, points[name].place, masks):
+            nearest = masks.devices[limb].nearest_point(points[name].place)
             found = on_outline.get(name) or replace(points[name], place=nearest, score=0)
             moved[name] = replace(points[name], place=found.place, score=found.score, peaks=())
     joint = moved.get(limb.device_joints[far], points[limb.device_joints[far]])
     moved[limb.device_joints[far]] = replace(joint, peaks=(Peak(*joint.place, STATED),))
     moved[far] = replace(moved[limb.device_joints[far]], presence=points[far].presence)
     return moved | confine_to_masks({name: points[name] for name in limb.opposite.joints}, masks)
+
+
+def is_confirmed_by_outline(
+    limb: Limb, earlier: Mapping[str, PointProposal], proposed: Mapping[str, PointProposal], masks: PersonMasks
+) -> bool:
+    """Say whether the earlier points had this prosthesis where it has now been outlined.
+
+    The outline changes the crop, and so every point a little. That gains something only if the tip was cut off before.
+    """
+    tip = earlier.get(limb.device_tip)
+    if not (tip and limb in masks.devices and limb.device_tip in proposed) or tip.presence <= LIKELY:
+        return False
+    names = [name for name in (limb.device_joints[limb.joints[2]], limb.device_tip) if name in earlier]
+    places = [
+        (name, place)
+        for name in names
+        if earlier[name].presence > LIKELY
+        for place in (earlier[name].place, *(peak[:2] for peak in earlier[name].peaks[:1]))
+    ]
+    is_surer = proposed[limb.device_tip].score > tip.score + _CLEARLY_SURER
+    return not is_surer and all(_is_on_outline(limb, name, place, masks) for name, place in places)
+
+
+def _is_on_outline(limb: Limb, name: str, place: Point2D, masks: PersonMasks) -> bool:
+    return math.dist(place, masks.devices[limb].nearest_point(place)) <= _MAX_RADII_FROM_OUTLINE * masks.radius(name)
 
 
 def _borrow_peaks(own: Peaks, other: Peaks) -> Peaks:
