@@ -196,12 +196,12 @@ def _blur_limb(portrait: Portrait, random: np.random.Generator) -> None:
     if middle is None or far is None or (length := math.dist(middle, far)) < 10:
         return
     reach = max(round(length * random.uniform(0.08, 0.25)), 1)
-    angle = math.atan2(*(far - middle)[::-1]) + random.normal(math.pi / 2, 0.4)
+    angle = math.atan2(far[1] - middle[1], far[0] - middle[0]) + random.normal(math.pi / 2, 0.4)
     x, y = round(reach * math.cos(angle)), round(reach * math.sin(angle))
     kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
     cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), (1,))
     blurred = cv2.filter2D(portrait.picture, -1, kernel / kernel.sum())
-    rows, columns = np.indices(portrait.parts.shape, np.float32, sparse=True)
+    rows, columns = np.mgrid[: len(blurred), : blurred.shape[1]]
     centre = far + 0.15 * (far - middle)
     distances = np.hypot(columns - centre[0], rows - centre[1]) / length
     opacity = (2.5 * (0.85 - distances)).clip(0, 1).astype(np.float32)

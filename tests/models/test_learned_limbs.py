@@ -54,6 +54,12 @@ def test_a_prosthesis_that_looks_like_a_leg_has_the_points_that_a_leg_would():
     assert pose.masks[LEFT].mask == SHANKS[LEFT]
 
 
+def test_a_look_alike_leg_gets_the_part_of_it_that_the_other_legs_mask_had():
+    foot, shin = rectangle_mask(130, 300, 150, 330), rectangle_mask(130, 240, 150, 300)
+    masks = fit(predict(masks={LEFT: foot, RIGHT: Mask.union([SHANKS[RIGHT], shin])})).masks
+    assert {limb: masks[limb].mask for limb in SHANKS} == SHANKS
+
+
 def test_outlining_only_the_pylon_moves_no_learned_point():
     plain = fit(predict(LEFT))
     outlined = fit(predict(LEFT), {LEFT: rectangle_mask(137, 285, 143, 305)})

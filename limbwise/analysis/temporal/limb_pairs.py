@@ -289,6 +289,6 @@ def _smooth(
     belief = np.maximum(path.support, followed)
     is_flow_lost = is_passing[:-1] | is_passing[1:]
     steps = np.where(is_flow_lost[:, None], np.diff(path.places, axis=0), measure_steps(path.places, stretch))
-    weights = belief * (belief / _USUAL_SCORE) ** 2
+    weights = np.maximum(path.support**3 / _USUAL_SCORE**2, followed)
     places = fit_path(path.places, weights, point.is_labelled, steps, stretch)
     return PointPath(places, path.scores * (_UNSEEN + (1 - _UNSEEN) * belief), belief)

@@ -57,10 +57,7 @@ def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, P
     # An end that the model does not see is only a guess, which at least must not lie out where a foot or hand would.
     guessed_ends = {end: points[end] for end in BENCHMARK_SKELETON.ends if points[end].presence <= LIKELY}
     points |= confine_to_masks(guessed_ends, person)
-    return points, {
-        limb: (_keep_own_pieces if seen.assess(limb) else _keep_own_pixels)(limb, seen.masks[limb], points)
-        for limb in Limb
-    }
+    return points, _sort_masks(seen, points)
 
 
 def hold_to_outline(
@@ -129,6 +126,20 @@ def _find_natural_tip(limb: Limb, points: Mapping[str, PointProposal]) -> PointP
     _shoulder, elbow, wrist = (points[joint] for joint in limb.joints)
     x, y = (np.array(wrist.place) + _HAND_PER_FOREARM * np.subtract(wrist.place, elbow.place)).round(2).tolist()
     return replace(wrist, place=(x, y), score=min(wrist.score, elbow.score), presence=presence, peaks=())
+
+
+def _sort_masks(seen: SeenLimbs, points: Mapping[str, PointProposal]) -> dict[Limb, Mask]:
+    """Keep each mask on its limb. Where two limbs look alike, each gets what the other's mask had of it."""
+    look_alike = {limb for limb in Limb if not seen.assess(limb)}
+    kept = {
+        limb: (_keep_own_pixels if limb in look_alike else _keep_own_pieces)(limb, seen.masks[limb], points)
+        for limb in Limb
+    }
+    return kept | {
+        limb: Mask.union([kept[limb], seen.masks[limb.opposite].without(kept[limb.opposite])])
+        for limb in look_alike
+        if limb.opposite in look_alike
+    }
 
 
 def _keep_own_pieces(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]) -> Mask:
