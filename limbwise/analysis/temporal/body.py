@@ -99,7 +99,9 @@ class _Body:
     ) -> None:
         evidence = [[self.seen.read_joint(name) for name in sides] for sides in names]
         has_joint = [[self.seen.has_joint(name) for name in sides] for sides in names]
-        solved = estimate_pair(LimbPair(evidence, has_joint, anchors, is_side_known, hips, likely_leads), self._stretch)
+        are_legs = names[0][0] == Limb.LEFT_LEG.joints[1]
+        pair = LimbPair(evidence, has_joint, anchors, is_side_known, hips, likely_leads, are_legs)
+        solved = estimate_pair(pair, self._stretch)
         for sides, paths in zip(names, solved, strict=True):
             for name, path in zip(sides, paths, strict=True):
                 if self.seen.has_joint(name):

@@ -60,8 +60,7 @@ def let_limbs_pass(
     joints = np.concatenate([places, ratings], -1)
     leads = _measure_leads(joints[1], stretch)
     spells = _find_spells_apart(leads)
-    hip_gaps = measure_distance(*cues.hips) / stretch.sizes
-    is_side_on = compute_rolling_percentile(hip_gaps, round(stretch.fps / 2), 50) < _MAX_HIP_GAP
+    is_side_on = measure_hip_gaps(cues.hips, stretch) < _MAX_HIP_GAP
     meetings = list(itertools.pairwise(spells))
     do_pass = [is_side_on[after.start] and _keep_speed(leads, before, after, stretch) for before, after in meetings]
     is_passing = np.zeros(len(stretch), bool)
@@ -78,13 +77,21 @@ def let_limbs_pass(
     return [[PointPath(side[:, :2], side[:, 2], side[:, 3]) for side in sides] for sides in joints], is_passing
 
 
+def measure_hip_gaps(hips: Sequence[Floats], stretch: Stretch) -> Floats:
+    """Return how far apart the hips usually are about each frame, in the person's sizes. From the side it is little."""
+    return compute_rolling_percentile(measure_distance(*hips) / stretch.sizes, round(stretch.fps / 2), 50)
+
+
 def _measure_leads(sides: Floats, stretch: Stretch) -> Floats:
     return np.asarray(np.nan_to_num(sides[0, :, 0] - sides[1, :, 0]) / stretch.sizes)
 
 
 def _find_spells_apart(leads: Floats) -> list[slice]:
     """Return the runs of frames in which the same joint is clearly ahead."""
-    is_apart = abs(leads) > _APART
+    distances = np.pad(abs(leads), 1)
+    is_nearest = (distances[1:-1] < distances[:-2]) & (distances[1:-1] < distances[2:])
+    # A runner's feet can pass between two frames.
+    is_apart = abs(leads) > np.where(is_nearest, 2 * _APART, _APART)
     goes_on = is_apart[:-1] & is_apart[1:] & (leads[:-1] * leads[1:] > 0)
     starts, lasts = (np.flatnonzero(is_apart & ~flags) for flags in (np.r_[False, goes_on], np.r_[goes_on, False]))
     return [slice(start, last + 1) for start, last in zip(starts.tolist(), lasts.tolist(), strict=True) if last > start]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limbwise.analysis.temporal.chain_model import infer_choices
-from limbwise.analysis.temporal.crossings import SideCues, let_limbs_pass
+from limbwise.analysis.temporal.crossings import SideCues, let_limbs_pass, measure_hip_gaps
 from limbwise.analysis.temporal.evidence import (
     PointEvidence,
     Stretch,
@@ -28,9 +28,12 @@ _MAX_FRAME_TIME = 1.5
 _PEAK_RADIUS = 0.035
 _UNSEEN = 0.01
 """The likelihood of a place where the model has no peak."""
-_LIMBS_SWAPPED = 0.3
+_LIMBS_SWAPPED = 0.04
 _JOINTS_SWAPPED = 0.005
 """The odds that the model has swapped the two limbs, and that it has swapped them at one joint only."""
+_LEGS_SWAPPED_SIDE_ON = 0.3
+_SIDE_ON_HIP_GAP = 0.08
+"""With the hips nearer than this, the model can hardly tell which leg is which."""
 _KNOWN_SIDE_DOUBT = 1e-3
 _SHARED_RADIUS = 0.04
 _SHARED_COST = 1.5
@@ -80,6 +83,7 @@ class LimbPair:
     hips: Sequence[Floats] = ()
     likely_leads: Sequence[Floats] = ()
     """Both are as in `SideCues`. Only two limbs that both have an outer joint have leads."""
+    are_legs: bool = False
 
 
 def estimate_pair(pair: LimbPair, stretch: Stretch) -> list[list[PointPath]]:
@@ -129,7 +133,9 @@ def _choose(
         _rate_joint(pair, joint, candidates[joint], trails[joint], stretch) for joint in (0, 1)
     )
     doubt = np.where(pair.is_side_known, _KNOWN_SIDE_DOUBT, 1)[:, None, None]
-    limb_odds, joint_odds = ((odds * doubt) ** weight for odds in (_LIMBS_SWAPPED, _JOINTS_SWAPPED))
+    is_side_on = measure_hip_gaps(pair.hips, stretch) < _SIDE_ON_HIP_GAP if pair.are_legs else np.zeros(len(stretch))
+    limbs_swapped = np.where(is_side_on, _LEGS_SWAPPED_SIDE_ON, _LIMBS_SWAPPED)[:, None, None]
+    limb_odds, joint_odds = ((odds * doubt) ** weight for odds in (limbs_swapped, _JOINTS_SWAPPED))
     inner_tables = np.stack([inner_kept, inner_swapped], -1)
     outer_tables = np.stack(
         [outer_kept + joint_odds * outer_swapped, joint_odds * outer_kept + limb_odds * outer_swapped], 1
