@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from limbwise.analysis.temporal.body import estimate_body
+from limbwise.analysis.temporal.crossings import SideCues, let_limbs_pass
 from limbwise.analysis.temporal.evidence import Stretch
 from limbwise.analysis.temporal.observations import Observation
+from limbwise.analysis.temporal.paths import PointPath
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import Origin, Peak, PointLabel, PointProposal, PointState, Provenance
 from limbwise.core.pose import Person, PoseRecord, Track, build_pose
@@ -98,6 +100,18 @@ def call_the_leading_leg_right():
 def test_legs_pass_each_other_although_the_model_gives_every_leading_leg_one_side():
     """Only the arms, which swing against the legs, say which is which."""
     assert find_worst(solve(call_the_leading_leg_right())) < 20
+
+
+def test_feet_that_pass_between_two_frames_do_not_bounce():
+    """They are never seen near each other, since the model keeps the leading foot on one side."""
+    leads = 0.4 * SIZE * np.sin(np.pi * (np.arange(FRAMES) + 0.5) / 8)
+    ratings = np.ones(FRAMES)
+    feet = [PointPath(np.column_stack([sign * abs(leads) / 2, 0 * leads]), ratings, ratings) for sign in (1, -1)]
+    cues = SideCues(np.zeros((2, FRAMES, 2)), [leads], np.zeros(FRAMES, bool))
+    (_, (left, right)), _ = let_limbs_pass(
+        [feet, feet], cues, Stretch(np.full(FRAMES, SIZE), FPS, NearestJointMotion())
+    )
+    assert (np.sign((left.places - right.places)[:-1, 0]) == np.sign(leads[:-1])).mean() > 0.85
 
 
 def test_a_label_says_which_leg_is_which_for_the_steps_round_it():

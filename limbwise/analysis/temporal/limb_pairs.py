@@ -45,7 +45,7 @@ _SHORT_BONE = 0.4
 _SHORT_COST = 1.0
 _MAX_BONE_COST = 5
 _OTHER_ROOT_COST = 1.0
-_JUMP = 0.033
+_JUMP = 0.04
 _JUMP_PER_STEP = 0.4
 _JUMP_PER_PACE = 2
 """The flow often loses a quick limb, so its steps may miss by more."""
