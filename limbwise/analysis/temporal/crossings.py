@@ -89,7 +89,7 @@ def _measure_leads(sides: Floats, stretch: Stretch) -> Floats:
 def _find_spells_apart(leads: Floats) -> list[slice]:
     """Return the runs of frames in which the same joint is clearly ahead."""
     distances = np.pad(abs(leads), 1)
-    is_nearest = (distances[1:-1] < distances[:-2]) & (distances[1:-1] < distances[2:])
+    is_nearest = (distances[1:-1] <= distances[:-2]) & (distances[1:-1] < distances[2:])
     # A runner's feet can pass between two frames.
     is_apart = abs(leads) > np.where(is_nearest, 2 * _APART, _APART)
     goes_on = is_apart[:-1] & is_apart[1:] & (leads[:-1] * leads[1:] > 0)
