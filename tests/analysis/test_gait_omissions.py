@@ -193,6 +193,17 @@ def test_a_toe_that_is_lost_in_the_air_gives_no_figures_of_the_foot():
         assert "do not lie on the foot" in find_reason(analysis, name)
 
 
+def test_an_unchecked_knee_whose_peak_varies_between_strides_has_no_peak_or_range():
+    hip, knee, ankle = (WALK.points[f"left_{joint}"] for joint in ("hip", "knee", "ankle"))
+    is_straightened = (WALK.times // STRIDE % 2 == 1)[:, None]
+    unsteady = change(left_knee=np.where(is_straightened, 0.6 * knee + 0.2 * (hip + ankle), knee))
+    analysis = film_walk(unsteady, 0, point_counts=UNCHECKED)
+    for name in ("knee_swing_peak", "knee"):
+        assert "varies too much" in find_reason(analysis, name)
+        assert find_reason(analysis, name, "right") is None
+    assert find_reason(film_walk(unsteady, 0), "knee_swing_peak") is None
+
+
 def test_a_knees_peak_counts_unless_a_gap_could_hide_it():
     phase = WALK.times / STRIDE % 1
     peak = phase[np.where(phase > 0.6, TRUE_KNEE, 0).argmax()]

@@ -143,9 +143,8 @@ class GaitAnalysis:
         for space, angles in self.angles.items():
             for (joint, side), angle in angles.items():
                 strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
-                is_confused = self.are_legs_confused and joint in LEG_ANGLES
                 ranges[space][joint, side] = (
-                    None if is_confused else compute_range_of_motion(angle, self.paths, strides)
+                    None if self._doubt_range(joint, side) else compute_range_of_motion(angle, self.paths, strides)
                 )
         return ranges
 
@@ -159,8 +158,7 @@ class GaitAnalysis:
         for (joint, side), extremes in self.ranges[space].items():
             if extremes is None:
                 figure = GaitFigure(FigureKind.of_angles(space), joint, side)
-                is_confused = self.are_legs_confused and joint in LEG_ANGLES
-                causes[figure] = self.left_out_angles.get(figure, support.CONFUSED if is_confused else support.HIDDEN)
+                causes[figure] = self.left_out_angles.get(figure, self._doubt_range(joint, side) or support.HIDDEN)
         for (joint, side), cause in support.explain_missing_angles(
             self.trial, self.paths, self.angles[self.space]
         ).items():
@@ -215,6 +213,12 @@ class GaitAnalysis:
             bool(self.backward_spans),
         )
         return support.keep_supported(measured, evidence)
+
+    def _doubt_range(self, joint: str, side: str) -> Cause | None:
+        if self.are_legs_confused and joint in LEG_ANGLES:
+            return support.CONFUSED
+        unsteady = [own for (_, own), cause in self._supported[1].items() if cause is support.UNSTEADY_KNEE]
+        return support.UNSTEADY_KNEE if joint == "knee" and side in unsteady else None
 
     def _frontal_paths(self) -> Trajectories:
         trial = self.trial

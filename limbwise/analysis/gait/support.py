@@ -24,6 +24,8 @@ _MAX_REAL_SWING_SECONDS = 0.75
 """A leg swings like a pendulum, so even a very slow walker's quicker leg takes less than this."""
 _MAX_METRES_PER_PIXEL = 0.006
 _MAX_IMPOSSIBLE_FRACTION = 1 / 3
+_MAX_KNEE_PEAK_SD = 7
+"""In degrees, between strides. A real knee's is a few."""
 
 _SET_RATE = "Set the capture rate (Motion menu, or --capture-rate)"
 RATE_ASSUMED = Cause("These are pictures, with no times of their own.", f"{_SET_RATE}.")
@@ -42,6 +44,9 @@ CONFUSED = Cause(
 _MISPLACED_FOOT = Cause("The proposed heel and toe do not lie on the foot.", "Correct and accept them.")
 _ROUGH_KNEE = Cause(
     "Unchecked points miss the knee's angle by about as much as it bends under load.", "Check and accept the poses."
+)
+UNSTEADY_KNEE = Cause(
+    "The unchecked knee's peak varies too much between strides to be real.", "Check and accept the poses."
 )
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")
 _NOT_GAIT = Cause("The person is neither walking nor running.", "Record a walk or a run.")
@@ -191,5 +196,8 @@ def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side:
             _explain_missing_foot(evidence.trial, paths, side),
         )
         yield not paths.first_well_seen(knee, leg.device_joints[knee]), _KNEE, _NO_KNEE
+    peaks = measured.values.get(("knee_swing_peak", side), [])
+    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > _MAX_KNEE_PEAK_SD)
+    yield evidence.trial.is_mostly_proposed and is_unsteady, ["knee_swing_peak"], UNSTEADY_KNEE
     is_coarse = evidence.trial.is_video and evidence.metres_per_unit > _MAX_METRES_PER_PIXEL
     yield is_coarse, ("toe_clearance", "vaulting"), _TOO_SMALL
