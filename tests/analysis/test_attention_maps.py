@@ -65,8 +65,7 @@ def test_the_points_and_heatmaps_are_those_of_the_proposal(estimator, tilted_wal
     assert attention.places == pytest.approx(np.array([point.place for point in proposal.values()]), abs=0.006)
     row, column = np.unravel_index(attention.heatmap("nose").argmax(), attention.heatmaps.shape[1:])
     peak = apply_affine(np.array([column, row]), attention.heatmap_to_picture)
-    cell = np.linalg.norm(attention.heatmap_to_picture[:, 0])
-    assert peak == pytest.approx(proposal["nose"].place, abs=1.5 * cell)  # The point is a mean round the top cell.
+    assert peak == pytest.approx(proposal["nose"].place, abs=5)
 
 
 @pytest.mark.models
