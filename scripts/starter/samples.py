@@ -198,14 +198,20 @@ def _blur_limb(portrait: Portrait, random: np.random.Generator) -> None:
     reach = max(round(length * random.uniform(0.08, 0.25)), 1)
     angle = math.atan2(far[1] - middle[1], far[0] - middle[0]) + random.normal(math.pi / 2, 0.4)
     x, y = round(reach * math.cos(angle)), round(reach * math.sin(angle))
-    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
-    cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), (1,))
-    blurred = cv2.filter2D(portrait.picture, -1, kernel / kernel.sum())
+    blurred = _smear(portrait.picture, x, y)
     rows, columns = np.mgrid[: len(blurred), : blurred.shape[1]]
     centre = far + 0.15 * (far - middle)
     distances = np.hypot(columns - centre[0], rows - centre[1]) / length
     opacity = (2.5 * (0.85 - distances)).clip(0, 1).astype(np.float32)
     portrait.picture = np.asarray(cv2.blendLinear(blurred, portrait.picture, opacity, 1 - opacity), np.uint8)
+
+
+def _smear(picture: Image, x: int, y: int) -> Image:
+    """Blur a picture along a line that reaches this many pixels either way."""
+    reach = max(abs(x), abs(y))
+    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
+    cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), (1,))
+    return np.asarray(cv2.filter2D(picture, -1, kernel / kernel.sum()), np.uint8)
 
 
 def _reframe(portrait: Portrait, random: np.random.Generator) -> tuple[int, int, int, int] | None:
@@ -231,10 +237,8 @@ def _degrade(picture: Image, zoom: float, chance: float, random: np.random.Gener
     if zoom < 0.8:
         picture = np.asarray(cv2.GaussianBlur(picture, (3, 3), 0.4 / zoom), np.uint8)
     if random.random() < 0.1:
-        kernel = np.zeros((9, 9), np.float32)
         x, y = (random.uniform(-1, 1, 2) * (4, 2) / max(zoom, 1)).round().astype(int).tolist()
-        cv2.line(kernel, (4 - x, 4 - y), (4 + x, 4 + y), (1,))
-        picture = np.asarray(cv2.filter2D(picture, -1, kernel / kernel.sum()), np.uint8)
+        picture = _smear(picture, x, y)
     if random.random() < chance:
         scale = min(zoom * random.uniform(0.3, 0.9), 1)
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
