@@ -13,23 +13,24 @@ from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
 from limbwise.arrays import Bitmap, Box, Floats, Image
-from limbwise.core.skeleton import FULL_SKELETON, Limb
+from limbwise.core.skeleton import FOOT_POINTS, FULL_SKELETON, Limb
 from limbwise.models.crop import Crop, rotate_box
 from limbwise.models.synthetic import edits
 from limbwise.models.synthetic.cutouts import cut_out
 from limbwise.models.synthetic.portrait import BACKGROUND, Portrait
 from limbwise.models.synthetic.retouching import grow, inpaint
+from limbwise.video.motion_blur import smear
 from scripts.starter import targets as columns
-from scripts.starter.packs import VIDEO_FRAMES, WEARERS
+from scripts.starter.packs import VIDEO_FRAMES, WEARERS, WHOLE_BODIED
 from scripts.starter.portraits import TrainingPerson
 from scripts.starter.targets import list_limb_rows, make_targets
 
 PACK_WEIGHTS = {
-    "coco-train": 0.36,
-    "coco-small-train": 0.1,
-    "lspet-train": 0.12,
+    "coco-train": 0.33,
+    "coco-small-train": 0.06,
+    "lspet-train": 0.16,
     "mpii-train": 0.08,
-    VIDEO_FRAMES: 0.14,
+    VIDEO_FRAMES: 0.17,
     WEARERS: 0.2,
 }
 _RETOUCHED_SHARE = 0.33
@@ -69,6 +70,8 @@ class Samples(IterableDataset[Batch]):
         self._packs[WEARERS] = [
             person for person in self._packs[WEARERS] for _ in range(round(4 / math.sqrt(shoots.count(person.source))))
         ]
+        for pack in WHOLE_BODIED:
+            self._packs[pack] = [person for person in self._packs[pack] for _ in range(_weigh_legs(person.portrait))]
         wearers = [person.portrait for person in self._packs[WEARERS]]
         self._cutouts = [cutout for wearer in wearers for limb in wearer.kinds if (cutout := cut_out(wearer, limb))]
 
@@ -154,6 +157,12 @@ class Samples(IterableDataset[Batch]):
         return matrix, crop
 
 
+def _weigh_legs(portrait: Portrait) -> int:
+    """Return how often a person is drawn. Gait needs ankles and feet, which many pictures lack."""
+    has_ankles = "left_ankle" in portrait.points and "right_ankle" in portrait.points
+    return 1 + has_ankles + any(name in portrait.points for name in FOOT_POINTS)
+
+
 def _empty(portrait: Portrait, random: np.random.Generator) -> Image:
     """Return the picture with its person painted out."""
     picture = portrait.picture.copy()
@@ -198,20 +207,12 @@ def _blur_limb(portrait: Portrait, random: np.random.Generator) -> None:
     reach = max(round(length * random.uniform(0.08, 0.25)), 1)
     angle = math.atan2(far[1] - middle[1], far[0] - middle[0]) + random.normal(math.pi / 2, 0.4)
     x, y = round(reach * math.cos(angle)), round(reach * math.sin(angle))
-    blurred = _smear(portrait.picture, x, y)
+    blurred = smear(portrait.picture, x, y)
     rows, columns = np.mgrid[: len(blurred), : blurred.shape[1]]
     centre = far + 0.15 * (far - middle)
     distances = np.hypot(columns - centre[0], rows - centre[1]) / length
     opacity = (2.5 * (0.85 - distances)).clip(0, 1).astype(np.float32)
     portrait.picture = np.asarray(cv2.blendLinear(blurred, portrait.picture, opacity, 1 - opacity), np.uint8)
-
-
-def _smear(picture: Image, x: int, y: int) -> Image:
-    """Blur a picture along a line that reaches this many pixels either way."""
-    reach = max(abs(x), abs(y))
-    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
-    cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), (1,))
-    return np.asarray(cv2.filter2D(picture, -1, kernel / kernel.sum()), np.uint8)
 
 
 def _reframe(portrait: Portrait, random: np.random.Generator) -> tuple[int, int, int, int] | None:
@@ -238,7 +239,7 @@ def _degrade(picture: Image, zoom: float, chance: float, random: np.random.Gener
         picture = np.asarray(cv2.GaussianBlur(picture, (3, 3), 0.4 / zoom), np.uint8)
     if random.random() < 0.1:
         x, y = (random.uniform(-1, 1, 2) * (4, 2) / max(zoom, 1)).round().astype(int).tolist()
-        picture = _smear(picture, x, y)
+        picture = smear(picture, x, y)
     if random.random() < chance:
         scale = min(zoom * random.uniform(0.3, 0.9), 1)
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
