@@ -93,6 +93,16 @@ def test_limbs_that_really_cross_are_followed_without_lag():
     assert find_worst(solve(see(noise=0))) < 0.02 * SIZE
 
 
+def test_a_weak_peak_is_trusted_when_the_rest_of_its_score_lies_on_the_other_leg():
+    frames = slice(5, 11)
+    seen, scores = see(), {"left_ankle": np.full(FRAMES, 0.9), "right_ankle": np.full(FRAMES, 0.98)}
+    raised = TRUE["left_ankle"].copy()
+    raised[frames, 1] -= 30
+    seen["left_ankle"][frames], scores["left_ankle"][frames] = TRUE["right_ankle"][frames], 0.65
+    solved = solve(seen, second={"left_ankle": raised}, scores=scores)
+    assert measure_errors(solved, "left_ankle", raised)[7:9].max() < 5
+
+
 def call_the_leading_leg_right():
     return swap(see(), LEG, TRUE["left_ankle"][:, 0] > TRUE["right_ankle"][:, 0])
 

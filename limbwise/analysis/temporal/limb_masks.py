@@ -23,6 +23,9 @@ _MIN_KEPT = 0.35
 _SAMPLES = 200
 _SOCKET_TOP = 0.25
 """How far along the shank or forearm a redrawn mask starts."""
+_SOCKET_MARGIN = 0.12
+"""As a fraction of the thigh or upper arm."""
+_MIN_TRIMMED = 0.03
 
 
 def keep_masks_on_limbs(
@@ -48,6 +51,31 @@ def keep_masks_on_limbs(
     return moved
 
 
+def measure_socket_top(limb: Limb, pose: Pose) -> float | None:
+    """Return where a prosthesis's mask begins, from 0 at the shoulder or hip to 1 at the elbow or knee."""
+    fractions = _locate_on_upper_segment(limb, pose.parts[limb].mask, pose.placed) if limb in pose.parts else None
+    return None if fractions is None else float(np.percentile(fractions, 1))
+
+
+def trim_to_socket(limb: Limb, mask: Mask, places: Mapping[str, Point2D], top: float) -> Mask:
+    """Drop what lies well above the socket's `top`. On trousers, a mask model creeps up the leg."""
+    fractions = _locate_on_upper_segment(limb, mask, places)
+    if fractions is None:
+        return mask
+    is_kept = fractions >= top - _SOCKET_MARGIN
+    return _select(mask, is_kept) if _MIN_KEPT < is_kept.mean() < 1 - _MIN_TRIMMED else mask
+
+
+def _locate_on_upper_segment(limb: Limb, mask: Mask, places: Mapping[str, Point2D]) -> Floats | None:
+    """Return how far along the thigh or upper arm each pixel lies. It is 1 for those nearer to the next segment."""
+    found = [places.get(joint) or places.get(limb.device_joints.get(joint, joint)) for joint in limb.joints]
+    if not (mask and all(found)):
+        return None
+    line, pixels = np.array(found), _list_pixels(mask)
+    is_upper = _measure_distances(pixels, line[:2]) < _measure_distances(pixels, line[1:])
+    return np.where(is_upper, _project(pixels, line[0], line[1]), 1)
+
+
 def _trace(limb: Limb, pose: Pose, places: Mapping[str, Point2D]) -> Floats | None:
     """Return corners x 2 of the line along a limb or its prosthesis, from the elbow or knee outwards."""
     outwards = [name for pair in limb.device_joints.items() for name in pair] + [*limb.foot_points, limb.device_tip]
@@ -67,10 +95,15 @@ def _select(mask: Mask, is_kept: Bitmap) -> Mask:
     return Mask.from_bitmap(bitmap, mask.left, mask.top)
 
 
+def _project(pixels: Floats, start: Floats, stop: Floats) -> Floats:
+    """Return the nearest place on a segment to each pixel, from 0 to 1."""
+    return np.asarray(((pixels - start) @ (stop - start) / max(np.square(stop - start).sum(), 1e-6)).clip(0, 1))
+
+
 def _measure_distances(pixels: Floats, line: Floats) -> Floats:
     distances = []
     for start, stop in itertools.pairwise(line):
-        along = ((pixels - start) @ (stop - start) / max(np.square(stop - start).sum(), 1e-6)).clip(0, 1)
+        along = _project(pixels, start, stop)
         distances.append(np.linalg.norm(pixels - start - along[:, None] * (stop - start), axis=1))
     return np.asarray(np.min(distances, 0))
 

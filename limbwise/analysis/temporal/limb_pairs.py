@@ -65,6 +65,7 @@ _SAME_CANDIDATE = 0.012
 _TOLERANCE = 0.07
 """Candidates about this near one another count as one answer, when the chance of a choice being right is summed."""
 _MAX_CANDIDATES = 10
+_MIN_UNCLAIMED = 0.1
 _USUAL_SCORE = 0.85
 """Below this a place's weight falls steeply, so that the flow from clear frames outweighs a row of weak peaks."""
 
@@ -165,11 +166,23 @@ def _choose(
         for frame, marginal in enumerate(marginals):
             chances[frame, : len(marginal[axis])] = marginal[axis]
         agreement = measure_nearness(candidates[joint], places[:, None], _TOLERANCE * stretch.sizes[:, None])
-        radii = _PEAK_RADIUS * stretch.sizes
-        support = np.maximum(*(point.measure_support(places[:, None], radii)[:, 0] for point in pair.joints[joint]))
+        opposite = candidates[joint][np.arange(len(stretch)), choices[:, axis ^ 1]]
+        support = _measure_support(pair.joints[joint], places, opposite, stretch)
         return PointPath(places, (chances * agreement).sum(1), support)
 
     return [[read_path(joint, side) for side in (0, 1)] for joint in (0, 1)]
+
+
+def _measure_support(sides: Sequence[PointEvidence], places: Floats, opposite: Floats, stretch: Stretch) -> Floats:
+    """Return the model's score for a joint's places, or their share of what the opposite joint leaves, if that is more.
+
+    Unsure of the sides, a model gives most of both joints' scores to the clearer limb. The other is no less exact.
+    """
+    radii = _PEAK_RADIUS * stretch.sizes
+    here, there = np.array([point.measure_support(np.stack([places, opposite], 1), radii) for point in sides]).T
+    apart = 1 - measure_nearness(places, opposite, 2 * radii)
+    unclaimed = (len(sides) - apart * there.sum(1)).clip(_MIN_UNCLAIMED)
+    return np.asarray(np.maximum(here.max(1), (apart * here.sum(1) / unclaimed).clip(0, _USUAL_SCORE)))
 
 
 def _weigh_frame(stretch: Stretch) -> float:

@@ -11,13 +11,13 @@ import numpy as np
 
 from limbwise.analysis.temporal.body import estimate_body
 from limbwise.analysis.temporal.evidence import Stretch, compute_rolling_percentile, fill_gaps
-from limbwise.analysis.temporal.limb_masks import keep_masks_on_limbs
+from limbwise.analysis.temporal.limb_masks import keep_masks_on_limbs, measure_socket_top, trim_to_socket
 from limbwise.analysis.temporal.motion import ImageMotion, Patch
 from limbwise.analysis.temporal.observations import Observation
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.arrays import Box
 from limbwise.core.end_places import find_segment, measure_fraction
-from limbwise.core.labels import BODY, STATED, MaskProposal, PointProposal
+from limbwise.core.labels import BODY, LIKELY, STATED, MaskProposal, PointProposal
 from limbwise.core.pose import Point, Pose, PoseRecord, Track, bounding_box
 from limbwise.core.skeleton import BENCHMARK_SKELETON, FULL_SKELETON, Limb
 from limbwise.progress import Progress
@@ -50,10 +50,12 @@ class TrackStretch:
     """The model's own proposals."""
     stretch: Stretch
     end_fractions: Mapping[str, float]
+    socket_tops: Mapping[Limb, float]
+    """Where the user's outline of each prosthesis begins, as `measure_socket_top` gives it."""
 
     def solve(self, corrected: Collection[str] = FULL_SKELETON.names) -> list[dict[str, PointProposal]]:
         """Return each frame's points, as far as they can follow from the labels of these."""
-        return estimate_body(self.observations, self.stretch, self.end_fractions, corrected)
+        return self._hold_tips(estimate_body(self.observations, self.stretch, self.end_fractions, corrected))
 
     def solve_without_labels(self) -> list[dict[str, PointProposal]]:
         """Return each frame's points from the model's proposals alone."""
@@ -61,13 +63,36 @@ class TrackStretch:
             replace(seen, pose=_drop_points(seen.pose), proposals=modelled)
             for seen, modelled in zip(self.observations, self.modelled, strict=True)
         ]
-        return estimate_body(observations, self.stretch, self.end_fractions)
+        return self._hold_tips(estimate_body(observations, self.stretch, self.end_fractions))
 
     def move_masks(self, index: int, places: Mapping[str, tuple[float, float]]) -> dict[str, MaskProposal]:
         """Return the masks of one frame that must change for the limbs to be at these places."""
         seen, record = self.observations[index], self.records[index]
         masks = {part: mask for part, mask in record.mask_proposals.items() if part not in (BODY, *seen.outlined)}
-        return keep_masks_on_limbs(masks, seen.pose, places, float(self.stretch.sizes[index]))
+        moved = keep_masks_on_limbs(masks, seen.pose, places, float(self.stretch.sizes[index]))
+        for limb, top in self.socket_tops.items():
+            if limb in masks and self._is_unseen(index, limb):
+                proposal = moved.get(limb, masks[limb])
+                if (trimmed := trim_to_socket(limb, proposal.mask, places, top)) is not proposal.mask:
+                    moved[limb] = replace(proposal, mask=trimmed)
+        return moved
+
+    def _is_unseen(self, index: int, limb: Limb) -> bool:
+        """Say whether SAM has outlined a prosthesis that the keypoint model takes for a real limb."""
+        tip, outline = self.modelled[index].get(limb.device_tip), self.records[index].mask_proposals.get(limb)
+        return bool(tip and tip.presence <= LIKELY and outline and outline.mask and not outline.is_from_keypoint_model)
+
+    def _hold_tips(self, poses: list[dict[str, PointProposal]]) -> list[dict[str, PointProposal]]:
+        """The tip of such a prosthesis is only a guess from the toe, so it stays on the outline."""
+        for index, (points, record) in enumerate(zip(poses, self.records, strict=True)):
+            if limbs := [limb for limb in Limb if limb.device_tip in points and self._is_unseen(index, limb)]:
+                places = {name: point.place for name, point in {**record.point_proposals, **points}.items()}
+                masks = {**record.mask_proposals, **self.move_masks(index, places)}
+                for limb in limbs:
+                    if outline := masks[limb].mask:
+                        tip = points[limb.device_tip]
+                        points[limb.device_tip] = replace(tip, place=outline.nearest_point(tip.place))
+        return poses
 
 
 def read_stretches(
@@ -85,6 +110,11 @@ def read_stretches(
         poses = {frame: project.poses.build(track, frame, record) for frame, record in records.items()}
         anchors = {limb: set(project.poses.anchors(track.id, limb)) for limb in Limb}
         end_fractions = measure_end_fractions(project, track) if with_ends else {}
+        socket_tops = {
+            limb: top
+            for limb, own in anchors.items()
+            if own and (top := measure_socket_top(limb, project.poses.for_track(track, min(own))))
+        }
 
     def observe(frame: int) -> Observation:
         outlined = [limb for limb in Limb if frame in anchors[limb] and limb in poses[frame].parts]
@@ -120,6 +150,7 @@ def read_stretches(
                         [modelled[frame] for frame in part],
                         Stretch(np.array(sizes[start:stop]), fps, motion),
                         end_fractions,
+                        socket_tops,
                     )
                 )
     return stretches

@@ -1,7 +1,6 @@
 """After tracking, estimate the body through time from what the model saw in each frame. Labels never change."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 from limbwise.app.jobs.inference.proposer import build_outline, masks_by_part
 from limbwise.app.jobs.inference.spreading import split_into_chunks, spread_labels
@@ -9,9 +8,8 @@ from limbwise.app.jobs.inference.stretches import TrackStretch, read_stretches
 from limbwise.app.jobs.inference.video_context import VideoContext
 from limbwise.app.jobs.runtime.results import FrameProposals, Job
 from limbwise.app.jobs.tracking.frame_ranges import group_into_runs
-from limbwise.core.labels import LIKELY, MaskProposal, PointProposal, knows_prostheses
+from limbwise.core.labels import PointProposal, knows_prostheses
 from limbwise.core.pose import Pose
-from limbwise.core.skeleton import Limb
 from limbwise.models.keypoints.postprocess.mask_constraints import confine_to_masks
 from limbwise.progress import Progress
 from limbwise.store.project import Project
@@ -49,18 +47,7 @@ def _save_solution(project: Project, part: TrackStretch, wanted: set[int]) -> Jo
             points = _confine({**original, **solved}, pose)
             masks = project.poses.read_record(pose.track.id, frame).mask_proposals
             moved = part.move_masks(index, {name: point.place for name, point in points.items()})
-            masks = {**masks, **moved}
-            yield FrameProposals(pose.track.id, frame, Proposals(masks, {**points, **_hold_tips(points, masks)}))
-
-
-def _hold_tips(points: Mapping[str, PointProposal], masks: Mapping[str, MaskProposal]) -> dict[str, PointProposal]:
-    """The tip of a prosthesis that the model does not see is a guess from the toe, so it stays on the outline."""
-    held = {}
-    for limb in Limb:
-        tip, outline = points.get(limb.device_tip), masks.get(limb)
-        if tip and tip.presence <= LIKELY and outline and outline.mask and not outline.is_from_keypoint_model:
-            held[limb.device_tip] = replace(tip, place=outline.mask.nearest_point(tip.place))
-    return held
+            yield FrameProposals(pose.track.id, frame, Proposals({**masks, **moved}, points))
 
 
 def _confine(points: Mapping[str, PointProposal], pose: Pose) -> Mapping[str, PointProposal]:
