@@ -21,6 +21,7 @@ from tests.support.synthetic_walker import (
     analyse_walk,
     film_walk,
     make_walker,
+    select_events,
     transform_paths,
 )
 
@@ -176,21 +177,18 @@ def test_double_support_agrees_with_the_stances():
 UNCHECKED = PointOriginCounts(placed=0, accepted=0, proposed=1000, doubtful=0)
 
 
-def test_a_toe_that_is_proposed_on_the_heel_gives_no_ankle():
-    feet = add_feet(WALK)
-    analysis = film_walk(change(feet, left_toe=feet.points["left_heel"] + [0.02, -0.02, 0]), 0, point_counts=UNCHECKED)
-    for name in ("ankle", "foot_at_contact"):
-        assert "do not lie on the foot" in find_reason(analysis, name)
+def test_a_proposed_foot_that_was_not_followed_gives_no_figures():
+    analysis = film_walk(add_feet(WALK), 0, proposed_feet=["left"], height=1.7)
+    for name in ("ankle", "foot_at_contact", "toe_clearance"):
+        assert "could not be followed" in find_reason(analysis, name)
         assert find_reason(analysis, name, "right") is None
 
 
-def test_a_toe_that_is_lost_in_the_air_gives_no_figures_of_the_foot():
-    feet = add_feet(WALK)
-    is_lost = (WALK.times / STRIDE % 1 > 0.8)[:, None]
-    toe = np.where(is_lost, feet.points["left_heel"] + [0.06, -0.04, 0], feet.points["left_toe"])
-    analysis = film_walk(change(feet, left_toe=toe), 0, point_counts=UNCHECKED, height=1.7)
-    for name in ("ankle", "foot_at_contact", "toe_clearance"):
-        assert "do not lie on the foot" in find_reason(analysis, name)
+def test_a_followed_ankle_whose_extremes_vary_between_strides_has_no_range():
+    feet = add_feet(WALK, np.where(WALK.times // STRIDE == 2, -25, 0))
+    assert "vary too much" in find_reason(film_walk(feet, 0, followed_feet=SIDES), "ankle")
+    assert find_reason(film_walk(add_feet(WALK), 0, followed_feet=SIDES), "ankle") is None
+    assert find_reason(film_walk(feet, 0), "ankle") is None
 
 
 def test_an_unchecked_knee_whose_peak_varies_between_strides_has_no_peak_or_range():
@@ -243,10 +241,13 @@ def test_legs_whose_strides_disagree_give_no_figures():
         assert "one leg for the other" in find_reason(analysis, name)
 
 
-def test_both_feet_are_timed_by_their_ankles_if_one_foots_heel_and_toe_are_misplaced():
-    feet = add_feet(WALK)
-    misplaced = change(feet, left_toe=feet.points["left_heel"] + [0.02, -0.02, 0])
-    assert film_walk(misplaced, 0, point_counts=UNCHECKED).events == film_walk(WALK, 0, point_counts=UNCHECKED).events
+def test_both_feet_are_timed_by_their_ankles_if_one_foot_is_lost():
+    rocking = add_feet(WALK, 30 * np.cos(2 * np.pi * WALK.times / STRIDE))
+    by_ankles = select_events(film_walk(WALK, 0))
+    assert select_events(film_walk(rocking, 0, proposed_feet=["left"])) == pytest.approx(by_ankles)
+    assert select_events(film_walk(rocking, 0), ["right"]) != pytest.approx(
+        select_events(film_walk(WALK, 0), ["right"])
+    )
 
 
 def test_unchecked_strides_of_wildly_different_times_give_no_cadence():

@@ -16,7 +16,7 @@ from limbwise.analysis.gait.filtering import find_runs, lowpass_filter
 from limbwise.analysis.gait.frontal import FrontalMeasures
 from limbwise.analysis.gait.near_far import align_hips, find_picture_centre, measure_course, remove_parallax
 from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, GaitFigure, Omission, group_omissions
-from limbwise.analysis.gait.plausibility import blank_points, find_misplaced_feet
+from limbwise.analysis.gait.plausibility import blank_points
 from limbwise.analysis.gait.range_of_motion import RangeOfMotion, compute_range_of_motion
 from limbwise.analysis.gait.remarks import list_remarks
 from limbwise.analysis.gait.repetitions import (
@@ -142,9 +142,8 @@ class GaitAnalysis:
         ranges: dict[str, dict[tuple[str, str], RangeOfMotion | None]] = {space: {} for space in self.angles}
         for space, angles in self.angles.items():
             for (joint, side), angle in angles.items():
-                strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
                 ranges[space][joint, side] = (
-                    None if self._doubt_range(joint, side) else compute_range_of_motion(angle, self.paths, strides)
+                    None if self._doubt_range(joint, side) else self._measure_range(angle, side)
                 )
         return ranges
 
@@ -218,7 +217,15 @@ class GaitAnalysis:
         if self.are_legs_confused and joint in LEG_ANGLES:
             return support.CONFUSED
         unsteady = [own for (_, own), cause in self._supported[1].items() if cause is support.UNSTEADY_KNEE]
-        return support.UNSTEADY_KNEE if joint == "knee" and side in unsteady else None
+        if joint in ("knee", "ankle") and side in unsteady:
+            return support.UNSTEADY_KNEE
+        if joint == "ankle" and side in self.trial.followed_feet and (joint, side) in self.angles[self.space]:
+            return support.doubt_followed_ankle(self._measure_range(self.angles[self.space][joint, side], side))
+        return None
+
+    def _measure_range(self, angle: Floats, side: str) -> RangeOfMotion | None:
+        strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
+        return compute_range_of_motion(angle, self.paths, strides)
 
     def _frontal_paths(self) -> Trajectories:
         trial = self.trial
@@ -267,9 +274,7 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
 
     paths = lowpass_filter(spaces[space])
     activity = classify_activity(paths)
-    # With one foot timed by its heel and toe and the other by its ankle, an even gait would seem uneven.
-    has_lost_foot = space == "2D" and trial.paths_2d is not None and trial.paths_2d.points.keys() > paths.points.keys()
-    events = find_events(_drop_feet(paths, SIDES) if has_lost_foot else paths)
+    events = find_events(_drop_feet(paths, SIDES) if _is_timed_by_ankles(trial, activity) else paths)
     if trial.is_mostly_proposed:
         events = confusion.drop_shared_events(paths, events)
     movement = Movement(viewpoint, activity, find_strides(Course(paths), events), is_turned)
@@ -286,12 +291,19 @@ def analyse_gait(trial: GaitTrial) -> GaitAnalysis:
     )
 
 
+def _is_timed_by_ankles(trial: GaitTrial, activity: Activity) -> bool:
+    """With one foot timed by its heel and toe and the other by its ankle, an even gait would seem uneven.
+
+    A runner's landing is told from the heel's height, which a followed foot does not give exactly enough.
+    """
+    return bool(trial.lost_feet or (trial.followed_feet and activity is Activity.RUNNING))
+
+
 def _correct_side_picture(picture: Trajectories, course_degrees: Floats, trial: GaitTrial) -> Trajectories:
-    """Take out perspective, the guess at the hidden hip, the camera's motion, and feet that are wrongly proposed."""
+    """Take out perspective, the guess at the hidden hip, the camera's motion, and feet that are only proposed."""
     if trial.picture_size:
         picture = align_hips(remove_parallax(picture, trial.picture_size), course_degrees)
-    misplaced_feet = find_misplaced_feet(picture) if trial.is_mostly_proposed else []
-    return _steady(_drop_feet(picture, misplaced_feet), trial)
+    return _steady(_drop_feet(picture, trial.lost_feet), trial)
 
 
 def _drop_feet(paths: Trajectories, sides: Sequence[Side]) -> Trajectories:

@@ -42,6 +42,7 @@ _LANDED_FRACTION = 0.9
 _LANDED_HEIGHT = 0.03
 _LANDED_DESCENT = 0.15
 """A point has landed when it is this near to its lowest, and falls no faster than this, in leg lengths and seconds."""
+_MIN_RISE = 0.75
 _SPEED_WINDOW_SECONDS = 0.6
 """The usual speed is measured this far on either side of a turning point."""
 _MAX_DISAGREEMENT_SECONDS = 0.12
@@ -162,7 +163,10 @@ class _EventTimer:
         nearest = (
             crossings[crossings <= middle][-1:] if speed[middle] >= threshold else crossings[crossings > middle][:1]
         )
-        return first + _interpolate_crossing(speed, int(nearest[0]), threshold) if len(nearest) else None
+        # Where a recording begins in stance, noise alone can take the speed through a strike's threshold.
+        if not len(nearest) or (threshold > 0 and np.nanmin(speed[: nearest[0]]) > _MIN_RISE * threshold):
+            return None
+        return first + _interpolate_crossing(speed, int(nearest[0]), threshold)
 
 
 def _interpolate_crossing(values: Floats, after: int, threshold: float) -> float:

@@ -28,7 +28,7 @@ def find_runs(mask: Bitmap) -> list[slice]:
 def lowpass_filter(paths: Trajectories, cutoff: float = CUTOFF_HZ, hip_cutoff: float | None = None) -> Trajectories:
     """Interpolate short gaps, and apply a Butterworth filter forwards and backwards. The cutoffs are in hertz."""
     cutoffs = dict.fromkeys(("left_hip", "right_hip"), hip_cutoff or cutoff)
-    points = {name: _interpolate_gaps(path, paths.fps) for name, path in paths.points.items()}
+    points = {name: interpolate_gaps(path, paths.fps) for name, path in paths.points.items()}
     alike = defaultdict(list)  # Points with the same cutoff and gaps are filtered together, which is much quicker.
     for name, path in points.items():
         alike[cutoffs.get(name, cutoff), np.isnan(path[:, 0]).tobytes()].append(name)
@@ -74,7 +74,7 @@ def differentiate(values: Floats, fps: float) -> Floats:
     return derivative
 
 
-def _interpolate_gaps(path: Floats, fps: float) -> Floats:
+def interpolate_gaps(path: Floats, fps: float) -> Floats:
     """Return a copy of samples x 3, with its short inner gaps filled by a monotone cubic."""
     path = path.astype(float)
     is_known = np.isfinite(path.sum(1))

@@ -9,23 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from limbwise.analysis.gait.angles import Angles, find_impossible
-from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
-from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
+from limbwise.analysis.gait.heading import estimate_heading
+from limbwise.analysis.gait.vectors import dot, unit_vectors
 from limbwise.arrays import Bitmap
 from limbwise.core.skeleton import Limb
-from limbwise.core.trajectories import SIDES, Side, Trajectories, opposite_side
+from limbwise.core.trajectories import Trajectories
 
 _HALF_TRUNK_DEPTH = 0.2
 """From front to back, as a fraction of the trunk's length."""
-# In leg lengths.
-_UNDER_PELVIS = 0.2
-_RAISED = 0.02
-_MIN_FOOT_LENGTH = 0.13
-
-_MAX_STANDING_SLOPE = 0.5
-_MIN_SOUND_FRACTION = 0.7
-_MAX_LENGTH_CHANGE = 0.25
-_MAX_CHANGED_FRACTION = 0.1
 
 
 def blank_points(paths: Trajectories, samples: Mapping[str, Bitmap]) -> Trajectories:
@@ -50,29 +41,6 @@ def find_misplaced_points(angles: Angles) -> dict[str, Bitmap]:
             if (joint, limb.side) in angles:
                 is_impossible = find_impossible(joint, angles[joint, limb.side])
                 misplaced |= {name: is_impossible | misplaced.get(name, False) for name in names}
-    return misplaced
-
-
-def find_misplaced_feet(paths: Trajectories) -> list[Side]:
-    """Return the sides whose proposed heel and toe do not make a foot, in a picture from the side.
-
-    A foot has a foot's length, lies about level while the body passes over it, and keeps its length in the air.
-    """
-    heading = estimate_heading(paths)
-    leg_length = measure_leg_length(paths)
-    misplaced = []
-    for side in SIDES:
-        sole = paths.trajectory(f"{side}_toe") - paths.trajectory(f"{side}_heel")
-        ankle = paths.foot(side)
-        is_under_pelvis = abs(ankle - paths.midpoint("hip"))[:, 0] < _UNDER_PELVIS * leg_length
-        is_raised = ankle[:, 1] - paths.foot(opposite_side(side))[:, 1] > _RAISED * leg_length
-        standing = is_under_pelvis & ~is_raised & np.isfinite(sole[:, 0])
-        length = dot(sole, heading)[standing]
-        is_sound = (length > _MIN_FOOT_LENGTH * leg_length) & (abs(sole[standing, 1]) < _MAX_STANDING_SLOPE * length)
-        changes = np.linalg.norm(sole, axis=1) / max(finite_median(length), 1e-6) - 1
-        is_rigid = (abs(changes) > _MAX_LENGTH_CHANGE).sum() <= _MAX_CHANGED_FRACTION * np.isfinite(changes).sum()
-        if not is_rigid or is_sound.sum() < _MIN_SOUND_FRACTION * standing.sum():
-            misplaced.append(side)
     return misplaced
 
 

@@ -23,6 +23,8 @@ class RangeOfMotion:
     peak_speed: float
     strides: int
     """How many strides these are the means of. With 0, they are of the whole recording."""
+    spread: float
+    """The greater of the two extremes' SDs between those strides."""
 
 
 def compute_range_of_motion(angle: Floats, paths: Trajectories, strides: list[Stride]) -> RangeOfMotion | None:
@@ -39,4 +41,5 @@ def compute_range_of_motion(angle: Floats, paths: Trajectories, strides: list[St
         return None
     extremes = [(np.nanmin(angle[span]), np.nanmax(angle[span]), np.fmax.reduce(speed[span])) for span in spans]
     minimum, maximum, peak_speed = np.mean(extremes, 0).tolist()
-    return RangeOfMotion(minimum, maximum, peak_speed, len(spans) if strides else 0)
+    spread = float(np.std(extremes, 0, ddof=1)[:2].max()) if len(spans) > 1 else 0
+    return RangeOfMotion(minimum, maximum, peak_speed, len(spans) if strides else 0, spread)

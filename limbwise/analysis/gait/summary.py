@@ -36,9 +36,10 @@ def describe_provenance(analysis: GaitAnalysis) -> str:
     if not counts:
         return " ".join(["From a marker file.", *analysis.trial.methods, events])
     total = max(counts.total, 1)
+    feet = " The feet's angles come from their pictures, not from the points." if analysis.trial.followed_feet else ""
     return (
         f"Of {total:,} points, a person corrected {counts.placed:,} ({counts.placed / total:.0%}) and accepted "
-        f"{counts.accepted:,} ({counts.accepted / total:.0%}). {events}"
+        f"{counts.accepted:,} ({counts.accepted / total:.0%}). {events}{feet}"
     )
 
 

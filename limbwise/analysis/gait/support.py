@@ -10,6 +10,7 @@ from limbwise.analysis.gait.activity import Activity
 from limbwise.analysis.gait.angle_series import IMPOSSIBLE, NOT_FROM_THE_FRONT, NOT_FROM_THE_SIDE
 from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.omissions import Cause
+from limbwise.analysis.gait.range_of_motion import RangeOfMotion
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, reconcile_double_support
 from limbwise.analysis.gait.stepping import swings_against_other_leg
 from limbwise.analysis.gait.strides import Stride
@@ -19,13 +20,14 @@ from limbwise.core.trajectories import LEGS, SIDES, Side, Trajectories
 
 MIN_FPS = 23.5
 _MIN_RUNNING_BELT_FPS = 58
+_MIN_SHARP_FOOT_FPS = 98
 _MAX_REAL_STRIDE_SECONDS = 3.5
 _MAX_REAL_SWING_SECONDS = 0.75
 """A leg swings like a pendulum, so even a very slow walker's quicker leg takes less than this."""
 _MAX_METRES_PER_PIXEL = 0.006
 _MAX_IMPOSSIBLE_FRACTION = 1 / 3
-_MAX_KNEE_PEAK_SD = 7
-"""In degrees, between strides. A real knee's is a few."""
+_MAX_PEAK_SD = 7
+"""In degrees, between strides. A real joint's is a few."""
 
 _SET_RATE = "Set the capture rate (Motion menu, or --capture-rate)"
 RATE_ASSUMED = Cause("These are pictures, with no times of their own.", f"{_SET_RATE}.")
@@ -41,12 +43,22 @@ CONFUSED = Cause(
     "The feet do not take turns as in a walk, so the model has probably taken one leg for the other.",
     "Correct the legs and events, or accept the poses if they are right.",
 )
-_MISPLACED_FOOT = Cause("The proposed heel and toe do not lie on the foot.", "Correct and accept them.")
+_LOST_FOOT = Cause(
+    "The foot could not be followed in the pictures, or never seems to lie flat.",
+    "Correct and accept its heel and toe.",
+)
+_BLURRED_FOOT = Cause(
+    "The swinging foot is too blurred to show a centimetre.", "Film at 120 frames a second, or place the heel and toe."
+)
 _ROUGH_KNEE = Cause(
     "Unchecked points miss the knee's angle by about as much as it bends under load.", "Check and accept the poses."
 )
 UNSTEADY_KNEE = Cause(
     "The unchecked knee's peak varies too much between strides to be real.", "Check and accept the poses."
+)
+_UNSTEADY_ANKLE = Cause(
+    "The ankle's extremes vary too much between strides to be trusted.",
+    "Measure only steady strides, or place the heel and toe.",
 )
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")
 _NOT_GAIT = Cause("The person is neither walking nor running.", "Record a walk or a run.")
@@ -113,6 +125,11 @@ def doubt_capture_rate(trial: GaitTrial, strides: Sequence[Stride]) -> Cause | N
     return TOO_SLOW if quicker_swing > _MAX_REAL_SWING_SECONDS or stride_time > _MAX_REAL_STRIDE_SECONDS else None
 
 
+def doubt_followed_ankle(extremes: RangeOfMotion | None) -> Cause | None:
+    """Return why the range of an ankle whose foot was followed through the pictures is left out, if it is."""
+    return _UNSTEADY_ANKLE if extremes and extremes.spread > _MAX_PEAK_SD else None
+
+
 def explain_missing_angles(trial: GaitTrial, paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:
     """Return why a leg that has a foot lacks its hip's, knee's or ankle's angle."""
     causes: dict[tuple[str, Side], Cause] = {}
@@ -160,7 +177,7 @@ def _explain_missing_foot(trial: GaitTrial, paths: Trajectories, side: Side) -> 
     picture = trial.paths_2d
     if picture is None or not all(map(picture.first_well_seen, LEGS[side].foot_points)):
         return _NO_HEEL_AND_TOE
-    return _MISPLACED_FOOT if paths.is_2d else NOT_FROM_THE_SIDE
+    return _LOST_FOOT if paths.is_2d else NOT_FROM_THE_SIDE
 
 
 def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) -> Iterator[_Rule]:
@@ -197,7 +214,9 @@ def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side:
         )
         yield not paths.first_well_seen(knee, leg.device_joints[knee]), _KNEE, _NO_KNEE
     peaks = measured.values.get(("knee_swing_peak", side), [])
-    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > _MAX_KNEE_PEAK_SD)
+    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > _MAX_PEAK_SD)
     yield evidence.trial.is_mostly_proposed and is_unsteady, ["knee_swing_peak"], UNSTEADY_KNEE
     is_coarse = evidence.trial.is_video and evidence.metres_per_unit > _MAX_METRES_PER_PIXEL
     yield is_coarse, ("toe_clearance", "vaulting"), _TOO_SMALL
+    is_blurred = side in evidence.trial.followed_feet and paths.fps < _MIN_SHARP_FOOT_FPS
+    yield is_blurred, ["toe_clearance"], _BLURRED_FOOT

@@ -7,7 +7,7 @@ from typing import Self
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.skeleton import Limb
-from limbwise.core.trajectories import GaitEvent, Trajectories
+from limbwise.core.trajectories import GaitEvent, Side, Trajectories
 from limbwise.core.visit_notes import VisitNotes
 
 
@@ -67,6 +67,10 @@ class GaitTrial:
     """Samples x 3: how far the camera has moved the picture since the start, in the axes of `paths_2d`."""
     hidden: Mapping[str, Bitmap] = field(default_factory=dict)
     """For each point, the samples in which its place is only a guess."""
+    proposed_feet: Sequence[Side] = ()
+    """The sides whose heel and toe nobody has checked, in most samples."""
+    followed_feet: Sequence[Side] = ()
+    """The sides whose heel and toe come from following the whole foot through the pictures."""
     notes: VisitNotes = field(default_factory=VisitNotes)
 
     @property
@@ -78,6 +82,11 @@ class GaitTrial:
     def is_mostly_proposed(self) -> bool:
         """Whether most of its points are a model's, which no person has checked."""
         return self.point_counts is not None and self.point_counts.proposed > self.point_counts.total / 2
+
+    @property
+    def lost_feet(self) -> list[Side]:
+        """The sides whose heel and toe are too rough to measure, being neither checked nor followed."""
+        return [side for side in self.proposed_feet if side not in self.followed_feet]
 
     def with_event_edits(self, placed: Sequence[GaitEvent], removed: Sequence[GaitEvent]) -> Self:
         """Return it with a user's edits, which are timed as the video plays."""

@@ -8,6 +8,7 @@ from limbwise.analysis.gait.analysis import GaitAnalysis, analyse_gait
 from limbwise.analysis.gait.stepping import describe_seen_stepping
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.app.jobs.gait.camera import follow_camera
+from limbwise.app.jobs.gait.feet import follow_feet
 from limbwise.app.jobs.gait.requests import GaitAnalysisRequest, TemporalAttentionRequest
 from limbwise.app.jobs.inference.lifting import lift_track, temporal_attention_at
 from limbwise.app.jobs.inference.trajectories import TrackTrajectories, read_trajectories
@@ -74,10 +75,13 @@ def analyse_track(
         picture_size=index.size(trajectories.frames[0]),
         background_shift=background_shift,
         hidden=trajectories.hidden,
+        proposed_feet=trajectories.proposed_feet,
         notes=read_visit_notes(project, track),
     )
     placed, removed = (project.gait_events.for_track(track, is_there=is_there) for is_there in (True, False))
-    return analyse_gait(trial.with_event_edits(placed, removed))
+    analysis = analyse_gait(trial.with_event_edits(placed, removed))
+    refined = yield from follow_feet(project, track, trajectories, analysis)
+    return analyse_gait(refined) if refined.followed_feet else analysis
 
 
 def _measure_background_shift(project: Project, track: Track, trajectories: TrackTrajectories) -> Task[Floats | None]:

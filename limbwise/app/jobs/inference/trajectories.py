@@ -16,7 +16,7 @@ from limbwise.core.head import FACE_KEYPOINTS
 from limbwise.core.labels import LOW_SCORE, Origin, PointLabel, PointState
 from limbwise.core.pose import Point, Pose, Track
 from limbwise.core.skeleton import END_SEGMENT, Limb
-from limbwise.core.trajectories import Trajectories
+from limbwise.core.trajectories import LEGS, SIDES, Side, Trajectories
 from limbwise.errors import LimbwiseError
 from limbwise.progress import Progress
 from limbwise.store.project import Project
@@ -45,6 +45,10 @@ class TrackTrajectories:
     """Those that were read."""
     hidden: dict[str, Bitmap]
     """For each point, the samples in which its place is only a guess."""
+    placed: dict[str, Bitmap]
+    """For each point, the samples in which a person put it there, rather than accepting a model's."""
+    proposed_feet: list[Side]
+    """The sides whose heel and toe nobody has checked, in most frames."""
     seen_stepping: list[Limb]
     """The legs that are taken to wear a prosthesis because they take steps, although nobody has said so."""
 
@@ -96,6 +100,8 @@ def read_trajectories(
         timing=timing,
         frames=usable,
         hidden={name: resample(is_hidden) for name, is_hidden in reader.hidden.items()},
+        placed={name: resample(is_placed) for name, is_placed in reader.placed.items()},
+        proposed_feet=[side for side in SIDES if _is_foot_proposed(by_frame, side, reader.label_counts)],
         seen_stepping=list(seen_stepping),
     )
 
@@ -107,8 +113,10 @@ class _PoseReader:
         self._start = span.start
         self.points: dict[str, Floats] = defaultdict(lambda: np.full((len(span), 3), np.nan))
         self.hidden: dict[str, Bitmap] = defaultdict(lambda: np.zeros(len(span), bool))
+        self.placed: dict[str, Bitmap] = defaultdict(lambda: np.zeros(len(span), bool))
         self.worn = {limb: np.zeros(len(span), bool) for limb in Limb}
         self.origins = Counter[str]()
+        self.label_counts = Counter[str]()
 
     def add(self, pose: Pose, *, is_clear: bool) -> None:
         row = pose.frame - self._start
@@ -117,6 +125,8 @@ class _PoseReader:
             if is_clear or point.is_label:
                 self.points[name][row] = x, -y, 0
                 self.hidden[name][row] = _is_guessed(name, point)
+                self.placed[name][row] = _is_placed(point)
+                self.label_counts[name] += point.is_label
                 if name not in FACE_KEYPOINTS:
                     self.origins[_describe_origin(point)] += 1
         for limb in Limb:
@@ -154,6 +164,16 @@ def _is_guessed(name: str, point: Point) -> bool:
     if name in FACE_KEYPOINTS or name in END_SEGMENT or any(name == limb.joints[0] for limb in Limb):
         return False
     return point.state is PointState.OCCLUDED or point.score < LOW_SCORE
+
+
+def _is_foot_proposed(paths: Trajectories, side: Side, label_counts: Counter[str]) -> bool:
+    return any(
+        2 * label_counts[name] < np.isfinite(paths.trajectory(name)[:, 0]).sum() for name in LEGS[side].foot_points
+    )
+
+
+def _is_placed(point: Point) -> bool:
+    return isinstance(point.source, PointLabel) and point.source.provenance.origin in (Origin.PLACED, Origin.IMPORTED)
 
 
 def _describe_origin(point: Point) -> str:
