@@ -4,8 +4,8 @@ Usage: python -m scripts.starter.train PACKS WORK --minutes N [--start MODEL]
 
 The schedule is fitted to the minutes, and a run that is stopped goes on from its last checkpoint. A few shoots are held
 out until `HELD_OUT_UNTIL` of the time has passed. The model of that moment is kept in WORK/held-out, for choosing
-settings, and gives the calibration and the threshold that decides limbs. The rest of the run uses every shoot, and
-writes WORK/starter.
+settings, and gives the calibration. The rest of the run uses every shoot, and writes WORK/starter. Its threshold for
+deciding limbs comes from whole-bodied people who are held out throughout.
 """
 
 import argparse
@@ -64,13 +64,13 @@ def save_model(model: KeypointModel, folder: Path) -> None:
     (folder / FILE_NAME).write_bytes(model.to_bytes())
 
 
-def fit_to_held_out(model: KeypointModel, people: Sequence[TrainingPerson], device: torch.device) -> KeypointModel:
-    """Return a copy of the model with its threshold for limbs, and its scores' calibration."""
-    predictions = validation.predict(model, people, device)
+def set_limb_threshold(model: KeypointModel, people: Sequence[TrainingPerson], device: torch.device) -> KeypointModel:
+    """Return a copy of the model with a threshold that is chosen on the whole-bodied among these people."""
+    predictions = validation.predict(model, [person for person in people if not person.portrait.levels], device)
     network = copy.deepcopy(model.network)
     assert isinstance(network, Starter)
     network.config = replace(network.config, limb_threshold=validation.choose_limb_threshold(predictions))
-    return replace(model, network=network, calibration=validation.calibrate(predictions))
+    return replace(model, network=network)
 
 
 def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, seconds: float) -> None:
@@ -105,14 +105,14 @@ def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, second
 
     run([person for person in people if not person.is_held_out], HELD_OUT_UNTIL)
     if not (work / "held-out").exists():
-        save_model(fit_to_held_out(model, held_out, learner.device), work / "held-out")
+        fitted = validation.calibrate(validation.predict(model, held_out, learner.device))
+        save_model(replace(set_limb_threshold(model, held_out, learner.device), calibration=fitted), work / "held-out")
     run([person for person in people if person.pack == WEARERS or not person.is_held_out], 1)
 
-    earlier = read_header(work / "held-out")
-    learner.average.config = replace(learner.average.config, limb_threshold=earlier.config["limb_threshold"])
-    calibration = Calibration(**earlier.calibration or {})
+    calibration = Calibration(**read_header(work / "held-out").calibration or {})
     record = {"data": [f"{pack}.zip" for pack in PACK_WEIGHTS], "steps": learner.steps, "samples": learner.samples}
-    save_model(replace(model, calibration=calibration, training=record), work / "starter")
+    final = set_limb_threshold(model, held_out, learner.device)
+    save_model(replace(final, calibration=calibration, training=record), work / "starter")
 
 
 def main() -> None:

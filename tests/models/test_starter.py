@@ -45,6 +45,14 @@ def test_a_limb_whose_level_is_in_doubt_still_loses_its_ankle_and_gets_one_end()
     assert not assess_limb(Limb.LEFT_LEG, decide_left_leg(1, **doubtful))
 
 
+def test_a_close_call_is_dropped_beside_a_sure_limb_but_two_sure_limbs_stay():
+    close = {"left_ankle": 0.55, "below_left_knee_end": 0.45}
+    sure, other = ({f"{side}_ankle": 0.03, f"below_{side}_knee_end": 0.95} for side in ("left", "right"))
+    assert assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **close))
+    assert not assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **close, **other))
+    assert assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **sure, **other))
+
+
 def test_a_bare_limb_gets_neither_a_device_nor_a_foot():
     presence = decide_left_leg(-0.7, left_ankle=0.02, left_knee=0.05, above_left_knee_end=0.9)
     assert assess_limb(Limb.LEFT_LEG, presence) == LimbSuggestion(Level.ABOVE)

@@ -10,6 +10,8 @@ from limbwise.core.skeleton import Limb, Skeleton
 
 _FIRMNESS = 4
 """Log odds are multiplied by this, so that all of a limb's points tell of one anatomy unless it is a close call."""
+_RIVALRY = 0.4
+"""One prosthesis raises the odds of every limb. So each loses this share of how far it lies behind the likeliest."""
 
 
 def weigh_early_end(logits: Tensor, skeleton: Skeleton, limb: Limb) -> Tensor:
@@ -21,11 +23,12 @@ def weigh_early_end(logits: Tensor, skeleton: Skeleton, limb: Limb) -> Tensor:
 def decide_presence(logits: Tensor, skeleton: Skeleton, threshold: float) -> Tensor:
     """Return N x K presences, from 0 to 1. A limb ends early if the log odds of that are over the threshold."""
     presence = logits.sigmoid()
-    for limb in Limb:
+    all_odds = {limb: weigh_early_end(logits, skeleton, limb) for limb in Limb}
+    highest = torch.stack(list(all_odds.values())).amax(0)
+    for limb, log_odds in all_odds.items():
         _root, middle, far = limb.joints
         above, below, own_middle = logits[:, skeleton.indices((*limb.ends, middle))].unbind(-1)
-        log_odds = weigh_early_end(logits, skeleton, limb)
-        ends_early = (_FIRMNESS * (log_odds - threshold)).sigmoid()
+        ends_early = (_FIRMNESS * (log_odds - _RIVALRY * (highest - log_odds) - threshold)).sigmoid()
         is_above = (_FIRMNESS * (above - below - own_middle.clamp(max=0)) / 2).sigmoid()
         own_far, own_tip = presence[:, skeleton.indices((limb.device_joints[far], limb.device_tip))].unbind(-1)
         tip = ends_early * _divide(own_tip.maximum(own_far), log_odds.sigmoid())
