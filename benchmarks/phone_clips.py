@@ -14,13 +14,15 @@ import typer
 from benchmarks import gait_clips
 from benchmarks.measuring import print_table
 from limbwise.analysis.gait import result_tables
+from limbwise.analysis.gait.activity import Activity
 from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.analysis.gait.angles import compute_joint_angles
+from limbwise.analysis.gait.reference import load_reference
 from limbwise.app.cli.terminal import run_job
 from limbwise.app.jobs.gait.analyse import analyse_track
 from limbwise.app.jobs.gait.report import write_gait_files
 from limbwise.core import lengths
-from limbwise.core.trajectories import SIDES, Trajectories
+from limbwise.core.trajectories import SIDES, Side, Trajectories
 from limbwise.store.project import Project
 
 WITH_MARKERS = (gait_clips.OPENCAP_WALK, gait_clips.OPENCAP_SQUAT)
@@ -34,7 +36,7 @@ _MARKER_FPS = 100
 _MARKER_JOINTS = ("hip", "knee", "ankle", "shoulder")
 _NOMINAL_HEIGHT = "1.70 m"
 """Nobody's is known. It only lets two speeds of one person be compared."""
-_SIDE_MEASURES = ("cadence", "speed", "stance", "knee_swing_peak")
+_SIDE_MEASURES = ("cadence", "speed", "stance", "knee_swing_peak", "foot_at_contact")
 
 
 def analyse_project(folder: Path) -> GaitAnalysis:
@@ -77,6 +79,17 @@ def format_sides(analysis: GaitAnalysis, measures: Sequence[str]) -> list[str]:
     ]
 
 
+def compare_ankle(analysis: GaitAnalysis, side: Side) -> str:
+    """Return an ankle's least and greatest angle and, in a walk, its mean distance from the reference's curve."""
+    extremes = analysis.ranges["2D"].get(("ankle", side))
+    if not extremes:
+        return "left out"
+    cycle = np.nanmean(analysis.gait.cycles(side, analysis.angles["2D"]["ankle", side], analysis.paths.times), 0)
+    distance = np.nanmean(abs(cycle - load_reference().angles["ankle"].mean))
+    beside = f" ({distance:.1f})" if analysis.activity is Activity.WALKING else ""
+    return f"{extremes.minimum:.0f} to {extremes.maximum:.0f}{beside}"
+
+
 def main(
     data: Path, model: str = "starter", work: Path = Path("build/phone-clips"), reports: Path | None = None
 ) -> None:
@@ -95,6 +108,9 @@ def main(
 
     rows = [[title, *format_sides(analyses[title], _SIDE_MEASURES)] for title in FROM_THE_SIDE]
     print_table("From the side, left / right", ["Clip", *map(result_tables.format_measure_title, _SIDE_MEASURES)], rows)
+
+    rows = [[title, *(compare_ankle(analyses[title], side) for side in SIDES)] for title in FROM_THE_SIDE]
+    print_table("The ankle's range in °, with the mean distance from the reference", ["Clip", "Left", "Right"], rows)
 
     if reports:
         reports.mkdir(parents=True, exist_ok=True)

@@ -144,11 +144,12 @@ def test_squats(flatten):
         assert {name: values[name] for name in expected} == pytest.approx(expected, abs=1)
 
 
-def test_squats_that_are_filmed_obliquely_have_no_difference_between_the_sides():
+def test_squats_that_are_filmed_obliquely_have_no_peaks_of_the_nearer_leg():
     flexion = np.interp(np.arange(0, 8, 1 / 30) % 4, [0.5, 1.5, 2.5, 3.5], [0, 90, 90, 0])
     side_on, oblique = (film_walk(make_squatter(flexion, left_less=0.1), degrees) for degrees in (0, 50))
     assert side_on.repetitions[0].values["knee_difference"] == pytest.approx(-9, abs=3)
-    assert {"depth", "left_knee", "knee_difference"} & oblique.repetitions[0].values.keys() == {"depth", "left_knee"}
+    assert oblique.repetitions[0].values.keys() & {"left_knee", "right_knee", "knee_difference"} == {"left_knee"}
+    assert [bool(oblique.ranges["3D"]["knee", side]) for side in SIDES] == [True, False]
     assert any("left less right" in warning and "Film from the side" in warning for warning in oblique.warnings)
 
 

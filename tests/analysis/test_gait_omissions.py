@@ -202,6 +202,14 @@ def test_an_unchecked_knee_whose_peak_varies_between_strides_has_no_peak_or_rang
     assert find_reason(film_walk(unsteady, 0), "knee_swing_peak") is None
 
 
+def test_an_oblique_walk_has_the_legs_extremes_only_once_its_points_are_checked():
+    unchecked, checked = film_walk(WALK, 45, point_counts=UNCHECKED), film_walk(WALK, 45)
+    for name in ("knee_swing_peak", "knee", "hip"):
+        assert "From this angle" in find_reason(unchecked, name)
+        assert find_reason(checked, name) is None
+    assert np.isfinite(unchecked.angles["3D"]["knee", "left"]).all()
+
+
 def test_a_knees_peak_counts_unless_a_gap_could_hide_it():
     phase = WALK.times / STRIDE % 1
     peak = phase[np.where(phase > 0.6, TRUE_KNEE, 0).argmax()]

@@ -9,7 +9,7 @@ import numpy as np
 from limbwise.analysis.gait import confusion, support
 from limbwise.analysis.gait.activity import Activity, classify_activity
 from limbwise.analysis.gait.angle_series import Movement, compute_angle_series
-from limbwise.analysis.gait.angles import LEG_ANGLES, Angles
+from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.backward_steps import find_backward_steps
 from limbwise.analysis.gait.events import apply_event_edits, find_events
 from limbwise.analysis.gait.filtering import find_runs, lowpass_filter
@@ -17,6 +17,7 @@ from limbwise.analysis.gait.frontal import FrontalMeasures
 from limbwise.analysis.gait.near_far import align_hips, find_picture_centre, measure_course, remove_parallax
 from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, GaitFigure, Omission, group_omissions
 from limbwise.analysis.gait.plausibility import blank_points
+from limbwise.analysis.gait.range_doubts import doubt_ranges
 from limbwise.analysis.gait.range_of_motion import RangeOfMotion, compute_range_of_motion
 from limbwise.analysis.gait.remarks import list_remarks
 from limbwise.analysis.gait.repetitions import (
@@ -31,7 +32,7 @@ from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeas
 from limbwise.analysis.gait.strides import Course, find_strides
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.analysis.gait.vectors import finite_median
-from limbwise.analysis.gait.view import Viewpoint, measure_view, scale_by_height
+from limbwise.analysis.gait.view import Viewpoint, find_nearer_side, measure_view, scale_by_height
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import LEGS, SIDES, GaitEvent, Side, Trajectories
 
@@ -45,9 +46,6 @@ _BACKWARD_STEP_SECONDS = 0.5
 _FIRST_STEP_SECONDS = 0.2
 """Someone who gets up to walk lifts a foot just before they are upright."""
 _NO_DESCENT = Cause("No descent from standing was recorded.", "Begin with the person standing.")
-_UNEQUAL_LEGS = Cause(
-    "From this angle, the nearer leg can seem to bend 15° less than the other.", "Film from the side."
-)
 
 
 @dataclass(frozen=True)
@@ -139,13 +137,10 @@ class GaitAnalysis:
     @cached_property
     def ranges(self) -> dict[str, dict[tuple[str, str], RangeOfMotion | None]]:
         """Each angle's range of motion, as `angles` has them."""
-        ranges: dict[str, dict[tuple[str, str], RangeOfMotion | None]] = {space: {} for space in self.angles}
-        for space, angles in self.angles.items():
-            for (joint, side), angle in angles.items():
-                ranges[space][joint, side] = (
-                    None if self._doubt_range(joint, side) else self._measure_range(angle, side)
-                )
-        return ranges
+        return {
+            space: {key: None if key in self._range_doubts else extremes for key, extremes in ranges.items()}
+            for space, ranges in self._all_ranges.items()
+        }
 
     def list_omissions(self, space: str | None = None) -> list[Omission]:
         """Return what is left out, with the angles of one space. By default that is the analysis's own."""
@@ -157,7 +152,7 @@ class GaitAnalysis:
         for (joint, side), extremes in self.ranges[space].items():
             if extremes is None:
                 figure = GaitFigure(FigureKind.of_angles(space), joint, side)
-                causes[figure] = self.left_out_angles.get(figure, self._doubt_range(joint, side) or support.HIDDEN)
+                causes[figure] = self.left_out_angles.get(figure, self._range_doubts.get((joint, side), support.HIDDEN))
         for (joint, side), cause in support.explain_missing_angles(
             self.trial, self.paths, self.angles[self.space]
         ).items():
@@ -192,40 +187,45 @@ class GaitAnalysis:
         return f"{side.capitalize()} (prosthesis)" if self.wears_prosthesis(side) else side.capitalize()
 
     @cached_property
-    def _supported(self) -> tuple[SpatiotemporalMeasures, dict[MeasureKey, Cause]]:
-        metres = self.metres_per_unit
-        legs = support.count_stepping_legs(self.trial, self.paths)
-        seen = blank_points(self.paths, self.trial.hidden)
-        more_measures = [SagittalMeasures(seen, self.angles[self.space], metres).measure]
-        if self.viewpoint in (Viewpoint.FRONT, Viewpoint.ALL_ROUND):
-            more_measures.append(FrontalMeasures(self._frontal_paths(), metres).measure)
-        measured = compute_spatiotemporal(self.paths, self.events, metres, legs or len(LEGS), more_measures)
-        evidence = support.Evidence(
+    def _evidence(self) -> support.Evidence:
+        return support.Evidence(
             self.trial,
             self.paths,
             self.viewpoint,
             self.activity,
-            finite_median(metres),
-            legs,
+            finite_median(self.metres_per_unit),
+            support.count_stepping_legs(self.trial, self.paths),
             self.rate_doubt,
             self.are_legs_confused,
             bool(self.backward_spans),
         )
-        return support.keep_supported(measured, evidence)
 
-    def _doubt_range(self, joint: str, side: str) -> Cause | None:
-        if self.are_legs_confused and joint in LEG_ANGLES:
-            return support.CONFUSED
-        unsteady = [own for (_, own), cause in self._supported[1].items() if cause is support.UNSTEADY_KNEE]
-        if joint in ("knee", "ankle") and side in unsteady:
-            return support.UNSTEADY_KNEE
-        if joint == "ankle" and side in self.trial.followed_feet and (joint, side) in self.angles[self.space]:
-            return support.doubt_followed_ankle(self._measure_range(self.angles[self.space][joint, side], side))
-        return None
+    @cached_property
+    def _supported(self) -> tuple[SpatiotemporalMeasures, dict[MeasureKey, Cause]]:
+        metres = self.metres_per_unit
+        seen = blank_points(self.paths, self.trial.hidden)
+        more_measures = [SagittalMeasures(seen, self.angles[self.space], metres).measure]
+        if self.viewpoint in (Viewpoint.FRONT, Viewpoint.ALL_ROUND):
+            more_measures.append(FrontalMeasures(self._frontal_paths(), metres).measure)
+        legs = self._evidence.legs or len(LEGS)
+        measured = compute_spatiotemporal(self.paths, self.events, metres, legs, more_measures)
+        return support.keep_supported(measured, self._evidence)
 
-    def _measure_range(self, angle: Floats, side: str) -> RangeOfMotion | None:
-        strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
-        return compute_range_of_motion(angle, self.paths, strides)
+    @cached_property
+    def _all_ranges(self) -> dict[str, dict[tuple[str, str], RangeOfMotion | None]]:
+        def measure(angle: Floats, side: str) -> RangeOfMotion | None:
+            strides = [stride for stride in self.gait.strides if stride.side == side] or self.gait.strides
+            return compute_range_of_motion(angle, self.paths, strides)
+
+        return {
+            space: {(joint, side): measure(angle, side) for (joint, side), angle in angles.items()}
+            for space, angles in self.angles.items()
+        }
+
+    @cached_property
+    def _range_doubts(self) -> dict[tuple[str, str], Cause]:
+        gait, left_out = self._supported
+        return doubt_ranges(self._evidence, left_out, self._all_ranges[self.space], has_strides=bool(gait.strides))
 
     def _frontal_paths(self) -> Trajectories:
         trial = self.trial
@@ -237,7 +237,10 @@ class GaitAnalysis:
     @property
     def _unfit_repetition_measures(self) -> dict[str, Cause]:
         causes = dict.fromkeys(REPETITION_TIMES, self.rate_doubt) if self.rate_doubt else {}
-        return causes | dict.fromkeys(SIDE_DIFFERENCES if self.viewpoint is Viewpoint.OBLIQUE else (), _UNEQUAL_LEGS)
+        if self.viewpoint is Viewpoint.OBLIQUE:
+            nearer = find_nearer_side(self.paths)
+            causes |= dict.fromkeys((f"{nearer}_knee", f"{nearer}_hip", *SIDE_DIFFERENCES), support.NEARER_LEG)
+        return causes
 
     def _explain_repetition_gap(self, name: str) -> Cause:
         if name in self._unfit_repetition_measures:

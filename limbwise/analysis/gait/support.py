@@ -10,7 +10,6 @@ from limbwise.analysis.gait.activity import Activity
 from limbwise.analysis.gait.angle_series import IMPOSSIBLE, NOT_FROM_THE_FRONT, NOT_FROM_THE_SIDE
 from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.omissions import Cause
-from limbwise.analysis.gait.range_of_motion import RangeOfMotion
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, reconcile_double_support
 from limbwise.analysis.gait.stepping import swings_against_other_leg
 from limbwise.analysis.gait.strides import Stride
@@ -26,7 +25,7 @@ _MAX_REAL_SWING_SECONDS = 0.75
 """A leg swings like a pendulum, so even a very slow walker's quicker leg takes less than this."""
 _MAX_METRES_PER_PIXEL = 0.006
 _MAX_IMPOSSIBLE_FRACTION = 1 / 3
-_MAX_PEAK_SD = 7
+MAX_PEAK_SD = 7
 """In degrees, between strides. A real joint's is a few."""
 
 _SET_RATE = "Set the capture rate (Motion menu, or --capture-rate)"
@@ -56,9 +55,10 @@ _ROUGH_KNEE = Cause(
 UNSTEADY_KNEE = Cause(
     "The unchecked knee's peak varies too much between strides to be real.", "Check and accept the poses."
 )
-_UNSTEADY_ANKLE = Cause(
-    "The ankle's extremes vary too much between strides to be trusted.",
-    "Measure only steady strides, or place the heel and toe.",
+NEARER_LEG = Cause("From this angle, the nearer leg can seem to bend 15° less than it does.", "Film from the side.")
+OBLIQUE_PEAKS = Cause(
+    "From this angle, unchecked points miss a stepping leg's extremes by up to 15°.",
+    "Film from the side, or check and accept the poses.",
 )
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")
 _NOT_GAIT = Cause("The person is neither walking nor running.", "Record a walk or a run.")
@@ -81,7 +81,7 @@ _AT_CONTACT = ("knee_at_contact", "foot_at_contact")
 _KNEE = ("knee_at_contact", "knee_stance_peak", "knee_swing_peak")
 _FOOT = ("foot_at_contact", "toe_clearance", "vaulting")
 _CENTIMETRES = ("toe_clearance", "vaulting", "step_width", "circumduction")
-_Rule = tuple[bool, Iterable[str], Cause]
+Rule = tuple[bool, Iterable[str], Cause]
 """Whether it applies, the measures that it then leaves out, and why."""
 
 
@@ -125,11 +125,6 @@ def doubt_capture_rate(trial: GaitTrial, strides: Sequence[Stride]) -> Cause | N
     return TOO_SLOW if quicker_swing > _MAX_REAL_SWING_SECONDS or stride_time > _MAX_REAL_STRIDE_SECONDS else None
 
 
-def doubt_followed_ankle(extremes: RangeOfMotion | None) -> Cause | None:
-    """Return why the range of an ankle whose foot was followed through the pictures is left out, if it is."""
-    return _UNSTEADY_ANKLE if extremes and extremes.spread > _MAX_PEAK_SD else None
-
-
 def explain_missing_angles(trial: GaitTrial, paths: Trajectories, angles: Angles) -> dict[tuple[str, Side], Cause]:
     """Return why a leg that has a foot lacks its hip's, knee's or ankle's angle."""
     causes: dict[tuple[str, Side], Cause] = {}
@@ -159,7 +154,7 @@ def keep_supported(
             low, high = measures.MEASURES[measure].limits
             taken = measured.values.get((measure, side), [])
             possible = [value for value in taken if low <= value <= high]
-            own_rules: list[_Rule] = [
+            own_rules: list[Rule] = [
                 (not taken, [measure], _NOT_SEEN if measured.strides else _NO_STRIDE),
                 (len(taken) - len(possible) > _MAX_IMPOSSIBLE_FRACTION * len(taken), [measure], IMPOSSIBLE),
             ]
@@ -180,7 +175,7 @@ def _explain_missing_foot(trial: GaitTrial, paths: Trajectories, side: Side) -> 
     return _LOST_FOOT if paths.is_2d else NOT_FROM_THE_SIDE
 
 
-def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) -> Iterator[_Rule]:
+def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) -> Iterator[Rule]:
     viewpoint = evidence.viewpoint
     fps = evidence.paths.fps
     is_from_front = viewpoint is Viewpoint.FRONT
@@ -194,6 +189,7 @@ def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) 
     yield is_from_front or viewpoint is Viewpoint.OBLIQUE, (*measures.LENGTHS, *_FOOT), NOT_FROM_THE_SIDE
     yield viewpoint in (Viewpoint.SIDE, Viewpoint.OBLIQUE), measures.FROM_THE_FRONT, NOT_FROM_THE_FRONT
     yield evidence.trial.is_mostly_proposed, ("knee_at_contact", "knee_stance_peak"), _ROUGH_KNEE
+    yield evidence.trial.is_mostly_proposed and viewpoint is Viewpoint.OBLIQUE, ["knee_swing_peak"], OBLIQUE_PEAKS
     yield fps < MIN_FPS, (*measures.PHASES, *_AT_CONTACT, "toe_clearance"), TOO_FEW_FRAMES
     yield bool(np.isnan(evidence.metres_per_unit)), (*measures.LENGTHS, *_CENTIMETRES), _NO_SCALE
     is_on_belt = evidence.activity is Activity.RUNNING and not measured.is_ground_still
@@ -201,7 +197,7 @@ def _list_recording_rules(measured: SpatiotemporalMeasures, evidence: Evidence) 
     yield not evidence.paths.first_well_seen("left_shoulder", "right_shoulder"), ["trunk_lean"], _NO_SHOULDERS
 
 
-def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side: Side) -> Iterator[_Rule]:
+def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side: Side) -> Iterator[Rule]:
     paths = evidence.paths
     leg = LEGS[side]
     knee = leg.joints[1]
@@ -214,7 +210,7 @@ def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side:
         )
         yield not paths.first_well_seen(knee, leg.device_joints[knee]), _KNEE, _NO_KNEE
     peaks = measured.values.get(("knee_swing_peak", side), [])
-    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > _MAX_PEAK_SD)
+    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > MAX_PEAK_SD)
     yield evidence.trial.is_mostly_proposed and is_unsteady, ["knee_swing_peak"], UNSTEADY_KNEE
     is_coarse = evidence.trial.is_video and evidence.metres_per_unit > _MAX_METRES_PER_PIXEL
     yield is_coarse, ("toe_clearance", "vaulting"), _TOO_SMALL

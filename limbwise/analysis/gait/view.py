@@ -8,7 +8,7 @@ from limbwise.analysis.gait.filtering import fit_local_line
 from limbwise.analysis.gait.heading import estimate_heading
 from limbwise.analysis.gait.vectors import finite_median
 from limbwise.arrays import Floats
-from limbwise.core.trajectories import LEGS, Trajectories
+from limbwise.core.trajectories import LEGS, Side, Trajectories
 
 MAX_SIDE_DEGREES = 25
 """Up to this far from side-on, gait is measured in the picture rather than in 3D."""
@@ -59,6 +59,11 @@ def measure_view(paths_3d: Trajectories, course_degrees: Floats) -> Floats:
     facing = np.degrees(np.arcsin(abs(estimate_heading(paths_3d)[:, 2]).clip(0, 1)))
     is_across = (abs(course_degrees) < _MAX_COURSE_DEGREES) & (facing < _MAX_OVERRULED_DEGREES)
     return np.where(is_across, abs(course_degrees), facing)
+
+
+def find_nearer_side(paths_3d: Trajectories) -> Side:
+    """Return the side that is mostly turned to the camera."""
+    return "right" if finite_median(estimate_heading(paths_3d)[:, 0]) > 0 else "left"
 
 
 def scale_by_height(paths: Trajectories, height: float, viewpoint: Viewpoint) -> Floats:
