@@ -202,6 +202,24 @@ def test_an_unchecked_knee_whose_peak_varies_between_strides_has_no_peak_or_rang
     assert find_reason(film_walk(unsteady, 0), "knee_swing_peak") is None
 
 
+@pytest.mark.parametrize(("degrees", "aside"), [(-18, 0), (18, 0), (0, 1.5)])
+def test_a_treadmill_that_is_not_square_to_the_camera_gives_equal_thighs(degrees, aside):
+    on_the_spot = transform_paths(WALK, lambda path: path - SPEED * WALK.times[:, None] * [1, 0, 0])
+    ranges = film_walk(on_the_spot, degrees, aside).ranges["2D"]
+    assert ranges["thigh", "left"].maximum == pytest.approx(ranges["thigh", "right"].maximum, abs=2)
+
+
+def test_an_unchecked_ankle_that_slides_up_the_shank_leaves_out_that_legs_extremes():
+    is_raised = (abs(WALK.times / STRIDE % 1 - 0.75) < 0.1)[:, None]
+    knee, ankle = WALK.points["left_knee"], WALK.points["left_ankle"]
+    analysis = film_walk(
+        change(left_ankle=np.where(is_raised, 0.3 * knee + 0.7 * ankle, ankle)), 0, point_counts=UNCHECKED
+    )
+    for name in ("knee_swing_peak", "knee", "hip"):
+        assert "leave this leg" in find_reason(analysis, name)
+        assert find_reason(analysis, name, "right") is None
+
+
 def test_an_oblique_walk_has_the_legs_extremes_only_once_its_points_are_checked():
     unchecked, checked = film_walk(WALK, 45, point_counts=UNCHECKED), film_walk(WALK, 45)
     for name in ("knee_swing_peak", "knee", "hip"):

@@ -166,7 +166,7 @@ def _draw_over_time(axes: Axes, analysis: GaitAnalysis, joint: str) -> None:
     angles = analysis.angles[analysis.space]
     times = analysis.paths.times
     for side in SIDES:
-        if (joint, side) in angles:
+        if analysis.ranges[analysis.space].get((joint, side)):
             axes.plot(times, angles[joint, side], SIDE_LINE_STYLES[side], color=SIDE_COLOURS[side], linewidth=1.2)
     if (joint, "") in angles:
         axes.plot(times, angles[joint, ""], color=GREY)

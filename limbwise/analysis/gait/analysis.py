@@ -14,7 +14,13 @@ from limbwise.analysis.gait.backward_steps import find_backward_steps
 from limbwise.analysis.gait.events import apply_event_edits, find_events
 from limbwise.analysis.gait.filtering import find_runs, lowpass_filter
 from limbwise.analysis.gait.frontal import FrontalMeasures
-from limbwise.analysis.gait.near_far import align_hips, find_picture_centre, measure_course, remove_parallax
+from limbwise.analysis.gait.near_far import (
+    align_hips,
+    find_picture_centre,
+    measure_course,
+    measure_shoulder_turn,
+    remove_parallax,
+)
 from limbwise.analysis.gait.omissions import ANGULAR_SPEEDS, Cause, FigureKind, GaitFigure, Omission, group_omissions
 from limbwise.analysis.gait.plausibility import blank_points
 from limbwise.analysis.gait.range_doubts import doubt_ranges
@@ -305,7 +311,8 @@ def _is_timed_by_ankles(trial: GaitTrial, activity: Activity) -> bool:
 def _correct_side_picture(picture: Trajectories, course_degrees: Floats, trial: GaitTrial) -> Trajectories:
     """Take out perspective, the guess at the hidden hip, the camera's motion, and feet that are only proposed."""
     if trial.picture_size:
-        picture = align_hips(remove_parallax(picture, trial.picture_size), course_degrees)
+        turn = np.where(np.isnan(course_degrees), measure_shoulder_turn(picture, trial.picture_size), course_degrees)
+        picture = align_hips(remove_parallax(picture, trial.picture_size), turn)
     return _steady(_drop_feet(picture, trial.lost_feet), trial)
 
 

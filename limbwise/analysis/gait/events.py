@@ -42,7 +42,6 @@ _LANDED_FRACTION = 0.9
 _LANDED_HEIGHT = 0.03
 _LANDED_DESCENT = 0.15
 """A point has landed when it is this near to its lowest, and falls no faster than this, in leg lengths and seconds."""
-_MIN_RISE = 0.75
 _SPEED_WINDOW_SECONDS = 0.6
 """The usual speed is measured this far on either side of a turning point."""
 _MAX_DISAGREEMENT_SECONDS = 0.12
@@ -92,9 +91,16 @@ class _EventTimer:
         names = self._name_points(reversal.side, reversal.kind)
         times = {part: time_by(reversal, name, part) for part, name in names.items()}
         by_sole, by_ankle = times.get("sole"), times.get("ankle")
+        if by_ankle is None and "ankle" in names and self._has_landed_already(reversal, names["ankle"]):
+            return None
         if by_sole is None or by_ankle is None:
             return by_ankle if by_sole is None else by_sole
         return by_sole if abs(by_sole - by_ankle) < _MAX_DISAGREEMENT_SECONDS * self._paths.fps else by_ankle
+
+    def _has_landed_already(self, reversal: Reversal, ankle: str) -> bool:
+        """Say whether a recording, or a part of it, begins with the ankle going backwards, and so in stance."""
+        speed = np.r_[np.nan, self._measure_speed(ankle)]
+        return reversal.kind == "strike" and bool(np.isnan(speed[reversal.sample]) and speed[reversal.sample + 1] < 0)
 
     def _find_point_names(self, side: Side, kind: EventKind) -> dict[FootPart, str]:
         """A foot that has no ankle is timed by the point that it steps by, as if that were one."""
@@ -163,10 +169,7 @@ class _EventTimer:
         nearest = (
             crossings[crossings <= middle][-1:] if speed[middle] >= threshold else crossings[crossings > middle][:1]
         )
-        # Where a recording begins in stance, noise alone can take the speed through a strike's threshold.
-        if not len(nearest) or (threshold > 0 and np.nanmin(speed[: nearest[0]]) > _MIN_RISE * threshold):
-            return None
-        return first + _interpolate_crossing(speed, int(nearest[0]), threshold)
+        return first + _interpolate_crossing(speed, int(nearest[0]), threshold) if len(nearest) else None
 
 
 def _interpolate_crossing(values: Floats, after: int, threshold: float) -> float:

@@ -17,6 +17,7 @@ from limbwise.core.trajectories import LEGS, Trajectories
 _FOCAL_LENGTH = 0.8
 """A phone's main camera's, in lengths of the picture's longer side."""
 # How far each lies beside the body's middle plane in walking, in leg lengths.
+_SHOULDER_OFFSET = 0.2
 _HIP_OFFSET = 0.1
 _KNEE_OFFSET = 0.09
 _FOOT_OFFSET = 0.06
@@ -50,12 +51,19 @@ def align_hips(paths: Trajectories, course_degrees: Floats) -> Trajectories:
     """Put the hips as far apart as the person's course makes them. `paths` must be free of parallax.
 
     One hip hides the other, and a model that guesses it a few centimetres ahead makes the two knees differ by 10°.
-    Someone who stays in one place is taken to stand square to the camera.
     """
     left, right = (paths.trajectory(f"{side}_hip") for side in LEGS)
     wanted = 2 * _HIP_OFFSET * measure_leg_length(paths) * np.sin(np.radians(np.nan_to_num(course_degrees)))
     excess = np.nan_to_num((right - left)[:, 0] - wanted)[:, None] * [0.5, 0, 0]
     return replace(paths, points={**paths.points, "left_hip": left + excess, "right_hip": right - excess})
+
+
+def measure_shoulder_turn(paths: Trajectories, picture_size: tuple[int, int]) -> Floats:
+    """Return what `measure_course` does, from the gap between the shoulders. It needs no travel, but is rougher."""
+    gaps = (paths.trajectory("right_shoulder") - paths.trajectory("left_shoulder"))[:, 0]
+    aside = (paths.midpoint("shoulder") - find_picture_centre(picture_size))[:, 0] / (_FOCAL_LENGTH * max(picture_size))
+    sines = gaps / (2 * _SHOULDER_OFFSET * measure_leg_length(paths)) - estimate_heading(paths)[:, 0] * aside
+    return np.asarray(np.degrees(np.arcsin(nan_gaussian_filter(sines, _COURSE_SECONDS * paths.fps).clip(-1, 1))))
 
 
 def measure_course(paths: Trajectories, picture_size: tuple[int, int], background_shift: Floats | None) -> Floats:

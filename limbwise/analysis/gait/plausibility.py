@@ -3,20 +3,23 @@
 This comes before filtering, which would smear one wild point into a run of plausible, wrong ones.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from limbwise.analysis.gait.angles import Angles, find_impossible
 from limbwise.analysis.gait.heading import estimate_heading
-from limbwise.analysis.gait.vectors import dot, unit_vectors
+from limbwise.analysis.gait.strides import Stride, sample_between
+from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
 from limbwise.arrays import Bitmap
 from limbwise.core.skeleton import Limb
-from limbwise.core.trajectories import Trajectories
+from limbwise.core.trajectories import LEGS, Side, Trajectories
 
 _HALF_TRUNK_DEPTH = 0.2
 """From front to back, as a fraction of the trunk's length."""
+_MIN_SHANK = 0.8
+"""As a fraction of its usual length."""
 
 
 def blank_points(paths: Trajectories, samples: Mapping[str, Bitmap]) -> Trajectories:
@@ -42,6 +45,16 @@ def find_misplaced_points(angles: Angles) -> dict[str, Bitmap]:
                 is_impossible = find_impossible(joint, angles[joint, limb.side])
                 misplaced |= {name: is_impossible | misplaced.get(name, False) for name in names}
     return misplaced
+
+
+def does_shank_shrink(paths: Trajectories, strides: Sequence[Stride], side: Side) -> bool:
+    """Say whether a shank that is seen from the side gets far shorter in most strides, as when its ankle is lost."""
+    leg = LEGS[side]
+    _, knee, ankle = leg.joints
+    knees, ankles = (paths.trajectory(joint, leg.device_joints[joint]) for joint in (knee, ankle))
+    lengths = np.linalg.norm(ankles - knees, axis=1)
+    cycles = [sample_between(lengths, paths.times, one.strike, one.end) for one in strides if one.side == side]
+    return finite_median(np.array([np.fmin.reduce(cycle) / finite_median(cycle) for cycle in cycles])) < _MIN_SHANK
 
 
 def find_hidden_arm_points(paths: Trajectories) -> dict[str, Bitmap]:

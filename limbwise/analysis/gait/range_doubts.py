@@ -11,6 +11,8 @@ from limbwise.analysis.gait.view import Viewpoint, find_nearer_side
 from limbwise.core.trajectories import SIDES, Side
 
 _FLEXIONS = ("hip", "knee", "thigh", "residual_leg")
+_MAX_ANKLE_SD = 10
+"""In degrees, between strides. Blur at toe-off alone can give 7."""
 _UNSTEADY_ANKLE = Cause(
     "The ankle's extremes vary too much between strides to be trusted.",
     "Measure only steady strides, or place the heel and toe.",
@@ -30,11 +32,13 @@ def doubt_ranges(
 
     def list_rules(side: Side) -> Iterator[support.Rule]:
         yield evidence.are_legs_confused, LEG_ANGLES, support.CONFUSED
-        yield left_out.get(("knee_swing_peak", side)) is support.UNSTEADY_KNEE, ("knee", "ankle"), support.UNSTEADY_KNEE
+        peak_doubt = left_out.get(("knee_swing_peak", side))
+        yield peak_doubt is support.STRAYING_LEG, LEG_ANGLES, support.STRAYING_LEG
+        yield peak_doubt is support.UNSTEADY_KNEE, ("knee", "ankle"), support.UNSTEADY_KNEE
         yield is_oblique and has_strides and trial.is_mostly_proposed, _FLEXIONS, support.OBLIQUE_PEAKS
         yield is_oblique and not has_strides and side == find_nearer_side(evidence.paths), _FLEXIONS, support.NEARER_LEG
         if side in trial.followed_feet and (ankle := ranges.get(("ankle", side))):
-            yield ankle.spread > support.MAX_PEAK_SD, ["ankle"], _UNSTEADY_ANKLE
+            yield ankle.spread > _MAX_ANKLE_SD, ["ankle"], _UNSTEADY_ANKLE
 
     causes: dict[tuple[str, str], Cause] = {}
     for side in SIDES:

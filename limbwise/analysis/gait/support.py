@@ -10,6 +10,7 @@ from limbwise.analysis.gait.activity import Activity
 from limbwise.analysis.gait.angle_series import IMPOSSIBLE, NOT_FROM_THE_FRONT, NOT_FROM_THE_SIDE
 from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.omissions import Cause
+from limbwise.analysis.gait.plausibility import does_shank_shrink
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, reconcile_double_support
 from limbwise.analysis.gait.stepping import swings_against_other_leg
 from limbwise.analysis.gait.strides import Stride
@@ -25,8 +26,8 @@ _MAX_REAL_SWING_SECONDS = 0.75
 """A leg swings like a pendulum, so even a very slow walker's quicker leg takes less than this."""
 _MAX_METRES_PER_PIXEL = 0.006
 _MAX_IMPOSSIBLE_FRACTION = 1 / 3
-MAX_PEAK_SD = 7
-"""In degrees, between strides. A real joint's is a few."""
+_MAX_KNEE_PEAK_SD = 7
+"""In degrees, between strides. A real knee's is a few."""
 
 _SET_RATE = "Set the capture rate (Motion menu, or --capture-rate)"
 RATE_ASSUMED = Cause("These are pictures, with no times of their own.", f"{_SET_RATE}.")
@@ -55,6 +56,7 @@ _ROUGH_KNEE = Cause(
 UNSTEADY_KNEE = Cause(
     "The unchecked knee's peak varies too much between strides to be real.", "Check and accept the poses."
 )
+STRAYING_LEG = Cause("The unchecked points leave this leg in most strides.", "Correct and accept the poses.")
 NEARER_LEG = Cause("From this angle, the nearer leg can seem to bend 15° less than it does.", "Film from the side.")
 OBLIQUE_PEAKS = Cause(
     "From this angle, unchecked points miss a stepping leg's extremes by up to 15°.",
@@ -209,8 +211,10 @@ def _list_side_rules(measured: SpatiotemporalMeasures, evidence: Evidence, side:
             _explain_missing_foot(evidence.trial, paths, side),
         )
         yield not paths.first_well_seen(knee, leg.device_joints[knee]), _KNEE, _NO_KNEE
+    is_unchecked_picture = evidence.trial.is_mostly_proposed and paths.is_2d
+    yield is_unchecked_picture and does_shank_shrink(paths, measured.strides, side), ["knee_swing_peak"], STRAYING_LEG
     peaks = measured.values.get(("knee_swing_peak", side), [])
-    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > MAX_PEAK_SD)
+    is_unsteady = len(peaks) > 1 and bool(np.std(peaks, ddof=1) > _MAX_KNEE_PEAK_SD)
     yield evidence.trial.is_mostly_proposed and is_unsteady, ["knee_swing_peak"], UNSTEADY_KNEE
     is_coarse = evidence.trial.is_video and evidence.metres_per_unit > _MAX_METRES_PER_PIXEL
     yield is_coarse, ("toe_clearance", "vaulting"), _TOO_SMALL
