@@ -28,11 +28,12 @@ def test_the_heatmap_that_the_loss_asks_for_decodes_to_the_point():
     assert score > 0.97
 
 
-def decide_left_leg(threshold, **probabilities):
+def decide_left_leg(threshold, *, shows_prosthesis=False, **probabilities):
     """Start from someone who surely has four whole limbs."""
     whole = {name: 0.01 if "_end" in name or "device" in name else 0.99 for name in FULL_SKELETON}
     logits = torch.tensor([list((whole | probabilities).values())]).logit()
-    return dict(zip(FULL_SKELETON, decide_presence(logits, FULL_SKELETON, threshold)[0].tolist(), strict=True))
+    presence = decide_presence(logits, FULL_SKELETON, threshold, torch.tensor([shows_prosthesis]))
+    return dict(zip(FULL_SKELETON, presence[0].tolist(), strict=True))
 
 
 def test_a_limb_whose_level_is_in_doubt_still_loses_its_ankle_and_gets_one_end():
@@ -51,6 +52,13 @@ def test_a_close_call_is_dropped_beside_a_sure_limb_but_two_sure_limbs_stay():
     assert assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **close))
     assert not assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **close, **other))
     assert assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **sure, **other))
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_a_prosthesis_that_the_masks_show_goes_to_the_likeliest_limb(is_shown):
+    unlikely = {"left_ankle": 0.9, "below_left_knee_end": 0.08, "left_leg_device_tip": 0.2, "left_device_ankle": 0.2}
+    presence = decide_left_leg(-0.7, shows_prosthesis=is_shown, **unlikely)
+    assert [limb for limb in Limb if assess_limb(limb, presence).is_worn] == [Limb.LEFT_LEG] * is_shown
 
 
 def test_a_bare_limb_gets_neither_a_device_nor_a_foot():

@@ -1,6 +1,7 @@
 """The coarse masks that a keypoint network predicts beside its heatmaps: the person's, and each prosthesis's."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,9 +11,15 @@ from limbwise.core.mask import Mask
 from limbwise.core.skeleton import Limb
 from limbwise.models.crop import Crop
 
+ANY_PROSTHESIS = 1
+SURE_LOGIT = 1
+MIN_SURE_CELLS = 5
+"""A prosthesis is taken to be there if this many cells of that channel are over that logit."""
+
 _LIMB_CHANNELS = {limb: 2 + index for index, limb in enumerate(Limb)}
 _PROSTHESIS_LOGIT = -1
 """A pylon or a blade fills only part of a cell, so less than an even chance counts."""
+_EDGE_CELLS = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,23 @@ class PartMasks:
         """
         own = self.logits[_LIMB_CHANNELS[limb]]
         return self._to_picture(np.minimum(own - _PROSTHESIS_LOGIT, own - self.logits[_LIMB_CHANNELS[limb.opposite]]))
+
+    def any_prosthesis(self) -> Mask:
+        """Return the prostheses that can be told from real limbs, whichever limbs they are on."""
+        return self._to_picture(self._prosthesis_logits)
+
+    def cuts_off_prosthesis(self) -> bool:
+        """Say whether one of those reaches the crop's edge."""
+        is_prosthesis = self._prosthesis_logits > 0
+        return bool(is_prosthesis.sum() > is_prosthesis[_EDGE_CELLS:-_EDGE_CELLS, _EDGE_CELLS:-_EDGE_CELLS].sum())
+
+    @cached_property
+    def _prosthesis_logits(self) -> Floats:
+        """Those of any prosthesis, without the pieces that have too few sure cells."""
+        logits = self.logits[ANY_PROSTHESIS] - _PROSTHESIS_LOGIT
+        count, pieces = cv2.connectedComponents((logits > 0).view(np.uint8))
+        is_sure = np.bincount(pieces[self.logits[ANY_PROSTHESIS] > SURE_LOGIT], minlength=count) >= MIN_SURE_CELLS
+        return np.asarray(np.where(is_sure[pieces], logits, -abs(logits)))
 
     def _to_picture(self, logits: Floats) -> Mask:
         rows, columns = np.nonzero(logits > 0)

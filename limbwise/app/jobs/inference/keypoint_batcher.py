@@ -91,13 +91,13 @@ class KeypointBatcher:
         batch: list[_Entry] = []
         for entry in self._waiting:
             if isinstance(entry, _Entry) and entry.needs_model and len(batch) < self._proposer.estimator.batcher.size:
-                rotation = entry.person.rotation
-                if not (rotation.degrees and any(rotation is other.person.rotation for other in batch)):
+                framing = entry.person.framing
+                if not (framing.degrees and any(framing is other.person.framing for other in batch)):
                     batch.append(entry)
         turned: dict[int, float] = {}
         for entry, prediction in zip(batch, self._proposer.predict_poses([one.person for one in batch]), strict=True):
             if entry.update.track in turned:
-                entry.person.rotation.degrees = turned[entry.update.track]
+                entry.person.framing.degrees = turned[entry.update.track]
                 continue
             entry.prediction = prediction
             if degrees := predicted_rotation(prediction.candidates):

@@ -3,10 +3,12 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.runtime.settings import ModelSettings
-from limbwise.arrays import Box, Image
+from limbwise.arrays import Box, Floats, Image
 from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.labels import BODY, LIMB_MASK_PREFIX, Click, MaskProposal, PointProposal, Prompt
 from limbwise.core.mask import Mask
@@ -19,6 +21,7 @@ from limbwise.models.keypoints.postprocess.device_points import place_device_poi
 from limbwise.models.keypoints.postprocess.learned_limbs import fit_learned_pose, hold_to_outline
 from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
+from limbwise.models.keypoints.postprocess.reframing import grow_box, measure_overhang, predict_whole
 from limbwise.models.keypoints.postprocess.sides import SeenLimbs, match_sides
 from limbwise.models.sam.appearance import colour_histogram
 from limbwise.models.sam.segmenter import CROP_SIDE, Segmenter
@@ -35,11 +38,13 @@ _ROTATION_SEARCH_INTERVAL = 10
 
 
 @dataclass
-class RotationState:
-    """Which way up one person was last seen. Other turns cost time, so they are tried only now and then."""
+class Framing:
+    """How one person was last shown to the model. Other turns cost time, so they are tried only now and then."""
 
     degrees: float = 0
     frames_seen: int = 0
+    overhang: Floats = field(default_factory=lambda: np.zeros(4))
+    """How far their prostheses reached beyond their masks, as `measure_overhang` gives it."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class MaskedPerson:
     picture: Image
     outline: PersonMasks
     anatomy: Anatomy
-    rotation: RotationState = field(default_factory=RotationState)
+    framing: Framing = field(default_factory=Framing)
     known_to_wear: Collection[Limb] = ()
     """The limbs that someone has said wear a prosthesis in this frame."""
     tracked: Collection[Limb] = ()
@@ -136,12 +141,15 @@ class Proposer:
         may_rotate = []
         for person in people:
             picture = mask_constraints.hide_neighbours(person.picture, person.outline)
-            inputs.append(BoxedPerson(picture, person.outline.whole.box, person.rotation.degrees))
-            may_rotate.append(person.rotation.frames_seen % _ROTATION_SEARCH_INTERVAL == 0)
-            person.rotation.frames_seen += 1
-        predictions = rotation_search.predict_upright(self.estimator, inputs, may_rotate)
+            box = grow_box(person.outline.whole.box, person.framing.overhang)
+            inputs.append(BoxedPerson(picture, box, person.framing.degrees))
+            may_rotate.append(person.framing.frames_seen % _ROTATION_SEARCH_INTERVAL == 0)
+            person.framing.frames_seen += 1
+        upright = rotation_search.predict_upright(self.estimator, inputs, may_rotate)
+        predictions = [predict_whole(self.estimator, *pair) for pair in zip(inputs, upright, strict=True)]
         for person, prediction in zip(people, predictions, strict=True):
-            person.rotation.degrees = rotation_search.predicted_rotation(prediction.candidates)
+            person.framing.degrees = rotation_search.predicted_rotation(prediction.candidates)
+            person.framing.overhang = measure_overhang(person.outline.whole.box, prediction)
         return predictions
 
     def _keypoint_clicks(self, picture: Image, box: Box, anatomy: Anatomy) -> tuple[Click, ...]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from limbwise.app.jobs.inference.keypoint_batcher import KeypointBatcher
 from limbwise.app.jobs.inference.model_cache import ModelCache
 from limbwise.app.jobs.inference.proposer import (
+    Framing,
     MaskedPerson,
     Proposer,
-    RotationState,
     build_outline,
     list_stated_prostheses,
     masks_by_part,
@@ -26,7 +26,7 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
     """Return how many poses were proposed."""
     proposer = yield from Proposer.load(models, request.target.settings)
     batcher = KeypointBatcher(proposer)
-    rotations: dict[int, RotationState] = defaultdict(RotationState)
+    framings: dict[int, Framing] = defaultdict(Framing)
     visited: dict[int, set[int]] = defaultdict(set)
     count = 0
     with open_video_context(request.target, proposer) as context:
@@ -47,7 +47,7 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
                         picture,
                         outline,
                         track.anatomy,
-                        rotations[track.id],
+                        framings[track.id],
                         known_to_wear=list_stated_prostheses(pose),
                         tracked=context.list_tracked_prostheses(pose),
                     )

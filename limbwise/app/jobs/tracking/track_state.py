@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from limbwise.app.jobs.inference.keypoint_batcher import KeypointBatcher
 from limbwise.app.jobs.inference.proposer import (
+    Framing,
     MaskedPerson,
-    RotationState,
     build_outline,
     list_stated_prostheses,
     masks_by_part,
@@ -65,7 +65,7 @@ class TrackState:
         self._places = {frame: place for place, frame in enumerate(frames)}
         self._step = step
         self._anchors = {part: set(self._poses.anchors(track, part)) for part in (BODY, *Limb)}
-        self._rotation = RotationState()
+        self._framing = Framing()
         self._known_to_wear: list[Limb] = []
         self._prostheses: list[Limb] = []
         """Those that are worn in the current frame, and can be tracked."""
@@ -248,7 +248,7 @@ class TrackState:
             visit.picture,
             build_outline({**{name: part.mask for name, part in predicted.items()}, **given}, visit.others),
             self.track.anatomy,
-            self._rotation,
+            self._framing,
             known_to_wear=visit.known_to_wear,
             tracked=[limb for limb in Limb if limb not in given],
         )

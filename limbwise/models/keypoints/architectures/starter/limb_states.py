@@ -12,6 +12,7 @@ _FIRMNESS = 4
 """Log odds are multiplied by this, so that all of a limb's points tell of one anatomy unless it is a close call."""
 _RIVALRY = 0.4
 """One prosthesis raises the odds of every limb. So each loses this share of how far it lies behind the likeliest."""
+_SHOWN_MARGIN = 0.75
 
 
 def weigh_early_end(logits: Tensor, skeleton: Skeleton, limb: Limb) -> Tensor:
@@ -20,15 +21,20 @@ def weigh_early_end(logits: Tensor, skeleton: Skeleton, limb: Limb) -> Tensor:
     return (torch.logaddexp(above, below) - far) / 2
 
 
-def decide_presence(logits: Tensor, skeleton: Skeleton, threshold: float) -> Tensor:
-    """Return N x K presences, from 0 to 1. A limb ends early if the log odds of that are over the threshold."""
+def decide_presence(logits: Tensor, skeleton: Skeleton, threshold: float, shows_prosthesis: Tensor) -> Tensor:
+    """Return N x K presences, from 0 to 1. A limb ends early if the log odds of that are over the threshold.
+
+    Where the masks show a prosthesis, the likeliest limb does in any case. They find one in odd poses more surely.
+    """
     presence = logits.sigmoid()
     all_odds = {limb: weigh_early_end(logits, skeleton, limb) for limb in Limb}
     highest = torch.stack(list(all_odds.values())).amax(0)
     for limb, log_odds in all_odds.items():
         _root, middle, far = limb.joints
         above, below, own_middle = logits[:, skeleton.indices((*limb.ends, middle))].unbind(-1)
-        ends_early = (_FIRMNESS * (log_odds - _RIVALRY * (highest - log_odds) - threshold)).sigmoid()
+        margin = log_odds - _RIVALRY * (highest - log_odds) - threshold
+        margin = torch.where(shows_prosthesis & (log_odds == highest), margin.clamp(min=_SHOWN_MARGIN), margin)
+        ends_early = (_FIRMNESS * margin).sigmoid()
         is_above = (_FIRMNESS * (above - below - own_middle.clamp(max=0)) / 2).sigmoid()
         own_far, own_tip = presence[:, skeleton.indices((limb.device_joints[far], limb.device_tip))].unbind(-1)
         tip = ends_early * _divide(own_tip.maximum(own_far), log_odds.sigmoid())

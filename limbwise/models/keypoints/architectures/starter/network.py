@@ -32,6 +32,7 @@ from limbwise.models.keypoints.network import (
     TrainableScope,
     TrainingDefaults,
 )
+from limbwise.models.keypoints.part_masks import ANY_PROSTHESIS, MIN_SURE_CELLS, SURE_LOGIT
 from limbwise.models.keypoints.spec import ModelSpec
 
 FEATURE_STATISTICS = STARTER_FOLDER / "features.safetensors"
@@ -93,7 +94,11 @@ class Starter(PoseNetwork):
         with torch.autocast(maps.device.type, enabled=False):
             points, scores = heatmaps.decode(maps, radii, MAX_PEAKS)
         threshold = self.config.limb_threshold
-        presence = presence.sigmoid() if threshold is None else decide_presence(presence, self.skeleton, threshold)
+        if threshold is None or masks is None:
+            presence = presence.sigmoid()
+        else:
+            sure_cells = (masks[:, ANY_PROSTHESIS] > SURE_LOGIT).sum((1, 2))
+            presence = decide_presence(presence, self.skeleton, threshold, sure_cells >= MIN_SURE_CELLS)
         return NetworkOutput(
             points=points.cpu().numpy(),
             scores=scores.cpu().numpy(),
