@@ -106,7 +106,7 @@ class Samples(IterableDataset[Batch]):
             _blur_limb(portrait, random)
         targets = make_targets(portrait, pack, random)
         frame = _reframe(portrait, random) if random.random() < 0.14 else None
-        matrix, crop = self._choose_view(portrait.box, 0.16 if pack == WEARERS else 0.08, random)
+        matrix, crop = self._choose_view(portrait.box, random, is_wearer=pack == WEARERS)
 
         picture = _degrade(portrait.picture, crop.zoom, 0.6 if pack == WEARERS else 0.15, random)
         if frame:
@@ -144,9 +144,15 @@ class Samples(IterableDataset[Batch]):
             opacity = cv2.GaussianBlur((portrait.parts != BACKGROUND).astype(np.float32), (3, 3), 0.7)
             portrait.picture = np.asarray(cv2.blendLinear(portrait.picture, backdrop, opacity, 1 - opacity), np.uint8)
 
-    def _choose_view(self, box: Box, stretch: float, random: np.random.Generator) -> tuple[Floats, Crop]:
-        """Return the 2 x 3 map from the picture to a crop, and that crop before it was stretched."""
+    def _choose_view(self, box: Box, random: np.random.Generator, *, is_wearer: bool) -> tuple[Floats, Crop]:
+        """Return the 2 x 3 map from the picture to a crop, and that crop before it was stretched.
+
+        The wearers are few, and nearly all upright, so they are turned and stretched more.
+        """
+        stretch = 0.16 if is_wearer else 0.08
         degrees = random.uniform(-180, 180) if random.random() < 0.025 else random.normal(0, 22) * random.random()
+        if is_wearer and random.random() < 0.15:
+            degrees = random.uniform(-100, 100)
         crop = self._shapes.choose(rotate_box(box, degrees))
         x, y = crop.centre + random.normal(0, 0.035, 2) * crop.size / crop.zoom
         zoom = crop.zoom * random.triangular(0.75, 1, 1.2)

@@ -64,13 +64,13 @@ def save_model(model: KeypointModel, folder: Path) -> None:
     (folder / FILE_NAME).write_bytes(model.to_bytes())
 
 
-def set_limb_threshold(model: KeypointModel, people: Sequence[TrainingPerson], device: torch.device) -> KeypointModel:
-    """Return a copy of the model with a threshold that is chosen on the whole-bodied among these people."""
-    predictions = validation.predict(model, [person for person in people if not person.portrait.levels], device)
+def fit_to_held_out(model: KeypointModel, people: Sequence[TrainingPerson], device: torch.device) -> KeypointModel:
+    """Return a copy of the model with its threshold for limbs, and its scores' calibration."""
+    predictions = validation.predict(model, people, device)
     network = copy.deepcopy(model.network)
     assert isinstance(network, Starter)
     network.config = replace(network.config, limb_threshold=validation.choose_limb_threshold(predictions))
-    return replace(model, network=network)
+    return replace(model, network=network, calibration=validation.calibrate(predictions))
 
 
 def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, seconds: float) -> None:
@@ -105,13 +105,12 @@ def train(learner: Learner, people: Sequence[TrainingPerson], work: Path, second
 
     run([person for person in people if not person.is_held_out], HELD_OUT_UNTIL)
     if not (work / "held-out").exists():
-        fitted = validation.calibrate(validation.predict(model, held_out, learner.device))
-        save_model(replace(set_limb_threshold(model, held_out, learner.device), calibration=fitted), work / "held-out")
+        save_model(fit_to_held_out(model, held_out, learner.device), work / "held-out")
     run([person for person in people if person.pack == WEARERS or not person.is_held_out], 1)
 
     calibration = Calibration(**read_header(work / "held-out").calibration or {})
     record = {"data": [f"{pack}.zip" for pack in PACK_WEIGHTS], "steps": learner.steps, "samples": learner.samples}
-    final = set_limb_threshold(model, held_out, learner.device)
+    final = fit_to_held_out(model, held_out, learner.device)
     save_model(replace(final, calibration=calibration, training=record), work / "starter")
 
 
