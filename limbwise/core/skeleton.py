@@ -96,6 +96,8 @@ JOINT_GROUPS: dict[str, tuple[str, ...]] = {
 
 DEVICE_POINTS = tuple(name for limb in Limb for name in limb.device_points)
 FOOT_POINTS = ("left_heel", "right_heel", "left_toe", "right_toe")
+FOOT_REACH = {name: 0.11 if name.endswith("heel") else 0.18 for name in FOOT_POINTS}
+"""How far from its ankle each can be, as a fraction of the person's size."""
 
 END_SEGMENT = {end: limb.joints[segment : segment + 2] for limb in Limb for segment, end in enumerate(limb.ends)}
 """For each end: the joint that it hangs from, and the joint that a whole segment would reach."""

@@ -4,6 +4,7 @@ A model's heel and toe miss the foot's angle by 15° or more where it is far fro
 range. So they only say where on the flat foot those two points are, and its picture says how it then moves.
 """
 
+import bisect
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -63,7 +64,8 @@ class FootPass:
 
     def find_flat(self, sample: int) -> int:
         """Return the nearest sample in which the foot lies flat."""
-        return min(self.flats, key=lambda flat: abs(flat - sample))
+        after = bisect.bisect(self.flats, sample)
+        return min(self.flats[max(after - 1, 0) : after + 1], key=lambda flat: abs(flat - sample))
 
     def list_comparisons(self) -> list[Comparison]:
         """Return each sample with its nearest flat foot, and each flat foot with the one before it."""

@@ -8,12 +8,11 @@ from limbwise.analysis.temporal.evidence import PointEvidence, Stretch, measure_
 from limbwise.analysis.temporal.label_trails import follow_labels
 from limbwise.analysis.temporal.paths import PointPath, fit_path, measure_steps
 from limbwise.arrays import Floats, Indices
+from limbwise.core.skeleton import FOOT_REACH
 
 _SAME_JOINT = 0.06
 _OTHER_SIDE = 0.4
 """The odds that the other side's proposals are meant, where the two joints are in one place."""
-_REACH = {"heel": 0.11, "toe": 0.19}
-"""How far from its ankle a point of the foot can be. Beyond that, the model has put it on the other foot."""
 _TRAIL_WEIGHT = 3
 
 
@@ -30,7 +29,7 @@ def choose_side(
     places = np.stack([side.peaks[:, 0] for side in sides], 1)
     scores = np.stack([side.scores[:, 0] for side in sides], 1)
     weights = matches * np.isfinite(places[..., 0])
-    if reach := _REACH.get(name.rpartition("_")[2]):
+    if reach := FOOT_REACH.get(name):
         beyond = np.nan_to_num(measure_distance(places, joint[:, None]) / (reach * stretch.sizes[:, None]))
         weights = weights / (1 + beyond**8)
     chosen = (weights + np.array([1e-3, 0])).argmax(1)

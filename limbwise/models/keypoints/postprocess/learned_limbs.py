@@ -15,7 +15,7 @@ from limbwise.arrays import Floats
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import LIKELY, STATED, Peak, Point2D, PointProposal
 from limbwise.core.mask import Mask
-from limbwise.core.skeleton import BENCHMARK_SKELETON, Limb, mirror_name
+from limbwise.core.skeleton import BENCHMARK_SKELETON, FOOT_REACH, Limb, mirror_name
 from limbwise.models.keypoints.estimator import KeypointCandidates, Peaks
 from limbwise.models.keypoints.postprocess.device_points import place_device_points
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks, choose_peaks, confine_to_masks
@@ -23,8 +23,6 @@ from limbwise.models.keypoints.postprocess.sides import SeenLimbs
 
 _HAND_PER_FOREARM = 0.5
 """How far the tip of a hand that looks like any other is put beyond its wrist."""
-_FOOT_REACH = {"heel": 0.1, "toe": 0.17}
-"""How far from its ankle a point of the foot can be, as a fraction of the person's size."""
 _OTHER_SIDE = 0.5
 _SAMPLES_PER_SEGMENT = 8
 _CLEARLY_NEARER = 2
@@ -113,7 +111,7 @@ def _choose_on_own_foot(name: str, ankle: PointProposal, seen: SeenLimbs, person
     own, other = seen.candidates[name], seen.candidates[mirror_name(name)]
     places = np.concatenate([own.points, other.points])
     peaks = replace(own, points=places, scores=np.r_[own.scores, _OTHER_SIDE * other.scores])
-    reach = _FOOT_REACH[name.rpartition("_")[2]] * max(person.whole.bitmap.shape)
+    reach = FOOT_REACH[name] * max(person.whole.bitmap.shape)
     beyond = np.linalg.norm(places - ankle.place, axis=1) / reach
     return peaks.proposal(int((peaks.scores / (1 + beyond**6)).argmax()))
 
