@@ -12,6 +12,7 @@ from limbwise.models.crop import Crop, normalise_pixels
 from limbwise.models.keypoints.architectures.starter.dino import Dino
 from limbwise.models.keypoints.architectures.starter.heatmaps import cross_entropy, decode
 from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence
+from limbwise.models.keypoints.architectures.starter.sockets import favour_sockets
 from limbwise.models.pretrained import load_pretrained
 from tests.support.helpers import WALKER, finish, read_frames
 
@@ -26,6 +27,20 @@ def test_the_heatmap_that_the_loss_asks_for_decodes_to_the_point():
     place, score = decode(wanted.log(), torch.tensor([[30.0]]), peaks=1)
     assert torch.allclose(place, point, atol=0.1)
     assert score > 0.97
+
+
+@pytest.mark.parametrize(
+    ("wears", "is_shown", "rows"), [(1.0, True, [40, 20, 20]), (0.0, True, [20, 20, 20]), (1.0, False, [20, 20, 20])]
+)
+def test_only_the_end_of_a_limb_with_a_visible_prosthesis_takes_its_lesser_peak_in_the_socket(wears, is_shown, rows):
+    maps = torch.zeros(1, len(FULL_SKELETON), 72, 56)
+    maps[..., 20, 30], maps[..., 40, 30] = 10, 8
+    prostheses = torch.full((1, 72, 56), -8.0)
+    prostheses[:, 41:, 28:33] = 4 if is_shown else -8
+    presence = wears * torch.from_numpy(FULL_SKELETON.mask({Limb.LEFT_LEG.device_tip}))[None]
+    favoured = favour_sockets(maps, prostheses, presence, FULL_SKELETON)
+    chosen = FULL_SKELETON.indices(["above_left_knee_end", "above_right_knee_end", "left_knee"])
+    assert favoured[0, chosen, :, 30].argmax(1).tolist() == rows
 
 
 def decide_left_leg(threshold, *, shows_prosthesis=False, **probabilities):

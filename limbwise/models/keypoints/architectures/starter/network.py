@@ -24,6 +24,7 @@ from limbwise.models.keypoints.architectures.starter.adapter import Adapter
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE, Dino
 from limbwise.models.keypoints.architectures.starter.head import HeadOutput, StarterConfig, StarterHead, patch_grid
 from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence
+from limbwise.models.keypoints.architectures.starter.sockets import favour_sockets
 from limbwise.models.keypoints.network import (
     Heatmaps,
     NetworkOutput,
@@ -90,15 +91,16 @@ class Starter(PoseNetwork):
             flipped = self(pixels.flip(-1))
             maps = (maps + flipped.heatmaps[:, flip_indices].flip(-1)) / 2
             presence = (presence + flipped.presence[:, flip_indices]) / 2
-        radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
-        with torch.autocast(maps.device.type, enabled=False):
-            points, scores = heatmaps.decode(maps, radii, MAX_PEAKS)
         threshold = self.config.limb_threshold
         if threshold is None or masks is None:
             presence = presence.sigmoid()
         else:
             sure_cells = (masks[:, ANY_PROSTHESIS] > SURE_LOGIT).sum((1, 2))
             presence = decide_presence(presence, self.skeleton, threshold, sure_cells >= MIN_SURE_CELLS)
+            maps = favour_sockets(maps, masks[:, ANY_PROSTHESIS], presence, self.skeleton)
+        radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
+        with torch.autocast(maps.device.type, enabled=False):
+            points, scores = heatmaps.decode(maps, radii, MAX_PEAKS)
         return NetworkOutput(
             points=points.cpu().numpy(),
             scores=scores.cpu().numpy(),
