@@ -9,7 +9,8 @@ from limbwise.core.skeleton import Limb, Skeleton
 _REACH_CELLS = 2
 """The masks are coarse, so a cell this near to one counts as on it."""
 _MASK_BIAS = 1
-_MAX_PENALTY = 4
+_MASK_WEIGHT = 2
+_MAX_PENALTY = 8
 """In logits. It is the same everywhere if the masks show no prosthesis, and then changes nothing."""
 
 
@@ -19,7 +20,7 @@ def favour_sockets(heatmaps: Tensor, prostheses: Tensor, presence: Tensor, skele
     `prostheses` has N x rows x columns logits of any prosthesis, and `presence` N x K probabilities.
     """
     near = functional.max_pool2d(prostheses[:, None], 2 * _REACH_CELLS + 1, 1, _REACH_CELLS)
-    penalty = functional.logsigmoid(near + _MASK_BIAS).clamp(min=-_MAX_PENALTY)
+    penalty = (_MASK_WEIGHT * functional.logsigmoid(near + _MASK_BIAS)).clamp(min=-_MAX_PENALTY)
     ends = skeleton.indices(end for limb in Limb for end in limb.ends)
     tips = skeleton.indices(limb.device_tip for limb in Limb for _ in limb.ends)
     return heatmaps.index_add(1, torch.tensor(ends, device=heatmaps.device), presence[:, tips, None, None] * penalty)
