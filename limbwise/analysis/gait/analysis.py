@@ -37,10 +37,10 @@ from limbwise.analysis.gait.sagittal import SagittalMeasures
 from limbwise.analysis.gait.spatiotemporal import MeasureKey, SpatiotemporalMeasures, compute_spatiotemporal
 from limbwise.analysis.gait.strides import Course, find_strides
 from limbwise.analysis.gait.trial import GaitTrial
-from limbwise.analysis.gait.vectors import finite_median
 from limbwise.analysis.gait.view import Viewpoint, find_nearer_side, measure_view, scale_by_height
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import LEGS, SIDES, GaitEvent, Side, Trajectories
+from limbwise.core.vectors import finite_median
 
 DISCLAIMER = (
     "Limbwise is not a validated medical device. Do not base a diagnosis or a treatment on these figures alone."

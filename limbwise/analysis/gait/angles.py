@@ -4,10 +4,10 @@ import numpy as np
 
 from limbwise.analysis.gait.filtering import differentiate, find_runs
 from limbwise.analysis.gait.heading import estimate_heading
-from limbwise.analysis.gait.vectors import UP, dot, finite_median, project_onto_plane, unit_vectors
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import Trajectories
+from limbwise.core.vectors import UP, dot, finite_median, project_onto_plane, unit_vectors
 
 ANGLE_TITLES = {
     "hip": "Hip flexion",

@@ -7,9 +7,9 @@ import numpy as np
 
 from limbwise.analysis.gait.filtering import differentiate, nan_gaussian_filter
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
-from limbwise.analysis.gait.vectors import dot
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.trajectories import Trajectories
+from limbwise.core.vectors import dot
 
 _SMOOTHING_SECONDS = 0.5
 _MAX_CORRELATION = -0.25

@@ -8,9 +8,9 @@ import numpy as np
 from limbwise.analysis.gait.filtering import differentiate, find_runs
 from limbwise.analysis.gait.heading import measure_leg_length
 from limbwise.analysis.gait.strides import Course, Stride, find_strides
-from limbwise.analysis.gait.vectors import dot
 from limbwise.arrays import Bitmap, Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Trajectories
+from limbwise.core.vectors import dot
 
 _MAX_STRIDE_TIME_RATIO = 1.15
 _MAX_STRIDE_TIME_VARIATION = 0.12

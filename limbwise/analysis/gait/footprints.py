@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from limbwise.analysis.gait.filtering import differentiate
-from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Side, Trajectories
+from limbwise.core.vectors import dot, finite_median, unit_vectors
 
 Strike = tuple[Side, float]
 """A foot strike's side, and its time in seconds."""

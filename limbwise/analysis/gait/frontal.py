@@ -8,9 +8,9 @@ import numpy as np
 
 from limbwise.analysis.gait.heading import estimate_heading
 from limbwise.analysis.gait.strides import Stride, sample_between
-from limbwise.analysis.gait.vectors import UP, dot, finite_median, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, Trajectories, opposite_side
+from limbwise.core.vectors import UP, dot, finite_median, unit_vectors
 
 _UNDER_PELVIS = 0.45
 """As a fraction of stance."""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from limbwise.analysis.gait.filtering import nan_gaussian_filter
-from limbwise.analysis.gait.vectors import UP, dot, finite_median, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import LEGS, SIDES, Trajectories
+from limbwise.core.vectors import UP, dot, finite_median, unit_vectors
 
 _SMOOTHING_SECONDS = 0.35
 _ELBOW_VOTE = -0.3

@@ -10,9 +10,9 @@ from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.filtering import differentiate, find_runs, fit_local_line, nan_gaussian_filter
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
 from limbwise.analysis.gait.strides import Stride, sample_between
-from limbwise.analysis.gait.vectors import finite_median
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import LEGS, Trajectories
+from limbwise.core.vectors import finite_median
 
 _FOCAL_LENGTH = 0.8
 """A phone's main camera's, in lengths of the picture's longer side."""

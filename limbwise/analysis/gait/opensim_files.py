@@ -7,11 +7,11 @@ import numpy as np
 from limbwise.analysis.gait.analysis import GaitAnalysis
 from limbwise.analysis.gait.filtering import lowpass_filter
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
-from limbwise.analysis.gait.vectors import UP, finite_median, project_onto_plane, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.skeleton_3d import MEAN_HEIGHT
 from limbwise.core.trajectories import SIDES, Trajectories
+from limbwise.core.vectors import UP, finite_median, project_onto_plane, unit_vectors
 from limbwise.io.formats.opensim import format_mot, format_trc
 
 _COORDINATES = {

@@ -11,10 +11,10 @@ import numpy as np
 from limbwise.analysis.gait.angles import Angles, find_impossible
 from limbwise.analysis.gait.heading import estimate_heading
 from limbwise.analysis.gait.strides import Stride, sample_between
-from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
 from limbwise.arrays import Bitmap
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import LEGS, Side, Trajectories
+from limbwise.core.vectors import dot, finite_median, unit_vectors
 
 _HALF_TRUNK_DEPTH = 0.2
 """From front to back, as a fraction of the trunk's length."""

@@ -8,9 +8,9 @@ from scipy import signal
 from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.filtering import find_runs
 from limbwise.analysis.gait.measures import MeasureFormat
-from limbwise.analysis.gait.vectors import finite_median
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import LEGS, SIDES, Trajectories
+from limbwise.core.vectors import finite_median
 
 REPETITION_MEASURES = {
     "descent_time": MeasureFormat("Time to go down", "s", 2, (0.1, 60)),

@@ -5,9 +5,9 @@ import numpy as np
 from limbwise.analysis.gait.angles import Angles
 from limbwise.analysis.gait.heading import estimate_heading
 from limbwise.analysis.gait.strides import Stride, sample_between
-from limbwise.analysis.gait.vectors import dot
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, Trajectories
+from limbwise.core.vectors import dot
 
 _LOADING_END = 0.6
 """As a fraction of stance. After this the knee bends for the swing, which is not its peak in stance."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from limbwise.analysis.gait.footprints import Strike, locate_footprints
 from limbwise.analysis.gait.strides import CYCLE_POINTS, Course, Stride, find_strides, sample_between
-from limbwise.analysis.gait.vectors import dot, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Side, Trajectories, opposite_side
+from limbwise.core.vectors import dot, unit_vectors
 
 MeasureKey = tuple[str, Side]
 """A key of `MEASURES`, and a side."""

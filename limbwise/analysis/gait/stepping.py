@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from limbwise.analysis.gait.heading import estimate_heading
-from limbwise.analysis.gait.vectors import dot, finite_median, unit_vectors
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import Limb
 from limbwise.core.trajectories import Trajectories
+from limbwise.core.vectors import dot, finite_median, unit_vectors
 
 _MIN_SECONDS = 0.5
 _MAX_CORRELATION = -0.3

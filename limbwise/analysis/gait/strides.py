@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from limbwise.analysis.gait.heading import estimate_heading
-from limbwise.analysis.gait.vectors import dot
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, GaitEvent, Side, Trajectories
+from limbwise.core.vectors import dot
 
 CYCLE_POINTS = 101
 """A gait cycle is resampled at each percent from 0 to 100."""

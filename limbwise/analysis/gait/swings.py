@@ -14,9 +14,9 @@ import numpy as np
 from limbwise.analysis.gait.backward_steps import find_backward_steps
 from limbwise.analysis.gait.filtering import differentiate, find_runs
 from limbwise.analysis.gait.heading import estimate_heading, measure_leg_length
-from limbwise.analysis.gait.vectors import dot
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import SIDES, EventKind, Side, Trajectories, opposite_side
+from limbwise.core.vectors import dot
 
 MAX_DELAY_SECONDS = 0.3
 """How far from its turning point an event can lie."""

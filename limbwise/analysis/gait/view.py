@@ -6,9 +6,9 @@ import numpy as np
 
 from limbwise.analysis.gait.filtering import fit_local_line
 from limbwise.analysis.gait.heading import estimate_heading
-from limbwise.analysis.gait.vectors import finite_median
 from limbwise.arrays import Floats
 from limbwise.core.trajectories import LEGS, Side, Trajectories
+from limbwise.core.vectors import finite_median
 
 MAX_SIDE_DEGREES = 25
 """Up to this far from side-on, gait is measured in the picture rather than in 3D."""

@@ -8,6 +8,7 @@ import numpy as np
 from limbwise.arrays import Floats
 from limbwise.core.skeleton import FULL_SKELETON
 from limbwise.core.trajectories import LEGS, SIDES, Side
+from limbwise.core.vectors import finite_median, unit_vectors
 from limbwise.io.formats.marker_names import Landmarks
 
 _HALF_WIDTHS = {"knee": 0.07, "ankle": 0.05}
@@ -115,8 +116,8 @@ def _fill_rigid_body(markers: dict[str, Floats]) -> dict[str, Floats]:
         if len(others) < 3:
             break
         origin = others[0]
-        first = _normalise(others[1] - origin)
-        second = _normalise(np.cross(first, others[2] - origin))
+        first = unit_vectors(others[1] - origin)
+        second = unit_vectors(np.cross(first, others[2] - origin))
         axes = np.stack([first, second, np.cross(first, second)], 1)
         local = np.einsum("sij,sj->si", axes, path - origin)
         local = local[np.isfinite(local[:, 0])]
@@ -128,8 +129,8 @@ def _fill_rigid_body(markers: dict[str, Floats]) -> dict[str, Floats]:
 def _regress_hips(pelvis: _Pelvis, landmarks: Landmarks) -> dict[Side, Floats]:
     """Harrington et al. (2007), J. Biomech. 40, 595-602: the equations from the pelvis's width and depth alone."""
     front = (pelvis.left + pelvis.right) / 2
-    right = _normalise(pelvis.right - pelvis.left)
-    up = _normalise(np.cross(right, front - pelvis.back))
+    right = unit_vectors(pelvis.right - pelvis.left)
+    up = unit_vectors(np.cross(right, front - pelvis.back))
     ahead = np.cross(up, right)
     below = (landmarks.find(f"{side}_{part}") for part in ("heel", "ankle", "ankle_lateral") for side in SIDES)
     foot = next((path for path in below if path is not None), None)
@@ -178,7 +179,7 @@ def _move_inwards(marker: Floats, centres: JointCentres, side: Side, joint: str)
         return marker
     hip, inwards = (left, right - left) if side == "left" else (right, left - right)
     leg_length = _median_length(marker - hip) * (2 if joint == "knee" else 1)
-    return np.asarray(marker + np.nan_to_num(_HALF_WIDTHS[joint] * leg_length * _normalise(inwards)))
+    return np.asarray(marker + np.nan_to_num(_HALF_WIDTHS[joint] * leg_length * unit_vectors(inwards)))
 
 
 def _find_other_point(landmarks: Landmarks, name: str) -> Floats | None:
@@ -191,12 +192,5 @@ def _find_other_point(landmarks: Landmarks, name: str) -> Floats | None:
     return np.mean(seen, 0) if seen else own
 
 
-def _normalise(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, np.nan))
-
-
 def _median_length(vectors: Floats) -> float:
-    lengths = np.linalg.norm(vectors, axis=-1)
-    known = lengths[np.isfinite(lengths)]
-    return float(np.median(known)) if len(known) else np.nan
+    return finite_median(np.linalg.norm(vectors, axis=-1))
