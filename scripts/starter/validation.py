@@ -26,7 +26,7 @@ from scripts.starter.portraits import TrainingPerson
 
 BARE = "prostheses taken off (synthetic)"
 _BOX_FILL = 0.53
-_FALSE_ALARMS = 0.02
+_FALSE_ALARMS = 1 / 80
 """This share of the whole-bodied people may be taken to have a limb that ends early."""
 
 
