@@ -112,16 +112,24 @@ def test_legs_pass_each_other_although_the_model_gives_every_leading_leg_one_sid
     assert find_worst(solve(call_the_leading_leg_right())) < 20
 
 
-def test_feet_that_pass_between_two_frames_do_not_bounce():
+@pytest.mark.parametrize(
+    ("first_hip_gap", "last_hip_gap", "do_pass"), [(0, 0, True), (0, 0.12, True), (0.12, 0.12, False)]
+)
+def test_feet_that_pass_between_two_frames_do_not_bounce_in_a_walk_that_is_ever_side_on(
+    first_hip_gap, last_hip_gap, do_pass
+):
     """They are never seen near each other, since the model keeps the leading foot on one side."""
     leads = 0.4 * SIZE * np.sin(np.pi * (np.arange(FRAMES) + 0.5) / 8)
     ratings = np.ones(FRAMES)
     feet = [PointPath(np.column_stack([sign * abs(leads) / 2, 0 * leads]), ratings, ratings) for sign in (1, -1)]
-    cues = SideCues(np.zeros((2, FRAMES, 2)), [leads], np.zeros(FRAMES, bool))
+    hips = np.zeros((2, FRAMES, 2))
+    hips[0, :, 0] = SIZE * np.linspace(first_hip_gap, last_hip_gap, FRAMES)
+    cues = SideCues(hips, [leads], np.zeros(FRAMES, bool))
     (_, (left, right)), _ = let_limbs_pass(
         [feet, feet], cues, Stretch(np.full(FRAMES, SIZE), FPS, NearestJointMotion())
     )
-    assert (np.sign((left.places - right.places)[:-1, 0]) == np.sign(leads[:-1])).mean() > 0.85
+    expected = np.sign(leads[:-1]) if do_pass else 1
+    assert (np.sign((left.places - right.places)[:-1, 0]) == expected).mean() > 0.85
 
 
 def test_a_label_says_which_leg_is_which_for_the_steps_round_it():

@@ -62,7 +62,7 @@ def let_limbs_pass(
     spells = _find_spells_apart(leads)
     is_side_on = measure_hip_gaps(cues.hips, stretch) < _MAX_HIP_GAP
     meetings = list(itertools.pairwise(spells))
-    do_pass = [is_side_on[after.start] and _keep_speed(leads, before, after, stretch) for before, after in meetings]
+    do_pass = _find_passes(leads, meetings, is_side_on, stretch)
     is_passing = np.zeros(len(stretch), bool)
     if any(do_pass):
         is_exchanged = _choose_sides(leads, spells, do_pass, cues, stretch)
@@ -95,6 +95,20 @@ def _find_spells_apart(leads: Floats) -> list[slice]:
     goes_on = is_apart[:-1] & is_apart[1:] & (leads[:-1] * leads[1:] > 0)
     starts, lasts = (np.flatnonzero(is_apart & ~flags) for flags in (np.r_[False, goes_on], np.r_[goes_on, False]))
     return [slice(start, last + 1) for start, last in zip(starts.tolist(), lasts.tolist(), strict=True) if last > start]
+
+
+def _find_passes(
+    leads: Floats, meetings: Sequence[tuple[slice, slice]], is_side_on: Bitmap, stretch: Stretch
+) -> list[bool]:
+    """Say of each meeting whether the joints pass. Someone who crosses the picture is side-on only near its middle.
+
+    So in a row of quick meetings, one that is seen from the side vouches for all.
+    """
+    do_pass: list[bool] = []
+    for is_quick, group in itertools.groupby(meetings, lambda meeting: _keep_speed(leads, *meeting, stretch)):
+        frames = [after.start for _, after in group]
+        do_pass += [is_quick and bool(is_side_on[frames].any())] * len(frames)
+    return do_pass
 
 
 def _keep_speed(leads: Floats, before: slice, after: slice, stretch: Stretch) -> bool:
