@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.ndimage import center_of_mass
 
 from limbwise import attention as api
 from limbwise.analysis.attention import colour_scale
@@ -63,9 +64,9 @@ def test_the_points_and_heatmaps_are_those_of_the_proposal(estimator, tilted_wal
     attention = extract_subject_attention(estimator, tilted_walker)
     assert attention.model == proposal["nose"].model
     assert attention.places == pytest.approx(np.array([point.place for point in proposal.values()]), abs=0.006)
-    row, column = np.unravel_index(attention.heatmap("nose").argmax(), attention.heatmaps.shape[1:])
+    row, column = center_of_mass(attention.heatmap("nose") ** 2)
     peak = apply_affine(np.array([column, row]), attention.heatmap_to_picture)
-    assert peak == pytest.approx(proposal["nose"].place, abs=5)
+    assert peak == pytest.approx(proposal["nose"].place, abs=2)
 
 
 @pytest.mark.models

@@ -220,9 +220,9 @@ def test_an_unchecked_ankle_that_slides_up_the_shank_leaves_out_that_legs_extrem
         assert find_reason(analysis, name, "right") is None
 
 
-def test_an_oblique_walk_has_the_legs_extremes_only_once_its_points_are_checked():
+def test_an_oblique_walk_has_the_limbs_extremes_only_once_its_points_are_checked():
     unchecked, checked = film_walk(WALK, 45, point_counts=UNCHECKED), film_walk(WALK, 45)
-    for name in ("knee_swing_peak", "knee", "hip"):
+    for name in ("knee_swing_peak", "knee", "hip", "shoulder", "elbow"):
         assert "From this angle" in find_reason(unchecked, name)
         assert find_reason(checked, name) is None
     assert np.isfinite(unchecked.angles["3D"]["knee", "left"]).all()

@@ -29,6 +29,8 @@ _NAME_WIDTH = 2.2
 """As measured in the small type. In the title's type, the name takes about five inches."""
 _BASELINE_DROP = 0.1
 _LINE_PITCH_PER_POINT = 0.155 / 8.5
+_UNBROKEN_LINES = 4
+"""A paragraph of up to this many lines is kept on one page."""
 _LETTERS_PER_INCH_AT_ONE_POINT = 134
 _CAPITAL_WIDENING = 0.5
 _HEADING_HEIGHT = 0.32
@@ -119,7 +121,9 @@ class ReportPages:
         self, text: str, *, colour: str = "k", size: int = BODY_TYPE, indent: float = 0, hanging_indent: str = ""
     ) -> None:
         letters = int((TEXT_WIDTH - indent) * _LETTERS_PER_INCH_AT_ONE_POINT / size / _measure_widening(text))
-        for line in textwrap.wrap(text, letters, subsequent_indent=hanging_indent):
+        lines = textwrap.wrap(text, letters, subsequent_indent=hanging_indent)
+        self.make_room(min(len(lines), _UNBROKEN_LINES) * _LINE_PITCH_PER_POINT * size)
+        for line in lines:
             self.make_room(_LINE_PITCH_PER_POINT * size)
             self._add_text(line, PAGE_MARGIN + indent, self.y + _BASELINE_DROP, size=size, color=colour)
             self.y += _LINE_PITCH_PER_POINT * size

@@ -1,4 +1,4 @@
-"""Decide which of the legs' ranges of motion a recording does not support."""
+"""Decide which of the limbs' ranges of motion a recording does not support."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,11 +11,16 @@ from limbwise.analysis.gait.view import Viewpoint, find_nearer_side
 from limbwise.core.trajectories import SIDES, Side
 
 _FLEXIONS = ("hip", "knee", "thigh", "residual_leg")
+_ARM_ANGLES = ("shoulder", "elbow", "residual_arm")
 _MAX_ANKLE_SD = 10
 """In degrees, between strides. Blur at toe-off alone can give 7."""
 _UNSTEADY_ANKLE = Cause(
     "The ankle's extremes vary too much between strides to be trusted.",
     "Measure only steady strides, or place the heel and toe.",
+)
+_OBLIQUE_ARM = Cause(
+    "From this angle, unchecked points can miss an arm's extremes by 20° or more.",
+    "Film from the side, or check and accept the poses.",
 )
 
 
@@ -37,6 +42,7 @@ def doubt_ranges(
         yield peak_doubt is support.UNSTEADY_KNEE, ("knee", "ankle"), support.UNSTEADY_KNEE
         yield is_oblique and has_strides and trial.is_mostly_proposed, _FLEXIONS, support.OBLIQUE_PEAKS
         yield is_oblique and not has_strides and side == find_nearer_side(evidence.paths), _FLEXIONS, support.NEARER_LEG
+        yield is_oblique and trial.is_mostly_proposed, _ARM_ANGLES, _OBLIQUE_ARM
         if side in trial.followed_feet and (ankle := ranges.get(("ankle", side))):
             yield ankle.spread > _MAX_ANKLE_SD, ["ankle"], _UNSTEADY_ANKLE
 

@@ -57,9 +57,9 @@ UNSTEADY_KNEE = Cause(
     "The unchecked knee's peak varies too much between strides to be real.", "Check and accept the poses."
 )
 STRAYING_LEG = Cause("The unchecked points leave this leg in most strides.", "Correct and accept the poses.")
-NEARER_LEG = Cause("From this angle, the nearer leg can seem to bend 15° less than it does.", "Film from the side.")
+NEARER_LEG = Cause("From this angle, the nearer leg can seem to bend less than it does.", "Film from the side.")
 OBLIQUE_PEAKS = Cause(
-    "From this angle, unchecked points miss a stepping leg's extremes by up to 15°.",
+    "From this angle, unchecked points miss a stepping leg's extremes by about 10°.",
     "Film from the side, or check and accept the poses.",
 )
 _NO_STRIDE = Cause("There is no whole stride.", "Record several strides in a straight line, with the feet in view.")

@@ -121,7 +121,8 @@ def test_the_samples_walker_has_the_ankles_and_knees_of_a_usual_walk(sample, too
     with Project(tmp_path / "project") as project:
         analysis = finish(analyse_track(project, project.people.tracks(project.videos.all()[0].id)[0]))
     assert analysis.gait.cadence == pytest.approx(99, abs=2)
-    assert analysis.gait.symmetry("knee_swing_peak", "left") == pytest.approx(100, abs=8)
+    left, right = (analysis.gait.mean("knee_swing_peak", side) for side in SIDES)
+    assert left == pytest.approx(right, abs=7)
     for side in SIDES:
         cycle = np.nanmean(analysis.gait.cycles(side, analysis.angles["2D"]["ankle", side], analysis.paths.times), 0)
         assert abs(cycle - load_reference().angles["ankle"].mean).mean() < 6
