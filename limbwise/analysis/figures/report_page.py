@@ -57,7 +57,7 @@ class ReportPages:
         if height > self.room_left:
             self._start_page()
 
-    def add_heading(self, text: str, keep_with: float = 0.3) -> None:
+    def add_heading(self, text: str, keep_with: float = _UNBROKEN_LINES * _LINE_PITCH_PER_POINT * BODY_TYPE) -> None:
         """Add the heading of a section, on a page that also has `keep_with` inches for what follows."""
         self.make_room(_HEADING_HEIGHT + keep_with)
         self._add_text(text, PAGE_MARGIN, self.y + _BASELINE_DROP, size=_HEADING_TYPE, weight="bold", va="top")
