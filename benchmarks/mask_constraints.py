@@ -113,8 +113,8 @@ def main(data: Path, model: str = "starter", device: ComputeDevice = ComputeDevi
     for example in read_examples(data / "scenes" / "annotations.json"):
         photographs[example.origin].append(example)
     print_mask_table(estimator, run_job(models.segmenter(SamSize.TINY)).sam, list(photographs.values()))
-    _, held_out_athletes = holdout.split(read_examples(data / "pose" / "lspet-train.zip"))
-    print_turning_table(estimator, read_examples(data / "pose" / "coco-val.zip"), held_out_athletes)
+    _, some_athletes = holdout.split(read_examples(data / "pose" / "lspet-train.zip"))
+    print_turning_table(estimator, read_examples(data / "pose" / "coco-val.zip"), some_athletes)
 
 
 if __name__ == "__main__":
