@@ -53,7 +53,7 @@ _JUMP_POWER = 3.2
 """A step that misses the flow by `_JUMP` is this power of a half as likely."""
 _STILL_PENALTY = 0.02
 """The flow may be wrong, so staying in place is a second guess, which is this much worse."""
-_TRAIL_ODDS = 20
+_TRAIL_ODDS = 4
 """How much likelier a place is for lying on a fully trusted trail."""
 _AGREED_TRUST = 0.3
 """A label that agrees with the model gives little reason to prefer the flow to it, so its trail counts this much."""
