@@ -48,7 +48,7 @@ def draw_panels_figure(panels: Sequence[FramePanel], settings: FigureSettings) -
     for index, panel in enumerate(panels):
         row, column = divmod(index, columns)
         rect = Rect(left + column * (width + _GAP), LINE + _GAP + row * pitch, width, width * aspect)
-        draw_frame_panel(page, panel, rect)
+        set_panel_title(draw_frame_panel(page, panel, rect), truncate_to_width(panel.caption, rect.width))
     key = _make_key(panels)
     key_columns = max(len(key), 1) if settings.is_wide else _KEY_COLUMNS_WHEN_NARROW
     page.figure.legend(
@@ -58,8 +58,8 @@ def draw_panels_figure(panels: Sequence[FramePanel], settings: FigureSettings) -
     return page.finish(rows * pitch + key_height)
 
 
-def draw_frame_panel(page: PageLayout, panel: FramePanel, rect: Rect) -> None:
-    """Draw one frame, with its caption above `rect`."""
+def draw_frame_panel(page: PageLayout, panel: FramePanel, rect: Rect) -> Axes:
+    """Draw one frame, without its caption."""
     masks = {part: panel.parts == part for part in np.unique(panel.parts).tolist() if part}
     tinted = panel.picture.astype(float)
     for part, mask in masks.items():
@@ -67,12 +67,12 @@ def draw_frame_panel(page: PageLayout, panel: FramePanel, rect: Rect) -> None:
         tinted[mask] += _MASK_OPACITY * (colour - tinted[mask])
     axes = page.add_picture(tinted.astype(np.uint8), rect)
     axes.set_autoscale_on(b=False)
-    set_panel_title(axes, truncate_to_width(panel.caption, rect.width))
     for part, mask in masks.items():
         outline = to_hex(colours.DEVICE) if part == PROSTHESIS_PART else "w"
         axes.contour(mask, [0.5], colors=[outline], linewidths=_OUTLINE_WIDTH)
     for points in panel.people:
         _draw_skeleton(axes, points)
+    return axes
 
 
 def _draw_skeleton(axes: Axes, points: Mapping[str, tuple[float, float, bool]]) -> None:

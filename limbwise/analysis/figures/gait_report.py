@@ -171,7 +171,8 @@ def _add_pictures(page: ReportPages, report: GaitReport) -> None:
     pitch = (TEXT_WIDTH - 1.2) / _KEY_FRAME_COUNT
     if report.key_frames:
         for index, panel in enumerate(report.key_frames):
-            draw_frame_panel(page.layout, panel, Rect(left + index * pitch, top, pitch - 0.05, height))
+            axes = draw_frame_panel(page.layout, panel, Rect(left + index * pitch, top, pitch - 0.05, height))
+            set_panel_title(axes, panel.caption)
     else:
         paths = trial.paths_3d
         for index, (time, caption) in enumerate(select_key_moments(report.analysis)):
