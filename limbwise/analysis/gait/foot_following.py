@@ -45,7 +45,7 @@ _MIN_FOLLOWED_FRACTION = 0.6
 _PLACED_SD = 2
 
 
-class Comparison(NamedTuple):
+class FootComparison(NamedTuple):
     """A sample in which a foot is looked for, and the one whose flat foot it is compared with."""
 
     sample: int
@@ -67,10 +67,10 @@ class FootPass:
         after = bisect.bisect(self.flats, sample)
         return min(self.flats[max(after - 1, 0) : after + 1], key=lambda flat: abs(flat - sample))
 
-    def list_comparisons(self) -> list[Comparison]:
+    def list_comparisons(self) -> list[FootComparison]:
         """Return each sample with its nearest flat foot, and each flat foot with the one before it."""
-        nearest = [Comparison(sample, self.find_flat(sample)) for sample in self.views]
-        return nearest + [Comparison(later, earlier) for earlier, later in itertools.pairwise(self.flats)]
+        nearest = [FootComparison(sample, self.find_flat(sample)) for sample in self.views]
+        return nearest + [FootComparison(later, earlier) for earlier, later in itertools.pairwise(self.flats)]
 
 
 def plan_passes(analysis: GaitAnalysis, placed: Mapping[str, Bitmap]) -> list[FootPass]:
@@ -130,7 +130,7 @@ def _find_flats(analysis: GaitAnalysis, side: Side, may_be_flat: Bitmap) -> list
 
 
 def apply_passes(
-    trial: GaitTrial, passes: Sequence[FootPass], matches: Sequence[Mapping[Comparison, FootMatches]]
+    trial: GaitTrial, passes: Sequence[FootPass], matches: Sequence[Mapping[FootComparison, FootMatches]]
 ) -> GaitTrial:
     """Return the trial with the heel and toe of each foot that could be followed. They have gaps where it was lost."""
     paths = trial.paths_2d
@@ -151,11 +151,11 @@ def apply_passes(
     return replace(trial, paths_2d=replace(paths, points=points), hidden=hidden, followed_feet=followed)
 
 
-def _follow(foot: FootPass, matches: Mapping[Comparison, FootMatches], paths: Trajectories) -> Floats:
+def _follow(foot: FootPass, matches: Mapping[FootComparison, FootMatches], paths: Trajectories) -> Floats:
     """Return the heel's and the toe's places, 2 x samples x 3, from the pass's first sample to its last."""
     samples = np.array(list(foot.views))
     views = list(foot.views.values())
-    nearest = [matches[Comparison(sample, foot.find_flat(sample))] for sample in foot.views]
+    nearest = [matches[FootComparison(sample, foot.find_flat(sample))] for sample in foot.views]
     scores = np.array([found.scores for found in nearest])
     shanks = np.array([view.shank_degrees for view in views])
     heading = np.full(len(paths), 1 if views[0].faces_right else -1)
@@ -191,14 +191,14 @@ def _weigh_angles(scores: Floats, placed: Floats, times: Floats) -> Floats:
 
 
 def _place_soles(
-    foot: FootPass, matches: Mapping[Comparison, FootMatches], paths: Trajectories, heading: Floats
+    foot: FootPass, matches: Mapping[FootComparison, FootMatches], paths: Trajectories, heading: Floats
 ) -> dict[int, Floats]:
     """Return where the heel and the toe are from each flat foot's ankle, 2 x 2, forwards and up.
 
     The ankle's point lies a little differently on each, so they are matched with one another. The heel and the toe are
     then the same two spots of the foot in them all.
     """
-    links = (matches[Comparison(later, earlier)] for earlier, later in itertools.pairwise(foot.flats))
+    links = (matches[FootComparison(later, earlier)] for earlier, later in itertools.pairwise(foot.flats))
     drifts = np.cumsum([np.zeros(2), *(link.shifts[link.scores.argmax()] for link in links)], 0)[:, None]
     proposed = np.stack([paths.trajectory(name) - paths.foot(foot.side) for name in LEGS[foot.side].foot_points])
     sizes = np.array([foot.views[flat].leg_pixels for flat in foot.flats])[:, None, None]

@@ -105,7 +105,7 @@ def _find_passes(
     So in a row of quick meetings, one that is seen from the side vouches for all.
     """
     do_pass: list[bool] = []
-    for is_quick, group in itertools.groupby(meetings, lambda meeting: _keep_speed(leads, *meeting, stretch)):
+    for is_quick, group in itertools.groupby(meetings, lambda pair: _keep_speed(leads, pair[0], pair[1], stretch)):
         frames = [after.start for _, after in group]
         do_pass += [is_quick and bool(is_side_on[frames].any())] * len(frames)
     return do_pass

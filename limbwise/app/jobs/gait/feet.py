@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from limbwise.analysis.gait.analysis import GaitAnalysis
-from limbwise.analysis.gait.foot_following import Comparison, FootPass, apply_passes, plan_passes
+from limbwise.analysis.gait.foot_following import FootComparison, FootPass, apply_passes, plan_passes
 from limbwise.analysis.gait.foot_matching import FootMatches, FootView, cut_out_foot, match_foot
 from limbwise.analysis.gait.trial import GaitTrial
 from limbwise.app.jobs.inference.trajectories import TrackTrajectories
@@ -49,7 +49,7 @@ def follow_feet(
     return apply_passes(analysis.trial, passes, [{key: known[pair] for key, pair in own.items()} for own in pairs])
 
 
-def _list_pairs(foot: FootPass, frames: Sequence[int]) -> dict[Comparison, _Pair]:
+def _list_pairs(foot: FootPass, frames: Sequence[int]) -> dict[FootComparison, _Pair]:
     return {
         one: ((frames[one.sample], foot.views[one.sample]), (frames[one.flat], foot.views[one.flat]))
         for one in foot.list_comparisons()
