@@ -9,6 +9,7 @@ import pytest
 from limbwise.analysis.gait import summary
 from limbwise.analysis.gait.analysis import analyse_gait
 from limbwise.analysis.gait.angles import ANGLE_LIMITS, compute_joint_angles
+from limbwise.analysis.gait.confusion import drop_shared_events
 from limbwise.analysis.gait.filtering import retime
 from limbwise.analysis.gait.trial import PointOriginCounts
 from limbwise.core.anatomy import Anatomy, Level
@@ -291,6 +292,28 @@ def test_a_leg_that_is_not_yet_in_view_makes_no_false_stride():
     assert filmed.gait.values["stride_time", "right"] == pytest.approx(
         [STRIDE] * filmed.stride_count("right"), abs=0.03
     )
+
+
+@pytest.mark.parametrize(
+    ("strikes", "kept"),
+    [
+        ("RL R L", "L R L"),
+        ("LR R L", "L R L"),
+        ("L R LR", "L R L"),
+        ("LR LR LR", "L R L R L R"),
+        ("LR", "L R"),
+    ],
+)
+def test_of_two_strikes_in_one_place_the_one_out_of_turn_is_dropped(strikes, kept):
+    standing = transform_paths(
+        exchange_legs(np.zeros(len(WALK), bool), WALK.times >= 0), lambda path: 0 * path + path[:1]
+    )
+    events = [
+        GaitEvent(0.5 + 0.6 * step + 0.02 * order, {"L": "left", "R": "right"}[letter], "strike")
+        for step, letters in enumerate(strikes.split())
+        for order, letter in enumerate(letters)
+    ]
+    assert [event.side[0].upper() for event in drop_shared_events(standing, events)] == kept.split()
 
 
 def test_the_knees_small_angles_need_checked_points():

@@ -45,15 +45,42 @@ def are_legs_confused(paths: Trajectories, events: Sequence[GaitEvent]) -> bool:
 
 def drop_shared_events(paths: Trajectories, events: Sequence[GaitEvent]) -> list[GaitEvent]:
     """Return the events but for those made while both feet are on one leg, as when the other is not yet in view."""
-    is_shared = _find_shared_motion(*_measure_reaches(paths, Course(paths)), paths.fps)
+    left, right = _measure_reaches(paths, Course(paths))
+    is_shared = _find_shared_motion(left, right, paths.fps)
     times = paths.times
     spells = [(times[run][0], times[run][-1]) for run in find_runs(is_shared)]
     lasting = [(start, stop) for start, stop in spells if stop - start >= _MIN_SHARED_SECONDS]
-    return [
+    kept = [
         event
         for event in events
         if not any(start - _MIN_SHARED_SECONDS < event.time < stop + _MIN_SHARED_SECONDS for start, stop in lasting)
     ]
+    borrowed = _find_borrowed_strikes(paths, kept, left - right)
+    return [event for event in kept if event not in borrowed]
+
+
+def _find_borrowed_strikes(paths: Trajectories, events: Sequence[GaitEvent], leads: Floats) -> list[GaitEvent]:
+    """Where both feet strike at once in one place, return the strike of the foot whose turn it is not.
+
+    Whose turn it is follows from the next strike or, at the end of a walk, from the one before. Feet that go on landing
+    together, as in swinging through crutches, keep their strikes.
+    """
+    strikes = [event for event in events if event.kind == "strike"]
+    pairs = [
+        (first, second)
+        for first, second in itertools.pairwise(strikes)
+        if first.side != second.side
+        and second.time - first.time < _MIN_SHARED_SECONDS
+        and abs(leads[paths.sample_at(second.time)]) < _TOGETHER
+    ]
+    paired = {strike for pair in pairs for strike in pair}
+    borrowed = []
+    for pair in pairs:
+        row = strikes.index(pair[0])
+        neighbours = strikes[row + 2 : row + 3] or strikes[:row][-1:]
+        if paired.isdisjoint(neighbours):
+            borrowed += [strike for strike in pair for neighbour in neighbours if strike.side == neighbour.side]
+    return borrowed
 
 
 def _measure_reaches(paths: Trajectories, course: Course) -> tuple[Floats, Floats]:
