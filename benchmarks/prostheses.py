@@ -1,7 +1,7 @@
 """Suggested limbs and prostheses' masks, through `annotate`: python -m benchmarks.prostheses DATA [--sheets FOLDER]
 
-Each photograph is annotated from its person's true box three times: told nothing, told which limbs wear a prosthesis,
-and with each prosthesis also outlined from a box. The labels are model-labelled.
+Each photograph is annotated from its person's true box four times: told nothing, told which limbs wear a prosthesis,
+told the limbs' levels too, and with each prosthesis also outlined from a box. The labels are model-labelled.
 """
 
 import json
@@ -76,11 +76,12 @@ class Wearer:
 
 @dataclass(frozen=True)
 class AnnotatedWearer:
-    """The poses that the three runs gave."""
+    """The poses that the four runs gave."""
 
     wearer: Wearer
     untold: Pose
     told: Pose
+    declared: Pose
     outlined: Pose
 
 
@@ -97,8 +98,9 @@ def annotate_wearer(wearer: Wearer, model: str, models: ModelCache) -> Annotated
     untold = AnnotationPlan(run_job(open_source(wearer.picture)), range(1), 0, ModelSettings(model), wearer.box)
     told = replace(untold, prostheses=dict.fromkeys(map(Limb, wearer.annotation["prosthesis_kinds"])))
     boxes = {limb: _box_path(path, _OUTLINE_MARGIN * wearer.size) for limb, path in wearer.paths.items()}
+    declared = replace(told, anatomy=wearer.anatomy)
     poses = []
-    for plan in (untold, told, replace(told, prostheses={**told.prostheses, **boxes})):
+    for plan in (untold, told, declared, replace(declared, prostheses={**told.prostheses, **boxes})):
         with tempfile.TemporaryDirectory() as scratch:
             run_job(annotate(plan, Path(scratch, "project"), Path(scratch, "out.json"), "benchmark", models))
             with Project(Path(scratch, "project")) as project:
@@ -131,14 +133,15 @@ def check_mask(wearer: Wearer, pose: Pose, limb: Limb) -> tuple[bool, bool]:
 
 
 def print_suggestions(results: Sequence[AnnotatedWearer]) -> None:
-    found, levels, kinds, no_joint, false_limbs = [], [], [], [], []
+    found, levels, kinds, false_limbs = [], [], [], []
+    no_joint: dict[bool, list[bool]] = {False: [], True: []}
     for result in results:
         pose = result.untold
         true_kinds = result.wearer.annotation["prosthesis_kinds"]
         false_limbs.append(any(result.wearer.anatomy.can_wear(limb) is False for limb in pose.suggestions))
         for limb in map(Limb, true_kinds):
             found.append(bool(pose.worn[limb]))
-            no_joint.append(limb.joints[2] not in pose.placed)
+            no_joint[limb.is_arm].append(limb.joints[2] not in pose.placed)
             if pose.worn[limb]:
                 levels.append(pose.track.anatomy.level(limb) is result.wearer.anatomy.level(limb))
                 kinds.append(pose.kinds.get(limb) == true_kinds[limb])
@@ -146,7 +149,8 @@ def print_suggestions(results: Sequence[AnnotatedWearer]) -> None:
         "Prostheses suggested, on the right limb": found,
         "Of those, with the right level": levels,
         "Of those, with the right kind": kinds,
-        "Prostheses with no ankle or wrist drawn": no_joint,
+        "Prosthetic legs with no ankle drawn": no_joint[False],
+        "Prosthetic arms with no wrist drawn": no_joint[True],
         "Pictures with a whole limb taken for a shorter one": false_limbs,
     }
     _print_rates("Told nothing", rows)
@@ -163,7 +167,7 @@ def print_masks(results: Sequence[AnnotatedWearer]) -> None:
 
 
 def print_points(results: Sequence[AnnotatedWearer]) -> None:
-    """A point that a run does not place, such as the end at a level that it got wrong, counts as a miss."""
+    """A point that a run does not place, such as the heel of a foot that it takes for a blade, counts as a miss."""
     rows = []
     for title, names, limit in (
         ("Ends", BENCHMARK_SKELETON.ends, 0.05),
@@ -174,7 +178,7 @@ def print_points(results: Sequence[AnnotatedWearer]) -> None:
             [
                 [
                     math.dist(pose.placed.get(name, (math.inf, math.inf)), label) / one.wearer.size
-                    for pose in (one.told, one.outlined)
+                    for pose in (one.declared, one.outlined)
                 ]
                 for one in results
                 for name, label in one.wearer.points.items()
@@ -186,11 +190,11 @@ def print_points(results: Sequence[AnnotatedWearer]) -> None:
         rates = [format_percent(without <= limit), format_percent(with_outline <= limit)]
         rows.append([f"{title} within {limit:.0%}", str(len(errors)), *rates, *changes])
     header = ["Points", "Count", "No outline, %", "Outlined, %", f"Worse by {_MOVED:.0%}", f"Better by {_MOVED:.0%}"]
-    print_table("What outlining a prosthesis does to the points", header, rows)
+    print_table("Told the anatomy, without and with outlines", header, rows)
 
 
 def _print_rates(title: str, rows: Mapping[str, Sequence[bool]]) -> None:
-    cells = [[name, str(len(flags)), format_percent(flags)] for name, flags in rows.items()]
+    cells = [[name, str(len(flags)), format_percent(flags)] for name, flags in rows.items() if flags]
     print_table(title, ["Figure", "Count", "%"], cells)
 
 

@@ -183,7 +183,12 @@ def save_sheets(wearers: Sequence[Result], folder: Path) -> None:
 
 
 def main(
-    data: Path, model: str = "starter", sheets: Path | None = None, device: ComputeDevice = ComputeDevice.AUTO
+    data: Path,
+    *,
+    model: str = "starter",
+    flip_test: bool = False,
+    sheets: Path | None = None,
+    device: ComputeDevice = ComputeDevice.AUTO,
 ) -> None:
     estimator = run_job(ModelCache(device).estimator(model))
 
@@ -191,7 +196,7 @@ def main(
         pack = data / "pose" / f"{name}.zip"
         annotations = json.loads(zipfile.Path(pack, "annotations.json").read_bytes())["annotations"]
         examples = read_examples(pack, extras=True)
-        predictions = estimator.predict(to_boxed_people(examples))
+        predictions = estimator.predict(to_boxed_people(examples), flip_test=flip_test)
         return [Result(*parts) for parts in zip(examples, annotations, predictions, strict=True)]
 
     wearers = predict_pack("prostheses-val")

@@ -11,7 +11,7 @@ from limbwise.models import hub, int8
 from limbwise.models.crop import Crop, normalise_pixels
 from limbwise.models.keypoints.architectures.starter.dino import Dino
 from limbwise.models.keypoints.architectures.starter.heatmaps import cross_entropy, decode
-from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence
+from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence, weigh_prostheses
 from limbwise.models.keypoints.architectures.starter.sockets import favour_sockets
 from limbwise.models.pretrained import load_pretrained
 from tests.support.helpers import WALKER, finish, read_frames
@@ -43,11 +43,11 @@ def test_only_the_end_of_a_limb_with_a_visible_prosthesis_takes_its_lesser_peak_
     assert favoured[0, chosen, :, 30].argmax(1).tolist() == rows
 
 
-def decide_left_leg(threshold, *, shows_prosthesis=False, **probabilities):
+def decide_left_leg(threshold, *, evidence=(0, 0, 0, 0), **probabilities):
     """Start from someone who surely has four whole limbs."""
     whole = {name: 0.01 if "_end" in name or "device" in name else 0.99 for name in FULL_SKELETON}
     logits = torch.tensor([list((whole | probabilities).values())]).logit()
-    presence = decide_presence(logits, FULL_SKELETON, threshold, torch.tensor([shows_prosthesis]))
+    presence = decide_presence(logits, FULL_SKELETON, threshold, torch.tensor([evidence]))
     return dict(zip(FULL_SKELETON, presence[0].tolist(), strict=True))
 
 
@@ -69,11 +69,26 @@ def test_a_close_call_is_dropped_beside_a_sure_limb_but_two_sure_limbs_stay():
     assert assess_limb(Limb.LEFT_LEG, decide_left_leg(-0.7, **sure, **other))
 
 
-@pytest.mark.parametrize("is_shown", [False, True])
-def test_a_prosthesis_that_the_masks_show_goes_to_the_likeliest_limb(is_shown):
-    unlikely = {"left_ankle": 0.9, "below_left_knee_end": 0.08, "left_leg_device_tip": 0.2, "left_device_ankle": 0.2}
-    presence = decide_left_leg(-0.7, shows_prosthesis=is_shown, **unlikely)
-    assert [limb for limb in Limb if assess_limb(limb, presence).is_worn] == [Limb.LEFT_LEG] * is_shown
+@pytest.mark.parametrize(
+    ("left", "right", "wearing"),
+    [(0, 0, []), (3, 0, [Limb.LEFT_LEG]), (0, 3, [Limb.RIGHT_LEG]), (3, 3, [Limb.LEFT_LEG])],
+)
+def test_a_prosthesis_that_the_masks_show_goes_to_the_likeliest_limb_that_lies_on_it(left, right, wearing):
+    unlikely = {}
+    for side, end in (("left", 0.08), ("right", 0.05)):
+        unlikely |= {f"{side}_ankle": 0.9, f"below_{side}_knee_end": end}
+        unlikely |= {f"{side}_leg_device_tip": 0.2, f"{side}_device_ankle": 0.2}
+    presence = decide_left_leg(-0.7, evidence=(0, 0, left, right), **unlikely)
+    assert [limb for limb in Limb if assess_limb(limb, presence).is_worn] == wearing
+
+
+def test_only_a_limb_whose_ankle_lies_on_a_prosthesis_has_that_against_it():
+    maps = torch.zeros(1, len(FULL_SKELETON), 72, 56)
+    maps[..., 60, 10] = 20
+    maps[:, FULL_SKELETON.indices(["right_ankle", "right_device_ankle"]), 60, 40] = 30
+    prostheses = torch.full((1, 72, 56), -8.0)
+    prostheses[:, 41:, 38:43] = 4
+    assert weigh_prostheses(maps, prostheses, FULL_SKELETON).tolist() == [[0, 0, 0, 4]]
 
 
 def test_a_bare_limb_gets_neither_a_device_nor_a_foot():

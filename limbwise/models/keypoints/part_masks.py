@@ -12,8 +12,8 @@ from limbwise.core.skeleton import Limb
 from limbwise.models.crop import Crop
 
 ANY_PROSTHESIS = 1
-SURE_LOGIT = 1
-MIN_SURE_CELLS = 5
+_SURE_LOGIT = 1
+_MIN_SURE_CELLS = 5
 """A prosthesis is taken to be there if this many cells of that channel are over that logit."""
 
 _LIMB_CHANNELS = {limb: 2 + index for index, limb in enumerate(Limb)}
@@ -59,7 +59,7 @@ class PartMasks:
         """Those of any prosthesis, without the pieces that have too few sure cells."""
         logits = self.logits[ANY_PROSTHESIS] - _PROSTHESIS_LOGIT
         count, pieces = cv2.connectedComponents((logits > 0).view(np.uint8))
-        is_sure = np.bincount(pieces[self.logits[ANY_PROSTHESIS] > SURE_LOGIT], minlength=count) >= MIN_SURE_CELLS
+        is_sure = np.bincount(pieces[self.logits[ANY_PROSTHESIS] > _SURE_LOGIT], minlength=count) >= _MIN_SURE_CELLS
         return np.asarray(np.where(is_sure[pieces], logits, -abs(logits)))
 
     def _to_picture(self, logits: Floats) -> Mask:

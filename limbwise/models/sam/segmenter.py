@@ -115,7 +115,7 @@ def _prompt_points(prompt: Prompt, previous: Mask, region: Region) -> list[Promp
         points += [(*region.to_fractions(left, top), TOP_LEFT), (*region.to_fractions(right, bottom), BOTTOM_RIGHT)]
     clicks = list(prompt.clicks)
     if previous:
-        clicks += _holding_clicks(previous, prompt.clicks)
+        clicks += click_deepest(previous, prompt.clicks)
     points += [(*region.to_fractions(click.x, click.y), OBJECT if click.positive else BACKGROUND) for click in clicks]
     return points
 
@@ -133,7 +133,7 @@ def _choose_device(candidates: list[_Candidate], person: Mask) -> _Candidate:
     return next(small, candidates[0])
 
 
-def _holding_clicks(mask: Mask, clicks: Sequence[Click]) -> list[Click]:
+def click_deepest(mask: Mask, clicks: Sequence[Click] = ()) -> list[Click]:
     """Return clicks that keep a mask as it is corrected: its deepest points, away from what is being removed."""
     depth = cv2.distanceTransform(np.pad(mask.bitmap, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].copy()
     radius = max(depth.shape) // _HOLDING_CLICK_SPACING + 1

@@ -34,7 +34,7 @@ def subject_from_image(
         proposer = yield from Proposer.load(models, ModelSettings(request.models[0]))
         masks[BODY] = proposer.propose_mask(object(), picture, BODY, Prompt(box))
         outline = build_outline({BODY: masks[BODY].mask})
-        (proposals,) = proposer.propose_poses([MaskedPerson(picture, outline, Anatomy())])
+        (proposals,) = proposer.propose_poses([MaskedPerson(picture, outline, Anatomy(), given_box=box)])
         points = dict(proposals.points)
         masks |= proposals.masks
     record = PoseRecord(point_labels={}, point_proposals=points, mask_labels={}, mask_proposals=masks, worn={}, box=box)

@@ -1,7 +1,7 @@
 """Proposals for people in frames: a mask from a prompt, and keypoints from the masks."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,14 +14,17 @@ from limbwise.core.labels import BODY, LIMB_MASK_PREFIX, Click, MaskProposal, Po
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
 from limbwise.core.skeleton import COCO_SKELETON, FULL_SKELETON, Limb
+from limbwise.core.suggestion import suggest_limbs
 from limbwise.models import hub
 from limbwise.models.keypoints.estimator import BoxedPerson, Estimator, KeypointCandidates, PersonPrediction
 from limbwise.models.keypoints.postprocess import mask_constraints, rotation_search
 from limbwise.models.keypoints.postprocess.device_points import place_device_points
 from limbwise.models.keypoints.postprocess.learned_limbs import fit_learned_pose, hold_to_outline
 from limbwise.models.keypoints.postprocess.limb_ends import guess_ends
+from limbwise.models.keypoints.postprocess.limb_prompts import complete_mask, prompt_prosthesis
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from limbwise.models.keypoints.postprocess.reframing import grow_box, measure_overhang, predict_whole
+from limbwise.models.keypoints.postprocess.second_look import look_again
 from limbwise.models.keypoints.postprocess.sides import SeenLimbs, match_sides
 from limbwise.models.sam.appearance import colour_histogram
 from limbwise.models.sam.segmenter import CROP_SIDE, Segmenter
@@ -59,6 +62,8 @@ class MaskedPerson:
     """The limbs that someone has said wear a prosthesis in this frame."""
     tracked: Collection[Limb] = ()
     """The prostheses of `outline` that were tracked into this frame. The others were outlined in it."""
+    given_box: Box | None = None
+    """The box that they were given in this frame, which may hold a prosthesis that their masks lack."""
 
     @property
     def differing(self) -> set[Limb]:
@@ -135,19 +140,48 @@ class Proposer:
         predictions = iter(self.predict_poses([person for person in people if person.outline.body]))
         return [fit_pose(next(predictions), person) if person.outline.body else Proposals() for person in people]
 
+    def propose_lone_pose(self, key: Hashable, person: MaskedPerson, *, side: int = CROP_SIDE) -> Proposals:
+        """Propose as `propose_poses` does, and have SAM complete the mask of each prosthesis that is worn.
+
+        That is quick if SAM has just outlined the person with the same `key` and `side`.
+        """
+        (proposals,) = self.propose_poses([person])
+        masks, points = dict(proposals.masks), proposals.points
+        for limb, suggested in suggest_limbs([points], person.known_to_wear).items():
+            if limb in masks and (suggested.is_worn or limb in person.known_to_wear):
+                coarse = masks[limb].mask
+                whole = Mask.union([person.outline.whole, coarse])
+                size = max(whole.bitmap.shape)
+                if coarse and (prompt := prompt_prosthesis(limb, coarse, points, size)).clicks:
+                    outline, _ = self.segmenter.segment(
+                        key, person.picture, prompt, whole, Mask(), device=True, side=side
+                    )
+                    masks[limb] = replace(masks[limb], mask=complete_mask(limb, coarse, outline, points, size))
+        return replace(proposals, masks=masks)
+
     def predict_poses(self, people: Sequence[MaskedPerson]) -> list[PersonPrediction]:
-        """Run the keypoint model on people who have a body mask, each the right way up and with neighbours hidden."""
+        """Run the keypoint model on people who have a body mask, each the right way up and with neighbours hidden.
+
+        It may look twice at a person's first frame. Later ones have their neighbours in time to check them.
+        """
         inputs = []
         may_rotate = []
+        are_first = []
         for person in people:
             picture = mask_constraints.hide_neighbours(person.picture, person.outline)
             box = grow_box(person.outline.whole.box, person.framing.overhang)
             inputs.append(BoxedPerson(picture, box, person.framing.degrees))
             may_rotate.append(person.framing.frames_seen % _ROTATION_SEARCH_INTERVAL == 0)
+            are_first.append(person.framing.frames_seen == 0)
             person.framing.frames_seen += 1
         upright = rotation_search.predict_upright(self.estimator, inputs, may_rotate)
-        predictions = [predict_whole(self.estimator, *pair) for pair in zip(inputs, upright, strict=True)]
-        for person, prediction in zip(people, predictions, strict=True):
+        predictions = []
+        for person, boxed, first_try, is_first in zip(people, inputs, upright, are_first, strict=True):
+            prediction = predict_whole(self.estimator, boxed, first_try)
+            if is_first:
+                is_told = bool(person.differing)
+                prediction = look_again(self.estimator, boxed, prediction, person.given_box, is_told=is_told)
+            predictions.append(prediction)
             person.framing.degrees = rotation_search.predicted_rotation(prediction.candidates)
             person.framing.overhang = measure_overhang(person.outline.whole.box, prediction)
         return predictions

@@ -7,11 +7,13 @@ from functools import cached_property
 
 from limbwise.app.jobs.inference.proposer import MaskedPerson, Proposer, build_outline, list_stated_prostheses
 from limbwise.app.jobs.runtime.settings import VideoTarget
+from limbwise.arrays import Box
 from limbwise.core.anatomy import Anatomy
 from limbwise.core.labels import BODY, MaskProposal
 from limbwise.core.mask import Mask
 from limbwise.core.pose import Pose
 from limbwise.core.skeleton import Limb
+from limbwise.models.sam.segmenter import CROP_SIDE
 from limbwise.store.project import Project
 from limbwise.store.tables.proposals import Proposals
 from limbwise.store.video_timing import read_timing
@@ -36,17 +38,33 @@ class VideoContext:
         """Return the poses of everyone who has a mask or a box in the frame."""
         return [pose for pose in self.project.poses.in_frame(self.target.video, frame) if pose.box]
 
-    def propose_pose(self, frame: int, masks: Mapping[str, Mask], pose: Pose | None, part: str = BODY) -> Proposals:
-        """Propose keypoints and limbs' masks for someone whose `part` has just been outlined, and who was in `pose`."""
+    def propose_pose(
+        self,
+        frame: int,
+        masks: Mapping[str, Mask],
+        pose: Pose | None,
+        part: str = BODY,
+        *,
+        box: Box | None = None,
+        side: int = CROP_SIDE,
+    ) -> Proposals:
+        """Propose keypoints and limbs' masks for someone whose `part` has just been outlined, and who was in `pose`.
+
+        `box` is the one that their body was outlined from, and `side` the size at which SAM saw it.
+        """
         others = [other.mask for other in self.poses(frame) if not pose or other.track != pose.track]
-        person = MaskedPerson(self.frames.get(frame, step=0), build_outline(masks, others), Anatomy())
+        person = MaskedPerson(self.frames.get(frame, step=0), build_outline(masks, others), Anatomy(), given_box=box)
         if pose:
             tracked = [limb for limb in self.list_tracked_prostheses(pose) if limb != part]
             person = replace(
                 person, anatomy=pose.track.anatomy, known_to_wear=list_stated_prostheses(pose), tracked=tracked
             )
-        (proposals,) = self.proposer.propose_poses([person])
-        return proposals
+        return self.proposer.propose_lone_pose(self.frame_key(frame), person, side=side)
+
+    def read_given_box(self, track: int, frame: int) -> Box | None:
+        """Return the box that a body was outlined from in this frame, if there was one."""
+        prompt = self.project.poses.prompt(track, frame, BODY)
+        return prompt.box if prompt else None
 
     def list_tracked_prostheses(self, pose: Pose) -> list[Limb]:
         """Return the limbs whose prosthesis has a mask that nobody labelled or prompted in this frame."""

@@ -69,7 +69,7 @@ def start_track(context: VideoContext, frame: int, box: Box) -> Job[int | None]:
     if is_known or not body.mask:
         return None
     track_uuid = str(uuid.uuid4())
-    pose = context.propose_pose(frame, {BODY: body.mask}, None)
+    pose = context.propose_pose(frame, {BODY: body.mask}, None, box=box, side=side)
     proposals = Proposals({**pose.masks, BODY: body}, pose.points)
     yield TrackCreated(track_uuid, frame, prompt, proposals, is_loose=context.is_photographs)
     people = context.project.people

@@ -50,9 +50,14 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
                         framings[track.id],
                         known_to_wear=list_stated_prostheses(pose),
                         tracked=context.list_tracked_prostheses(pose),
+                        given_box=context.read_given_box(track.id, frame),
                     )
+                    if context.is_photographs:
+                        lone = proposer.propose_lone_pose(context.frame_key(frame), person)
+                        yield FrameProposals(track.id, frame, Proposals({**mask_proposals, **lone.masks}, lone.points))
+                        continue
                     batcher.add_run([(FrameProposals(track.id, frame, Proposals(mask_proposals)), person)])
-                    if not (track.loose or context.is_photographs):
+                    if not track.loose:
                         visited[track.id].add(frame)
                 elif pose.box:
                     (points,) = proposer.estimator.estimate([BoxedPerson(picture, pose.box)])

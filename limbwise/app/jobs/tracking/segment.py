@@ -19,7 +19,8 @@ def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
         picture = context.frames.get(request.frame, step=0)
         proposal = proposer.propose_mask(context.frame_key(request.frame), picture, request.part, request.prompt, pose)
         masks = masks_by_part(pose) | {request.part: proposal.mask}
-        proposals = context.propose_pose(request.frame, masks, pose, request.part)
+        box = request.prompt.box if request.part == BODY else context.read_given_box(track.id, request.frame)
+        proposals = context.propose_pose(request.frame, masks, pose, request.part, box=box)
         earlier = context.project.poses.point_proposals(track.id, request.frame)
         is_confirmed = (
             request.part != BODY

@@ -251,6 +251,7 @@ class TrackState:
             self._framing,
             known_to_wear=visit.known_to_wear,
             tracked=[limb for limb in Limb if limb not in given],
+            given_box=self._context.read_given_box(self.track.id, visit.frame) if BODY in given else None,
         )
         return FrameProposals(self.track.id, visit.frame, Proposals(proposals)), person
 

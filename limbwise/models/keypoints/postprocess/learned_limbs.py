@@ -23,6 +23,7 @@ from limbwise.models.keypoints.postprocess.sides import SeenLimbs
 
 _HAND_PER_FOREARM = 0.5
 """How far the tip of a hand that looks like any other is put beyond its wrist."""
+_HEIGHT_PER_LEG = 2
 _OTHER_SIDE = 0.5
 _SAMPLES_PER_SEGMENT = 8
 _CLEARLY_NEARER = 2
@@ -45,10 +46,11 @@ def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, P
             if candidates[device_joint].presence > candidates[joint].presence:
                 candidates[joint] = _borrow_peaks(candidates[joint], candidates[device_joint])
     points = choose_peaks(candidates, person, jointed)
+    size = _estimate_height(points, person.whole)
     for limb in Limb:
         for joint, device_joint in limb.device_joints.items():
             points[device_joint] = replace(points[joint], presence=points[device_joint].presence)
-        points |= {name: _choose_on_own_foot(name, points[limb.joints[2]], seen, person) for name in limb.foot_points}
+        points |= {name: _choose_on_own_foot(name, points[limb.joints[2]], seen, size) for name in limb.foot_points}
         if not seen.assess(limb):
             points[limb.device_tip] = _find_natural_tip(limb, points)
 
@@ -106,12 +108,19 @@ def _borrow_peaks(own: Peaks, other: Peaks) -> Peaks:
     return replace(other, presence=own.presence)
 
 
-def _choose_on_own_foot(name: str, ankle: PointProposal, seen: SeenLimbs, person: PersonMasks) -> PointProposal:
+def _estimate_height(points: Mapping[str, PointProposal], mask: Mask) -> float:
+    """Return it in pixels. The mask falls short of it for someone who sits, or is partly out of the picture."""
+    legs = [[points[joint].place for joint in limb.joints] for limb in Limb if not limb.is_arm]
+    longest = max(math.dist(hip, knee) + math.dist(knee, ankle) for hip, knee, ankle in legs)
+    return max(*mask.bitmap.shape, _HEIGHT_PER_LEG * longest)
+
+
+def _choose_on_own_foot(name: str, ankle: PointProposal, seen: SeenLimbs, size: float) -> PointProposal:
     """From the side, a model often puts a heel or a toe on the other foot. Take a peak within its own ankle's reach."""
     own, other = seen.candidates[name], seen.candidates[mirror_name(name)]
     places = np.concatenate([own.points, other.points])
     peaks = replace(own, points=places, scores=np.r_[own.scores, _OTHER_SIDE * other.scores])
-    reach = FOOT_REACH[name] * max(person.whole.bitmap.shape)
+    reach = FOOT_REACH[name] * size
     beyond = np.linalg.norm(places - ankle.place, axis=1) / reach
     return peaks.proposal(int((peaks.scores / (1 + beyond**6)).argmax()))
 

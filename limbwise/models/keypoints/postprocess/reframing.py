@@ -30,9 +30,12 @@ def predict_whole(estimator: Estimator, person: BoxedPerson, prediction: PersonP
 def measure_overhang(box: Box, prediction: PersonPrediction) -> Floats:
     """Return how far the prostheses reach beyond the box's left, top, right and bottom, in its longer sides."""
     prostheses = prediction.masks.any_prosthesis() if prediction.masks else None
-    if not prostheses:
-        return np.zeros(4)
-    return np.asarray((np.subtract(prostheses.box, box) * _OUTWARDS / _measure_size(box)).clip(0))
+    return measure_excess(box, prostheses.box) if prostheses else np.zeros(4)
+
+
+def measure_excess(box: Box, other: Box) -> Floats:
+    """Return how far another box reaches beyond this one, as `measure_overhang` does."""
+    return np.asarray((np.subtract(other, box) * _OUTWARDS / _measure_size(box)).clip(0))
 
 
 def grow_box(box: Box, overhang: Floats) -> Box:

@@ -20,6 +20,7 @@ _CELLS_PER_PATCH = round(PATCH_SIZE / heatmaps.STRIDE)
 _STEM_STRIDE = 4
 _CHANNEL_DROPOUT = 0.1
 _PATCH_DROPOUT = 0.05
+_MIRRORED_MASKS = [0, 1, *(2 + list(Limb).index(limb.opposite) for limb in Limb)]
 
 # The gains of the presence head's terms. They are part of the stored models' meaning, so they cannot change.
 _APPEARANCE_GAIN = 4
@@ -65,6 +66,16 @@ class HeadOutput(NamedTuple):
 
     On a limb that shows none, that is the forearm and hand, or the shank and foot.
     """
+
+    def average_with_mirrored(self, mirrored: "HeadOutput", skeleton: Skeleton) -> "HeadOutput":
+        """Return the mean of this output and that for the same crops in a mirror."""
+        rows = skeleton.flip_indices
+        maps = (self.heatmaps + mirrored.heatmaps[:, rows].flip(-1)) / 2
+        presence = (self.presence + mirrored.presence[:, rows]) / 2
+        if self.visibility is None or self.masks is None or mirrored.visibility is None or mirrored.masks is None:
+            return HeadOutput(maps, presence)
+        visibility = (self.visibility + mirrored.visibility[:, rows]) / 2
+        return HeadOutput(maps, presence, visibility, (self.masks + mirrored.masks[:, _MIRRORED_MASKS].flip(-1)) / 2)
 
 
 class PresenceHead(nn.Module):

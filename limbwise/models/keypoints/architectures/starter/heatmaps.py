@@ -48,7 +48,7 @@ def decode(heatmaps: Tensor, radii: Tensor, peaks: int) -> tuple[Tensor, Tensor]
 
     blur = (_SEARCH_BLUR * radii).clamp(min=_TARGET_SIGMA)
     blurred = _gaussians(ys, ys, blur) @ mass @ _gaussians(xs, xs, blur)
-    local_maxima = blurred * (blurred == _neighbourhood_maximum(blurred))
+    local_maxima = blurred * (blurred == dilate(blurred))
     heights, cells = local_maxima.flatten(2).topk(peaks)
 
     x, y = xs[cells % width], ys[cells // width]
@@ -65,9 +65,9 @@ def decode(heatmaps: Tensor, radii: Tensor, peaks: int) -> tuple[Tensor, Tensor]
     return torch.stack([x, y], -1), scores * (heights > 0)
 
 
-def _neighbourhood_maximum(maps: Tensor) -> Tensor:
+def dilate(maps: Tensor) -> Tensor:
     """Return the maximum of each cell's 3 x 3 neighbourhood. On a CPU, this is many times as quick as `max_pool2d`."""
-    padded = functional.pad(maps, (1, 1, 1, 1))
+    padded = functional.pad(maps, (1, 1, 1, 1), value=-torch.inf)
     rows = torch.maximum(torch.maximum(padded[..., :-2, :], padded[..., 1:-1, :]), padded[..., 2:, :])
     return torch.maximum(torch.maximum(rows[..., :-2], rows[..., 1:-1]), rows[..., 2:])
 

@@ -7,12 +7,15 @@ import torch
 from torch import Tensor
 
 from limbwise.core.skeleton import Limb, Skeleton
+from limbwise.models.keypoints.architectures.starter.heatmaps import dilate
 
 _FIRMNESS = 4
 """Log odds are multiplied by this, so that all of a limb's points tell of one anatomy unless it is a close call."""
 _RIVALRY = 0.4
 """One prosthesis raises the odds of every limb. So each loses this share of how far it lies behind the likeliest."""
-_SHOWN_MARGIN = 0.75
+_MIN_DEVICE_LOGIT = -1.5
+"""Above these log odds of lying on a prosthesis, a wrist or ankle counts against its limb being whole."""
+_MAX_DEVICE_EVIDENCE = 4
 
 
 def weigh_early_end(logits: Tensor, skeleton: Skeleton, limb: Limb) -> Tensor:
@@ -21,19 +24,30 @@ def weigh_early_end(logits: Tensor, skeleton: Skeleton, limb: Limb) -> Tensor:
     return (torch.logaddexp(above, below) - far) / 2
 
 
-def decide_presence(logits: Tensor, skeleton: Skeleton, threshold: float, shows_prosthesis: Tensor) -> Tensor:
+def weigh_prostheses(heatmaps: Tensor, prostheses: Tensor, skeleton: Skeleton) -> Tensor:
+    """Return N x 4: what it adds to each limb's log odds that its wrist or ankle would lie on a prosthesis.
+
+    `prostheses` has N x rows x columns logits of any prosthesis. A bare limb has none, so their lack says nothing.
+    """
+    rows = skeleton.indices(name for limb in Limb for name in (limb.joints[2], limb.device_joints[limb.joints[2]]))
+    on_device = (heatmaps[:, rows].flatten(2).softmax(-1) * dilate(prostheses).sigmoid().flatten(1)[:, None]).sum(-1)
+    return (on_device.view(-1, len(Limb), 2).mean(-1).logit(1e-3) - _MIN_DEVICE_LOGIT).clamp(0, _MAX_DEVICE_EVIDENCE)
+
+
+def decide_presence(logits: Tensor, skeleton: Skeleton, threshold: float, device_evidence: Tensor) -> Tensor:
     """Return N x K presences, from 0 to 1. A limb ends early if the log odds of that are over the threshold.
 
-    Where the masks show a prosthesis, the likeliest limb does in any case. They find one in odd poses more surely.
+    `device_evidence`, from `weigh_prostheses`, helps to choose the likeliest limb, and counts for that one alone: one
+    prosthesis can lie under both ankles.
     """
     presence = logits.sigmoid()
-    all_odds = {limb: weigh_early_end(logits, skeleton, limb) for limb in Limb}
-    highest = torch.stack(list(all_odds.values())).amax(0)
-    for limb, log_odds in all_odds.items():
+    all_odds = torch.stack([weigh_early_end(logits, skeleton, limb) for limb in Limb], 1)
+    with_masks = all_odds + device_evidence
+    behind = with_masks.amax(1, keepdim=True) - with_masks
+    margins = torch.where(behind == 0, with_masks, all_odds - _RIVALRY * behind) - threshold
+    for limb, log_odds, margin in zip(Limb, all_odds.T, margins.T, strict=True):
         _root, middle, far = limb.joints
         above, below, own_middle = logits[:, skeleton.indices((*limb.ends, middle))].unbind(-1)
-        margin = log_odds - _RIVALRY * (highest - log_odds) - threshold
-        margin = torch.where(shows_prosthesis & (log_odds == highest), margin.clamp(min=_SHOWN_MARGIN), margin)
         ends_early = (_FIRMNESS * margin).sigmoid()
         is_above = (_FIRMNESS * (above - below - own_middle.clamp(max=0)) / 2).sigmoid()
         own_far, own_tip = presence[:, skeleton.indices((limb.device_joints[far], limb.device_tip))].unbind(-1)

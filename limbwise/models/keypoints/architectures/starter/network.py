@@ -23,7 +23,7 @@ from limbwise.models.keypoints.architectures.starter import heatmaps
 from limbwise.models.keypoints.architectures.starter.adapter import Adapter
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE, Dino
 from limbwise.models.keypoints.architectures.starter.head import HeadOutput, StarterConfig, StarterHead, patch_grid
-from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence
+from limbwise.models.keypoints.architectures.starter.limb_states import decide_presence, weigh_prostheses
 from limbwise.models.keypoints.architectures.starter.sockets import favour_sockets
 from limbwise.models.keypoints.network import (
     Heatmaps,
@@ -33,7 +33,7 @@ from limbwise.models.keypoints.network import (
     TrainableScope,
     TrainingDefaults,
 )
-from limbwise.models.keypoints.part_masks import ANY_PROSTHESIS, MIN_SURE_CELLS, SURE_LOGIT
+from limbwise.models.keypoints.part_masks import ANY_PROSTHESIS
 from limbwise.models.keypoints.spec import ModelSpec
 
 FEATURE_STATISTICS = STARTER_FOLDER / "features.safetensors"
@@ -85,19 +85,10 @@ class Starter(PoseNetwork):
         return output
 
     def predict(self, pixels: Tensor, box_scales: Floats, *, flip_test: bool = False) -> NetworkOutput:
-        maps, presence, visibility, masks = self(pixels)
+        output = self(pixels)
         if flip_test:
-            flip_indices = self.skeleton.flip_indices
-            flipped = self(pixels.flip(-1))
-            maps = (maps + flipped.heatmaps[:, flip_indices].flip(-1)) / 2
-            presence = (presence + flipped.presence[:, flip_indices]) / 2
-        threshold = self.config.limb_threshold
-        if threshold is None or masks is None:
-            presence = presence.sigmoid()
-        else:
-            sure_cells = (masks[:, ANY_PROSTHESIS] > SURE_LOGIT).sum((1, 2))
-            presence = decide_presence(presence, self.skeleton, threshold, sure_cells >= MIN_SURE_CELLS)
-            maps = favour_sockets(maps, masks[:, ANY_PROSTHESIS], presence, self.skeleton)
+            output = output.average_with_mirrored(self(pixels.flip(-1)), self.skeleton)
+        maps, presence = self._decide_limbs(output)
         radii = maps.new_tensor(box_scales[:, None] * [oks_radius(name) for name in self.skeleton])
         with torch.autocast(maps.device.type, enabled=False):
             points, scores = heatmaps.decode(maps, radii, MAX_PEAKS)
@@ -105,12 +96,21 @@ class Starter(PoseNetwork):
             points=points.cpu().numpy(),
             scores=scores.cpu().numpy(),
             presence=presence.cpu().numpy(),
-            visibility=None if visibility is None else visibility.sigmoid().cpu().numpy(),
-            masks=None if masks is None else masks.cpu().numpy(),
+            visibility=None if output.visibility is None else output.visibility.sigmoid().cpu().numpy(),
+            masks=None if output.masks is None else output.masks.cpu().numpy(),
         )
 
+    def _decide_limbs(self, output: HeadOutput) -> tuple[Tensor, Tensor]:
+        """Return the heatmaps that the points are read from, and each keypoint's presence from 0 to 1."""
+        if self.config.limb_threshold is None or output.masks is None:
+            return output.heatmaps, output.presence.sigmoid()
+        prostheses = output.masks[:, ANY_PROSTHESIS]
+        evidence = weigh_prostheses(output.heatmaps, prostheses, self.skeleton)
+        presence = decide_presence(output.presence, self.skeleton, self.config.limb_threshold, evidence)
+        return favour_sockets(output.heatmaps, prostheses, presence, self.skeleton), presence
+
     def heatmaps(self, output: HeadOutput, pixels: Tensor) -> Heatmaps:
-        logits = output.heatmaps[0]
+        logits = self._decide_limbs(output)[0][0]
         stride = pixels.shape[-1] / logits.shape[-1]
         return Heatmaps((logits - logits.amax((1, 2), keepdim=True)).exp(), (stride, stride), offset=(stride - 1) / 2)
 

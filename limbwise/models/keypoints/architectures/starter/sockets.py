@@ -5,9 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from limbwise.core.skeleton import Limb, Skeleton
+from limbwise.models.keypoints.architectures.starter.heatmaps import dilate
 
-_REACH_CELLS = 2
-"""The masks are coarse, so a cell this near to one counts as on it."""
 _MASK_BIAS = 1
 _MASK_WEIGHT = 2
 _MAX_PENALTY = 8
@@ -19,7 +18,7 @@ def favour_sockets(heatmaps: Tensor, prostheses: Tensor, presence: Tensor, skele
 
     `prostheses` has N x rows x columns logits of any prosthesis, and `presence` N x K probabilities.
     """
-    near = functional.max_pool2d(prostheses[:, None], 2 * _REACH_CELLS + 1, 1, _REACH_CELLS)
+    near = dilate(dilate(prostheses[:, None]))  # The masks are coarse, so two cells away counts as on one.
     penalty = (_MASK_WEIGHT * functional.logsigmoid(near + _MASK_BIAS)).clamp(min=-_MAX_PENALTY)
     ends = skeleton.indices(end for limb in Limb for end in limb.ends)
     tips = skeleton.indices(limb.device_tip for limb in Limb for _ in limb.ends)
