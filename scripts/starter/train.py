@@ -1,6 +1,6 @@
 """Train the starter, from DINOv2's published weights or from an earlier starter.
 
-Usage: python -m scripts.starter.train PACKS WORK --minutes N [--start MODEL]
+Usage: python -m scripts.starter.train PACKS WORK --minutes N [--start MODEL] [--without-shoots N ...]
 
 The schedule is fitted to the minutes, and a run that is stopped goes on from its last checkpoint. A few shoots are held
 out until `HELD_OUT_UNTIL` of the time has passed. The model of that moment is kept in WORK/held-out, for choosing
@@ -120,8 +120,10 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--minutes", type=float, required=True)
     parser.add_argument("--start", help="a starter to go on from, which suits a machine without a GPU")
+    parser.add_argument("--without-shoots", nargs="+", default=(), help="wearers' shoots to leave out altogether")
     arguments = parser.parse_args()
-    people = load_people(arguments.packs, arguments.work)
+    everyone = load_people(arguments.packs, arguments.work)
+    people = [one for one in everyone if one.pack != WEARERS or one.source not in arguments.without_shoots]
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     torch.backends.cudnn.benchmark = True

@@ -10,7 +10,7 @@ from limbwise.core.anatomy import Anatomy, Level
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import FULL_SKELETON, Limb
 from limbwise.models.keypoints.estimator import Peaks, PersonPrediction
-from limbwise.models.keypoints.postprocess.learned_limbs import is_confirmed_by_outline
+from limbwise.models.keypoints.postprocess.learned_limbs import is_confirmed_by_outline, merge_with_earlier
 from limbwise.models.keypoints.postprocess.mask_constraints import PersonMasks
 from tests.support.helpers import rectangle_mask
 
@@ -77,6 +77,18 @@ def test_an_outline_confirms_earlier_points_that_lie_on_it(seen_on, outlined, ea
     proposed = fit(predict(seen_on)).points
     earlier = {name: replace(point, score=earlier_score) for name, point in proposed.items()}
     assert is_confirmed_by_outline(LEFT, earlier, proposed, PersonMasks(BODY, {LEFT: SHANKS[outlined]})) is is_confirmed
+
+
+def test_an_outline_that_mends_the_tip_leaves_the_sure_points_that_lay_on_it():
+    proposed = fit(predict(LEFT)).points
+    earlier = {name: replace(point, place=(point.place[0] + 5, point.place[1])) for name, point in proposed.items()}
+    earlier["left_leg_device_tip"] = earlier["right_toe"]
+    earlier["left_heel"] = replace(earlier["left_heel"], score=0.3)
+    merged = merge_with_earlier(LEFT, earlier, proposed, PersonMasks(BODY, {LEFT: SHANKS[LEFT]}))
+    for name in ("below_left_knee_end", "left_device_ankle", "left_ankle", "left_toe"):
+        assert merged[name] == earlier[name]
+    for name in ("left_leg_device_tip", "left_heel", "right_ankle"):
+        assert merged[name] == proposed[name]
 
 
 @pytest.mark.parametrize("told", [{"known_to_wear": [LEFT]}, {"devices": {LEFT: SHANKS[RIGHT]}}])

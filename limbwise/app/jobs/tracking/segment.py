@@ -7,7 +7,7 @@ from limbwise.app.jobs.runtime.results import Task
 from limbwise.app.jobs.tracking.requests import SegmentRequest, SegmentResult
 from limbwise.core.labels import BODY, knows_prostheses
 from limbwise.core.skeleton import Limb
-from limbwise.models.keypoints.postprocess.learned_limbs import is_confirmed_by_outline
+from limbwise.models.keypoints.postprocess.learned_limbs import merge_with_earlier
 
 
 def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
@@ -22,9 +22,7 @@ def segment(request: SegmentRequest, models: ModelCache) -> Task[SegmentResult]:
         box = request.prompt.box if request.part == BODY else context.read_given_box(track.id, request.frame)
         proposals = context.propose_pose(request.frame, masks, pose, request.part, box=box)
         earlier = context.project.poses.point_proposals(track.id, request.frame)
-        is_confirmed = (
-            request.part != BODY
-            and knows_prostheses(earlier)
-            and is_confirmed_by_outline(Limb(request.part), earlier, proposals.points, build_outline(masks))
-        )
-        return SegmentResult(proposal, earlier if is_confirmed else proposals.points, proposals.masks)
+        points = proposals.points
+        if request.part != BODY and knows_prostheses(earlier):
+            points = merge_with_earlier(Limb(request.part), earlier, points, build_outline(masks))
+        return SegmentResult(proposal, points, proposals.masks)

@@ -29,6 +29,7 @@ _SAMPLES_PER_SEGMENT = 8
 _CLEARLY_NEARER = 2
 _MAX_RADII_FROM_OUTLINE = 0.5
 _CLEARLY_SURER = 0.2
+_MIN_KEPT_SCORE = 0.4
 
 
 def fit_learned_pose(seen: SeenLimbs, outline: PersonMasks) -> tuple[dict[str, PointProposal], dict[Limb, Mask]]:
@@ -76,6 +77,25 @@ def hold_to_outline(
     moved[limb.device_joints[far]] = replace(joint, peaks=(Peak(*joint.place, STATED),))
     moved[far] = replace(moved[limb.device_joints[far]], presence=points[far].presence)
     return moved | confine_to_masks({name: points[name] for name in limb.opposite.joints}, masks)
+
+
+def merge_with_earlier(
+    limb: Limb, earlier: Mapping[str, PointProposal], proposed: Mapping[str, PointProposal], masks: PersonMasks
+) -> Mapping[str, PointProposal]:
+    """Return the pose after a prosthesis was outlined. Its sure earlier points stay if they lie on the outline."""
+    if is_confirmed_by_outline(limb, earlier, proposed, masks):
+        return earlier
+    if limb not in masks.devices or limb.device_tip not in proposed:
+        return proposed
+    kept = [
+        name
+        for name in (*limb.ends, *limb.device_points, *limb.foot_points)
+        if name in earlier
+        and earlier[name].score > max(_MIN_KEPT_SCORE, proposed[name].score - _CLEARLY_SURER)
+        and _is_on_outline(limb, name, earlier[name].place, masks)
+    ]
+    kept += [joint for joint, device_joint in limb.device_joints.items() if device_joint in kept and joint in earlier]
+    return {**proposed, **{name: replace(earlier[name], presence=proposed[name].presence) for name in kept}}
 
 
 def is_confirmed_by_outline(
