@@ -142,7 +142,7 @@ def test_every_make_target_and_module_that_is_named_is_there():
     text = "\n".join(page.read_text("utf-8") for page in PAGES)
     for target in set(re.findall(r"(?m)(?:`|^)make (\w+)(?=`| +#| DATA|$)", text)):
         assert subprocess.run(["make", "--dry-run", target], cwd=ROOT, capture_output=True).returncode == 0, target
-    modules = set(re.findall(r"python -m ((?:benchmarks|scripts)\.\w+)", text))
+    modules = set(re.findall(r"python -m ((?:benchmarks|scripts)(?:\.\w+)+)", text))
     assert all((ROOT / f"{module.replace('.', '/')}.py").is_file() for module in modules)
 
 

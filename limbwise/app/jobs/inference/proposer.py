@@ -141,13 +141,13 @@ class Proposer:
         return [fit_pose(next(predictions), person) if person.outline.body else Proposals() for person in people]
 
     def propose_lone_pose(self, key: Hashable, person: MaskedPerson, *, side: int = CROP_SIDE) -> Proposals:
-        """Propose as `propose_poses` does, and have SAM complete the mask of each prosthesis that is worn.
+        """Propose as `propose_poses` does, and have SAM complete the mask of each prosthesis that the model sees.
 
         That is quick if SAM has just outlined the person with the same `key` and `side`.
         """
         (proposals,) = self.propose_poses([person])
         masks, points = dict(proposals.masks), proposals.points
-        for limb, suggested in suggest_limbs([points], person.known_to_wear).items():
+        for limb, suggested in suggest_limbs([points], ()).items():
             if limb in masks and (suggested.is_worn or limb in person.known_to_wear):
                 coarse = masks[limb].mask
                 whole = Mask.union([person.outline.whole, coarse])
@@ -179,8 +179,7 @@ class Proposer:
         for person, boxed, first_try, is_first in zip(people, inputs, upright, are_first, strict=True):
             prediction = predict_whole(self.estimator, boxed, first_try)
             if is_first:
-                is_told = bool(person.differing)
-                prediction = look_again(self.estimator, boxed, prediction, person.given_box, is_told=is_told)
+                prediction = look_again(self.estimator, boxed, prediction, person.given_box)
             predictions.append(prediction)
             person.framing.degrees = rotation_search.predicted_rotation(prediction.candidates)
             person.framing.overhang = measure_overhang(person.outline.whole.box, prediction)

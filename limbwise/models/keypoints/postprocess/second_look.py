@@ -19,18 +19,18 @@ _MAX_SLACK = 0.3
 
 
 def look_again(
-    estimator: Estimator, person: BoxedPerson, first: PersonPrediction, given: Box | None, *, is_told: bool
+    estimator: Estimator, person: BoxedPerson, first: PersonPrediction, given: Box | None
 ) -> PersonPrediction:
     """Return a second prediction, or the first if the person surely has four whole limbs.
 
-    `given` is the box that a user or the detector drew. `is_told` says that someone has stated a limb difference.
+    `given` is the box that a user or the detector drew. What is declared plays no part, so declaring moves no point.
     """
     if first.masks is None:
         return first
     person = replace(person, degrees=first.masks.crop.degrees)
     box = _fit_box(person.box, first)
     left_out = measure_excess(box, given or box)
-    may_differ = is_told or _is_in_doubt(first)
+    may_differ = _is_in_doubt(first)
     if not may_differ and left_out.max() < _MIN_LEFT_OUT:
         return first
 
