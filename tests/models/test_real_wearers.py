@@ -93,6 +93,16 @@ def test_sam_completes_the_mask_of_a_prosthesis_without_another_embedding(read_w
     assert complete_mask(wearer.limb, mask, body, coarse.points, wearer.size) == mask
 
 
+def test_refreshing_a_photograph_with_the_same_model_keeps_its_pose_and_completed_mask(read_wearer, tmp_path):
+    wearer = read_wearer("pl_19")
+    before = annotate(wearer, tmp_path / "study")
+    assert run_cli("refresh", tmp_path / "study") == 0
+    with Project(tmp_path / "study") as project:
+        (after,) = project.poses.in_frame(1, 0)
+    assert after.placed == before.placed
+    assert min(measure_cover(wearer, pose.parts[wearer.limb].mask) for pose in (before, after)) > 0.9
+
+
 def test_a_loose_box_changes_nothing_for_someone_with_four_whole_limbs(sample, proposer):
     (picture,) = read_frames(sample, [107])
     outline = PersonMasks(proposer.propose_mask("walker", picture, BODY, Prompt(WALKER)).mask)

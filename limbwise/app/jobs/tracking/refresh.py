@@ -52,7 +52,7 @@ def refresh_keypoints(request: RefreshKeypointsRequest, models: ModelCache) -> J
                         tracked=context.list_tracked_prostheses(pose),
                         given_box=context.read_given_box(track.id, frame),
                     )
-                    if context.is_photographs:
+                    if context.is_photographs or len(context.source.index) == 1:
                         lone = proposer.propose_lone_pose(context.frame_key(frame), person)
                         yield FrameProposals(track.id, frame, Proposals({**mask_proposals, **lone.masks}, lone.points))
                         continue
