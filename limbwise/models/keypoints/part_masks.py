@@ -17,6 +17,7 @@ _MIN_SURE_CELLS = 5
 """A prosthesis is taken to be there if this many cells of that channel are over that logit."""
 
 _LIMB_CHANNELS = {limb: 2 + index for index, limb in enumerate(Limb)}
+MIRRORED_CHANNELS = [0, ANY_PROSTHESIS, *(_LIMB_CHANNELS[limb.opposite] for limb in Limb)]
 _PROSTHESIS_LOGIT = -1
 """A pylon or a blade fills only part of a cell, so less than an even chance counts."""
 _EDGE_CELLS = 3

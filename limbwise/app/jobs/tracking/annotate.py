@@ -122,17 +122,14 @@ def _outline_and_track(
     plan: AnnotationPlan, project: Project, request: TrackPeopleRequest, boxed_track: int | None, models: ModelCache
 ) -> Job[dict[int, int]]:
     is_photographs = project.photographs.read(request.target.video)
-    is_still = len(plan.source.index) == 1
+    # People that the project knows may not have been tracked as far as this frame, and would be found twice.
+    must_find = boxed_track is None and not (is_photographs or project.people.tracks(request.target.video))
     if boxed_track is not None:
         yield from _outline_boxes(plan, project, request.target, boxed_track, models)
-        if is_still:
-            return {}
-    elif not (is_photographs or project.people.tracks(request.target.video)):
-        # People that the project knows may not have been tracked as far as this frame, and would be found twice.
+    elif must_find:
         yield from find_people(FindPeopleRequest(request.target, plan.at), models)
-        if is_still:
-            return {}
-    if is_photographs and request.tracks:
+    is_outlined_still = len(plan.source.index) == 1 and (boxed_track is not None or must_find)
+    if is_outlined_still or (is_photographs and request.tracks):
         return {}
     return (yield from track_people(request, models))
 

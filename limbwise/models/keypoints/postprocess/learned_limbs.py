@@ -119,6 +119,12 @@ def is_confirmed_by_outline(
     return not is_surer and all(_is_on_outline(limb, name, place, masks) for name, place in places)
 
 
+def has_far_joint(limb: Limb, points: Mapping[str, PointProposal]) -> bool:
+    """Say whether a limb has a wrist or an ankle, either its own or its prosthesis's."""
+    far = limb.joints[2]
+    return points[far].presence + points[limb.device_joints[far]].presence > LIKELY
+
+
 def _is_on_outline(limb: Limb, name: str, place: Point2D, masks: PersonMasks) -> bool:
     return math.dist(place, masks.devices[limb].nearest_point(place)) <= _MAX_RADII_FROM_OUTLINE * masks.radius(name)
 
@@ -197,7 +203,6 @@ def _keep_own_pixels(limb: Limb, mask: Mask, points: Mapping[str, PointProposal]
 def _trace(limb: Limb, points: Mapping[str, PointProposal]) -> Floats:
     """Return places x 2 along a limb, from its elbow or knee to its tip. A blade has no ankle to pass through."""
     _root, middle, far = limb.joints
-    has_far = points[far].presence + points[limb.device_joints[far]].presence > LIKELY
-    names = [middle, far, limb.device_tip] if has_far else [middle, limb.device_tip]
+    names = [middle, far, limb.device_tip] if has_far_joint(limb, points) else [middle, limb.device_tip]
     corners = np.array([points[name].place for name in names])
     return np.asarray(np.linspace(corners[:-1], corners[1:], _SAMPLES_PER_SEGMENT).reshape(-1, 2))

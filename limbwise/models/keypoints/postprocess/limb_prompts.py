@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from limbwise.core.labels import LIKELY, Click, Point2D, PointProposal, Prompt
+from limbwise.core.labels import Click, Point2D, PointProposal, Prompt
 from limbwise.core.mask import Mask
 from limbwise.core.skeleton import COCO_SKELETON, Limb
+from limbwise.models.keypoints.postprocess.learned_limbs import has_far_joint
 from limbwise.models.sam.segmenter import click_deepest
 
 _MIN_SCORE = 0.3
@@ -16,9 +17,8 @@ _MIN_GAP = 0.04
 def prompt_prosthesis(limb: Limb, coarse: Mask, points: Mapping[str, PointProposal], size: float) -> Prompt:
     """Click the coarse mask and the prosthesis's points, and against its hip or shoulder and the opposite limb."""
     own = [points[limb.device_tip]]
-    far = limb.joints[2]
-    if points[far].presence + points[limb.device_joints[far]].presence > LIKELY:
-        own.append(points[limb.device_joints[far]])
+    if has_far_joint(limb, points):
+        own.append(points[limb.device_joints[limb.joints[2]]])
     clicks = [*click_deepest(coarse), *(Click(*point.place) for point in own if point.score > _MIN_SCORE)]
     if not clicks:
         return Prompt()

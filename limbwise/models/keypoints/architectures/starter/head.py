@@ -14,13 +14,13 @@ from limbwise.models.keypoints.architectures.htpe.positions import Grid
 from limbwise.models.keypoints.architectures.htpe.transformer import Transformer
 from limbwise.models.keypoints.architectures.starter import heatmaps
 from limbwise.models.keypoints.architectures.starter.dino import FEATURE_WIDTH, PATCH_SIZE
+from limbwise.models.keypoints.part_masks import MIRRORED_CHANNELS
 
 _CELLS_PER_PATCH = round(PATCH_SIZE / heatmaps.STRIDE)
 """A patch unfolds into this many heatmap cells each way."""
 _STEM_STRIDE = 4
 _CHANNEL_DROPOUT = 0.1
 _PATCH_DROPOUT = 0.05
-_MIRRORED_MASKS = [0, 1, *(2 + list(Limb).index(limb.opposite) for limb in Limb)]
 
 # The gains of the presence head's terms. They are part of the stored models' meaning, so they cannot change.
 _APPEARANCE_GAIN = 4
@@ -75,7 +75,7 @@ class HeadOutput(NamedTuple):
         if self.visibility is None or self.masks is None or mirrored.visibility is None or mirrored.masks is None:
             return HeadOutput(maps, presence)
         visibility = (self.visibility + mirrored.visibility[:, rows]) / 2
-        return HeadOutput(maps, presence, visibility, (self.masks + mirrored.masks[:, _MIRRORED_MASKS].flip(-1)) / 2)
+        return HeadOutput(maps, presence, visibility, (self.masks + mirrored.masks[:, MIRRORED_CHANNELS].flip(-1)) / 2)
 
 
 class PresenceHead(nn.Module):
